@@ -1,0 +1,73 @@
+"""Activity regions, equal-population zones and location habits from points, as polygons and maps."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from geogrid import cluster
+    from geogrid.cells import grid_cells
+    from geogrid.errors import GeogridWarning, InputError
+    from geogrid.export import write
+    from geogrid.habits.places import find_places
+    from geogrid.habits.stays import find_stays
+    from geogrid.habits.tables import mobility, trips, weekly_hours
+    from geogrid.labels import assign
+    from geogrid.maps.report import report
+    from geogrid.maps.still import plot
+    from geogrid.maps.web import explore
+    from geogrid.readers import read_points
+    from geogrid.regions import find_regions
+    from geogrid.zones import make_zones, stations
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "GeogridWarning",
+    "InputError",
+    "assign",
+    "cluster",
+    "explore",
+    "find_places",
+    "find_regions",
+    "find_stays",
+    "grid_cells",
+    "make_zones",
+    "mobility",
+    "plot",
+    "read_points",
+    "report",
+    "stations",
+    "trips",
+    "weekly_hours",
+    "write",
+]
+
+# Names are imported on first use, so that `geogrid --help` waits for no GIS library.
+_HOMES = {
+    "cells": ["grid_cells"],
+    "errors": ["GeogridWarning", "InputError"],
+    "export": ["write"],
+    "habits.places": ["find_places"],
+    "habits.stays": ["find_stays"],
+    "habits.tables": ["mobility", "trips", "weekly_hours"],
+    "labels": ["assign"],
+    "maps.report": ["report"],
+    "maps.still": ["plot"],
+    "maps.web": ["explore"],
+    "readers": ["read_points"],
+    "regions": ["find_regions"],
+    "zones": ["make_zones", "stations"],
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "cluster":
+        return importlib.import_module("geogrid.cluster")
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(importlib.import_module(f"geogrid.{module}"), name)
+    raise AttributeError(f"module 'geogrid' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,40 @@
+"""Array types, the compiler for loops over arrays, and ragged ranges."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+Shapes = NDArray[Any]
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def kernel(function: F) -> F:
+    """Compile a function on first use, and keep the machine code wherever numba can write."""
+    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    with suppress(RuntimeError):  # The package and the home folder are both read-only.
+        compiled.enable_caching()
+    return cast(F, compiled)
+
+
+def floats(values: Any) -> Floats:
+    """Return float64 in C order and writable: any other layout would compile kernels anew."""
+    return np.require(values, np.float64, ["C", "W", "E"])
+
+
+def ranges(lengths: Ints) -> tuple[Ints, Ints]:
+    """Lay ``range(n)`` for each n end to end. Return each item's range, and its value."""
+    which = np.repeat(np.arange(len(lengths)), lengths)
+    return which, np.arange(len(which)) - (np.cumsum(lengths) - lengths)[which]
+
+
+def sums(labels: Ints, values: Floats | Ints | Mask | None, n: int) -> Floats:
+    """Add up values (1 each where None) for the labels 0 to n - 1. Label -1 counts for none."""
+    return np.bincount(labels + 1, values, n + 1)[1:].astype(np.float64)

@@ -1,0 +1,42 @@
+"""An input as the analyses see it: steps are mapped over its chunks, and their results merged.
+
+In memory there is one chunk. `geogrid.partitions` gives the same methods to Dask frames.
+"""
+
+from collections.abc import Callable
+from typing import Self, TypeVar
+
+from geogrid import progress
+from geogrid.points import Points
+from geogrid.summary import Summary
+
+T = TypeVar("T")
+
+
+class Dataset:
+    """Points in memory, and the account of how they were read.
+
+    ``head`` is the first chunk, which shows the columns and the CRS of all.
+    """
+
+    in_memory = True
+
+    def __init__(self, head: Points, summary: Summary) -> None:
+        self.head, self.summary = head, summary
+
+    def map(self, step: Callable[[Points], Points]) -> Self:
+        """The same input, with a step applied to each chunk."""
+        return type(self)(step(self.head), self.summary)
+
+    def reduce(self, step: Callable[[Points], T], merge: Callable[[list[T]], T], doing: str) -> T:
+        """Apply a step to each chunk and merge the results, in an order that never varies."""
+        progress.report(doing)
+        return step(self.head)
+
+    def by_person(self) -> Self:
+        """The same input, with all of each person's rows in one chunk."""
+        return self
+
+    def per_chunk(self, step: Callable[[Points], T], name: str) -> T:
+        """A Series or DataFrame with a row for each point: as lazy as the input is."""
+        return step(self.head)

@@ -1,0 +1,265 @@
+"""The sparse grid behind every method. Memory follows the occupied cells, never the extent."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from geogrid.arrays import Floats, Ints, floats, kernel
+from geogrid.errors import InputError
+from geogrid.limits import MAX_CELLS
+
+_MIX = np.uint64(0x9E3779B97F4A7C15)
+
+
+class Lattice(NamedTuple):
+    """Where cells begin and how large they are, for each axis."""
+
+    origin: Floats
+    size: Floats
+
+    @classmethod
+    def square(cls, size: float, dimensions: int = 2) -> "Lattice":
+        """Square cells that start at the origin."""
+        return cls(np.zeros(dimensions), np.full(dimensions, float(size)))
+
+    @classmethod
+    def dividing(cls, low: Floats, high: Floats, divisions: int | Ints) -> "Lattice":
+        """Equal parts of each axis from its minimum to its maximum, both of which lie inside."""
+        span = high - low
+        # Where the points do not spread along an axis, it borrows its width from the others.
+        flat = span <= 1e-9 * span.max()
+        span = np.where(flat, span.max() or 1.0, span)
+        size = span / divisions
+        size += (np.abs(low) + np.abs(high) + span) * 1e-15 / divisions
+        return cls(np.where(flat, low - size / 2, low), size)
+
+    def centres(self, index: Ints) -> Floats:
+        """The middle of some cells."""
+        return self.origin + (index + 0.5) * self.size
+
+
+class Grid(NamedTuple):
+    """The occupied cells, in the order of their indices, and what each holds.
+
+    ``sums`` has a column for each quantity, the weight first. Grids of chunks add up.
+    """
+
+    cells: Ints
+    sums: Floats
+
+    @classmethod
+    def of(
+        cls, X: Floats, lattice: Lattice, *values: Floats | None
+    ) -> tuple["Grid", NDArray[np.int32]]:
+        """Bin points and add up each of the values (None counts them). Also give each one's cell."""
+        cells, cell = bin_points(X, *lattice)
+        return cls.summing(cells, cell, *values), cell
+
+    @classmethod
+    def summing(cls, cells: Ints, cell: NDArray[np.int32], *values: Floats | None) -> "Grid":
+        """Add up values of points that are already binned."""
+        columns = [_add_up(cell, np.empty(0) if v is None else floats(v), len(cells)) for v in values]
+        return cls(cells, np.column_stack(columns))
+
+    @classmethod
+    def merge(cls, parts: list["Grid"]) -> "Grid":
+        """The grid of several chunks together."""
+        if len(parts) == 1:
+            return parts[0]
+        cells, sums = map(np.concatenate, zip(*parts))
+        return cls.of(floats(cells), Lattice.square(1, cells.shape[1]), *sums.T)[0]
+
+    @property
+    def weight(self) -> Floats:
+        """The first sum of each cell."""
+        return floats(self.sums[:, 0])
+
+
+def exact(values: Floats, total: float) -> Floats:
+    """Round values to the finest step at which sums up to ``total`` are exact in any order."""
+    if total <= 0:
+        return values
+    # The odd factor keeps the step from flipping at round totals, such as shares that add up to 1.
+    step = 2.0 ** (np.frexp(total * 1.37)[1] - 53)
+    return np.asarray(np.rint(values / step) * step)
+
+
+def bin_points(X: Floats, origin: Floats, size: Floats) -> tuple[Ints, NDArray[np.int32]]:
+    """Return the (m, d) indices of the occupied cells, sorted, and each point's row among them."""
+    # As tuples, the number of axes is known when the kernel is compiled.
+    cells, cell, fits = _bin(floats(X), tuple(map(float, origin)), tuple(map(float, size)))
+    if not fits:
+        raise InputError(
+            f"The points need more than {MAX_CELLS:,} cells, or cells too small for their "
+            "coordinates. Use a larger --cell-size."
+        )
+    order = np.lexsort(cells.T[::-1])
+    _renumber(cell, order)
+    return cells[order], cell
+
+
+def neighbours(cells: Ints, steps: Ints) -> NDArray[np.int32]:
+    """For each cell and step, the row of the cell that lies that step away; -1 where it is empty."""
+    return _neighbours(np.ascontiguousarray(cells), np.ascontiguousarray(steps))
+
+
+def steps_within(radius: float, dimensions: int) -> Ints:
+    """All steps to other cells whose centres are nearer than ``radius`` cells."""
+    reach = int(radius)
+    steps = np.indices((2 * reach + 1,) * dimensions).reshape(dimensions, -1).T - reach
+    length = np.sqrt((steps**2).sum(axis=1))
+    return np.asarray(steps[(length > 0) & (length < radius)])
+
+
+def link_within(X: Floats, distance: float) -> Ints:
+    """Number the groups of points that chains of short distances hold together."""
+    from scipy.spatial import KDTree  # Slow to import, and not every job needs it.
+
+    pairs = KDTree(X, balanced_tree=False).query_pairs(distance, output_type="ndarray")
+    return components(len(X), pairs[:, 0], pairs[:, 1])
+
+
+def components(n: int, a: Ints, b: Ints) -> Ints:
+    """Number the connected parts of a graph, in the order of their first nodes."""
+    return _components(n, np.array(a, np.int64), np.array(b, np.int64))
+
+
+@kernel
+def find_root(parent: Ints, node: int) -> int:
+    """Follow a disjoint-set forest to a node's root, and shorten the way for next time."""
+    while parent[node] != node:
+        parent[node] = parent[parent[node]]
+        node = parent[node]
+    return node
+
+
+@kernel
+def _components(n: int, a: Ints, b: Ints) -> Ints:
+    parent = np.arange(n)
+    for edge in range(len(a)):
+        one, other = find_root(parent, a[edge]), find_root(parent, b[edge])
+        parent[max(one, other)] = min(one, other)
+    part = np.empty(n, np.int64)
+    count = 0
+    for node in range(n):
+        root = find_root(parent, node)
+        part[node] = count if root == node else part[root]
+        count += root == node
+    return part
+
+
+@kernel
+def _bin(
+    X: Floats, origin: tuple[float, ...], size: tuple[float, ...]
+) -> tuple[Ints, NDArray[np.int32], bool]:
+    d = len(origin)
+    cell = np.empty(len(X), np.int32)
+    cells = np.empty((256, d), np.int64)
+    done = found = 0
+    while True:
+        table = _hash_table(cells[:found], len(cells))
+        done, found = _bin_until_full(X, origin, size, table, cells, cell, done, found)
+        if done == len(X) or found < len(cells) or found > MAX_CELLS:
+            return cells[:found], cell, done == len(X) and found <= MAX_CELLS
+        larger = np.empty((4 * found, d), np.int64)
+        for row in range(found):
+            for axis in range(d):
+                larger[row, axis] = cells[row, axis]
+        cells = larger
+
+
+@kernel
+def _bin_until_full(
+    X: Floats,
+    origin: tuple[float, ...],
+    size: tuple[float, ...],
+    table: NDArray[np.int32],
+    cells: Ints,
+    cell: NDArray[np.int32],
+    done: int,
+    found: int,
+) -> tuple[int, int]:
+    last = len(table) - 1
+    for i in range(done, len(X)):
+        if found == len(cells):
+            return i, found
+        code = np.uint64(0)
+        for axis in range(len(origin)):
+            index = np.floor((X[i, axis] - origin[axis]) / size[axis])
+            if not abs(index) < 2.0**52:
+                return i, found
+            cells[found, axis] = np.int64(index)
+            code = _mixed(code, np.int64(index))
+        slot = np.int64(code >> np.uint64(32)) & last
+        while table[slot] >= 0:
+            same = True
+            for axis in range(len(origin)):
+                same &= cells[table[slot], axis] == cells[found, axis]
+            if same:
+                break
+            slot = (slot + 1) & last
+        if table[slot] < 0:
+            table[slot] = found
+            found += 1
+        cell[i] = table[slot]
+    return len(X), found
+
+
+@kernel
+def _mixed(code: np.uint64, index: np.int64) -> np.uint64:
+    return ((code ^ (code >> np.uint64(29))) + np.uint64(index)) * _MIX
+
+
+@kernel
+def _hash_table(cells: Ints, room: int) -> NDArray[np.int32]:
+    slots = 1024
+    while slots < 3 * room:
+        slots *= 2
+    table = np.full(slots, -1, np.int32)
+    for row in range(len(cells)):
+        code = np.uint64(0)
+        for axis in range(cells.shape[1]):
+            code = _mixed(code, cells[row, axis])
+        slot = np.int64(code >> np.uint64(32)) & (slots - 1)
+        while table[slot] >= 0:
+            slot = (slot + 1) & (slots - 1)
+        table[slot] = row
+    return table
+
+
+@kernel
+def _neighbours(cells: Ints, steps: Ints) -> NDArray[np.int32]:
+    n, d = cells.shape
+    found = np.full((n, len(steps)), -1, np.int32)
+    # Shifted cells stay sorted, so one sweep finds them all.
+    for s in range(len(steps)):
+        row = other = 0
+        while row < n and other < n:
+            ahead = 0
+            for axis in range(d):
+                ahead = cells[other, axis] - cells[row, axis] - steps[s, axis]
+                if ahead:
+                    break
+            if ahead == 0:
+                found[row, s] = other
+            other += ahead <= 0
+            row += ahead >= 0
+    return found
+
+
+@kernel
+def _renumber(cell: NDArray[np.int32], order: Ints) -> None:
+    rank = np.empty(len(order), np.int32)
+    for row in range(len(order)):
+        rank[order[row]] = row
+    for i in range(len(cell)):
+        cell[i] = rank[cell[i]]
+
+
+@kernel
+def _add_up(cell: NDArray[np.int32], values: Floats, n: int) -> Floats:
+    total = np.zeros(n)
+    for i in range(len(cell)):
+        total[cell[i]] += values[i] if len(values) else 1.0
+    return total

@@ -1,0 +1,99 @@
+"""Which polygon of a result each point lies in."""
+
+from functools import partial
+from typing import Unpack
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+from pyproj import CRS
+
+from geogrid.arrays import Ints, Shapes
+from geogrid.crs import to_lonlat, undo
+from geogrid.errors import InputError
+from geogrid.points import USER, Points
+from geogrid.polygons.locate import Locator
+from geogrid.readers import Source
+from geogrid.readers.options import ReadOptions
+from geogrid.results import ID_COLUMNS, checked_result
+from geogrid.survey import open_dataset
+
+
+def assign(points: Source, result: gpd.GeoDataFrame, **options: Unpack[ReadOptions]) -> pd.Series:
+    """Find the region, zone, cell or place that holds each point.
+
+    Places are matched within each person. A polygon or pixel goes by a point inside it.
+
+    Parameters
+    ----------
+    points : path, DataFrame, GeoDataFrame or Dask frame
+    result : GeoDataFrame
+        A result of geogrid, fresh or read back from disk.
+    **options
+        As for `read_points`.
+
+    Returns
+    -------
+    pandas.Series
+        The id of each point's polygon, on the points' index; -1 where there is none. For a Dask
+        frame, a lazy Dask Series.
+
+    Examples
+    --------
+    >>> import geogrid as gg
+    >>> people = pd.DataFrame({"lon": [24.0, 24.1, 25.0, 25.1], "lat": [60.0, 60.1, 61.0, 61.1]})
+    >>> assign(people, gg.make_zones(people, n_zones=2)).tolist()
+    [1, 1, 0, 0]
+    """
+    labeller = Labeller(result)
+    # By position, so that rows which are skipped keep their place whatever the index is.
+    is_frame = isinstance(points, pd.DataFrame | gpd.GeoSeries)
+    data = open_dataset(points.reset_index(drop=True) if is_frame else points, options, times=False)
+    labels = data.per_chunk(partial(_one_per_row, labeller), labeller.column)
+    if is_frame:
+        labels = labels[~labels.index.duplicated()].reindex(range(len(points)), fill_value=-1)
+        labels = labels.set_axis(points.index)
+    elif data.in_memory:
+        labels = labels.reset_index(drop=True)
+    return data.summary.attach(labels) if data.in_memory else labels
+
+
+def _one_per_row(labeller: "Labeller", points: Points) -> pd.Series:
+    return pd.Series(labeller(points), points.rows.index, name=labeller.column)
+
+
+class Labeller:
+    """A result, made ready to label one chunk of points after another."""
+
+    def __init__(self, result: gpd.GeoDataFrame) -> None:
+        result, kind = checked_result(result)
+        if len(result) and kind not in ("zones", "regions", "cells", "places"):
+            raise InputError("The result must be polygons with a zone_id, region_id, cell_id or place_id.")
+        self.column = ID_COLUMNS[kind or "regions"]
+        self.crs: CRS = result.crs
+        self.ids = np.append(result[self.column].to_numpy(np.int64) if len(result) else [], -1).astype(np.int64)
+        self.polygons: Shapes = np.asarray(result.geometry.array)
+        self.owners = _by_person(result[USER]) if kind == "places" and USER in result else None
+        self.locator = Locator.of(self.polygons) if self.owners is None else None
+
+    def __call__(self, points: Points) -> Ints:
+        """The id of the polygon that holds each point."""
+        same = points.crs.equals(self.crs, ignore_axis_order=True)
+        x, y = (points.x, points.y) if same else undo(to_lonlat, *points.lonlat, self.crs)
+        if self.locator is not None:
+            return self.ids[self.locator.find(x, y)[0]]
+        assert self.owners is not None
+        if USER not in points.rows and len(self.owners) > 1:
+            raise InputError("The places are those of several people, so the points need a user_id.")
+        whose = _by_person(points.rows[USER]) if USER in points.rows else dict.fromkeys(self.owners, np.arange(len(x)))
+        found = np.full(len(x), -1)
+        for person in whose.keys() & self.owners.keys():
+            rows, places = whose[person], self.owners[person]
+            found[rows] = np.append(places, -1)[Locator.of(self.polygons[places]).find(x[rows], y[rows])[0]]
+        return self.ids[found]
+
+
+def _by_person(column: pd.Series) -> dict[str, Ints]:
+    """Rows by the person's id as text, since a file may have turned 7 into "7" or 7.0."""
+    groups = column.groupby(column.to_numpy()).indices
+    return {str(int(key)) if isinstance(key, float) and key % 1 == 0 else str(key): rows for key, rows in groups.items()}

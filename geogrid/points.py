@@ -1,0 +1,75 @@
+"""The input as columns of numbers: what every reader gives and every analysis takes."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import shapely
+from pyproj import CRS
+
+from geogrid.arrays import Floats, Ints, Mask, Shapes
+from geogrid.crs import Pair, to_lonlat
+
+TIME = "tracked_at"
+END = "finished_at"
+USER = "user_id"
+
+
+@dataclass(frozen=True)
+class Points:
+    """Positions, and the input's own columns beside them.
+
+    Attributes
+    ----------
+    rows
+        The input's columns, without the geometry.
+    x, y
+        Coordinates in ``crs``. For a polygon or pixel, a point inside it.
+    weight
+        What each row counts for, or None where each counts 1.
+    areas
+        Where each row's people are spread out: shapely polygons, or (n, 4, 2) pixel corners.
+    """
+
+    rows: pd.DataFrame
+    x: Floats
+    y: Floats
+    crs: CRS
+    weight: Floats | None = None
+    areas: Shapes | None = None
+
+    def __len__(self) -> int:
+        return len(self.x)
+
+    @cached_property
+    def lonlat(self) -> Pair:
+        """The positions in WGS84."""
+        return to_lonlat(self.x, self.y, self.crs)
+
+    @property
+    def weights(self) -> Floats:
+        """What each row counts for, as an array in every case."""
+        return np.ones(len(self)) if self.weight is None else self.weight
+
+    def weighted(self, weight: Floats) -> "Points":
+        """The same points with other weights, and no need to find their WGS84 positions again."""
+        points = replace(self, weight=weight)
+        points.__dict__["lonlat"] = self.lonlat
+        return points
+
+    def polygons(self) -> Shapes:
+        """The areas as shapely polygons, pixels too."""
+        assert self.areas is not None
+        return self.areas if self.areas.ndim == 1 else shapely.polygons(self.areas)
+
+    def take(self, which: Mask | Ints) -> "Points":
+        """Some of the rows."""
+        return replace(
+            self,
+            rows=self.rows.iloc[which],
+            x=self.x[which],
+            y=self.y[which],
+            weight=None if self.weight is None else self.weight[which],
+            areas=None if self.areas is None else self.areas[which],
+        )

@@ -1,0 +1,185 @@
+"""Kernels that clip rings by half-planes (Sutherland-Hodgman), and measure what is left.
+
+A ring in work has a row for each vertex: x, y, and the tag of the edge that leaves it. Clipping a
+concave ring leaves bridges of no area along the line, which cancel in every sum taken here.
+"""
+
+import numpy as np
+
+from geogrid.arrays import Floats, Ints, kernel
+
+
+@kernel
+def ring_measures(xy: Floats, starts: Ints) -> Floats:
+    """For each ring: its area, its centroid's x and y, and its farthest vertex from that."""
+    measures = np.zeros((len(starts) - 1, 4))
+    for ring in range(len(measures)):
+        area, x, y = _moments(xy, starts[ring], starts[ring + 1])
+        measures[ring, 0], measures[ring, 1], measures[ring, 2] = abs(area), x, y
+        for i in range(starts[ring], starts[ring + 1]):
+            measures[ring, 3] = max(measures[ring, 3], np.hypot(xy[i, 0] - x, xy[i, 1] - y))
+    return measures
+
+
+@kernel
+def dice_rings(xy: Floats, starts: Ints, sizes: Floats, most: int) -> tuple[Floats, Ints]:
+    """Cut rings along grids. Return each piece's share of its ring and centroid, and the ring."""
+    pieces, source, found = np.empty((most, 3)), np.empty(most, np.int64), 0
+    whole, half, strip, cell = _buffers(starts)
+    zero = np.int64(0)
+    for ring in range(len(sizes)):
+        n, size = _load(xy, starts[ring], starts[ring + 1], whole), sizes[ring]
+        area, x, y = _moments(whole, zero, n)
+        if (size == np.inf or area == 0) and found < most:
+            pieces[found, 0], pieces[found, 1], pieces[found, 2], source[found] = 1.0, x, y, ring
+            found += 1
+            continue
+        first_row, last_row = _cells_across(whole, n, np.int64(1), size)
+        for row in range(first_row, last_row + 1):
+            m = _clip(whole, n, 0.0, -1.0, -row * size, -1.0, half)
+            m = _clip(half, m, 0.0, 1.0, (row + 1) * size, -1.0, strip)
+            first, last = _cells_across(strip, m, zero, size)
+            for column in range(first, last + 1):
+                left = _clip(strip, m, -1.0, 0.0, -column * size, -1.0, half)
+                left = _clip(half, left, 1.0, 0.0, (column + 1) * size, -1.0, cell)
+                part, x, y = _moments(cell, zero, left)
+                if found == most:
+                    return pieces, source
+                if part / area > 0 and abs(part) > 1e-9 * min(size * size, abs(area)):
+                    pieces[found, 0], pieces[found, 1], pieces[found, 2] = part / area, x, y
+                    source[found] = ring
+                    found += 1
+    return pieces[:found], source[:found]
+
+
+@kernel
+def share_out(
+    xy: Floats, starts: Ints, people: Floats, centres: Floats, prices: Floats
+) -> tuple[Floats, Floats]:
+    """The people of some rings in each zone of a power diagram.
+
+    Also give rows of two zones and the rate at which the first loses people as its price rises.
+    """
+    k = len(centres)
+    load, rates, found = np.zeros(k), np.empty((64 * (len(people) + k) + 8 * len(xy), 3)), 0
+    whole, work, spare, _ = _buffers(starts)
+    cost, rivals, zero = np.empty(k), np.empty(k, np.int64), np.int64(0)
+    for ring in range(len(people)):
+        n = _load(xy, starts[ring], starts[ring + 1], whole)
+        area, x, y = _moments(whole, zero, n)
+        if area == 0:
+            continue
+        radius, best, listed = 0.0, 0, 0
+        for i in range(n):
+            whole[i, 0], whole[i, 1] = whole[i, 0] - x, whole[i, 1] - y
+            radius = max(radius, np.hypot(whole[i, 0], whole[i, 1]))
+        for zone in range(k):
+            cost[zone] = (centres[zone, 0] - x) ** 2 + (centres[zone, 1] - y) ** 2 + prices[zone]
+            best = zone if cost[zone] < cost[best] else best
+        for zone in range(k):
+            apart = (centres[zone, 0] - centres[best, 0]) ** 2 + (centres[zone, 1] - centres[best, 1]) ** 2
+            if (cost[zone] - cost[best]) ** 2 <= 4 * radius**2 * apart:
+                rivals[listed] = zone
+                listed += 1
+        for zone in rivals[:listed]:
+            m = _load(whole, zero, n, work)
+            for other in rivals[:listed]:
+                if other != zone and m:
+                    dx, dy = centres[other, 0] - centres[zone, 0], centres[other, 1] - centres[zone, 1]
+                    m = _clip(work, m, dx, dy, (cost[other] - cost[zone]) / 2, float(other), spare)
+                    work, spare = spare, work
+            load[zone] += _moments(work, zero, m)[0] * people[ring] / area
+            for i in range(m):
+                other, j = int(work[i, 2]), (i + 1) % m
+                if other >= 0 and found < len(rates):
+                    dx, dy = centres[other, 0] - centres[zone, 0], centres[other, 1] - centres[zone, 1]
+                    along = dx * (work[j, 1] - work[i, 1]) - dy * (work[j, 0] - work[i, 0])
+                    rates[found, 0], rates[found, 1] = zone, other
+                    rates[found, 2] = along / (2 * (dx * dx + dy * dy)) * people[ring] / area
+                    found += 1
+    return load, rates[:found]
+
+
+@kernel
+def power_cell(zone: int, centres: Floats, prices: Floats, box: Floats) -> Floats:
+    """The corners of a zone of a power diagram, within a box, both relative to its centre."""
+    work, spare = np.empty((len(centres) + 8, 3)), np.empty((len(centres) + 8, 3))
+    for corner in range(4):
+        work[corner, 0], work[corner, 1] = box[(corner + 1) // 2 % 2, 0], box[corner // 2, 1]
+    m, radius = np.int64(4), np.inf
+    # Outwards from the zone's own place in the list, where its neighbours are likeliest to be.
+    for step in range(1, 2 * len(centres)):
+        other = zone + (step + 1) // 2 * (1 if step % 2 else -1)
+        if not 0 <= other < len(centres):
+            continue
+        dx, dy = centres[other, 0] - centres[zone, 0], centres[other, 1] - centres[zone, 1]
+        most = (dx * dx + dy * dy + (prices[other] - prices[zone])) / 2
+        if most < 0 or most * most < radius * radius * (dx * dx + dy * dy):
+            m = _clip(work, m, dx, dy, most, -1.0, spare)
+            work, spare, radius = spare, work, 0.0
+            for i in range(m):
+                radius = max(radius, abs(work[i, 0]) + abs(work[i, 1]))
+    return work[:m, :2]
+
+
+@kernel
+def _buffers(starts: Ints) -> tuple[Floats, Floats, Floats, Floats]:
+    longest = 0
+    for ring in range(len(starts) - 1):
+        longest = max(longest, starts[ring + 1] - starts[ring])
+    shape = (8 * longest + 1024, 3)
+    return np.empty(shape), np.empty(shape), np.empty(shape), np.empty(shape)
+
+
+@kernel
+def _load(xy: Floats, start: int, end: int, ring: Floats) -> int:
+    for i in range(end - start):
+        ring[i, 0], ring[i, 1], ring[i, 2] = xy[start + i, 0], xy[start + i, 1], -1.0
+    return end - start
+
+
+@kernel
+def _cells_across(ring: Floats, n: int, axis: int, size: float) -> tuple[int, int]:
+    if n == 0:
+        return 0, -1
+    low = high = ring[0, axis]
+    for i in range(n):
+        low, high = min(low, ring[i, axis]), max(high, ring[i, axis])
+    return int(np.floor(low / size)), int(np.floor(high / size))
+
+
+@kernel
+def _clip(ring: Floats, n: int, dx: float, dy: float, most: float, tag: float, out: Floats) -> int:
+    """Keep the part of a ring where ``dx * x + dy * y <= most``."""
+    m = 0
+    for i in range(n):
+        assert m + 2 <= len(out)
+        j = i + 1 if i + 1 < n else 0
+        here = dx * ring[i, 0] + dy * ring[i, 1] - most
+        there = dx * ring[j, 0] + dy * ring[j, 1] - most
+        if here <= 0:
+            out[m, 0], out[m, 1], out[m, 2] = ring[i, 0], ring[i, 1], ring[i, 2]
+            m += 1
+        if (here <= 0) != (there <= 0):
+            t = here / (here - there)
+            out[m, 0] = ring[i, 0] + t * (ring[j, 0] - ring[i, 0])
+            out[m, 1] = ring[i, 1] + t * (ring[j, 1] - ring[i, 1])
+            out[m, 2] = tag if here <= 0 else ring[i, 2]
+            m += 1
+    return m
+
+
+@kernel
+def _moments(xy: Floats, start: int, end: int) -> tuple[float, float, float]:
+    """The signed area and the centroid of a ring."""
+    if start == end:
+        return 0.0, 0.0, 0.0
+    x, y = xy[start, 0], xy[start, 1]
+    twice = pull_x = pull_y = 0.0
+    for i in range(start + 1, end - 1):
+        ax, ay, bx, by = xy[i, 0] - x, xy[i, 1] - y, xy[i + 1, 0] - x, xy[i + 1, 1] - y
+        cross = ax * by - ay * bx
+        twice, pull_x, pull_y = twice + cross, pull_x + cross * (ax + bx), pull_y + cross * (ay + by)
+    if twice == 0:
+        return 0.0, x, y
+    return twice / 2, x + pull_x / (3 * twice), y + pull_y / (3 * twice)

@@ -1,0 +1,129 @@
+"""Extra vertices that keep an edge in its place when it is reprojected.
+
+A straight edge bows in another CRS. Short segments keep the bow under a tolerance, and a vertex
+beside each point that is nearer than that keeps the point on its side. Both polygons along an edge
+get the very same vertices, so no gap or overlap opens between them.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+
+from geogrid.arrays import Floats, Ints, Shapes, ranges
+
+
+class Edges(NamedTuple):
+    """The edges of some polygons, each from its lower end to its higher, whichever way it runs."""
+
+    low: Floats
+    high: Floats
+    backwards: np.ndarray
+    vertex: Ints
+    part: Ints
+
+    @classmethod
+    def of(cls, xy: Floats, ring_starts: Ints, part_starts: Ints) -> "Edges":
+        """Take the edges from shapely's ragged arrays."""
+        ring, step = ranges(np.maximum(np.diff(ring_starts) - 1, 0).astype(np.int64))
+        vertex = ring_starts[ring] + step
+        a, b = xy[vertex], xy[vertex + 1]
+        backwards = np.where(a[:, 0] == b[:, 0], a[:, 1] > b[:, 1], a[:, 0] > b[:, 0])
+        low, high = np.where(backwards[:, None], b, a), np.where(backwards[:, None], a, b)
+        return cls(low, high, backwards, vertex, ranges(np.diff(part_starts).astype(np.int64))[0][ring])
+
+
+def ragged(polygons: Shapes) -> tuple[Floats, Ints, Ints, Ints]:
+    """Coordinates, and where each ring, each part and each polygon starts."""
+    with_a_multi = np.append(polygons, shapely.MultiPolygon())
+    _, xy, (rings, parts, wholes) = shapely.to_ragged_array(with_a_multi, include_z=False)
+    return xy, rings.astype(np.int64), parts.astype(np.int64), wholes[:-1].astype(np.int64)
+
+
+def plain(multipolygons: Shapes) -> Shapes:
+    """Turn multipolygons of one part into polygons."""
+    single = shapely.get_num_geometries(multipolygons) == 1
+    return np.asarray(np.where(single, shapely.get_geometry(multipolygons, 0), multipolygons))
+
+
+def gathered(parts: Shapes, label: Ints, n: int) -> Shapes:
+    """One geometry for each label from 0 to n - 1, made of the parts that have it."""
+    order = np.flatnonzero(label >= 0)
+    order = order[np.argsort(label[order], kind="stable")]
+    wholes = np.full(n, shapely.MultiPolygon(), object)
+    if len(order):
+        shapely.multipolygons(parts[order], indices=label[order], out=wholes)
+    return plain(wholes)
+
+
+def polygon_parts(shapes: Shapes) -> tuple[Shapes, Ints]:
+    """The polygons within any geometries, and the geometry that each came from."""
+    parts, outer = shapely.get_parts(shapes, return_index=True)
+    parts, inner = shapely.get_parts(parts, return_index=True)
+    keep = (shapely.get_type_id(parts) == shapely.GeometryType.POLYGON) & ~shapely.is_empty(parts)
+    return parts[keep], outer[inner][keep]
+
+
+def repaired(polygons: Shapes) -> Shapes:
+    """Make invalid polygons valid, and keep them polygons."""
+    invalid = ~shapely.is_valid(polygons)
+    mended = shapely.make_valid(polygons[invalid], method="structure", keep_collapsed=False)
+    polygons = polygons.copy()
+    polygons[invalid] = gathered(*polygon_parts(mended), len(mended))
+    return polygons
+
+
+def densify(polygons: Shapes, longest: Callable[[Floats, Floats], Floats]) -> Shapes:
+    """Split edges evenly until none is longer than ``longest(low, high)`` allows."""
+
+    def splits(edges: Edges) -> tuple[Ints, Floats]:
+        length = np.hypot(*(edges.high - edges.low).T)
+        # A few parts at a time, since what is allowed varies along a long edge.
+        parts = np.clip(np.ceil(length / longest(edges.low, edges.high)), 1, 8).astype(np.int64)
+        edge, step = ranges(parts - 1)
+        return edge, (step + 1) / parts[edge]
+
+    while (denser := _insert(polygons, splits)) is not polygons:
+        polygons = denser
+    return polygons
+
+
+def pin(polygons: Shapes, points: Floats, reach: float) -> Shapes:
+    """Put a vertex on every edge beside each point that is within reach of it."""
+    if len(points) == 0:
+        return polygons
+    points = np.unique(points, axis=0)
+    tree = shapely.STRtree(shapely.box(*(points - reach).T, *(points + reach).T))
+
+    def feet(edges: Edges) -> tuple[Ints, Floats]:
+        edge, point = tree.query(shapely.linestrings(np.stack([edges.low, edges.high], 1)), "intersects")
+        along, towards = (edges.high - edges.low)[edge], points[point] - edges.low[edge]
+        length = np.hypot(*along.T) + 1e-300
+        at = (along * towards).sum(axis=1) / length
+        # A vertex that is already beside the point will do.
+        inner = np.minimum(at, length - at) > 1e-4 * reach
+        edge, fraction = np.unique([edge[inner], (at / length)[inner]], axis=1)
+        return edge.astype(np.int64), fraction
+
+    touched = np.unique(tree.query(polygons)[0])
+    polygons = polygons.copy()
+    polygons[touched] = _insert(polygons[touched], feet)
+    return polygons
+
+
+def _insert(polygons: Shapes, where: Callable[[Edges], tuple[Ints, Floats]]) -> Shapes:
+    xy, rings, parts, wholes = ragged(polygons)
+    edges = Edges.of(xy, rings, parts)
+    if len(edges.low) == 0:
+        return polygons
+    edge, fraction = where(edges)
+    if len(edge) == 0:
+        return polygons
+    order = np.lexsort((np.where(edges.backwards[edge], -fraction, fraction), edge))
+    edge, fraction = edge[order], fraction[order]
+    new = edges.low[edge] + (edges.high - edges.low)[edge] * fraction[:, None]
+    after = edges.vertex[edge]
+    offsets = (rings + np.searchsorted(after, rings), parts, wholes)
+    kind = shapely.GeometryType.MULTIPOLYGON
+    return plain(shapely.from_ragged_array(kind, np.insert(xy, after + 1, new, axis=0), offsets))

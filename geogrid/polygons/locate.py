@@ -1,0 +1,118 @@
+"""Which polygon holds each point, for arrays of points with no shapely object for each."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from geogrid.arrays import Floats, Ints, Mask, Shapes, floats, kernel, ranges
+from geogrid.polygons.edges import Edges, ragged
+
+
+class Locator(NamedTuple):
+    """Polygons cut into horizontal strips. A group is the edges of one part in one strip."""
+
+    cuts: Floats
+    first_group: Ints
+    # By group, from left to right within a strip: left, right, and the greatest right so far.
+    spans: Floats
+    polygon: Ints
+    first_edge: Ints
+    edges: Floats
+    reach: float
+
+    @classmethod
+    def of(cls, polygons: Shapes, reach: float = 0.0) -> "Locator":
+        """Index polygons. Points within ``reach`` of an edge will be reported as near."""
+        xy, rings, parts, wholes = ragged(polygons)
+        edges = Edges.of(xy, rings, parts)
+        segments = np.hstack([edges.low, edges.high])
+        bottom, top = np.sort(segments[:, 1::2], axis=1).T
+        cuts = np.unique(xy[:, 1])
+        while True:
+            first, last = np.searchsorted(cuts, bottom - reach), np.searchsorted(cuts, top + reach)
+            entries = int((last - first + 1).sum())
+            budget = 2 * len(segments) + 50_000
+            if entries <= budget:
+                break
+            cuts = cuts[:: max(2, entries // budget)]
+        edge, step = ranges(last - first + 1)
+        strip = first[edge] + step
+        order = np.argsort(strip, kind="stable")
+        edge, strip = edge[order], strip[order]
+        part = edges.part[edge]
+        starts = np.flatnonzero(np.diff(strip, prepend=-1) | np.diff(part, prepend=-1))
+        left = np.minimum.reduceat(segments[edge, 0], starts) - reach
+        right = np.maximum.reduceat(segments[edge, 2], starts) + reach
+        order = np.lexsort((left, strip[starts]))
+        sizes = np.diff(starts, append=len(edge))[order]
+        group, step = ranges(sizes)
+        first_group = np.searchsorted(strip[starts], np.arange(len(cuts) + 2))
+        spans = floats(np.column_stack([left, right, right])[order])
+        _running_maximum(spans, first_group)
+        polygon = ranges(np.diff(wholes))[0][part[starts][order]]
+        in_order = floats(segments[edge[starts[order][group] + step]])
+        first_edge = np.append(0, np.cumsum(sizes))
+        return cls(floats(cuts), first_group, spans, polygon, first_edge, in_order, float(reach))
+
+    def find(self, x: Floats, y: Floats) -> tuple[Ints, Mask]:
+        """The first polygon that holds or touches each point (-1 for none), and whether it is near."""
+        return _find(floats(x), floats(y), *self)
+
+
+@kernel
+def rank(ordered: Floats, value: float, start: int, end: int) -> int:
+    """The first place in a stretch of sorted values that holds no less than a value."""
+    size = end - start
+    while size > 1:
+        half = size >> 1
+        start += half * (ordered[start + half - 1] < value)
+        size -= half
+    return start + int(size == 1 and ordered[start] < value)
+
+
+@kernel
+def _running_maximum(spans: Floats, first_group: Ints) -> None:
+    for strip in range(len(first_group) - 1):
+        for group in range(first_group[strip] + 1, first_group[strip + 1]):
+            spans[group, 2] = max(spans[group, 2], spans[group - 1, 2])
+
+
+@kernel
+def _find(
+    xs: Floats,
+    ys: Floats,
+    cuts: Floats,
+    first_group: Ints,
+    spans: Floats,
+    polygon: Ints,
+    first_edge: Ints,
+    edges: Floats,
+    reach: float,
+) -> tuple[Ints, Mask]:
+    label, near = np.empty(len(xs), np.int64), np.zeros(len(xs), np.bool_)
+    # Searched in a loop of their own, many points can wait for memory at once.
+    for i in range(len(xs)):
+        label[i] = rank(cuts, ys[i], np.int64(0), len(cuts))
+    rights = spans[:, 2].copy()
+    for i in range(len(xs)):
+        x, y, strip, found = xs[i], ys[i], label[i], -1
+        end = first_group[strip + 1]
+        for group in range(rank(rights, x, first_group[strip], end), end):
+            if spans[group, 0] > x:
+                break
+            if spans[group, 1] < x:
+                continue
+            inside = touches = False
+            for edge in range(first_edge[group], first_edge[group + 1]):
+                ax, ay = edges[edge, 0] - x, edges[edge, 1] - y
+                bx, by = edges[edge, 2] - x, edges[edge, 3] - y
+                cross = ax * by - ay * bx
+                inside ^= ((ay > 0) != (by > 0)) & ((cross > 0) == (by > ay))
+                if cross * cross <= reach * reach * ((bx - ax) ** 2 + (by - ay) ** 2):
+                    outside_box = max(ax, -bx, min(ay, by), -max(ay, by))
+                    near[i] |= outside_box <= reach
+                    touches |= cross == 0 and outside_box <= 0
+            if (inside or touches) and (found < 0 or polygon[group] < found):
+                found = polygon[group]
+        label[i] = found
+    return label, near

@@ -1,0 +1,136 @@
+"""People spread evenly over polygons, pixels or discs, as flat arrays of rings in the plane."""
+
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+
+from geogrid.arrays import Floats, Ints, Mask, Shapes, floats, ranges
+from geogrid.errors import InputError
+from geogrid.limits import MAX_CELLS
+from geogrid.points import Points
+from geogrid.polygons.clipping import dice_rings, ring_measures
+from geogrid.polygons.edges import polygon_parts, repaired
+from geogrid.polygons.locate import Locator
+from geogrid.polygons.reproject import project
+from geogrid.projection import Projection
+
+_DISC_SIDES = 32
+_TOLERANCE = 1.0
+_LARGE_PIXEL = 10_000.0
+_FEW_VERTICES = 64
+
+
+class Patches(NamedTuple):
+    """Rings with no holes, either way round and not closed, and the people in each."""
+
+    xy: Floats
+    starts: Ints
+    people: Floats
+
+    @classmethod
+    def of(cls, points: Points, projection: Projection) -> "Patches":
+        """Project the areas of some rows. Their order follows their positions, not the input's."""
+        order = np.lexsort((points.weights, points.y, points.x))
+        order = order[points.weights[order] > 0]
+        assert points.areas is not None
+        areas, people = points.areas[order], points.weights[order]
+        if areas.dtype != object:
+            xy = projection.take_in(areas[..., 0].ravel(), areas[..., 1].ravel(), points.crs)
+            if np.abs(xy[::4] - xy[2::4]).max(initial=0) < _LARGE_PIXEL:
+                return cls.rings(xy.reshape(-1, 4, 2), people)
+            areas = shapely.polygons(areas)
+        polygons = project(areas, points.crs, projection, _TOLERANCE)
+        return cls._from_polygons(polygons, people / shapely.area(polygons))[0]
+
+    @classmethod
+    def rings(cls, corners: Floats, people: Floats) -> "Patches":
+        """Patches from an (n, corners, 2) array."""
+        starts = np.arange(len(corners) + 1) * corners.shape[1]
+        return cls(floats(corners.reshape(-1, 2)), starts, floats(people))
+
+    @classmethod
+    def discs(cls, centres: Floats, people: Floats, radius: float) -> "Patches":
+        """A regular polygon around each point, with the area of the circle."""
+        turn = 2 * np.pi / _DISC_SIDES
+        angle = np.arange(_DISC_SIDES) * turn
+        rim = np.column_stack([np.cos(angle), np.sin(angle)]) * radius * np.sqrt(turn / np.sin(turn))
+        return cls.rings(centres[:, None] + rim, people)
+
+    @classmethod
+    def _from_polygons(cls, shapes: Shapes, density: Floats) -> tuple["Patches", Ints]:
+        parts, source = polygon_parts(shapes)
+        holed = shapely.get_num_interior_rings(parts) > 0
+        triangles, of_part = polygon_parts(shapely.constrained_delaunay_triangles(parts[holed]))
+        parts = np.append(parts[~holed], triangles)
+        source = np.append(source[~holed], source[holed][of_part])
+        starts = np.append(0, np.cumsum(shapely.get_num_coordinates(parts)))
+        xy = np.delete(shapely.get_coordinates(parts), starts[1:] - 1, axis=0)
+        people = shapely.area(parts) * density[source]
+        return cls(floats(xy), starts - np.arange(len(starts)), floats(people)), source
+
+    def take(self, which: Mask) -> "Patches":
+        """Some of the rings."""
+        sizes = np.diff(self.starts)
+        starts = np.append(0, np.cumsum(sizes[which]))
+        return Patches(self.xy[np.repeat(which, sizes)], starts, self.people[which])
+
+    def measures(self) -> Floats:
+        """A row for each ring: its area, its centroid's x and y, and its farthest vertex from that."""
+        return ring_measures(self.xy, self.starts)
+
+    def dice(self, size: Floats | float) -> tuple[Floats, Floats, Ints]:
+        """Cut rings along square grids that start at the origin, with a cell size for each ring.
+
+        Return the centroid, the people and the ring of each piece. An infinite size cuts nothing.
+        """
+        sizes = floats(np.broadcast_to(size, self.people.shape))
+        if (self.measures()[:, 0] / sizes**2).sum() < MAX_CELLS:
+            pieces, ring = dice_rings(self.xy, self.starts, sizes, MAX_CELLS)
+            if len(ring) < MAX_CELLS:
+                return floats(pieces[:, 1:]), pieces[:, 0] * self.people[ring], ring
+        raise InputError(f"The areas cover more than {MAX_CELLS:,} cells. Use a larger --cell-size.")
+
+    def samples(self, most_people: float, most_size: float = np.inf) -> tuple[Floats, Floats, Ints]:
+        """Weighted points that stand for the rings, none for more people or ground than given."""
+        area = self.measures()[:, 0]
+        size = np.minimum(np.sqrt(area * most_people / np.maximum(self.people, 1e-300)), most_size)
+        return self.dice(np.where(size**2 < area, size, np.inf))
+
+    def cut(self, polygons: Shapes) -> tuple["Patches", Ints]:
+        """Split rings at the borders of polygons. Return what lies inside, and each one's polygon."""
+        area, x, y, radius = self.measures().T
+        reach = float(np.quantile(radius, 0.9))
+        reach = float(radius.max() if radius.max() < 2 * reach else reach)
+        label, near = Locator.of(polygons, reach).find(x, y)
+        crossed = (near | (radius > reach)) & (area > 0)
+        whole, border = self.take(~crossed & (label >= 0)), self.take(crossed)
+        rings = shapely.linearrings(border.xy, indices=ranges(np.diff(border.starts))[0])
+        shapes = repaired(shapely.polygons(rings))
+        tiles, owner = _subdivided(polygons)
+        shape, tile = shapely.STRtree(tiles).query(shapes)
+        density = (border.people / np.maximum(shapely.area(shapes), 1e-300))[shape]
+        parts, pair = Patches._from_polygons(shapely.intersection(shapes[shape], tiles[tile]), density)
+        joined = Patches(
+            np.vstack([whole.xy, parts.xy]),
+            np.append(whole.starts[:-1], parts.starts + len(whole.xy)),
+            np.append(whole.people, parts.people),
+        )
+        return joined, np.append(label[~crossed & (label >= 0)], owner[tile[pair]])
+
+
+def _subdivided(polygons: Shapes) -> tuple[Shapes, Ints]:
+    """Halve polygons until all are simple, so that an overlay's cost does not follow a coastline."""
+    tiles, owner = polygon_parts(polygons)
+    for _ in range(40):
+        large = shapely.get_num_coordinates(tiles) > _FEW_VERTICES
+        if not large.any():
+            break
+        first, second = shapely.bounds(tiles[large]), shapely.bounds(tiles[large])
+        rows, axis = np.arange(len(first)), (first[:, 2:] - first[:, :2]).argmax(axis=1)
+        first[rows, axis + 2] = second[rows, axis] = (first[rows, axis] + first[rows, axis + 2]) / 2
+        boxes = shapely.box(*np.vstack([first, second]).T)
+        halves, source = polygon_parts(shapely.intersection(np.tile(tiles[large], 2), boxes))
+        tiles = np.append(tiles[~large], halves)
+        owner = np.append(owner[~large], np.tile(owner[large], 2)[source])
+    return tiles, owner

@@ -1,0 +1,126 @@
+"""Polygons between the working plane and any CRS, over the antimeridian and the poles too."""
+
+from collections.abc import Callable
+
+import numpy as np
+import shapely
+from pyproj import CRS
+
+from geogrid.arrays import Floats, Shapes
+from geogrid.crs import EARTH_RADIUS, METRES_PER_DEGREE, WGS84, to_lonlat, undo
+from geogrid.errors import InputError
+from geogrid.polygons.edges import densify, gathered, pin, polygon_parts, repaired
+from geogrid.projection import Projection
+
+_WORLD = shapely.box(-180, -90, 180, 90)
+
+
+def metres_per_unit(crs: CRS) -> float:
+    """Roughly how long one unit of a CRS is."""
+    return METRES_PER_DEGREE if crs.is_geographic else crs.axis_info[0].unit_conversion_factor
+
+
+def unproject(
+    polygons: Shapes, projection: Projection, crs: CRS, tolerance: float, near: Floats
+) -> Shapes:
+    """Take polygons from the plane to a CRS, with edges that stray no more than ``tolerance``.
+
+    The points ``near`` that distance from an edge stay on their side of it.
+    """
+
+    def longest(low: Floats, high: Floats) -> Floats:
+        lat = np.maximum(*(np.abs(projection.rough_inverse(ends)[1]) for ends in (low, high)))
+        # An edge may pass nearer to a pole than its ends do.
+        lat = np.minimum(lat + np.hypot(*(high - low).T) / (2 * METRES_PER_DEGREE), 90)
+        return _longest_segment(lat, tolerance)
+
+    polygons = pin(densify(polygons, longest), near, 2 * tolerance)
+    return _transformed(polygons, lambda xy: projection.give_back(xy, crs), projection.crs, crs)
+
+
+def project(polygons: Shapes, crs: CRS, projection: Projection, tolerance: float) -> Shapes:
+    """Take polygons from a CRS to the plane, with edges that stray about ``tolerance`` at most."""
+
+    def longest(low: Floats, high: Floats) -> Floats:
+        lat = np.abs(to_lonlat(*((low + high) / 2).T, crs)[1])
+        return _longest_segment(np.minimum(lat, 89), tolerance) / metres_per_unit(crs)
+
+    def step(xy: Floats) -> Floats:
+        # Both banks of a cut at 180° must land on one line, so that they join again.
+        x = np.where(crs.is_geographic & (xy[:, 0] == -180), 180, xy[:, 0])
+        return _placed(projection.take_in(x, xy[:, 1], crs), projection.crs)
+
+    return repaired(shapely.transform(densify(polygons, longest), step))
+
+
+def to_crs(shapes: Shapes, source: CRS, target: CRS) -> Shapes:
+    """Take finished points or polygons to another CRS, vertex by vertex."""
+    if source.equals(target, ignore_axis_order=True):
+        return shapes
+
+    def step(xy: Floats) -> Floats:
+        moved = np.column_stack(undo(to_lonlat, *to_lonlat(xy[:, 0], xy[:, 1], source), target))
+        if source.is_geographic and target.is_geographic:
+            turns = np.round((xy[:, 0] - moved[:, 0]) / 360)
+            moved[:, 0] = np.clip(moved[:, 0] + 360 * turns, -180, 180)
+        return moved
+
+    return _transformed(shapes, step, source, target)
+
+
+def from_degrees(polygons: Shapes, crs: CRS) -> Shapes:
+    """Take small polygons in WGS84, which may have edges that jump across 180°, to any CRS."""
+    if crs.is_geographic:
+        west, _, east, _ = shapely.bounds(polygons).T
+        polygons = polygons.copy()
+        for i in np.flatnonzero(east - west > 180):
+            polygons[i] = _cut_at_antimeridian(polygons[i])
+    return to_crs(polygons, WGS84, crs)
+
+
+def _longest_segment(lat: Floats, tolerance: float) -> Floats:
+    """The bow of a segment is its squared length, times its curvature, over eight."""
+    curvature = (2 + 1.5 * np.tan(np.radians(lat))) / EARTH_RADIUS
+    return np.asarray(np.maximum(np.sqrt(8 * tolerance / curvature), tolerance))
+
+
+def _placed(xy: Floats, crs: CRS) -> Floats:
+    if not np.isfinite(xy).all():
+        raise InputError(f"Part of the area lies where {crs.name} cannot show it. Use another CRS.")
+    return xy
+
+
+def _transformed(shapes: Shapes, step: Callable[[Floats], Floats], source: CRS, target: CRS) -> Shapes:
+    moved = shapely.transform(shapely.orient_polygons(shapes), lambda xy: _placed(step(xy), target))
+    areal = shapely.get_dimensions(shapes) == 2
+    if target.is_geographic and not source.is_geographic:
+        west, _, east, _ = shapely.bounds(moved).T
+        # A polygon that holds both poles can come out as a small ring that runs the wrong way.
+        vast = shapely.area(shapes) * metres_per_unit(source) ** 2 > 1e14
+        for i in np.flatnonzero(areal & ((east - west > 180) | vast)):
+            moved[i] = _cut_at_antimeridian(moved[i])
+    moved[areal] = repaired(moved[areal])
+    return np.asarray(moved)
+
+
+def _cut_at_antimeridian(shape: shapely.Geometry) -> shapely.Geometry:
+    """A polygon is what lies to the left of all its rings, wherever on the globe they run."""
+    parts = [
+        shapely.intersection_all([_left_of(ring) for ring in shapely.get_rings(part)])
+        for part in shapely.get_parts(shape)
+    ]
+    pieces, _ = polygon_parts(np.array([shapely.union_all(parts)]))
+    return gathered(pieces, np.zeros(len(pieces), np.int64), 1)[0]
+
+
+def _left_of(ring: shapely.LinearRing) -> shapely.Geometry:
+    lon, lat = shapely.get_coordinates(ring).T
+    turns = np.append(0, -np.cumsum(np.round(np.diff(lon) / 360)))
+    laps = [np.column_stack([lon + 360 * (turns + lap), lat]) for lap in range(-2, 3)]
+    if turns[-1]:
+        line = np.vstack([lap[:-1] for lap in laps[:: int(turns[-1])]])
+        pole = 90 * turns[-1]
+        laps = [np.vstack([line, [line[-1, 0], pole], [line[0, 0], pole]])]
+    copies = np.array([shapely.Polygon(lap) for lap in laps])
+    inside = shapely.union_all(polygon_parts(shapely.intersection(repaired(copies), _WORLD))[0])
+    return inside if turns[-1] or copies[0].exterior.is_ccw else _WORLD.difference(inside)

@@ -1,0 +1,106 @@
+"""Files and frames in, points out. Input is checked here, once; the code behind trusts it."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Unpack
+
+import geopandas as gpd
+import pandas as pd
+
+from geogrid.crs import crs_name
+from geogrid.errors import InputError
+from geogrid.points import Points
+from geogrid.readers.files import read_files
+from geogrid.readers.frames import Table, to_points
+from geogrid.readers.options import Reading, ReadOptions
+from geogrid.summary import Summary
+from geogrid.units import count_text
+
+# A path, several paths, a DataFrame or GeoDataFrame, or a Dask frame.
+Source = Any
+
+
+def read_points(source: Source, **options: Unpack[ReadOptions]) -> gpd.GeoDataFrame:
+    """Read points from a file, several files, a folder or a DataFrame.
+
+    Parameters
+    ----------
+    source : path, list of paths, DataFrame or GeoDataFrame
+        docs/input.md lists the formats.
+    crs : optional
+        The input's coordinate system, in any form that pyproj takes.
+    columns : str, list or dict, optional
+        Columns by role, as ``"lon=X,lat=Y"`` or a dict; or, where there is no header, their order,
+        as ``"lat,lon,time"``. The roles are lon, lat, time, date, end, user and wkt.
+    bbox : (west, south, east, north), optional
+        Keep only the rows in this box, in WGS84.
+    layer : str, optional
+        The layer, sheet or band, where there are several.
+    encoding : str, optional
+        The encoding of text that is not UTF-8, UTF-16 or Windows-1252.
+    decimal : {".", ","}, optional
+        The decimal mark, where a count such as 1.234 could be read both ways.
+    date_order : {"dmy", "mdy", "ymd"}, optional
+        The order of dates such as 03/04/2021, where the column does not show it.
+    input_timezone : str, optional
+        The zone of times that have none: a name, or "local" for that at each position.
+
+    Returns
+    -------
+    geopandas.GeoDataFrame
+        The input's columns, with the time as ``tracked_at`` and the person as ``user_id`` where it
+        has them. Polygons and pixels stay polygons. ``attrs["geogrid"]`` says how it was read.
+
+    Examples
+    --------
+    >>> rows = pd.DataFrame({"Latitude": ["62,60"], "Longitude": ["29,76"], "time": [1718444200]})
+    >>> points = read_points(rows)
+    >>> print(points.geometry[0], points.tracked_at[0])
+    POINT (29.76 62.6) 2024-06-15 09:36:40+00:00
+    """
+    summary = Summary()
+    points = read(source, Reading.of(options), summary)
+    shapes = gpd.points_from_xy(points.x, points.y) if points.areas is None else points.polygons()
+    rows = points.rows if isinstance(source, pd.DataFrame) else points.rows.reset_index(drop=True)
+    frame = gpd.GeoDataFrame(rows.assign(geometry=shapes), geometry="geometry", crs=points.crs)
+    return summary.attach(frame)
+
+
+def read(source: Source, reading: Reading, summary: Summary) -> Points:
+    """Read any source that fits in memory, and say how it went."""
+    if isinstance(source, gpd.GeoSeries):
+        source = source.to_frame("geometry")
+    if isinstance(source, pd.DataFrame):
+        points = to_points(Table(source, type(source).__name__), reading, summary)
+    else:
+        points = read_files(paths_in(source), reading, summary)
+    rows = points.rows.copy(deep=False)
+    rows.attrs = {}
+    describe(len(points), replace(points, rows=rows), summary)
+    return replace(points, rows=rows)
+
+
+def paths_in(source: Source) -> list[str | os.PathLike[str]]:
+    """A source that is no frame must be one path or several."""
+    several = isinstance(source, Sequence) and not isinstance(source, str)
+    names = list(source) if several else [source]
+    if not names or not all(isinstance(name, str | os.PathLike) for name in names):
+        raise InputError(
+            f"The input must be a path, several paths or a DataFrame, not {type(source).__name__}."
+        )
+    return names
+
+
+def describe(n: int, points: Points, summary: Summary) -> None:
+    """Say what was read, of which ``points`` may be a part; refuse an input with no positions."""
+    if n == 0:
+        why = [*summary.left_out()] or ["It has no rows."]
+        raise InputError(" ".join(["The input has no positions.", *why]))
+    facts = summary.facts
+    noun = "point" if points.areas is None else "pixel" if points.areas.ndim == 3 else "polygon"
+    how = [facts["format"], crs_name(points.crs)]
+    how += [count_text(facts["files"], "file")] if facts.get("files", 1) > 1 else []
+    used = ", ".join(f"{role}={name}" for role, name in facts.get("columns", {}).items())
+    summary.notes.insert(0, f"Read {count_text(n, noun)} ({', '.join(how)}){f', with {used}' if used else ''}.")
+    facts |= {"n_points": n, "crs": crs_name(points.crs)}

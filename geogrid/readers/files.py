@@ -1,0 +1,171 @@
+"""Files, folders, archives and standard input, to one set of points."""
+
+import os
+import re
+import shutil
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+import shapely
+
+from geogrid import progress
+from geogrid.crs import WGS84, crs_name
+from geogrid.errors import InputError, NoPositions, first_line
+from geogrid.points import END, TIME, USER, Points
+from geogrid.polygons.reproject import to_crs
+from geogrid.readers import packed
+from geogrid.readers.formats import COMPANIONS, READERS, reader_for
+from geogrid.readers.frames import Table, to_points
+from geogrid.readers.layers import choose_layer
+from geogrid.readers.memory import ADVICE, require_memory
+from geogrid.readers.options import Reading
+from geogrid.summary import Summary
+from geogrid.units import count_text, list_text
+
+PathLike = str | os.PathLike[str]
+_ARCHIVES = (".zip", ".kmz")
+_MEMORY_PER_BYTE = 4
+
+
+def existing(name: PathLike) -> Path:
+    """The path of a file or folder that exists. Nothing is ever fetched."""
+    if re.match(r"\w\w+://|/vsi", str(name)):
+        raise InputError(f"{name} is not a local file, and geogrid opens no connection. Download it first.")
+    path = Path(name).expanduser()
+    with blamed(path):
+        if not path.exists():
+            raise InputError("No such file or folder.")
+    return path
+
+
+@contextmanager
+def blamed(name: object) -> Iterator[None]:
+    """Name a file in whatever goes wrong while it is read."""
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(f"{name}: {error.message}") from error.__cause__
+    except MemoryError:
+        raise InputError(f"{name}: The input is too large for memory. {ADVICE}") from None
+    except Exception as error:
+        # The libraries behind the formats raise errors of every kind on a damaged file.
+        raise InputError(f"{name}: The file cannot be read: {first_line(error)}.") from error
+
+
+def read_files(names: Sequence[PathLike], reading: Reading, summary: Summary) -> Points:
+    """Read files and folders as one input. A name of "-" is standard input."""
+    parts: list[Points] = []
+    with TemporaryDirectory(prefix="geogrid-") as scratch:
+        for name in dict.fromkeys(names):
+            path = _spooled(Path(scratch)) if name == "-" else existing(name)
+            with blamed("Standard input" if name == "-" else name):
+                parts += _read_path(path, reading, summary, packed_in=0)
+    summary.facts["files"] = len(parts)
+    return _joined([part for part in parts if len(part)] or parts[:1], summary)
+
+
+def _spooled(scratch: Path) -> Path:
+    path = scratch / "stdin" / "stdin"
+    path.parent.mkdir()
+    with path.open("wb") as file:
+        shutil.copyfileobj(sys.stdin.buffer, file)
+    with path.open("rb") as file:
+        gzipped = file.read(2) == b"\x1f\x8b"
+    return path.rename(path.with_suffix(".gz")) if gzipped else path
+
+
+def _read_path(path: Path, reading: Reading, summary: Summary, packed_in: int) -> list[Points]:
+    suffix = path.suffix.lower()
+    if path.is_dir():
+        return _read_folder(path, reading, summary, packed_in)
+    if not path.is_file():
+        with TemporaryDirectory(prefix="geogrid-") as scratch, path.open("rb") as pipe:
+            (copy := Path(scratch) / path.name).write_bytes(pipe.read(packed.MAX_UNPACKED_BYTES))
+            return _read_path(copy, reading, summary, packed_in)
+    if path.stat().st_size == 0:
+        raise NoPositions("The file is empty.")
+    if suffix in (*_ARCHIVES, ".gz"):
+        if packed_in:
+            raise InputError("It is packed within a packed file. Unpack the outer one first.")
+        with TemporaryDirectory(prefix="geogrid-") as scratch:
+            unpack = packed.gunzip if suffix == ".gz" else packed.unzip
+            return _read_path(unpack(path, Path(scratch)), reading, summary, packed_in + 1)
+    if suffix not in (".tif", ".tiff"):
+        require_memory(path.stat().st_size * _MEMORY_PER_BYTE)
+    formats = summary.facts.get("format", "").split(" + ")
+    found = reader_for(path)(path, reading, summary)
+    points = to_points(found, reading, summary) if isinstance(found, Table) else found
+    summary.facts["format"] = " + ".join(filter(None, dict.fromkeys([*formats, summary.facts["format"]])))
+    return [points]
+
+
+def files_in(folder: Path) -> list[Path]:
+    """The files under a folder, but for hidden ones and the companions of others."""
+    return [
+        path
+        for path in sorted(folder.rglob("*"))
+        if path.is_file()
+        and path.suffix.lower() not in COMPANIONS
+        and not any(part.startswith((".", "__MACOSX")) for part in path.relative_to(folder).parts)
+    ]
+
+
+def _read_folder(folder: Path, reading: Reading, summary: Summary, packed_in: int) -> list[Points]:
+    files = files_in(folder)
+    layers = {path.stem: path for path in files if path.suffix.lower() == ".shp"}
+    if packed_in and layers:
+        files = [layers[choose_layer(list(layers), list(layers), reading, summary)]]
+    parts, strays = [], {}
+    for done, path in enumerate(files):
+        progress.report("Reading", done / len(files))
+        name = str(path.relative_to(folder))
+        try:
+            with blamed(name):
+                parts += _read_path(path, reading, summary, packed_in)
+        except InputError as error:
+            # Data that cannot be read stops the run; a file that is no data at all does not.
+            known = path.suffix.lower() in (*READERS, *_ARCHIVES, ".gz", "")
+            if known and not isinstance(error, NoPositions):
+                raise
+            strays[name] = error.message
+    if not parts:
+        raise NoPositions(" ".join(["No file in it has positions.", *list(strays.values())[:1]]))
+    if strays:
+        summary.strays += strays
+    return parts
+
+
+def _joined(parts: list[Points], summary: Summary) -> Points:
+    if len(parts) == 1:
+        return parts[0]
+    if len({part.areas is None for part in parts}) > 1:
+        raise InputError("Some inputs are points and some are polygons or rasters. Give one kind.")
+    for column in (TIME, END):
+        if len({part.rows[column].dtype for part in parts if column in part.rows and part.rows[column].dtype.kind == "M"}) > 1:
+            raise InputError("Some files have times with a zone and some without. Give --input-timezone.")
+    if len({USER in part.rows for part in parts}) > 1:
+        summary.say("Only some of the files name a person.")
+    crs = parts[0].crs
+    if any(part.crs != crs for part in parts):
+        systems = dict.fromkeys(crs_name(part.crs) for part in parts)
+        summary.say(f"The files are in {count_text(len(systems), 'CRS')} ({list_text(systems)}), and are joined in WGS84.")
+        crs, parts = WGS84, [_in_wgs84(part) for part in parts]
+    rows = pd.concat([part.rows for part in parts], ignore_index=True)
+    if USER in rows and rows[USER].dtype == object:
+        rows[USER] = rows[USER].astype("str")
+    areas = None
+    if parts[0].areas is not None:
+        pixels = all(part.areas is not None and part.areas.ndim == 3 for part in parts)
+        areas = np.concatenate([part.areas if pixels else part.polygons() for part in parts])
+    return Points(rows, np.concatenate([p.x for p in parts]), np.concatenate([p.y for p in parts]), crs, areas=areas)
+
+
+def _in_wgs84(points: Points) -> Points:
+    areas = None if points.areas is None else to_crs(points.polygons(), points.crs, WGS84)
+    return replace(points, x=points.lonlat[0], y=points.lonlat[1], crs=WGS84, areas=areas)

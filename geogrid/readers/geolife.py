@@ -1,0 +1,27 @@
+"""GeoLife's ``<person>/Trajectory/<start>.plt`` files, from Microsoft Research Asia."""
+
+from pathlib import Path
+
+from geogrid.errors import InputError
+from geogrid.points import USER
+from geogrid.readers import text
+from geogrid.readers.frames import Table
+from geogrid.readers.layout import Layout
+from geogrid.readers.options import Reading
+from geogrid.summary import Summary
+
+_LAYOUT = Layout(",", 6, ["lat", "lon", "zero", "altitude_ft", "days", "date", "time"], "GeoLife")
+
+
+def read(path: Path, reading: Reading, summary: Summary) -> Table:
+    """Read one trajectory. Its times are UTC, and its person is named by the folder."""
+    data = text.as_utf8(path.read_bytes(), reading.encoding, summary)
+    if not data.lower().startswith(b"geolife"):
+        raise InputError("This .plt file does not start as a GeoLife trajectory does.")
+    rows = text.parse(data[text.body_start(data, _LAYOUT) :], _LAYOUT, path, _LAYOUT.skip + 1).rows
+    folder = path.absolute().parent
+    person = folder.parent if folder.name.lower() == "trajectory" else folder
+    rows = rows[["lat", "lon", "altitude_ft"]].assign(
+        tracked_at=rows["date"] + " " + rows["time"], **{USER: person.name}
+    )
+    return Table(rows, "GeoLife", untyped=True, utc=True, text=(USER,))

@@ -1,0 +1,118 @@
+"""How to read an input, where it does not speak for itself."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypedDict
+
+from pyproj import CRS
+
+from geogrid.crs import parse_crs
+from geogrid.errors import InputError
+from geogrid.timezones import checked_timezone
+
+ROLES = ("lon", "lat", "time", "date", "end", "user", "wkt")
+_SYNONYMS = {
+    "x": "lon", "longitude": "lon", "lng": "lon", "y": "lat", "latitude": "lat",
+    "tracked_at": "time", "timestamp": "time", "user_id": "user", "finished_at": "end",
+    "geometry": "wkt",
+}  # fmt: skip
+
+
+class ReadOptions(TypedDict, total=False):
+    """The keywords of `read_points`, which every analysis takes too."""
+
+    crs: Any
+    columns: str | Sequence[str] | Mapping[str, str] | None
+    bbox: str | Sequence[float] | None
+    layer: str | None
+    encoding: str | None
+    decimal: Literal[".", ","] | None
+    date_order: Literal["dmy", "mdy", "ymd"] | None
+    input_timezone: str | None
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Checked options.
+
+    ``named`` maps roles to column names; ``listed`` is what ``--columns`` gave without roles.
+    ``times`` is off where the job has no use for them, so that their spelling cannot stop it.
+    ``fallback_crs`` is for an input with no CRS whose coordinates cannot be degrees.
+    """
+
+    crs: CRS | None = None
+    named: dict[str, str] = field(default_factory=dict)
+    listed: tuple[str, ...] = ()
+    bbox: tuple[float, ...] | None = None
+    layer: str | None = None
+    encoding: str | None = None
+    decimal: str | None = None
+    date_order: str | None = None
+    input_timezone: str | None = None
+    times: bool = True
+    weight: str | None = None
+    fallback_crs: CRS | None = None
+
+    @classmethod
+    def of(cls, options: ReadOptions, *, times: bool = True, weight: str | None = None) -> "Reading":
+        """Check the options that a user gave."""
+        if unknown := sorted(set(options) - set(ReadOptions.__annotations__)):
+            raise TypeError(f"got an unexpected keyword argument {unknown[0]!r}")
+        crs, zone = options.get("crs"), options.get("input_timezone")
+        return cls(
+            None if crs is None else parse_crs(crs, "--crs"),
+            *_columns(options.get("columns")),
+            _bbox(options.get("bbox")),
+            options.get("layer"),
+            options.get("encoding"),
+            _one_of(options.get("decimal"), (".", ","), "--decimal"),
+            _one_of(options.get("date_order"), ("dmy", "mdy", "ymd"), "--date-order"),
+            zone if zone in (None, "local") else checked_timezone(zone, "--input-timezone"),
+            times,
+            weight,
+        )
+
+
+def role_named(word: str) -> str | None:
+    """The role that a word in ``--columns`` stands for, if any."""
+    role = _SYNONYMS.get(word.lower(), word.lower())
+    return role if role in ROLES else None
+
+
+def _columns(
+    columns: str | Sequence[str] | Mapping[str, str] | None,
+) -> tuple[dict[str, str], tuple[str, ...]]:
+    if columns is None:
+        return {}, ()
+    if not isinstance(columns, Mapping):
+        items = [str(item).strip() for item in (columns.split(",") if isinstance(columns, str) else columns)]
+        if not any("=" in item for item in items):
+            return {}, tuple(items)
+        columns = {role.strip(): name.strip() for role, _, name in (i.partition("=") for i in items)}
+    named = {}
+    for word, name in columns.items():
+        if not (role := role_named(word)) or not name:
+            raise InputError(
+                f"--columns takes pairs such as lon=X,lat=Y, not {word}={name}. "
+                f"The roles are {', '.join(ROLES)}."
+            )
+        named[role] = name
+    return named, ()
+
+
+def _bbox(bbox: str | Sequence[float] | None) -> tuple[float, ...] | None:
+    if bbox is None:
+        return None
+    try:
+        west, south, east, north = map(float, bbox.split(",") if isinstance(bbox, str) else bbox)
+        if -90 <= south < north <= 90 and abs(west) <= 180 and abs(east) <= 180:
+            return west, south, east, north
+    except (TypeError, ValueError):
+        pass
+    raise InputError(f"--bbox takes west,south,east,north in degrees, not {bbox!r}.")
+
+
+def _one_of(value: str | None, choices: tuple[str, ...], option: str) -> str | None:
+    if value is not None and value not in choices:
+        raise InputError(f"{option} is one of {', '.join(map(repr, choices))}, not {value!r}.")
+    return value

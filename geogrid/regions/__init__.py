@@ -1,0 +1,138 @@
+"""Regions: where activity concentrates."""
+
+from typing import Any, Literal, Unpack
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+
+from geogrid import tally
+from geogrid.arrays import Floats, sums
+from geogrid.cluster.growing import Seeding
+from geogrid.errors import InputError, positive_number, whole_number
+from geogrid.polygons.patches import Patches
+from geogrid.polygons.reproject import unproject
+from geogrid.readers import Source
+from geogrid.readers.options import ReadOptions
+from geogrid.regions import adaptive, published
+from geogrid.regions.found import Found
+from geogrid.results import counted
+from geogrid.survey import Survey, survey
+from geogrid.units import Length, count_text
+
+Method = Literal["ndgc", "ndgc-classic", "grid-growing"]
+
+_METHODS: dict[str, Any] = {
+    "ndgc": (adaptive.by_ndgc, {"cell_size"}),
+    "ndgc-classic": (published.by_ndgc_classic, {"divisions", "distance", "noise_density"}),
+    "grid-growing": (published.by_grid_growing, {"divisions", "n_seeds", "seeding", "random_state"}),
+}
+
+
+def find_regions(
+    source: Source,
+    *,
+    method: Method = "ndgc",
+    cell_size: Length | None = None,
+    weight: str | None = "auto",
+    min_points: int = 1,
+    min_weight: float = 0.0,
+    divisions: int | tuple[int, int] | None = None,
+    distance: float | None = None,
+    noise_density: float | None = None,
+    n_seeds: int | None = None,
+    seeding: Seeding | None = None,
+    random_state: int | None = None,
+    **options: Unpack[ReadOptions],
+) -> gpd.GeoDataFrame:
+    """Find the regions where points concentrate.
+
+    Parameters
+    ----------
+    source : path, DataFrame, GeoDataFrame or Dask frame
+    method : {"ndgc", "ndgc-classic", "grid-growing"}
+        The default needs no parameter. The other two are as published.
+    cell_size : float or str, optional
+        The default method's scale: about 25 m for buildings, ``"5km"`` for towns. By default it
+        follows the spacing of the points.
+    weight : str or None
+        A column, or None to count rows. "auto" takes a column plainly named as the population, or
+        else the hours spent where the points are a trace, or else counts rows.
+    min_points, min_weight : optional
+        Smaller regions are left out.
+    divisions, distance, noise_density : optional
+        As for `geogrid.cluster.ndgc_classic`.
+    n_seeds, seeding, random_state : optional
+        As for `geogrid.cluster.grid_growing`, which takes ``divisions`` too.
+    **options
+        As for `read_points`.
+
+    Returns
+    -------
+    geopandas.GeoDataFrame
+        Polygons with ``region_id`` (0 is the heaviest), ``n_points``, ``weight``, ``share``,
+        ``area_km2``, ``peak_lon`` and ``peak_lat``.
+
+    Examples
+    --------
+    >>> random = np.random.default_rng(0)
+    >>> spots = np.repeat([[29.74, 62.60], [29.78, 62.61]], [300, 200], axis=0)
+    >>> points = pd.DataFrame(spots + random.normal(0, 0.0003, (500, 2)), columns=["lon", "lat"])
+    >>> find_regions(points)[["region_id", "peak_lon", "peak_lat"]].round(2)
+       region_id  peak_lon  peak_lat
+    0          0     29.74     62.60
+    1          1     29.78     62.61
+    """
+    given = {
+        "cell_size": cell_size,
+        "divisions": divisions,
+        "distance": distance,
+        "noise_density": noise_density,
+        "n_seeds": n_seeds,
+        "seeding": seeding,
+        "random_state": random_state,
+    }
+    find, parameters = _method(method, given)
+    least = whole_number(min_points, "--min-points", 2**53, 0), positive_number(min_weight, "--min-weight", or_zero=True)
+    seen = survey(source, weight, options, by_time=True)
+    return seen.data.summary.attach(_table(seen, find(seen, **parameters), *least))
+
+
+def _method(method: str, given: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    if method not in _METHODS:
+        raise InputError(f"--method is one of {', '.join(_METHODS)}, not {method!r}.")
+    find, accepted = _METHODS[method]
+    parameters = {name: value for name, value in given.items() if value is not None}
+    for name in sorted(parameters.keys() - accepted):
+        owners = " or ".join(other for other, (_, names) in _METHODS.items() if name in names)
+        raise InputError(f"--{name.replace('_', '-')} belongs to --method {owners}, not {method}.")
+    return find, parameters
+
+
+def _table(seen: Survey, found: list[Found], min_points: int, min_weight: float) -> gpd.GeoDataFrame:
+    data, crs = seen.data, seen.data.head.crs
+    polygons = np.concatenate([unproject(f.polygons, f.projection, crs, f.tolerance, f.near) for f in found])
+    table = pd.DataFrame(index=range(len(polygons)))
+    if data.head.areas is None:
+        held = tally.count(data, polygons)
+        table["n_points"], weight = counted(held.n_points[:-1]), held.weight[:-1]
+    else:
+        weight = _by_area(seen, found[0])
+    table["weight"], table["share"] = counted(weight), weight / seen.total
+    table["area_km2"] = np.concatenate([shapely.area(f.polygons) for f in found]) / 1e6
+    table["peak_lon"], table["peak_lat"] = np.hstack([f.projection.inverse(f.peaks) for f in found])
+    keep = (weight > 0) & (weight >= min_weight) & (table.get("n_points", min_points) >= min_points)
+    regions = gpd.GeoDataFrame(table, geometry=polygons, crs=crs)[keep]
+    regions = regions.sort_values("weight", ascending=False, kind="stable", ignore_index=True)
+    regions.insert(0, "region_id", np.arange(len(regions)))
+    if len(regions):
+        data.summary.say(f"Found {count_text(len(regions), 'region')}, with {regions.share.sum():.0%} of the weight.")
+    else:
+        data.summary.say("Found no region: nothing stands out at this scale. A larger --cell-size may.")
+    return regions
+
+
+def _by_area(seen: Survey, found: Found) -> Floats:
+    pieces, label = Patches.of(seen.data.head, found.projection).cut(found.polygons)
+    return sums(label, pieces.people, len(found.polygons))

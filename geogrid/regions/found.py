@@ -1,0 +1,31 @@
+"""What a method finds in one projection."""
+
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+
+from geogrid.arrays import Floats, Shapes
+from geogrid.grid import Lattice
+from geogrid.polygons.edges import gathered, polygon_parts
+from geogrid.polygons.squares import to_plane, tolerance_for
+from geogrid.projection import Projection
+
+
+class Found(NamedTuple):
+    """Regions in the plane, their peaks, and what it takes to reproject them faithfully."""
+
+    polygons: Shapes
+    peaks: Floats
+    projection: Projection
+    tolerance: float
+    near: Floats
+
+    @classmethod
+    def of(cls, outlines: Shapes, peaks: Floats, lattice: Lattice, projection: Projection, near: Floats) -> "Found":
+        """Scale outlines of cells. Those that reach the far side of the Earth end there."""
+        polygons = to_plane(outlines, lattice)
+        if np.abs(shapely.get_coordinates(polygons)).max(initial=0) > 8e6:
+            inside = shapely.intersection(polygons, projection.domain())
+            polygons = gathered(*polygon_parts(inside), len(polygons))
+        return cls(polygons, peaks, projection, tolerance_for(lattice), near)

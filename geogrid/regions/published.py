@@ -1,0 +1,103 @@
+"""Regions by the two published methods, whose grids divide the extent of the points."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from geogrid.arrays import Floats, Ints
+from geogrid.binning import Binned, in_plane
+from geogrid.cluster import classic, growing
+from geogrid.cluster.checks import checked_divisions
+from geogrid.errors import whole_number
+from geogrid.grid import Grid, Lattice, exact
+from geogrid.limits import MAX_DIVISIONS
+from geogrid.points import Points
+from geogrid.polygons.patches import Patches
+from geogrid.polygons.squares import near_lines, outlines
+from geogrid.projection import Projection
+from geogrid.regions.found import Found
+from geogrid.survey import Survey
+from geogrid.units import length_text
+
+_AREA_SAMPLES = 500_000
+
+
+def by_ndgc_classic(
+    seen: Survey,
+    divisions: int = classic.DIVISIONS,
+    distance: float | None = None,
+    noise_density: float = 1.0,
+) -> list[Found]:
+    """Regions by NDGC as published."""
+    divisions = whole_number(divisions, "--divisions", MAX_DIVISIONS)
+    reach = classic.reach_in_cells(divisions, distance)
+    seen.data.summary.say(
+        f"Classic NDGC with a distance of {reach / divisions:g} and a noise density of {noise_density}.",
+        method="ndgc-classic",
+        distance=reach / divisions,
+        noise_density=noise_density,
+    )
+    density = partial(classic.gaussian_density, total=seen.total)
+    label = partial(classic.spread_from_centres, reach=reach, noise_density=noise_density)
+    return _on_divided_extent(seen, checked_divisions(divisions, 2), density, label)
+
+
+def by_grid_growing(
+    seen: Survey,
+    divisions: int | tuple[int, int] = growing.DIVISIONS,
+    n_seeds: int = growing.N_SEEDS,
+    seeding: growing.Seeding = "densest",
+    random_state: int = 0,
+) -> list[Found]:
+    """Regions by Grid Growing."""
+    note = f"Grid Growing from {n_seeds} seeds ({seeding})."
+    seen.data.summary.say(note, method="grid-growing", n_seeds=n_seeds, seeding=seeding)
+    label = partial(growing.grow, n_seeds=n_seeds, seeding=seeding, random_state=random_state)
+    return _on_divided_extent(seen, checked_divisions(divisions, 2), Grid.of, label)
+
+
+Density = Callable[[Floats, Lattice, Floats | None], tuple[Grid, np.ndarray]]
+
+
+def _on_divided_extent(
+    seen: Survey, divisions: Ints, density: Density, label_cells: Callable[[Grid], Ints]
+) -> list[Found]:
+    data, projection = seen.data, seen.extent.projection()
+    corners = data.reduce(partial(_corners, projection), np.vstack, "Measuring the extent")
+    low, high = corners.min(axis=0), corners.max(axis=0)
+    # The outermost points must lie inside their cells, and no round share of the way on a line.
+    margin = np.maximum(1e-7 * (high - low), 1e-3) + np.maximum(1 - (high - low), 0) * divisions / 2
+    lattice = Lattice.dividing(low - margin, high + margin * np.sqrt(2), divisions)
+    step = partial(_bin, projection, lattice, density)
+    grid, near, _ = data.reduce(step, Binned.merge, "Binning")
+    width, height = map(length_text, lattice.size)
+    data.summary.say(
+        f"The grid has {divisions[0]} × {divisions[1]} cells of {width} × {height}.",
+        divisions=divisions.tolist(),
+        projections=[projection.crs.srs],
+    )
+    label = label_cells(grid)
+    densest_first = np.argsort(-grid.weight, kind="stable")
+    labels, first = np.unique(label[densest_first], return_index=True)
+    peaks = lattice.centres(grid.cells[densest_first[first[labels >= 0]]])
+    return [Found.of(outlines(grid.cells, label, len(peaks)), peaks, lattice, projection, near)]
+
+
+def _as_points(projection: Projection, points: Points) -> tuple[Floats, Floats | None]:
+    if points.areas is not None:
+        total = points.weights.sum()
+        xy, people, _ = Patches.of(points, projection).samples(total / _AREA_SAMPLES)
+        return xy, exact(people, total)
+    points = points if points.weight is None else points.take(points.weight > 0)
+    return in_plane(points, projection), points.weight
+
+
+def _corners(projection: Projection, points: Points) -> Floats:
+    xy, _ = _as_points(projection, points)
+    return np.array([xy.min(axis=0), xy.max(axis=0)]) if len(xy) else xy
+
+
+def _bin(projection: Projection, lattice: Lattice, density: Density, points: Points) -> Binned:
+    xy, weight = _as_points(projection, points)
+    return Binned(density(xy, lattice, weight)[0], near_lines(xy, lattice), len(xy))

@@ -1,0 +1,66 @@
+"""The first steps of every analysis: open the input, weigh it, and see where on Earth it is."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from geogrid import progress, readers
+from geogrid.dataset import Dataset
+from geogrid.errors import InputError
+from geogrid.grid import exact
+from geogrid.points import Points
+from geogrid.projection import Extent
+from geogrid.readers import Source
+from geogrid.readers.options import Reading, ReadOptions
+from geogrid.summary import Summary
+from geogrid.weights import weighed
+
+
+class Survey(NamedTuple):
+    """An input with its weights, where it lies, and its total weight."""
+
+    data: Dataset
+    extent: Extent
+    total: float
+
+
+def open_dataset(
+    source: Source, options: ReadOptions, *, times: bool, weight: str | None = None
+) -> Dataset:
+    """Open a path, a frame or a Dask frame. A dataset that is already open passes through."""
+    if isinstance(source, Dataset):
+        return source
+    reading = Reading.of(options, times=times, weight=weight)
+    if hasattr(source, "npartitions"):
+        from geogrid.partitions import Partitioned
+
+        return Partitioned.open(source, reading)
+    progress.report("Reading")
+    summary = Summary()
+    return Dataset(readers.read(source, reading, summary), summary)
+
+
+def survey(source: Source, weight: str | None, options: ReadOptions, *, by_time: bool = False) -> Survey:
+    """Open and weigh an input. Its weights are rounded so that they add up alike in any order."""
+    if isinstance(source, Survey):
+        return source
+    data = open_dataset(source, options, times=by_time and weight == "auto", weight=weight)
+    data = weighed(data, weight, by_time=by_time)
+    extent, total = data.reduce(_look, _merge, "Surveying")
+    if total == 0:
+        raise InputError("Every row has a weight of zero. Give --weight none to count rows.")
+    return Survey(data.map(partial(_rounded, total)), extent, float(f"{total:.12g}"))
+
+
+def _look(points: Points) -> tuple[Extent, float]:
+    return Extent.of(*points.lonlat), len(points) if points.weight is None else points.weight.sum()
+
+
+def _merge(parts: list[tuple[Extent, float]]) -> tuple[Extent, float]:
+    extents, totals = zip(*parts)
+    return Extent.merge(list(extents)), float(np.sum(totals))
+
+
+def _rounded(total: float, points: Points) -> Points:
+    return points if points.weight is None else points.weighted(exact(points.weight, total))

@@ -1,0 +1,110 @@
+"""The study area that zones tile: a boundary, or the hull of the people with a margin."""
+
+from typing import NamedTuple
+
+import geopandas as gpd
+import numpy as np
+import shapely
+from pyproj import CRS
+
+from geogrid import readers
+from geogrid.arrays import Floats, Mask, floats, kernel
+from geogrid.crs import to_lonlat, undo
+from geogrid.errors import InputError
+from geogrid.points import Points
+from geogrid.polygons.edges import polygon_parts
+from geogrid.polygons.locate import Locator
+from geogrid.polygons.reproject import project
+from geogrid.projection import Projection
+from geogrid.readers import Source
+from geogrid.readers.options import Reading
+from geogrid.summary import Summary
+
+_TOLERANCE = 0.02
+_MARGIN = 0.01
+_LEAST_MARGIN = 10.0
+
+
+class Boundary(NamedTuple):
+    """A boundary as its own CRS has it, which decides who is inside, and as it lies in the plane."""
+
+    locator: Locator
+    crs: CRS
+    shape: shapely.Geometry
+
+    @classmethod
+    def read(cls, source: Source, like: Points, projection: Projection, summary: Summary) -> "Boundary":
+        """Read a file, a frame, or a shapely geometry in the input's CRS."""
+        if isinstance(source, shapely.Geometry):
+            source = gpd.GeoSeries([source], crs=like.crs)
+        found = read_beside(source, like, summary, "The boundary")
+        if found.areas is None:
+            raise InputError("--boundary must hold polygons, but it has points or lines.")
+        parts, _ = polygon_parts(np.array([shapely.union_all(found.polygons())]))
+        # Wide enough for the longitudes from 180 to 360 that some boundaries go on into.
+        laps = [0, -360] if found.crs.is_geographic and shapely.bounds(parts)[:, 2].max() > 180 else [0]
+        copies = np.concatenate([shapely.transform(parts, lambda xy, lap=lap: xy + np.array([lap, 0])) for lap in laps])
+        shape = shapely.union_all(project(parts, found.crs, projection, _TOLERANCE))
+        return cls(Locator.of(copies), found.crs, shape)
+
+    def holds(self, points: Points) -> Mask:
+        """Which points lie inside or on the boundary."""
+        same = points.crs.equals(self.crs, ignore_axis_order=True)
+        x, y = (points.x, points.y) if same else undo(to_lonlat, *points.lonlat, self.crs)
+        return np.asarray(self.locator.find(x, y)[0] >= 0)
+
+    def around(self, xy: Floats) -> shapely.Geometry:
+        """The shape, let out by a hair where a point that it holds lies on its very edge."""
+        label, near = Locator.of(np.array([self.shape]), 1e-4).find(*xy.T)
+        edge = xy[near | (label < 0)]
+        if len(edge) == 0:
+            return self.shape
+        reach = shapely.distance(shapely.points(edge), self.shape) + 1e-3
+        squares = shapely.box(*(edge - reach[:, None]).T, *(edge + reach[:, None]).T)
+        return shapely.union_all([self.shape, *squares])
+
+
+def read_beside(source: Source, like: Points, summary: Summary, what: str) -> Points:
+    """Read a second input. If its coordinates are not degrees and it has no CRS, it has the first's."""
+    own = Summary()
+    try:
+        found = readers.read(source, Reading(times=False, fallback_crs=like.crs), own)
+    except InputError as error:
+        raise InputError(f"{what}: {error.message}") from error.__cause__
+    for note in own.notes:
+        summary.say(f"{what}: {note}")
+    for reason, n in own.skipped.items():
+        summary.skip(f"{reason}, in {what.lower()}", n)
+    return found
+
+
+def hull_vertices(xy: Floats) -> Floats:
+    """The corners of the convex hull of some points."""
+    if len(xy) < 3:
+        return xy
+    # The hull of a few of them rules most of the others out.
+    if len(xy) > 20_000 and len(inner := hull_vertices(xy[:: len(xy) // 5_000])) > 3:
+        xy = np.vstack([inner, xy[_outside(floats(xy), floats(inner))]])
+    return np.asarray(shapely.get_coordinates(shapely.convex_hull(shapely.linestrings(xy))))
+
+
+@kernel
+def _outside(xy: Floats, clockwise: Floats) -> Mask:
+    outside = np.zeros(len(xy), np.bool_)
+    for start in range(0, len(xy), 1024):
+        x, y = xy[start : start + 1024, 0].copy(), xy[start : start + 1024, 1].copy()
+        block = outside[start : start + 1024]
+        for corner in range(len(clockwise) - 1):
+            ax, ay = clockwise[corner, 0], clockwise[corner, 1]
+            dx, dy = clockwise[corner + 1, 0] - ax, clockwise[corner + 1, 1] - ay
+            for i in range(len(x)):
+                block[i] |= dx * (y[i] - ay) > dy * (x[i] - ax)
+    return outside
+
+
+def padded_hull(xy: Floats, projection: Projection) -> shapely.Geometry:
+    """The hull of some points with a small margin, so that none lies on its edge."""
+    hull = shapely.convex_hull(shapely.multipoints(np.unique(hull_vertices(xy), axis=0)))
+    margin = max(_MARGIN * float(np.ptp(xy, axis=0).max()), _LEAST_MARGIN)
+    area = hull.buffer(margin, quad_segs=3)
+    return area if np.abs(xy).max() < 8e6 else area.intersection(projection.domain())

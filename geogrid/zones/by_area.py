@@ -1,0 +1,46 @@
+"""Exact loads where people are spread over areas: Newton's method on the prices."""
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import spsolve
+
+from geogrid.arrays import Floats, sums
+from geogrid.cluster.power import Diagram
+from geogrid.polygons.clipping import share_out
+from geogrid.polygons.patches import Patches
+
+_CLOSE_ENOUGH = 1e-9
+_MOST_STEPS = 80
+
+
+def even_out(patches: Patches, diagram: Diagram, target: Floats) -> tuple[Diagram, Floats]:
+    """Move the borders until each zone holds its target. Return the loads that were reached."""
+    load, rates = _loads(patches, diagram)
+    best, damping = (np.abs(load - target).max(), diagram, load), 1e-6
+    # Where no border runs through people, only the damping says how far to step.
+    usual = max(rates.diagonal().mean(), 1e-3 * target.mean() / float(np.ptp(patches.xy[::97], axis=0).max() + 1) ** 2)
+    for _ in range(_MOST_STEPS):
+        if best[0] <= _CLOSE_ENOUGH * target.mean():
+            break
+        step = spsolve((rates + damping * usual * sparse.eye_array(len(target))).tocsc(), load - target)
+        trial = Diagram(diagram.centres, diagram.prices + step - step.mean())
+        new_load, new_rates = _loads(patches, trial)
+        # The dual is concave, so the slopes at both ends of a step tell whether it rose.
+        if (load + new_load - 2 * target) @ step > 0.1 * (load - target) @ step:
+            diagram, load, rates, damping = trial, new_load, new_rates, max(damping / 10, 1e-10)
+            best = min(best, (np.abs(load - target).max(), diagram, load), key=lambda state: state[0])
+        else:
+            damping *= 7
+    return best[1:]
+
+
+def _loads(patches: Patches, diagram: Diagram) -> tuple[Floats, sparse.csr_array]:
+    """Each zone's people, and how fast they change with each price."""
+    k, first = len(diagram.prices), patches.starts[:-1]
+    label = diagram.label(patches.xy)
+    # Zones are convex, so one that holds all of a ring's vertices holds the ring.
+    crossed = np.minimum.reduceat(label, first) != np.maximum.reduceat(label, first)
+    load, flows = share_out(*patches.take(crossed), *diagram)
+    load += sums(label[first[~crossed]], patches.people[~crossed], k)
+    between = sparse.coo_array((flows[:, 2], flows[:, :2].T.astype(int)), (k, k)).tocsr()
+    return load, sparse.diags_array(between.sum(axis=1)) - between

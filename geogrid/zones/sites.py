@@ -1,0 +1,76 @@
+"""Existing stations."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from geogrid.arrays import Floats, floats, sums
+from geogrid.binning import in_plane
+from geogrid.errors import InputError
+from geogrid.grid import link_within
+from geogrid.limits import MAX_ZONES
+from geogrid.points import Points
+from geogrid.projection import Projection
+from geogrid.readers import Source
+from geogrid.readers.names import squeezed
+from geogrid.summary import Summary
+from geogrid.units import count_text
+from geogrid.weights import amounts
+from geogrid.zones.area import read_beside
+
+SAME_LOCATION = 0.01
+
+
+class Sites(NamedTuple):
+    """The distinct positions of the sites, from west to east, with their own columns.
+
+    ``rows`` is indexed by each position's first row in the input.
+    """
+
+    xy: Floats
+    lonlat: Floats
+    capacity: Floats | None
+    rows: pd.DataFrame
+
+    @classmethod
+    def none(cls) -> "Sites":
+        """No existing stations."""
+        return cls(np.empty((0, 2)), np.empty((0, 2)), None, pd.DataFrame())
+
+    @classmethod
+    def read(cls, source: Source, like: Points, projection: Projection, summary: Summary) -> "Sites":
+        """Read sites. Those at one position become one, with their capacities added."""
+        points = read_beside(source, like, summary, "The sites")
+        if points.areas is not None:
+            raise InputError("--sites must hold points, but it has polygons.")
+        order = np.lexsort((points.y, points.x))
+        xy = in_plane(points, projection)
+        position = np.empty(len(points), np.int64)
+        position[order] = link_within(xy[order], SAME_LOCATION)
+        first = order[np.unique(position[order], return_index=True)[1]]
+        if len(first) > MAX_ZONES:
+            raise InputError(f"--sites has {len(first):,} positions; the limit is {MAX_ZONES:,} zones.")
+        if shared := len(points) - len(first):
+            summary.say(f"{count_text(shared, 'site')} share another's position, and so its zone.")
+        rows, capacity = points.rows, None
+        if column := next((name for name in rows if squeezed(name) == "capacity"), None):
+            capacity = sums(position, amounts(rows[column], "capacity"), len(first))
+            rows = rows.drop(columns=column)
+        coordinates = [name for name in rows if squeezed(name) in ("lon", "lat", "longitude", "latitude")]
+        rows = _one_row_each(rows.drop(columns=coordinates).reset_index(drop=True), position)
+        return cls(floats(xy[first]), np.column_stack(points.lonlat)[first], capacity, rows)
+
+
+def _one_row_each(rows: pd.DataFrame, position: np.ndarray) -> pd.DataFrame:
+    """Where sites at one position differ in a column, it lists their values."""
+    first = np.unique(position, return_index=True)[1]
+    merged = rows.iloc[first]
+    if len(first) == len(rows):
+        return merged
+    for name in rows:
+        text = rows[name].astype("str")
+        if (text.groupby(position).nunique(dropna=False) > 1).any():
+            listed = text.groupby(position).agg(lambda values: "; ".join(values.dropna().unique()))
+            merged = merged.assign(**{str(name): listed.array})
+    return merged.assign(n_sites=np.bincount(position))
