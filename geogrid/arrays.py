@@ -38,3 +38,9 @@ def ranges(lengths: Ints) -> tuple[Ints, Ints]:
 def sums(labels: Ints, values: Floats | Ints | Mask | None, n: int) -> Floats:
     """Add up values (1 each where None) for the labels 0 to n - 1. Label -1 counts for none."""
     return np.bincount(labels + 1, values, n + 1)[1:].astype(np.float64)
+
+
+def centroids(labels: Ints, positions: Floats, weight: Floats, n: int) -> Floats:
+    """The weighted mean position for each label; the origin where it has no weight."""
+    pull = np.column_stack([sums(labels, weight * axis, n) for axis in positions.T])
+    return pull / np.maximum(sums(labels, weight, n), 1e-300)[:, None]

@@ -29,7 +29,9 @@ class Binned(NamedTuple):
             grid, _ = Grid.of(xy, lattice, exact(people, points.weights.sum()), None)
             return cls(grid, xy[:0], n_weighted)
         xy = in_plane(points, projection)
-        return cls(Grid.of(xy, lattice, points.weight, None)[0], near_lines(xy, lattice), n_weighted)
+        return cls(
+            Grid.of(xy, lattice, points.weight, None)[0], near_lines(xy, lattice), n_weighted
+        )
 
     @classmethod
     def merge(cls, parts: list["Binned"]) -> "Binned":
@@ -41,8 +43,14 @@ class Binned(NamedTuple):
 def in_plane(points: Points, projection: Projection) -> Floats:
     """The positions of some points in metres."""
     same = points.crs == projection.crs
-    xy = projection.take_in(points.x, points.y, points.crs) if same else projection.forward(*points.lonlat)
+    xy = (
+        projection.take_in(points.x, points.y, points.crs)
+        if same
+        else projection.forward(*points.lonlat)
+    )
     if not np.isfinite(xy.sum()):
         lon, lat = (values[~np.isfinite(xy).all(axis=1)][0] for values in points.lonlat)
-        raise InputError(f"The point at {lat:g}, {lon:g} is beyond the grid's projection. Leave it out with --bbox.")
+        raise InputError(
+            f"The point at {lat:g}, {lon:g} is beyond the grid's projection. Leave it out with --bbox."
+        )
     return xy

@@ -69,7 +69,9 @@ def grid_cells(
     lattice = Lattice(np.full(2, -_NUDGE), np.full(2, size))
     grid, near, _ = data.reduce(partial(Binned.of, projection, lattice), Binned.merge, "Binning")
     if len(grid.cells) > MAX_CELL_POLYGONS:
-        raise InputError(f"That makes {len(grid.cells):,} cells; the limit is {MAX_CELL_POLYGONS:,}. Use a larger --cell-size.")
+        raise InputError(
+            f"That makes {len(grid.cells):,} cells; the limit is {MAX_CELL_POLYGONS:,}. Use a larger --cell-size."
+        )
     on_lines = (np.abs(near - np.rint(near / size) * size) < 2 * _NUDGE).any()
     low, high = (np.add(grid.cells, side) * size - _NUDGE * on_lines for side in (0, 1))
     squares = shapely.box(*low.T, *high.T)
@@ -77,7 +79,9 @@ def grid_cells(
     if data.head.areas is None:
         table["n_points"] = counted(grid.sums[:, 1])
     table["weight"] = counted(grid.weight)
-    table["density_km2"] = grid.weight / (_ground_area(squares, projection) if national else size**2) * 1e6
+    table["density_km2"] = (
+        grid.weight / (_ground_area(squares, projection) if national else size**2) * 1e6
+    )
     polygons = unproject(squares, projection, data.head.crs, tolerance_for(lattice), near)
     where = crs_name(projection.crs) if national else "an equal-area projection"
     data.summary.say(
@@ -98,7 +102,9 @@ def _national(grid_crs: Any) -> Projection:
 def _ids(cells: Ints) -> Ints:
     """The row and the column, eight digits each. JSON keeps numbers of this size exact."""
     if np.abs(cells).max() >= _ID_OFFSET:
-        raise InputError("Cells this small cannot be numbered in that --grid-crs. Use a larger --cell-size.")
+        raise InputError(
+            "Cells this small cannot be numbered in that --grid-crs. Use a larger --cell-size."
+        )
     return (cells[:, 1] + _ID_OFFSET) * 10**8 + cells[:, 0] + _ID_OFFSET
 
 

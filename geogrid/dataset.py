@@ -3,7 +3,7 @@
 In memory there is one chunk. `geogrid.partitions` gives the same methods to Dask frames.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Self, TypeVar
 
 from geogrid import progress
@@ -37,6 +37,7 @@ class Dataset:
         """The same input, with all of each person's rows in one chunk."""
         return self
 
-    def per_chunk(self, step: Callable[[Points], T], name: str) -> T:
-        """A Series or DataFrame with a row for each point: as lazy as the input is."""
-        return step(self.head)
+    def chunks(self, step: Callable[[Points], T], doing: str) -> Iterator[T]:
+        """Apply a step to one chunk after another, holding few results at a time."""
+        progress.report(doing)
+        yield step(self.head)

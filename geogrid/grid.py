@@ -59,7 +59,9 @@ class Grid(NamedTuple):
     @classmethod
     def summing(cls, cells: Ints, cell: NDArray[np.int32], *values: Floats | None) -> "Grid":
         """Add up values of points that are already binned."""
-        columns = [_add_up(cell, np.empty(0) if v is None else floats(v), len(cells)) for v in values]
+        columns = [
+            _add_up(cell, np.empty(0) if v is None else floats(v), len(cells)) for v in values
+        ]
         return cls(cells, np.column_stack(columns))
 
     @classmethod

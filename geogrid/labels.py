@@ -8,15 +8,18 @@ import numpy as np
 import pandas as pd
 from pyproj import CRS
 
+from geogrid import readers
 from geogrid.arrays import Ints, Shapes
 from geogrid.crs import to_lonlat, undo
 from geogrid.errors import InputError
 from geogrid.points import USER, Points
 from geogrid.polygons.locate import Locator
 from geogrid.readers import Source
-from geogrid.readers.options import ReadOptions
+from geogrid.readers.frames import Table, to_points
+from geogrid.readers.options import Reading, ReadOptions
 from geogrid.results import ID_COLUMNS, checked_result
-from geogrid.survey import open_dataset
+from geogrid.summary import Summary
+from geogrid.survey import is_partitioned
 
 
 def assign(points: Source, result: gpd.GeoDataFrame, **options: Unpack[ReadOptions]) -> pd.Series:
@@ -46,20 +49,30 @@ def assign(points: Source, result: gpd.GeoDataFrame, **options: Unpack[ReadOptio
     [1, 1, 0, 0]
     """
     labeller = Labeller(result)
-    # By position, so that rows which are skipped keep their place whatever the index is.
-    is_frame = isinstance(points, pd.DataFrame | gpd.GeoSeries)
-    data = open_dataset(points.reset_index(drop=True) if is_frame else points, options, times=False)
-    labels = data.per_chunk(partial(_one_per_row, labeller), labeller.column)
-    if is_frame:
-        labels = labels[~labels.index.duplicated()].reindex(range(len(points)), fill_value=-1)
-        labels = labels.set_axis(points.index)
-    elif data.in_memory:
-        labels = labels.reset_index(drop=True)
-    return data.summary.attach(labels) if data.in_memory else labels
+    if is_partitioned(points):
+        from geogrid.partitions import map_frames
+
+        step = partial(_on_index, labeller, Reading.of(options, times=False), None)
+        return map_frames(points, step, labeller.column)
+    reading, summary = Reading.of(options, times=False), Summary()
+    if isinstance(points, pd.DataFrame):
+        return summary.attach(_on_index(labeller, reading, summary, points))
+    found = readers.read(points, reading, summary)
+    index = found.rows.index if isinstance(points, gpd.GeoSeries) else None
+    return summary.attach(pd.Series(labeller(found), index, name=labeller.column))
 
 
-def _one_per_row(labeller: "Labeller", points: Points) -> pd.Series:
-    return pd.Series(labeller(points), points.rows.index, name=labeller.column)
+def _on_index(
+    labeller: "Labeller", reading: Reading, summary: Summary | None, rows: pd.DataFrame
+) -> pd.Series:
+    """Label by position, so that skipped rows keep their place whatever the index is."""
+    points = to_points(
+        Table(rows.reset_index(drop=True), "DataFrame"), reading, summary or Summary()
+    )
+    labels = np.full(len(rows), -1)
+    # Backwards, so that a line goes by its first vertex.
+    labels[points.rows.index[::-1]] = labeller(points)[::-1]
+    return pd.Series(labels, rows.index, name=labeller.column)
 
 
 class Labeller:
@@ -68,10 +81,14 @@ class Labeller:
     def __init__(self, result: gpd.GeoDataFrame) -> None:
         result, kind = checked_result(result)
         if len(result) and kind not in ("zones", "regions", "cells", "places"):
-            raise InputError("The result must be polygons with a zone_id, region_id, cell_id or place_id.")
+            raise InputError(
+                "The result must be polygons with a zone_id, region_id, cell_id or place_id."
+            )
         self.column = ID_COLUMNS[kind or "regions"]
         self.crs: CRS = result.crs
-        self.ids = np.append(result[self.column].to_numpy(np.int64) if len(result) else [], -1).astype(np.int64)
+        self.ids = np.append(
+            result[self.column].to_numpy(np.int64) if len(result) else [], -1
+        ).astype(np.int64)
         self.polygons: Shapes = np.asarray(result.geometry.array)
         self.owners = _by_person(result[USER]) if kind == "places" and USER in result else None
         self.locator = Locator.of(self.polygons) if self.owners is None else None
@@ -84,16 +101,27 @@ class Labeller:
             return self.ids[self.locator.find(x, y)[0]]
         assert self.owners is not None
         if USER not in points.rows and len(self.owners) > 1:
-            raise InputError("The places are those of several people, so the points need a user_id.")
-        whose = _by_person(points.rows[USER]) if USER in points.rows else dict.fromkeys(self.owners, np.arange(len(x)))
+            raise InputError(
+                "The places are those of several people, so the points need a user_id."
+            )
+        whose = (
+            _by_person(points.rows[USER])
+            if USER in points.rows
+            else dict.fromkeys(self.owners, np.arange(len(x)))
+        )
         found = np.full(len(x), -1)
         for person in whose.keys() & self.owners.keys():
             rows, places = whose[person], self.owners[person]
-            found[rows] = np.append(places, -1)[Locator.of(self.polygons[places]).find(x[rows], y[rows])[0]]
+            found[rows] = np.append(places, -1)[
+                Locator.of(self.polygons[places]).find(x[rows], y[rows])[0]
+            ]
         return self.ids[found]
 
 
 def _by_person(column: pd.Series) -> dict[str, Ints]:
     """Rows by the person's id as text, since a file may have turned 7 into "7" or 7.0."""
     groups = column.groupby(column.to_numpy()).indices
-    return {str(int(key)) if isinstance(key, float) and key % 1 == 0 else str(key): rows for key, rows in groups.items()}
+    return {
+        str(int(key)) if isinstance(key, float) and key % 1 == 0 else str(key): rows
+        for key, rows in groups.items()
+    }

@@ -58,9 +58,10 @@ class Points:
         points.__dict__["lonlat"] = self.lonlat
         return points
 
-    def polygons(self) -> Shapes:
-        """The areas as shapely polygons, pixels too."""
-        assert self.areas is not None
+    def geometry(self) -> Shapes:
+        """A shapely object for each row: its polygon or pixel if it has one, or else its point."""
+        if self.areas is None:
+            return np.asarray(shapely.points(self.x, self.y))
         return self.areas if self.areas.ndim == 1 else shapely.polygons(self.areas)
 
     def take(self, which: Mask | Ints) -> "Points":

@@ -1,9 +1,11 @@
 """The first steps of every analysis: open the input, weigh it, and see where on Earth it is."""
 
+from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
+from pyproj import CRS
 
 from geogrid import progress, readers
 from geogrid.dataset import Dataset
@@ -25,26 +27,38 @@ class Survey(NamedTuple):
     total: float
 
 
+def is_partitioned(source: Source) -> bool:
+    """Whether a source is a Dask frame. This can be told with Dask not installed."""
+    return hasattr(source, "npartitions")
+
+
 def open_dataset(
-    source: Source, options: ReadOptions, *, times: bool, weight: str | None = None
+    source: Source,
+    options: ReadOptions,
+    *,
+    times: bool,
+    weight: str | None = None,
+    fallback_crs: CRS | None = None,
 ) -> Dataset:
     """Open a path, a frame or a Dask frame. A dataset that is already open passes through."""
     if isinstance(source, Dataset):
         return source
-    reading = Reading.of(options, times=times, weight=weight)
-    if hasattr(source, "npartitions"):
+    reading = replace(Reading.of(options, times=times, weight=weight), fallback_crs=fallback_crs)
+    if is_partitioned(source):
         from geogrid.partitions import Partitioned
 
-        return Partitioned.open(source, reading)
+        return Partitioned.from_frame(source, reading)
     progress.report("Reading")
     summary = Summary()
     return Dataset(readers.read(source, reading, summary), summary)
 
 
-def survey(source: Source, weight: str | None, options: ReadOptions, *, by_time: bool = False) -> Survey:
+def survey(
+    source: Source, weight: str | None, options: ReadOptions, *, by_time: bool = False
+) -> Survey:
     """Open and weigh an input. Its weights are rounded so that they add up alike in any order."""
-    if isinstance(source, Survey):
-        return source
+    if callable(source):  # The command line keeps hold of its input, for the labels and the map.
+        return cast(Survey, source())
     data = open_dataset(source, options, times=by_time and weight == "auto", weight=weight)
     data = weighed(data, weight, by_time=by_time)
     extent, total = data.reduce(_look, _merge, "Surveying")

@@ -38,12 +38,22 @@ class Tally(NamedTuple):
     near: Floats
 
     @classmethod
-    def of(cls, label: Ints, weight: Floats, n: int, lon: Floats, lat: Floats, stations: Stations | None) -> "Tally":
+    def of(
+        cls,
+        label: Ints,
+        weight: Floats,
+        n: int,
+        lon: Floats,
+        lat: Floats,
+        stations: Stations | None,
+    ) -> "Tally":
         """Add up labelled points."""
         books = np.zeros((6, n + 1))
         books[0], books[1] = (np.roll(np.bincount(label + 1, w, n + 1), -1) for w in (None, weight))
         if stations:
-            _add_distances(label, floats(weight), geocentric(floats(lon), floats(lat)), *stations, books)
+            _add_distances(
+                label, floats(weight), geocentric(floats(lon), floats(lat)), *stations, books
+            )
         return cls(books[0], books[1], books[2], books[3], books[4], books[5], np.empty((0, 2)))
 
     @classmethod
@@ -51,10 +61,14 @@ class Tally(NamedTuple):
         """The tally of several chunks together."""
         *added, farthest, near = zip(*parts)
         n_points, weight, metres, squares, beyond = np.sum(added, axis=1)
-        return cls(n_points, weight, metres, squares, beyond, np.max(farthest, axis=0), np.vstack(near))
+        return cls(
+            n_points, weight, metres, squares, beyond, np.max(farthest, axis=0), np.vstack(near)
+        )
 
 
-def count(data: Dataset, polygons: Shapes, stations: Stations | None = None, reach: float = 0.0) -> Tally:
+def count(
+    data: Dataset, polygons: Shapes, stations: Stations | None = None, reach: float = 0.0
+) -> Tally:
     """Count an input in polygons that are in its own CRS."""
     step = partial(_count_chunk, Locator.of(polygons, reach), len(polygons), stations)
     return data.reduce(step, Tally.merge, "Counting")
@@ -68,7 +82,13 @@ def _count_chunk(locator: Locator, n: int, stations: Stations | None, points: Po
 
 @kernel
 def _add_distances(
-    label: Ints, weight: Floats, xyz: Floats, stations: Floats, reach: float, total: float, books: Floats
+    label: Ints,
+    weight: Floats,
+    xyz: Floats,
+    stations: Floats,
+    reach: float,
+    total: float,
+    books: Floats,
 ) -> None:
     # Whole numbers add up alike in any order. Squares are split in two to keep their precision.
     per_metre = 2.0 ** (62 - np.ceil(np.log2(total * _LONGEST)))

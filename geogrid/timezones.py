@@ -18,7 +18,9 @@ def checked_timezone(name: object, option: str) -> str:
         for known in available_timezones():
             if known.lower() == text.lower():
                 return known
-    raise InputError(f"{option} {text[:60]!r} is no time zone. Give a name such as Europe/Helsinki.")
+    raise InputError(
+        f"{option} {text[:60]!r} is no time zone. Give a name such as Europe/Helsinki."
+    )
 
 
 def timezones_at(lon: Floats, lat: Floats) -> tuple[Ints, list[str]]:

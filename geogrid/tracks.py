@@ -11,7 +11,8 @@ from geogrid.points import END, TIME, USER, Points
 
 # A logger that goes quiet for no longer than this, and wakes near by, has stayed where it was.
 MAX_GAP = 24 * 3600.0
-WAKING_RADIUS = 300.0
+WAKING_RADIUS = 400.0
+_NO_TIME = np.iinfo(np.int64).min
 
 
 class Tracks(NamedTuple):
@@ -28,19 +29,32 @@ class Tracks(NamedTuple):
     def of(cls, points: Points) -> "Tracks":
         """Sort some points. Times are in microseconds."""
         person, people = persons(points.rows)
-        began = micros(points.rows[TIME])
-        rows = np.flatnonzero(points.rows[TIME].notna().to_numpy() & (person >= 0))
+        began = micros(points.rows[TIME]) if TIME in points.rows else np.full(len(points), _NO_TIME)
+        rows = np.flatnonzero((began != _NO_TIME) & (person >= 0))
         if not _in_order(person[rows], began[rows]):
             rows = rows[np.lexsort((began[rows], person[rows]))]
         ended = np.maximum(micros(points.rows[END]), began) if END in points.rows else began
         # Fixes with the same time go by their position, so that row order decides nothing.
         same = (np.diff(began[rows]) == 0) & (np.diff(person[rows]) == 0)
-        tied = np.flatnonzero(np.append(same, False) | np.append(False, same)) if same.any() else rows[:0]
+        tied = (
+            np.flatnonzero(np.append(same, False) | np.append(False, same))
+            if same.any()
+            else rows[:0]
+        )
         some = rows[tied]
-        rows[tied] = some[np.lexsort((ended[some], points.y[some], points.x[some], began[some], person[some]))]
+        rows[tied] = some[
+            np.lexsort((ended[some], points.y[some], points.x[some], began[some], person[some]))
+        ]
         starts = np.searchsorted(person[rows], np.arange(len(people) + 1))
         lon, lat = points.lonlat
-        return cls(people, starts, rows, began[rows], ended[rows], geocentric(floats(lon[rows]), floats(lat[rows])))
+        return cls(
+            people,
+            starts,
+            rows,
+            began[rows],
+            ended[rows],
+            geocentric(floats(lon[rows]), floats(lat[rows])),
+        )
 
 
 def persons(rows: pd.DataFrame) -> tuple[Ints, pd.Index]:

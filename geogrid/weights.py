@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from geogrid.arrays import Floats, floats, ranges, sums
+from geogrid.arrays import Floats, centroids, floats, ranges, sums
 from geogrid.crs import ground_distance
 from geogrid.dataset import Dataset
 from geogrid.errors import InputError
@@ -33,7 +33,9 @@ def weighed(data: Dataset, weight: str | None, *, by_time: bool) -> Dataset:
         visits = summary.facts["columns"].get("end") == END
         if visits or _is_trace(people.reduce(_steps, np.add.reduce, "Looking at the times")):
             note = "The points are a trace, so each is weighted by the hours spent there."
-            summary.say(f"{note} To count fixes, give --weight none.", weight="hours")
+            summary.say(
+                f"{note} To count fixes, give --weight none.", weight="hours", weight_from_time=True
+            )
             return people.map(_from_time)
     others = f" Numeric columns for --weight: {list_text(numeric)}." if numeric and weight else ""
     summary.say(f"Each row counts 1.{others}", weight=None)
@@ -61,7 +63,9 @@ def _column(weight: str | None, rows: pd.DataFrame, numeric: list[str], areal: b
         return None if weight is None else column_named(weight, rows.columns, "--weight")
     found = [name for name in rows if is_population(name)]
     if len(found) > 1:
-        raise InputError(f"Several columns could be the population: {list_text(found)}. Choose with --weight.")
+        raise InputError(
+            f"Several columns could be the population: {list_text(found)}. Choose with --weight."
+        )
     if areal and not found:
         raise InputError(
             "The polygons have no column that is plainly their population. Name it with --weight. "
@@ -81,13 +85,18 @@ def _steps(points: Points) -> Floats:
     tracks = Tracks.of(points)
     sizes = np.diff(tracks.starts)
     person, place = ranges(sizes)
-    size = np.maximum(sizes, 1)
-    middle = np.column_stack([sums(person, axis, len(sizes)) / size for axis in tracks.xyz.T])
-    spread = np.sqrt(sums(person, ((tracks.xyz - middle[person]) ** 2).sum(axis=1), len(sizes)) / size)
+    middle = centroids(person, tracks.xyz, np.ones(len(person)), len(sizes))
+    spread = np.sqrt(
+        sums(person, ((tracks.xyz - middle[person]) ** 2).sum(axis=1), len(sizes))
+        / np.maximum(sizes, 1)
+    )
     step = np.flatnonzero(np.diff(person) == 0)
     jump = np.clip(spread / 5, 50, 1000)[person[step]]
     # A fixed scramble pairs each fix with another of the same person's, from any time.
-    other = tracks.starts[person[step]] + (place[step] ** 2 % 1_000_003 * 7919 + 17) % sizes[person[step]]
+    other = (
+        tracks.starts[person[step]]
+        + (place[step] ** 2 % 1_000_003 * 7919 + 17) % sizes[person[step]]
+    )
     return np.array(
         [
             len(points),
@@ -110,11 +119,16 @@ def _is_trace(counts: Floats) -> bool:
 def _from_time(points: Points) -> Points:
     """A fix counts until the next. A long gap counts only if the next fix is near by."""
     tracks = Tracks.of(points)
-    gap = np.append(np.maximum(tracks.began[1:] - tracks.ended[:-1], 0) / 1e6, 0)[: len(tracks.rows)]
+    gap = np.append(np.maximum(tracks.began[1:] - tracks.ended[:-1], 0) / 1e6, 0)[
+        : len(tracks.rows)
+    ]
     gap[tracks.starts[1:][np.diff(tracks.starts) > 0] - 1] = 0
     moved = ground_distance(tracks.xyz, np.roll(tracks.xyz, -1, axis=0))
     stayed = (moved <= WAKING_RADIUS) & (gap <= MAX_GAP)
-    seconds = np.minimum(gap, np.where(stayed, _SILENT_CAP, _MOVING_CAP)) + (tracks.ended - tracks.began) / 1e6
+    seconds = (
+        np.minimum(gap, np.where(stayed, _SILENT_CAP, _MOVING_CAP))
+        + (tracks.ended - tracks.began) / 1e6
+    )
     hours = np.zeros(len(points))
     hours[tracks.rows] = seconds / 3600
     return points.weighted(hours)

@@ -36,7 +36,9 @@ def place_centres(people: Locations, sites: Floats, low: Floats, high: Floats) -
     for stage, (per_zone, rounds, survivors) in enumerate(_STAGES):
         progress.report("Placing stations", stage / len(_STAGES))
         cells = people.coarsened(per_zone * k)
-        layouts = [_improve(cells, one, len(sites), low, high, rounds, _OVERSHOOT) for one in layouts]
+        layouts = [
+            _improve(cells, one, len(sites), low, high, rounds, _OVERSHOOT) for one in layouts
+        ]
         layouts.sort(key=lambda layout: layout.cost)
         del layouts[max(1, round(survivors * len(layouts))) :]
     return layouts[0]

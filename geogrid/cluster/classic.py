@@ -106,7 +106,12 @@ def spread_from_centres(grid: Grid, reach: float, noise_density: float) -> Ints:
 
 @kernel
 def _rounds(
-    cells: Floats, density: Floats, near: NDArray[np.int32], step_length: Ints, order: Ints, free: Mask
+    cells: Floats,
+    density: Floats,
+    near: NDArray[np.int32],
+    step_length: Ints,
+    order: Ints,
+    free: Mask,
 ) -> Ints:
     label = np.full(len(cells), -1)
     queue = np.empty(len(cells), np.int64)

@@ -156,14 +156,17 @@ def _whole_points(
     even: bool,
 ) -> tuple[Ints, Diagram]:
     k, total = len(centres), people.weight.sum()
-    for _ in range(20):
+    for _ in range(60):
+        prices -= np.median(prices)  # Only differences matter, and small numbers keep them exact.
         plan = transport(*people, centres, prices, low, high)
         target = np.full(k, total / k) if even else sums(plan.zone, plan.amount, k)
         label = round_plan(plan, people.weight, target if even else limits)
-        # Where rounding overfills a site and others have room, plan for less at that site.
         over = np.maximum(sums(label, people.weight, k) - limits, 0)
-        tighter = np.where(over > 0, np.maximum(high - np.maximum(over, limits - high), 0), high)
-        if even or not over.any() or tighter.sum() < total:
+        if even or not over.any():
+            break
+        # Rounding overfills some sites. While others have room, plan for less at those.
+        tighter = np.maximum(high - np.where(over > 0, np.maximum(over, limits - high), 0), 0)
+        if tighter.sum() < total:
             break
         high = tighter
     diagram = Diagram(centres, prices[:k].copy())

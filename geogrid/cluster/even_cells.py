@@ -180,10 +180,16 @@ class _Board:
         if np.ptp(x) > self.clearance or np.ptp(y) == 0:
             middle = _between(left, right, x)
             first = x < middle
-            return [((middle, bottom, right, top), rows[~first]), ((left, bottom, middle, top), rows[first])]
+            return [
+                ((middle, bottom, right, top), rows[~first]),
+                ((left, bottom, middle, top), rows[first]),
+            ]
         middle = _between(bottom, top, y)
         first = y >= middle
-        return [((left, bottom, right, middle), rows[~first]), ((left, middle, right, top), rows[first])]
+        return [
+            ((left, bottom, right, middle), rows[~first]),
+            ((left, middle, right, top), rows[first]),
+        ]
 
     def _give(self, box: Box, cluster: int) -> None:
         self.boxes.append(box)

@@ -172,7 +172,13 @@ def _put_in(net: Network, zone: int, piece: int) -> None:
 @kernel
 def _find_mover(net: Network, zone: int, arc: int) -> None:
     """The cheapest piece to move is the one that lies farthest in the other centre's direction."""
-    X, centres, point, next_piece, other = net.X, net.centres, net.point, net.next_piece, net.head[arc]
+    X, centres, point, next_piece, other = (
+        net.X,
+        net.centres,
+        net.point,
+        net.next_piece,
+        net.head[arc],
+    )
     dx, dy = centres[other, 0] - centres[zone, 0], centres[other, 1] - centres[zone, 1]
     mover, farthest = -1, -np.inf
     piece = net.first_piece[zone]

@@ -110,7 +110,11 @@ def _smooth(cells: Ints, count: Floats) -> tuple[Ints, Floats, Ints]:
         order = np.argsort(cells[:, -1], kind="stable")
         rank = np.empty_like(order)
         rank[order] = np.arange(len(order))
-        cells, density, occupied = np.roll(cells[order], 1, axis=1), density[order], rank[moved[occupied]]
+        cells, density, occupied = (
+            np.roll(cells[order], 1, axis=1),
+            density[order],
+            rank[moved[occupied]],
+        )
     return cells, density, occupied
 
 
@@ -141,7 +145,9 @@ def _sigmas_of_chance(
     beside = np.append(density, 0)
     ridge = sum(density - beside[side] for side in near.T) / np.maximum(density, 1e-300)
     typical_ridge = (ridge[occupied] * count).sum() / n
-    return np.asarray(sigmas * evenness * (1 + typical_ridge / 2) * (1 + 1.5 * np.maximum(ridge, 0)))
+    return np.asarray(
+        sigmas * evenness * (1 + typical_ridge / 2) * (1 + 1.5 * np.maximum(ridge, 0))
+    )
 
 
 def _standing_out(density: Floats, near: NDArray[np.int32], peak: Ints, least_root: float) -> Mask:

@@ -34,13 +34,19 @@ def widen_margins(
     if len(centres) == 1:
         return diagram, np.inf
     borders = _borders(X, label, centres, prices)
-    opened = _opened(borders, prices, least=1e-15 * float(np.ptp(X) + np.ptp(centres)))
-    wanted = [_centred(borders, opened), opened] if centred else [opened]
-    # Borders that were not listed may come into play, so each proposal is checked on all points.
-    for proposal in [*wanted, *(prices + (opened - prices) * t for t in (0.1, 1e-3))]:
-        margin = _margins(_borders(X, label, centres, proposal), proposal).min(initial=np.inf)
+    extent = float(np.ptp(X) + np.ptp(centres))
+    # Each proposal is checked on all points, and the borders that it brings into play are added.
+    for attempt in range(12):
+        proposal = _opened(borders, prices, extent)
+        if centred and attempt < 3:
+            proposal = _centred(borders, proposal)
+        found = _borders(X, label, centres, proposal)
+        margin = _margins(found, proposal).min(initial=np.inf)
         if margin > 0:
             return Diagram(centres, proposal), float(margin)
+        borders = _Borders(*map(np.concatenate, zip(borders, found)))
+        if proposal is prices:
+            break
     return diagram, 0.0
 
 
@@ -66,11 +72,13 @@ def _margins(borders: _Borders, prices: Floats) -> Floats:
     return (extra + prices[other] - prices[zone]) / per_metre
 
 
-def _opened(borders: _Borders, prices: Floats, least: float) -> Floats:
+def _opened(borders: _Borders, prices: Floats, extent: float) -> Floats:
     """Ask for ever wider margins until no prices can give them."""
-    for margin in least * 4.0 ** np.arange(2, 22):
+    for margin in extent * 4.0 ** np.arange(-23, -3):
         trial = prices.copy()
-        if not _relax(borders.zone, borders.other, borders.extra - margin * borders.per_metre, trial):
+        if not _relax(
+            borders.zone, borders.other, borders.extra - margin * borders.per_metre, trial
+        ):
             break
         prices = trial
     return prices

@@ -181,7 +181,9 @@ def _push(
             quota[node] -= amount
         else:
             # A point that only passes through a zone goes straight to the next.
-            while before != source and piece[before] >= 0 and not _differ(net, piece[before], moved):
+            while (
+                before != source and piece[before] >= 0 and not _differ(net, piece[before], moved)
+            ):
                 before, moved = previous[before], piece[before]
             move(net, before, moved, node, amount, crumb)
         node = before

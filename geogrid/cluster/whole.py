@@ -27,7 +27,9 @@ class Faults(NamedTuple):
     deviation: float
 
     @classmethod
-    def of(cls, label: Ints, weight: Floats, target: Floats, limit: Floats, *, even: bool) -> "Faults":
+    def of(
+        cls, label: Ints, weight: Floats, target: Floats, limit: Floats, *, even: bool
+    ) -> "Faults":
         """Judge labels. The deviation is the worst, as a share, beyond what needs no mending."""
         load = sums(label, weight, len(target))
         over = float(np.maximum(load - limit, 0).sum())
@@ -132,7 +134,11 @@ def _nudge(
     if len(near) < 2:
         return
     # Each point's cheapest other zone, and the price of this one at which it would leave for it.
-    rival, rival_cost, bid = np.empty(len(near), np.int64), np.full(len(near), np.inf), np.empty(len(near))
+    rival, rival_cost, bid = (
+        np.empty(len(near), np.int64),
+        np.full(len(near), np.inf),
+        np.empty(len(near)),
+    )
     for j, i in enumerate(near):
         for option in options[i]:
             cost = squared(X, i, centres, np.int64(option)) + prices[option]
@@ -175,7 +181,9 @@ def _nudge(
         centres[zone, 0], centres[zone, 1], prices[zone] = state
         change = 0.0
         for j, i in enumerate(near):
-            taker = zone if squared(X, i, centres, zone) + prices[zone] < rival_cost[j] else rival[j]
+            taker = (
+                zone if squared(X, i, centres, zone) + prices[zone] < rival_cost[j] else rival[j]
+            )
             if taker != owner[i]:
                 change += _hand_over(books, owner[i], taker, weight[i] / unit)
                 owner[i] = taker

@@ -77,7 +77,9 @@ def share_out(
             cost[zone] = (centres[zone, 0] - x) ** 2 + (centres[zone, 1] - y) ** 2 + prices[zone]
             best = zone if cost[zone] < cost[best] else best
         for zone in range(k):
-            apart = (centres[zone, 0] - centres[best, 0]) ** 2 + (centres[zone, 1] - centres[best, 1]) ** 2
+            apart = (centres[zone, 0] - centres[best, 0]) ** 2 + (
+                centres[zone, 1] - centres[best, 1]
+            ) ** 2
             if (cost[zone] - cost[best]) ** 2 <= 4 * radius**2 * apart:
                 rivals[listed] = zone
                 listed += 1
@@ -85,14 +87,20 @@ def share_out(
             m = _load(whole, zero, n, work)
             for other in rivals[:listed]:
                 if other != zone and m:
-                    dx, dy = centres[other, 0] - centres[zone, 0], centres[other, 1] - centres[zone, 1]
+                    dx, dy = (
+                        centres[other, 0] - centres[zone, 0],
+                        centres[other, 1] - centres[zone, 1],
+                    )
                     m = _clip(work, m, dx, dy, (cost[other] - cost[zone]) / 2, float(other), spare)
                     work, spare = spare, work
             load[zone] += _moments(work, zero, m)[0] * people[ring] / area
             for i in range(m):
                 other, j = int(work[i, 2]), (i + 1) % m
                 if other >= 0 and found < len(rates):
-                    dx, dy = centres[other, 0] - centres[zone, 0], centres[other, 1] - centres[zone, 1]
+                    dx, dy = (
+                        centres[other, 0] - centres[zone, 0],
+                        centres[other, 1] - centres[zone, 1],
+                    )
                     along = dx * (work[j, 1] - work[i, 1]) - dy * (work[j, 0] - work[i, 0])
                     rates[found, 0], rates[found, 1] = zone, other
                     rates[found, 2] = along / (2 * (dx * dx + dy * dy)) * people[ring] / area
@@ -179,7 +187,11 @@ def _moments(xy: Floats, start: int, end: int) -> tuple[float, float, float]:
     for i in range(start + 1, end - 1):
         ax, ay, bx, by = xy[i, 0] - x, xy[i, 1] - y, xy[i + 1, 0] - x, xy[i + 1, 1] - y
         cross = ax * by - ay * bx
-        twice, pull_x, pull_y = twice + cross, pull_x + cross * (ax + bx), pull_y + cross * (ay + by)
+        twice, pull_x, pull_y = (
+            twice + cross,
+            pull_x + cross * (ax + bx),
+            pull_y + cross * (ay + by),
+        )
     if twice == 0:
         return 0.0, x, y
     return twice / 2, x + pull_x / (3 * twice), y + pull_y / (3 * twice)

@@ -31,7 +31,9 @@ class Edges(NamedTuple):
         a, b = xy[vertex], xy[vertex + 1]
         backwards = np.where(a[:, 0] == b[:, 0], a[:, 1] > b[:, 1], a[:, 0] > b[:, 0])
         low, high = np.where(backwards[:, None], b, a), np.where(backwards[:, None], a, b)
-        return cls(low, high, backwards, vertex, ranges(np.diff(part_starts).astype(np.int64))[0][ring])
+        return cls(
+            low, high, backwards, vertex, ranges(np.diff(part_starts).astype(np.int64))[0][ring]
+        )
 
 
 def ragged(polygons: Shapes) -> tuple[Floats, Ints, Ints, Ints]:
@@ -97,7 +99,9 @@ def pin(polygons: Shapes, points: Floats, reach: float) -> Shapes:
     tree = shapely.STRtree(shapely.box(*(points - reach).T, *(points + reach).T))
 
     def feet(edges: Edges) -> tuple[Ints, Floats]:
-        edge, point = tree.query(shapely.linestrings(np.stack([edges.low, edges.high], 1)), "intersects")
+        edge, point = tree.query(
+            shapely.linestrings(np.stack([edges.low, edges.high], 1)), "intersects"
+        )
         along, towards = (edges.high - edges.low)[edge], points[point] - edges.low[edge]
         length = np.hypot(*along.T) + 1e-300
         at = (along * towards).sum(axis=1) / length

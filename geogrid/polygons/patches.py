@@ -54,7 +54,9 @@ class Patches(NamedTuple):
         """A regular polygon around each point, with the area of the circle."""
         turn = 2 * np.pi / _DISC_SIDES
         angle = np.arange(_DISC_SIDES) * turn
-        rim = np.column_stack([np.cos(angle), np.sin(angle)]) * radius * np.sqrt(turn / np.sin(turn))
+        rim = (
+            np.column_stack([np.cos(angle), np.sin(angle)]) * radius * np.sqrt(turn / np.sin(turn))
+        )
         return cls.rings(centres[:, None] + rim, people)
 
     @classmethod
@@ -89,7 +91,9 @@ class Patches(NamedTuple):
             pieces, ring = dice_rings(self.xy, self.starts, sizes, MAX_CELLS)
             if len(ring) < MAX_CELLS:
                 return floats(pieces[:, 1:]), pieces[:, 0] * self.people[ring], ring
-        raise InputError(f"The areas cover more than {MAX_CELLS:,} cells. Use a larger --cell-size.")
+        raise InputError(
+            f"The areas cover more than {MAX_CELLS:,} cells. Use a larger --cell-size."
+        )
 
     def samples(self, most_people: float, most_size: float = np.inf) -> tuple[Floats, Floats, Ints]:
         """Weighted points that stand for the rings, none for more people or ground than given."""
@@ -110,7 +114,9 @@ class Patches(NamedTuple):
         tiles, owner = _subdivided(polygons)
         shape, tile = shapely.STRtree(tiles).query(shapes)
         density = (border.people / np.maximum(shapely.area(shapes), 1e-300))[shape]
-        parts, pair = Patches._from_polygons(shapely.intersection(shapes[shape], tiles[tile]), density)
+        parts, pair = Patches._from_polygons(
+            shapely.intersection(shapes[shape], tiles[tile]), density
+        )
         joined = Patches(
             np.vstack([whole.xy, parts.xy]),
             np.append(whole.starts[:-1], parts.starts + len(whole.xy)),

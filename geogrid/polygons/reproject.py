@@ -90,7 +90,9 @@ def _placed(xy: Floats, crs: CRS) -> Floats:
     return xy
 
 
-def _transformed(shapes: Shapes, step: Callable[[Floats], Floats], source: CRS, target: CRS) -> Shapes:
+def _transformed(
+    shapes: Shapes, step: Callable[[Floats], Floats], source: CRS, target: CRS
+) -> Shapes:
     moved = shapely.transform(shapely.orient_polygons(shapes), lambda xy: _placed(step(xy), target))
     areal = shapely.get_dimensions(shapes) == 2
     if target.is_geographic and not source.is_geographic:

@@ -22,7 +22,9 @@ def outlines(cells: Ints, label: Ints, n: int) -> Shapes:
     cell, side = np.nonzero(beside < label[:, None])
     sides = shapely.linestrings(floats(cells[cell, None] + _SIDE_ENDS[side]))
     borders = shapely.get_parts(shapely.line_merge(shapely.multilinestrings(sides)))
-    faces = shapely.get_parts(shapely.polygonize(shapely.simplify(borders, 0, preserve_topology=False)))
+    faces = shapely.get_parts(
+        shapely.polygonize(shapely.simplify(borders, 0, preserve_topology=False))
+    )
     inner = shapely.get_coordinates(shapely.point_on_surface(faces))
     found, row = bin_points(np.vstack([cells, inner]), *Lattice.square(1))
     label_of = np.full(len(found), -1)

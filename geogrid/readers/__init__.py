@@ -61,9 +61,10 @@ def read_points(source: Source, **options: Unpack[ReadOptions]) -> gpd.GeoDataFr
     """
     summary = Summary()
     points = read(source, Reading.of(options), summary)
-    shapes = gpd.points_from_xy(points.x, points.y) if points.areas is None else points.polygons()
     rows = points.rows if isinstance(source, pd.DataFrame) else points.rows.reset_index(drop=True)
-    frame = gpd.GeoDataFrame(rows.assign(geometry=shapes), geometry="geometry", crs=points.crs)
+    frame = gpd.GeoDataFrame(
+        rows.assign(geometry=points.geometry()), geometry="geometry", crs=points.crs
+    )
     return summary.attach(frame)
 
 
@@ -102,5 +103,7 @@ def describe(n: int, points: Points, summary: Summary) -> None:
     how = [facts["format"], crs_name(points.crs)]
     how += [count_text(facts["files"], "file")] if facts.get("files", 1) > 1 else []
     used = ", ".join(f"{role}={name}" for role, name in facts.get("columns", {}).items())
-    summary.notes.insert(0, f"Read {count_text(n, noun)} ({', '.join(how)}){f', with {used}' if used else ''}.")
+    summary.notes.insert(
+        0, f"Read {count_text(n, noun)} ({', '.join(how)}){f', with {used}' if used else ''}."
+    )
     facts |= {"n_points": n, "crs": crs_name(points.crs)}

@@ -37,12 +37,16 @@ def read(path: Path, reading: Reading, summary: Summary) -> Table:
         if document[0].get("type") == "Feature":
             return _geojson({"features": document})
         return Table(pd.json_normalize(document), "JSON records")
-    raise NoPositions("This JSON has no positions: it is neither GeoJSON nor Google location history.")
+    raise NoPositions(
+        "This JSON has no positions: it is neither GeoJSON nor Google location history."
+    )
 
 
 def _depth(data: bytes) -> int:
     unescaped = re.sub(rb"\\.", b"", data) if b"\\" in data else data
-    marks = np.frombuffer(unescaped.translate(None, bytes(set(range(256)) - set(b'"[]{}'))), np.uint8)
+    marks = np.frombuffer(
+        unescaped.translate(None, bytes(set(range(256)) - set(b'"[]{}'))), np.uint8
+    )
     outside_text = ~np.logical_xor.accumulate(marks == ord('"'))
     steps = np.isin(marks, list(b"[{")).astype(np.int8) - np.isin(marks, list(b"]}"))
     return int(np.cumsum(steps * outside_text, dtype=np.int32).max(initial=0))
@@ -53,17 +57,23 @@ def _geojson(document: dict[str, Any]) -> Table:
     bare = document if document.get("type") == "Feature" else {"geometry": document}
     features = document.get("features", [bare])
     geometries = [feature.get("geometry") for feature in features]
-    texts = np.array([json.dumps(geometry) if geometry else None for geometry in geometries], object)
+    texts = np.array(
+        [json.dumps(geometry) if geometry else None for geometry in geometries], object
+    )
     shapes = shapely.from_geojson(texts, on_invalid="ignore")
     # GEOS refuses what shapely can still take, such as a ring that is not closed.
     for i in np.flatnonzero(shapely.is_missing(shapes) & pd.notna(texts)):
         if geometries[i].get("coordinates"):
             shapes[i] = shapely.geometry.shape(geometries[i])
-    rows = pd.DataFrame([feature.get("properties") or {} for feature in features], range(len(features)))
+    rows = pd.DataFrame(
+        [feature.get("properties") or {} for feature in features], range(len(features))
+    )
     crs = None
     if document.get("crs"):
         name = str(document["crs"].get("properties", {}).get("name", ""))
         code = re.search(r"(?i)(EPSG|ESRI|OGC)[:/]+(?:[\d.]*[:/]+)?(\w+)$", name)
-        crs = parse_crs(f"{code[1]}:{code[2]}" if code else "a link or an unknown name", "The file's CRS")
+        crs = parse_crs(
+            f"{code[1]}:{code[2]}" if code else "a link or an unknown name", "The file's CRS"
+        )
     rows = rows.rename(columns={"geometry": "geometry_"})
     return Table(gpd.GeoDataFrame(rows, geometry=shapes, crs=crs), "GeoJSON")

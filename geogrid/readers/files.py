@@ -12,7 +12,6 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
-import shapely
 
 from geogrid import progress
 from geogrid.crs import WGS84, crs_name
@@ -36,7 +35,9 @@ _MEMORY_PER_BYTE = 4
 def existing(name: PathLike) -> Path:
     """The path of a file or folder that exists. Nothing is ever fetched."""
     if re.match(r"\w\w+://|/vsi", str(name)):
-        raise InputError(f"{name} is not a local file, and geogrid opens no connection. Download it first.")
+        raise InputError(
+            f"{name} is not a local file, and geogrid opens no connection. Download it first."
+        )
     path = Path(name).expanduser()
     with blamed(path):
         if not path.exists():
@@ -101,7 +102,9 @@ def _read_path(path: Path, reading: Reading, summary: Summary, packed_in: int) -
     formats = summary.facts.get("format", "").split(" + ")
     found = reader_for(path)(path, reading, summary)
     points = to_points(found, reading, summary) if isinstance(found, Table) else found
-    summary.facts["format"] = " + ".join(filter(None, dict.fromkeys([*formats, summary.facts["format"]])))
+    summary.facts["format"] = " + ".join(
+        filter(None, dict.fromkeys([*formats, summary.facts["format"]]))
+    )
     return [points]
 
 
@@ -147,14 +150,27 @@ def _joined(parts: list[Points], summary: Summary) -> Points:
     if len({part.areas is None for part in parts}) > 1:
         raise InputError("Some inputs are points and some are polygons or rasters. Give one kind.")
     for column in (TIME, END):
-        if len({part.rows[column].dtype for part in parts if column in part.rows and part.rows[column].dtype.kind == "M"}) > 1:
-            raise InputError("Some files have times with a zone and some without. Give --input-timezone.")
+        if (
+            len(
+                {
+                    part.rows[column].dtype
+                    for part in parts
+                    if column in part.rows and part.rows[column].dtype.kind == "M"
+                }
+            )
+            > 1
+        ):
+            raise InputError(
+                "Some files have times with a zone and some without. Give --input-timezone."
+            )
     if len({USER in part.rows for part in parts}) > 1:
         summary.say("Only some of the files name a person.")
     crs = parts[0].crs
     if any(part.crs != crs for part in parts):
         systems = dict.fromkeys(crs_name(part.crs) for part in parts)
-        summary.say(f"The files are in {count_text(len(systems), 'CRS')} ({list_text(systems)}), and are joined in WGS84.")
+        summary.say(
+            f"The files are in {count_text(len(systems), 'CRS')} ({list_text(systems)}), and are joined in WGS84."
+        )
         crs, parts = WGS84, [_in_wgs84(part) for part in parts]
     rows = pd.concat([part.rows for part in parts], ignore_index=True)
     if USER in rows and rows[USER].dtype == object:
@@ -162,10 +178,16 @@ def _joined(parts: list[Points], summary: Summary) -> Points:
     areas = None
     if parts[0].areas is not None:
         pixels = all(part.areas is not None and part.areas.ndim == 3 for part in parts)
-        areas = np.concatenate([part.areas if pixels else part.polygons() for part in parts])
-    return Points(rows, np.concatenate([p.x for p in parts]), np.concatenate([p.y for p in parts]), crs, areas=areas)
+        areas = np.concatenate([part.areas if pixels else part.geometry() for part in parts])
+    return Points(
+        rows,
+        np.concatenate([p.x for p in parts]),
+        np.concatenate([p.y for p in parts]),
+        crs,
+        areas=areas,
+    )
 
 
 def _in_wgs84(points: Points) -> Points:
-    areas = None if points.areas is None else to_crs(points.polygons(), points.crs, WGS84)
+    areas = None if points.areas is None else to_crs(points.geometry(), points.crs, WGS84)
     return replace(points, x=points.lonlat[0], y=points.lonlat[1], crs=WGS84, areas=areas)

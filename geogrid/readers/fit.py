@@ -17,7 +17,10 @@ _DEGREES_PER_SEMICIRCLE = 180 / 2**31
 def read(path: Path, reading: Reading, summary: Summary) -> Table:
     """Read the record messages."""
     fitdecode = require("fitdecode", "fit", "Reading FIT")
-    with path.open("rb") as file, fitdecode.FitReader(file, error_handling=fitdecode.ErrorHandling.IGNORE) as frames:
+    with (
+        path.open("rb") as file,
+        fitdecode.FitReader(file, error_handling=fitdecode.ErrorHandling.IGNORE) as frames,
+    ):
         records = [
             [frame.get_value(field, fallback=None) for field in _FIELDS.values()]
             for frame in frames

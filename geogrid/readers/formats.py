@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from geogrid.errors import InputError, NoPositions
+from geogrid.errors import NoPositions
 from geogrid.points import Points
 from geogrid.readers import documents, excel, fit, geolife, kml, parquet, raster, tcx, text, vector
 from geogrid.readers.frames import Table

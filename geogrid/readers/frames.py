@@ -85,7 +85,9 @@ def _positions(
 ) -> Points:
     own = None if shapes is None else shapes.crs
     if reading.crs and own and not own.equals(reading.crs, ignore_axis_order=True):
-        summary.say(f"The input says {crs_name(own)}; --crs puts {crs_name(reading.crs)} in its place.")
+        summary.say(
+            f"The input says {crs_name(own)}; --crs puts {crs_name(reading.crs)} in its place."
+        )
     crs = reading.crs or (parse_crs(own, "The input's CRS") if own else WGS84)
     rows = pd.DataFrame(rows)
     if {"lon", "lat"} <= roles.keys():
@@ -128,7 +130,9 @@ def _from_wkt(rows: pd.DataFrame, roles: dict[str, str]) -> gpd.GeoSeries:
             return gpd.GeoSeries.from_wkb(column, on_invalid="ignore").rename(column.name)
         text = column.astype("str")
         srid = re.match(r"SRID=(\d+);", str(first))
-        text = text.str.replace(r"^SRID=\d+;", "", regex=True).mask(text.str.count("(?i)COLLECTION") > 8)
+        text = text.str.replace(r"^SRID=\d+;", "", regex=True).mask(
+            text.str.count("(?i)COLLECTION") > 8
+        )
         with np.errstate(all="ignore"):
             shapes = shapely.from_wkt(text.to_numpy(object, na_value=None), on_invalid="ignore")
         if len(shapes) == 0 or not shapely.is_missing(shapes).all():
@@ -153,10 +157,15 @@ def _typed(points: Points, roles: dict[str, str], table: Table, reading: Reading
     known = {
         roles[role]: values
         for role, values in (("lon", points.x), ("lat", points.y))
-        if role in roles and np.array_equal(pd.to_numeric(rows[roles[role]].head(200), errors="coerce"), values[:200])
+        if role in roles
+        and np.array_equal(
+            pd.to_numeric(rows[roles[role]].head(200), errors="coerce"), values[:200]
+        )
     } | {name: rows[name] for name in table.text}
     columns = {
-        name: known[name] if name in known else numbers.typed(rows[name], likely, certain=bool(certain))
+        name: known[name]
+        if name in known
+        else numbers.typed(rows[name], likely, certain=bool(certain))
         for name in rows
     }
     return pd.DataFrame(columns, rows.index, copy=False)

@@ -2,11 +2,14 @@
 
 from pathlib import Path
 
+import pandas as pd
+
 from geogrid.errors import InputError
-from geogrid.points import USER
+from geogrid.points import TIME, USER
 from geogrid.readers import text
 from geogrid.readers.frames import Table
 from geogrid.readers.layout import Layout
+from geogrid.readers.numbers import degrees
 from geogrid.readers.options import Reading
 from geogrid.summary import Summary
 
@@ -21,7 +24,6 @@ def read(path: Path, reading: Reading, summary: Summary) -> Table:
     rows = text.parse(data[text.body_start(data, _LAYOUT) :], _LAYOUT, path, _LAYOUT.skip + 1).rows
     folder = path.absolute().parent
     person = folder.parent if folder.name.lower() == "trajectory" else folder
-    rows = rows[["lat", "lon", "altitude_ft"]].assign(
-        tracked_at=rows["date"] + " " + rows["time"], **{USER: person.name}
-    )
-    return Table(rows, "GeoLife", untyped=True, utc=True, text=(USER,))
+    columns = {name: degrees(rows[name], "") for name in ("lat", "lon", "altitude_ft")}
+    when = {TIME: rows["date"] + " " + rows["time"], USER: person.name}
+    return Table(pd.DataFrame(columns | when, rows.index), "GeoLife", utc=True)

@@ -40,7 +40,9 @@ def from_geometries(
 def _vertices(
     rows: pd.DataFrame, shapes: Shapes, crs: CRS, weight: str | None, summary: Summary
 ) -> Points:
-    shapes = np.where(shapely.get_num_coordinates(shapes) == 0, shapely.Point(np.nan, np.nan), shapes)
+    shapes = np.where(
+        shapely.get_num_coordinates(shapes) == 0, shapely.Point(np.nan, np.nan), shapes
+    )
     xy, row = shapely.get_coordinates(shapes, return_index=True)
     rows, n_vertices = rows.iloc[row], np.bincount(row)[row]
     if (n_vertices > 1).any():

@@ -35,7 +35,9 @@ def read(document: Json) -> Table | None:
         return None
     rows = pd.DataFrame(fixes, columns=["lat", "lon", TIME, END])
     rows = rows.astype({"lat": float, "lon": float, TIME: "str", END: "str"})
-    return Table(rows if rows[END].notna().any() else rows.drop(columns=END), f"Google {form}", utc=True)
+    return Table(
+        rows if rows[END].notna().any() else rows.drop(columns=END), f"Google {form}", utc=True
+    )
 
 
 def _is_segment(item: Json) -> bool:
@@ -78,17 +80,26 @@ def _segments(segments: Json) -> Iterator[Fix]:
 
 def _stamp(item: Json, key: str = "timestamp") -> str | None:
     if key + "Ms" in item:
-        return (datetime(1970, 1, 1) + timedelta(milliseconds=int(item[key + "Ms"]))).isoformat() + "Z"
+        return (
+            datetime(1970, 1, 1) + timedelta(milliseconds=int(item[key + "Ms"]))
+        ).isoformat() + "Z"
     return str(item[key]) if key in item else None
 
 
 def _fix(place: Json, time: str | None, end: str | None = None) -> Fix:
     if isinstance(place, dict):
-        lat, lon = place.get("latitudeE7", place.get("latE7")), place.get("longitudeE7", place.get("lngE7"))
+        lat, lon = (
+            place.get("latitudeE7", place.get("latE7")),
+            place.get("longitudeE7", place.get("lngE7")),
+        )
         if lat is not None and lon is not None:
             # Some exports have negative coordinates wrapped round as unsigned 32-bit numbers.
             lat, lon = (((int(value) + 2**31) % 2**32 - 2**31) / 1e7 for value in (lat, lon))
             return lat, lon, time, end
         place = place.get("latLng") or place.get("LatLng")
     found = re.findall(r"-?\d+(?:\.\d+)?", place or "")
-    return (float(found[0]), float(found[1]), time, end) if len(found) >= 2 else (None, None, time, end)
+    return (
+        (float(found[0]), float(found[1]), time, end)
+        if len(found) >= 2
+        else (None, None, time, end)
+    )

@@ -31,18 +31,29 @@ def read(path: Path, reading: Reading, summary: Summary) -> Table:
             shape = _shape(mark)
             began = mark.findtext("{*}TimeStamp/{*}when") or mark.findtext("{*}TimeSpan/{*}begin")
             # A span is a visit only on a point. On a line it covers the whole way.
-            ended = mark.findtext("{*}TimeSpan/{*}end") if isinstance(shape, shapely.Point) else None
+            ended = (
+                mark.findtext("{*}TimeSpan/{*}end") if isinstance(shape, shapely.Point) else None
+            )
             records.append(fields | {TIME: began, END: ended, "geometry": shape})
     if not records:
         raise NoPositions("The KML file has no positions. Links to other files are not followed.")
     rows = gpd.GeoDataFrame(records, crs=4326)
-    rows = rows.drop(columns=[name for name in ("name", TIME, END) if name in rows and rows[name].isna().all()])
-    return Table(rows.astype({name: "str" for name in rows if name != "geometry"}), "KML", untyped=True, decimal=".")
+    rows = rows.drop(
+        columns=[name for name in ("name", TIME, END) if name in rows and rows[name].isna().all()]
+    )
+    return Table(
+        rows.astype({name: "str" for name in rows if name != "geometry"}),
+        "KML",
+        untyped=True,
+        decimal=".",
+    )
 
 
 def _fixes(track: Element) -> list[dict[str, object]]:
     times = [when.text for when in track.iterfind("{*}when")]
-    places = [re.split(r"[\s,]+", (coord.text or "").strip()) for coord in track.iterfind("{*}coord")]
+    places = [
+        re.split(r"[\s,]+", (coord.text or "").strip()) for coord in track.iterfind("{*}coord")
+    ]
     if times and len(times) != len(places):
         raise InputError(f"A track has {len(times):,} times for {len(places):,} positions.")
     return [

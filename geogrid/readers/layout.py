@@ -17,9 +17,11 @@ from geogrid.readers.numbers import degrees
 from geogrid.readers.options import Reading, role_named
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
-_HEAD_LINES = 300
+_HEAD_LINES = 150
 _TITLE_LINES = 100
-_POSITION = re.compile(r"(?i)[NSEW]?\s*[+−-]?[\d.]([^a-z]*[\d.°'\"′″’”])?\s*[NSEW]?|.*(POINT|POLYGON|LINE).*\(.*")
+_POSITION = re.compile(
+    r"(?i)[NSEW]?\s*[+−-]?[\d.]([^a-z]*[\d.°'\"′″’”])?\s*[NSEW]?|.*(POINT|POLYGON|LINE).*\(.*"
+)
 
 
 class Layout(NamedTuple):
@@ -55,7 +57,8 @@ def _fields(line: str, separator: str) -> list[str]:
     line = line.lstrip("#% ") if re.match(r"[#%]+ *[^\W\d]", line) else line
     try:
         # Quoted fields are cut short: a polygon's text can be longer than csv takes.
-        line = re.sub(r'"([^"]{200})[^"]+"', r'"\1"', line)
+        if len(line) > 10_000:
+            line = re.sub(r'"[^"]*"', lambda field: field[0][:-1][:200] + '"', line)
         fields = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
     except csv.Error:
         return []
@@ -80,7 +83,9 @@ def _header_score(rows: list[list[str]], i: int, reading: Reading) -> tuple[int,
             return None
     places = [names.index(roles[role]) for role in ("lon", "lat", "wkt") if role in roles]
     body = [row for row in rows[i + 1 :] if any(row)]
-    alike = [row for row in body if len(row) > max(places, default=0) and not any(row[len(names) :])]
+    alike = [
+        row for row in body if len(row) > max(places, default=0) and not any(row[len(names) :])
+    ]
     filled = sum(all(_POSITION.fullmatch(row[place]) for place in places) for row in alike)
     return filled, sum(len(row) == len(names) for row in alike) * len(names)
 
@@ -104,7 +109,15 @@ def _without_header(splits: dict[str, list[list[str]]], reading: Reading) -> Lay
     rows = splits[separator]
     data = [i for i, row in enumerate(rows) if _is_data(row)]
     if not data:
-        first = max((next(row for row in rows if any(row)) for rows in splits.values() if any(map(any, rows))), key=len, default=[])
+        first = max(
+            (
+                next(row for row in rows if any(row))
+                for rows in splits.values()
+                if any(map(any, rows))
+            ),
+            key=len,
+            default=[],
+        )
         raise _unnamed(first, reading)
     width = int(np.bincount([len(rows[i]) for i in data]).argmax())
     data = [i for i in data if len(rows[i]) == width]
@@ -131,11 +144,15 @@ def _unnamed(header: list[str], reading: Reading) -> InputError:
             column_named(name, header, "--columns")
         find_roles(header, replace(reading, named={}, listed=()))
         return no_coordinates(header)
-    return InputError("The file has no header. List its columns in order, as in --columns lon,lat,time.")
+    return InputError(
+        "The file has no header. List its columns in order, as in --columns lon,lat,time."
+    )
 
 
 def _name_by_values(sample: pd.DataFrame, reading: Reading) -> tuple[list[str], str]:
-    letters = ["".join(set("NSEW") & set("".join(sample[column]).upper())) for column in sample.iloc[:, :2]]
+    letters = [
+        "".join(set("NSEW") & set("".join(sample[column]).upper())) for column in sample.iloc[:, :2]
+    ]
     if sample.shape[1] == 2 and all(letters):
         return (["lat", "lon"] if set(letters[0]) <= set("NS") else ["lon", "lat"]), "text table"
     plain = sample.where(sample.apply(lambda column: column.str.fullmatch(r"[+−-]?[\d.,]+")))

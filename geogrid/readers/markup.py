@@ -29,7 +29,11 @@ def check_xml(path: Path, root: str) -> None:
         raise InputError("The file defines XML entities, which geogrid does not expand.")
 
     parser = expat.ParserCreate()
-    parser.StartElementHandler, parser.EndElementHandler, parser.EntityDeclHandler = start, end, refuse
+    parser.StartElementHandler, parser.EndElementHandler, parser.EntityDeclHandler = (
+        start,
+        end,
+        refuse,
+    )
     # Some devices write blanks before the declaration.
     parser.Parse(path.read_bytes().lstrip(), True)
 

@@ -21,7 +21,9 @@ def recognise(values: Floats) -> tuple[list[str], str] | None:
         return ["lat", "lon", "timestamp", "altitude"], ROUTE
     for scale, name in ((1, LOCATIONS), (_SCALE, SCALED_LOCATIONS)):
         lat, lon = values.T[:2] / scale
-        if values.shape[1] == 2 and _mostly((lat > 59.5) & (lat < 70.1) & (lon > 19) & (lon < 31.6)):
+        if values.shape[1] == 2 and _mostly(
+            (lat > 59.5) & (lat < 70.1) & (lon > 19) & (lon < 31.6)
+        ):
             return ["lat", "lon"], name
     return None
 
@@ -33,7 +35,9 @@ def _mostly(holds: np.ndarray) -> bool:
 def completed(rows: pd.DataFrame, layout: str, path: Path) -> pd.DataFrame:
     """Apply what a layout implies. A route's person is the name of its folder."""
     if layout == SCALED_LOCATIONS:
-        return rows.assign(**{name: (degrees(rows[name], "") / _SCALE).astype("str") for name in ("lat", "lon")})
+        return rows.assign(
+            **{name: (degrees(rows[name], "") / _SCALE).astype("str") for name in ("lat", "lon")}
+        )
     if layout == ROUTE:
         altitude = rows["altitude"].mask(rows["altitude"].isin(["-1", "-1.0"]))
         return rows.assign(altitude=altitude, **{USER: path.absolute().parent.name})

@@ -77,13 +77,17 @@ def column_named(name: str, columns: Iterable[str], option: str) -> str:
     )
 
 
-def find_roles(columns: Sequence[str], reading: Reading, *, position: bool = True) -> dict[str, str]:
+def find_roles(
+    columns: Sequence[str], reading: Reading, *, position: bool = True
+) -> dict[str, str]:
     """Map roles to columns. With ``position``, look for "lon" and "lat", or else "wkt", too."""
     by_hand = reading.named or _listed(columns, reading.listed)
     roles = {role: column_named(name, columns, "--columns") for role, name in by_hand.items()}
     if position and "wkt" not in roles and not {"lon", "lat"} <= roles.keys():
         roles = _coordinates(columns, reading) | roles
-    free = {squeezed(column): column for column in reversed(columns) if column not in roles.values()}
+    free = {
+        squeezed(column): column for column in reversed(columns) if column not in roles.values()
+    }
     for role, names in _NAMES.items():
         if role == "wkt" and (not position or {"lon", "lat"} <= roles.keys()):
             continue

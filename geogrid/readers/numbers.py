@@ -104,7 +104,9 @@ def counts(column: pd.Series, decimal: str | None, *, certain: bool = False) -> 
     """
     column = column.astype("str")
     plain = _plain(column)
-    if plain is not None and (plain.dtype.kind == "i" or not _may_be_grouped(column.head(200), ".")):
+    if plain is not None and (
+        plain.dtype.kind == "i" or not _may_be_grouped(column.head(200), ".")
+    ):
         return plain
     text = trimmed(column).str.replace("−", "-").str.replace(_SPACES, "", regex=True)
     for mark in ".,":

@@ -54,7 +54,9 @@ class Reading:
     fallback_crs: CRS | None = None
 
     @classmethod
-    def of(cls, options: ReadOptions, *, times: bool = True, weight: str | None = None) -> "Reading":
+    def of(
+        cls, options: ReadOptions, *, times: bool = True, weight: str | None = None
+    ) -> "Reading":
         """Check the options that a user gave."""
         if unknown := sorted(set(options) - set(ReadOptions.__annotations__)):
             raise TypeError(f"got an unexpected keyword argument {unknown[0]!r}")
@@ -85,10 +87,15 @@ def _columns(
     if columns is None:
         return {}, ()
     if not isinstance(columns, Mapping):
-        items = [str(item).strip() for item in (columns.split(",") if isinstance(columns, str) else columns)]
+        items = [
+            str(item).strip()
+            for item in (columns.split(",") if isinstance(columns, str) else columns)
+        ]
         if not any("=" in item for item in items):
             return {}, tuple(items)
-        columns = {role.strip(): name.strip() for role, _, name in (i.partition("=") for i in items)}
+        columns = {
+            role.strip(): name.strip() for role, _, name in (i.partition("=") for i in items)
+        }
     named = {}
     for word, name in columns.items():
         if not (role := role_named(word)) or not name:

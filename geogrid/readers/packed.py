@@ -7,7 +7,9 @@ from pathlib import Path
 from geogrid.errors import InputError
 from geogrid.limits import MAX_PACKED_FILES, MAX_UNPACKED_BYTES
 
-_TOO_LARGE = f"It unpacks to more than {MAX_UNPACKED_BYTES / 2**30:g} GiB. Unpack it yourself first."
+_TOO_LARGE = (
+    f"It unpacks to more than {MAX_UNPACKED_BYTES / 2**30:g} GiB. Unpack it yourself first."
+)
 
 
 def check_archive(path: Path) -> None:
@@ -36,7 +38,10 @@ def gunzip(path: Path, scratch: Path) -> Path:
     target.parent.mkdir(exist_ok=True)
     # The size that gzip states wraps at 4 GiB, so it is measured, before any of it is written.
     with gzip.open(path) as packed:
-        if path.stat().st_size * 1100 > MAX_UNPACKED_BYTES and packed.seek(MAX_UNPACKED_BYTES + 1) > MAX_UNPACKED_BYTES:
+        if (
+            path.stat().st_size * 1100 > MAX_UNPACKED_BYTES
+            and packed.seek(MAX_UNPACKED_BYTES + 1) > MAX_UNPACKED_BYTES
+        ):
             raise InputError(_TOO_LARGE)
         packed.seek(0)
         with target.open("wb") as out:

@@ -27,11 +27,22 @@ def from_arrow(table: pa.Table) -> Table:
     """Take the geometry and its CRS from GeoParquet's metadata, where there is any."""
     geo = json.loads((table.schema.metadata or {}).get(b"geo", "{}"))
     if "primary_column" not in geo:
-        return Table(table.to_pandas(ignore_metadata=True, split_blocks=True).filter(regex="^(?!__index_level)"), "Parquet")
+        return Table(
+            table.to_pandas(ignore_metadata=True, split_blocks=True).filter(
+                regex="^(?!__index_level)"
+            ),
+            "Parquet",
+        )
     name = geo["primary_column"]
     about = geo["columns"][name]
-    rows = table.drop_columns([name]).to_pandas(ignore_metadata=True).filter(regex="^(?!__index_level)")
-    field = table.field(name).with_metadata({"ARROW:extension:name": f"geoarrow.{about['encoding'].lower()}"})
+    rows = (
+        table.drop_columns([name])
+        .to_pandas(ignore_metadata=True)
+        .filter(regex="^(?!__index_level)")
+    )
+    field = table.field(name).with_metadata(
+        {"ARROW:extension:name": f"geoarrow.{about['encoding'].lower()}"}
+    )
     shapes = gpd.GeoDataFrame.from_arrow(pa.table([table[name]], pa.schema([field]))).geometry
     crs = about.get("crs", 4326)
     return Table(gpd.GeoDataFrame(rows, geometry=shapes.to_numpy(), crs=crs), "GeoParquet")

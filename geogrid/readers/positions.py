@@ -75,9 +75,17 @@ def _refuse_if_not_projected(points: Points, given: Mask, possible: Mask) -> Non
         )
     x, y = points.x[given], points.y[given]
     # Degrees taken for metres would put a whole country within a few metres of the CRS's origin.
-    if len(x) and np.abs(x).max() <= 180 and np.abs(y).max() <= 90 and (area := points.crs.area_of_use):
+    if (
+        len(x)
+        and np.abs(x).max() <= 180
+        and np.abs(y).max() <= 90
+        and (area := points.crs.area_of_use)
+    ):
         lon, lat = (values[given][0] for values in points.lonlat)
-        if not (area.south - 1 <= lat <= area.north + 1 and (lon - area.west + 1) % 360 <= (area.east - area.west) % 360.001 + 2):
+        if not (
+            area.south - 1 <= lat <= area.north + 1
+            and (lon - area.west + 1) % 360 <= (area.east - area.west) % 360.001 + 2
+        ):
             raise InputError(
                 f"Coordinates such as {x[0]:g}, {y[0]:g} look like degrees, not "
                 f"{crs_name(points.crs)}. --crs is the input's own: give --crs EPSG:4326, or none."

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from geogrid.crs import crs_name, parse_crs
+from geogrid.crs import parse_crs
 from geogrid.errors import InputError, require
 from geogrid.limits import MAX_POPULATED_PIXELS, MAX_RASTER_PIXELS
 from geogrid.points import Points
@@ -25,14 +25,23 @@ def read(path: Path, reading: Reading, summary: Summary) -> Points:
     rasterio = require("rasterio", "raster", "Reading GeoTIFF")
     # GDAL is kept from the files beside this one, since they may refer to yet others.
     alone = rasterio.Env(GDAL_DISABLE_READDIR_ON_OPEN="EMPTY_DIR", GDAL_PAM_ENABLED="NO")
-    with warnings.catch_warnings(action="ignore"), alone, rasterio.open(path.resolve(), driver="GTiff") as raster:
+    with (
+        warnings.catch_warnings(action="ignore"),
+        alone,
+        rasterio.open(path.resolve(), driver="GTiff") as raster,
+    ):
         if raster.transform.is_identity or not (reading.crs or raster.crs):
-            raise InputError("The raster is not georeferenced. If only its CRS is missing, give --crs.")
+            raise InputError(
+                "The raster is not georeferenced. If only its CRS is missing, give --crs."
+            )
         crs = reading.crs or parse_crs(raster.crs.to_wkt(), "The raster's CRS")
         bands = [str(band) for band in raster.indexes]
         band = int(choose_layer(bands, bands, reading, summary))
         column, row, people = _populated(raster, band, _window(raster, crs, reading))
-        corners = np.stack(raster.transform * (column[:, None] + _CORNERS[:, 0], row[:, None] + _CORNERS[:, 1]), axis=2)
+        corners = np.stack(
+            raster.transform * (column[:, None] + _CORNERS[:, 0], row[:, None] + _CORNERS[:, 1]),
+            axis=2,
+        )
     summary.facts |= {"format": "GeoTIFF", "columns": {}}
     x, y = corners.mean(axis=1).T.copy()
     points = Points(pd.DataFrame({"population": people}), x, y, crs, areas=corners)
@@ -45,13 +54,20 @@ def _window(raster: Any, crs: Any, reading: Reading) -> tuple[range, range]:
     if reading.bbox and reading.bbox[0] < reading.bbox[2] and raster.bounds.right <= 181:
         from pyproj import Transformer
 
-        west, south, east, north = Transformer.from_crs(4326, crs, always_xy=True).transform_bounds(*reading.bbox)
-        across, down = ~raster.transform * (np.array([west, west, east, east]), np.array([south, north] * 2))
+        west, south, east, north = Transformer.from_crs(4326, crs, always_xy=True).transform_bounds(
+            *reading.bbox
+        )
+        across, down = ~raster.transform * (
+            np.array([west, west, east, east]),
+            np.array([south, north] * 2),
+        )
         if np.isfinite([across, down]).all():
             rows = rows[max(int(down.min()) - 1, 0) : max(int(down.max()) + 2, 0)]
             columns = columns[max(int(across.min()) - 1, 0) : max(int(across.max()) + 2, 0)]
     if len(rows) * len(columns) > MAX_RASTER_PIXELS:
-        raise InputError(f"The raster has more than {MAX_RASTER_PIXELS:,} pixels. Take a part with --bbox.")
+        raise InputError(
+            f"The raster has more than {MAX_RASTER_PIXELS:,} pixels. Take a part with --bbox."
+        )
     return rows, columns
 
 
@@ -72,5 +88,7 @@ def _populated(raster: Any, band: int, window: tuple[range, range]) -> tuple[np.
         found.append((column + columns.start, row + top, values[row, column]))
         n += len(row)
         if n > MAX_POPULATED_PIXELS:
-            raise InputError(f"More than {MAX_POPULATED_PIXELS:,} pixels have people. Take a part with --bbox.")
+            raise InputError(
+                f"More than {MAX_POPULATED_PIXELS:,} pixels have people. Take a part with --bbox."
+            )
     return tuple(np.concatenate(part) for part in zip(*found))

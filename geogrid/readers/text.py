@@ -34,7 +34,9 @@ def as_utf8(data: bytes, encoding: str | None, summary: Summary) -> bytes:
     if encoding is None and data.isascii() and b"\0" not in data[:HEAD_BYTES]:
         return data
     if encoding is None:
-        match = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=9).best()
+        match = charset_normalizer.from_bytes(
+            data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=9
+        ).best()
         encoding = match.encoding if match else "utf_8"
     try:
         text = data.decode(encoding).removeprefix("\ufeff")
@@ -44,7 +46,9 @@ def as_utf8(data: bytes, encoding: str | None, summary: Summary) -> bytes:
             f"The file is not {encoding} text ({first_line(error)}). If it is a table, give its --encoding."
         ) from None
     if "\0" in text:
-        raise NoPositions("The file is in no format that geogrid reads. If it is a table, give its --encoding.")
+        raise NoPositions(
+            "The file is in no format that geogrid reads. If it is a table, give its --encoding."
+        )
     if encoding != "utf_8":
         summary.say(f"The text is read as {encoding}.", encoding=encoding)
     return data
@@ -74,7 +78,9 @@ def parse(body: bytes, layout: Layout, path: Path, first_line_number: int | None
     empty = maybe_empty.apply(lambda column: column.fillna("").str.strip() == "").all(axis=1)
     if empty.any():
         rows = rows.drop(maybe_empty.index[empty])
-    unnamed = [name for name in rows if re.fullmatch(r"column_\d+", name) and rows[name].isna().all()]
+    unnamed = [
+        name for name in rows if re.fullmatch(r"column_\d+", name) and rows[name].isna().all()
+    ]
     rows = mopsi.completed(rows.drop(columns=unnamed) if len(rows) else rows, layout.format, path)
     return Table(rows, layout.format, untyped=True, text=(USER,) * (layout.format == mopsi.ROUTE))
 
@@ -82,13 +88,17 @@ def parse(body: bytes, layout: Layout, path: Path, first_line_number: int | None
 def _regular(body: bytes, layout: Layout) -> pd.DataFrame | None:
     """The fast way, for rows that all have the header's width and no padding."""
     separator = layout.separator
-    if separator + " " in body[:HEAD_BYTES].decode(errors="ignore") or (separator == " " and re.search(rb"  |\t", body)):
+    if separator + " " in body[:HEAD_BYTES].decode(errors="ignore") or (
+        separator == " " and re.search(rb"  |\t", body)
+    ):
         return None
     try:
         table = csv.read_csv(
             pa.BufferReader(body),
             csv.ReadOptions(column_names=layout.names, block_size=1 << 22),
-            csv.ParseOptions(delimiter=separator, newlines_in_values=b'"' in body, ignore_empty_lines=False),
+            csv.ParseOptions(
+                delimiter=separator, newlines_in_values=b'"' in body, ignore_empty_lines=False
+            ),
             csv.ConvertOptions(
                 column_types=dict.fromkeys(layout.names, pa.large_string()),
                 strings_can_be_null=True,

@@ -52,18 +52,24 @@ def localised(times: pd.Series, zone: str, lon: Floats, lat: Floats) -> pd.Serie
 
     The hour that the clocks repeat counts as its first pass, and the hour they skip as the next.
     """
-    zones, names = timezones_at(lon, lat) if zone == "local" else (np.zeros(len(times), int), [zone])
+    zones, names = (
+        timezones_at(lon, lat) if zone == "local" else (np.zeros(len(times), int), [zone])
+    )
     utc = np.empty(len(times), "M8[us]")
     for i, name in enumerate(names):
         part = pd.DatetimeIndex(times[zones == i])
-        aware = part.tz_localize(name, ambiguous=np.ones(len(part), bool), nonexistent=pd.Timedelta("1h"))
+        aware = part.tz_localize(
+            name, ambiguous=np.ones(len(part), bool), nonexistent=pd.Timedelta("1h")
+        )
         utc[zones == i] = aware.tz_convert(None)
     return pd.Series(utc, times.index).dt.tz_localize("UTC")
 
 
 def _only_clock(column: pd.Series) -> bool:
     head = trimmed(column.dropna().head(200)).dropna()
-    return bool(head.str.fullmatch(r"\d\d?[:.]\d\d([:.][\d.,]+)? ?[A-Za-z.]*([+-][\d:]+)?").mean() > 0.5)
+    return bool(
+        head.str.fullmatch(r"\d\d?[:.]\d\d([:.][\d.,]+)? ?[A-Za-z.]*([+-][\d:]+)?").mean() > 0.5
+    )
 
 
 def _iso(column: pd.Series) -> pd.Series | None:
@@ -98,7 +104,9 @@ def _from_text(text: pd.Series, order: str | None) -> pd.Series:
     parts = pa.table(pa.chunked_array(found).flatten(), [f.name for f in found.type]).to_pandas()
     parts = parts.set_axis(text.index)
     numeric = parts["a"].notna().to_numpy()
-    worded = ~numeric & text.str.contains(r"[A-Z]{3}.*\d{4}|\d[ -][A-Z]{3}|^\d{8}T", na=False).to_numpy()
+    worded = (
+        ~numeric & text.str.contains(r"[A-Z]{3}.*\d{4}|\d[ -][A-Z]{3}|^\d{8}T", na=False).to_numpy()
+    )
     zoned = np.where(numeric, parts["zone"] != "", text.str.contains(_HAS_ZONE, na=False))
     if zoned[numeric | worded].any() and not zoned[numeric | worded].all():
         raise InputError(
@@ -159,7 +167,9 @@ def _offset_minutes(zone: str) -> int:
 def _from_words(text: pd.Series) -> np.ndarray:
     """Dates with the month's English name."""
     # Left alone, GMT+2 would be read the POSIX way, as two hours behind.
-    plain = text.str.replace(r"(GMT|UTC)([+-])", r"\2", regex=True).str.replace(r" \(.*\)$", "", regex=True)
+    plain = text.str.replace(r"(GMT|UTC)([+-])", r"\2", regex=True).str.replace(
+        r" \(.*\)$", "", regex=True
+    )
     with warnings.catch_warnings(action="ignore"):
         times = pd.to_datetime(plain.str.slice(0, 60), format="mixed", utc=True, errors="coerce")
     return np.asarray(times.dt.tz_convert(None).to_numpy("M8[us]"))

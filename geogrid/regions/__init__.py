@@ -26,7 +26,10 @@ Method = Literal["ndgc", "ndgc-classic", "grid-growing"]
 _METHODS: dict[str, Any] = {
     "ndgc": (adaptive.by_ndgc, {"cell_size"}),
     "ndgc-classic": (published.by_ndgc_classic, {"divisions", "distance", "noise_density"}),
-    "grid-growing": (published.by_grid_growing, {"divisions", "n_seeds", "seeding", "random_state"}),
+    "grid-growing": (
+        published.by_grid_growing,
+        {"divisions", "n_seeds", "seeding", "random_state"},
+    ),
 }
 
 
@@ -94,7 +97,10 @@ def find_regions(
         "random_state": random_state,
     }
     find, parameters = _method(method, given)
-    least = whole_number(min_points, "--min-points", 2**53, 0), positive_number(min_weight, "--min-weight", or_zero=True)
+    least = (
+        whole_number(min_points, "--min-points", 2**53, 0),
+        positive_number(min_weight, "--min-weight", or_zero=True),
+    )
     seen = survey(source, weight, options, by_time=True)
     return seen.data.summary.attach(_table(seen, find(seen, **parameters), *least))
 
@@ -110,9 +116,13 @@ def _method(method: str, given: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
     return find, parameters
 
 
-def _table(seen: Survey, found: list[Found], min_points: int, min_weight: float) -> gpd.GeoDataFrame:
+def _table(
+    seen: Survey, found: list[Found], min_points: int, min_weight: float
+) -> gpd.GeoDataFrame:
     data, crs = seen.data, seen.data.head.crs
-    polygons = np.concatenate([unproject(f.polygons, f.projection, crs, f.tolerance, f.near) for f in found])
+    polygons = np.concatenate(
+        [unproject(f.polygons, f.projection, crs, f.tolerance, f.near) for f in found]
+    )
     table = pd.DataFrame(index=range(len(polygons)))
     if data.head.areas is None:
         held = tally.count(data, polygons)
@@ -127,9 +137,13 @@ def _table(seen: Survey, found: list[Found], min_points: int, min_weight: float)
     regions = regions.sort_values("weight", ascending=False, kind="stable", ignore_index=True)
     regions.insert(0, "region_id", np.arange(len(regions)))
     if len(regions):
-        data.summary.say(f"Found {count_text(len(regions), 'region')}, with {regions.share.sum():.0%} of the weight.")
+        data.summary.say(
+            f"Found {count_text(len(regions), 'region')}, with {regions.share.sum():.0%} of the weight."
+        )
     else:
-        data.summary.say("Found no region: nothing stands out at this scale. A larger --cell-size may.")
+        data.summary.say(
+            "Found no region: nothing stands out at this scale. A larger --cell-size may."
+        )
     return regions
 
 

@@ -29,7 +29,9 @@ Part = TypeVar("Part", Sample, Binned)
 def by_ndgc(seen: Survey, cell_size: Length | None = None) -> list[Found]:
     """Bin, cluster and outline each group."""
     data, size = seen.data, None if cell_size is None else metres(cell_size, "--cell-size")
-    groups = seen.extent.groups(max(FAR_APART, _CELLS_APART * (size or 0)) if data.head.areas is None else 1e8)
+    groups = seen.extent.groups(
+        max(FAR_APART, _CELLS_APART * (size or 0)) if data.head.areas is None else 1e8
+    )
     if size is None:
         samples = data.reduce(partial(_sample, groups), _merge_each, "Choosing the scale")
         sizes = [_size_for(sample) for sample in samples]
@@ -40,22 +42,37 @@ def by_ndgc(seen: Survey, cell_size: Length | None = None) -> list[Found]:
     how = "as given" if size else "chosen from the spacing of the points"
     note = f"NDGC with cells of {length_text(sizes[0])}, {how}."
     if len(sizes) > 1:
-        note += f" {len(sizes)} far-apart groups each have their own projection" + ("." if size else " and scale.")
+        note += f" {len(sizes)} far-apart groups each have their own projection" + (
+            "." if size else " and scale."
+        )
     projections = [projection.crs.srs for projection in groups.projections]
-    data.summary.say(note, method="ndgc", cell_size=sizes[0], cell_sizes=sizes, projections=projections)
+    data.summary.say(
+        note, method="ndgc", cell_size=sizes[0], cell_sizes=sizes, projections=projections
+    )
     progress.report("Finding regions")
-    return [_regions(*group) for group in zip(grids, lattices, groups.projections) if group[0].n_weighted]
+    return [
+        _regions(*group)
+        for group in zip(grids, lattices, groups.projections)
+        if group[0].n_weighted
+    ]
 
 
 def _sample(groups: Groups, points: Points) -> list[Sample]:
     lonlat, counts = np.column_stack(points.lonlat), points.weights > 0
     every = bool(counts.all())
-    return [Sample.of(lonlat[rows] if every else lonlat[rows][counts[rows]]) for rows in groups.split(*points.lonlat)]
+    return [
+        Sample.of(lonlat[rows] if every else lonlat[rows][counts[rows]])
+        for rows in groups.split(*points.lonlat)
+    ]
 
 
 def _size_for(sample: Sample) -> float:
     xyz = geocentric(floats(sample.X[:, 0]), floats(sample.X[:, 1]))
-    return float(np.clip(choose_cell_size(xyz, sample.n_distinct, 2), GPS_RESOLUTION, FAR_APART / _CELLS_APART))
+    return float(
+        np.clip(
+            choose_cell_size(xyz, sample.n_distinct, 2), GPS_RESOLUTION, FAR_APART / _CELLS_APART
+        )
+    )
 
 
 def _bin(groups: Groups, lattices: list[Lattice], points: Points) -> list[Binned]:

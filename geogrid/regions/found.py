@@ -22,7 +22,9 @@ class Found(NamedTuple):
     near: Floats
 
     @classmethod
-    def of(cls, outlines: Shapes, peaks: Floats, lattice: Lattice, projection: Projection, near: Floats) -> "Found":
+    def of(
+        cls, outlines: Shapes, peaks: Floats, lattice: Lattice, projection: Projection, near: Floats
+    ) -> "Found":
         """Scale outlines of cells. Those that reach the far side of the Earth end there."""
         polygons = to_plane(outlines, lattice)
         if np.abs(shapely.get_coordinates(polygons)).max(initial=0) > 8e6:

@@ -79,20 +79,30 @@ def make_zones(
     >>> make_zones(people, capacity=300).population.tolist()
     [250, 250, 250, 250]
     """
-    request = Request.of(n_zones, capacity, method, spread, range, divisions, has_sites=sites is not None)
+    request = Request.of(
+        n_zones, capacity, method, spread, range, divisions, has_sites=sites is not None
+    )
     seen = survey(source, weight, options)
     head, summary, projection = seen.data.head, seen.data.summary, seen.extent.projection()
     edge = None if boundary is None else Boundary.read(boundary, head, projection, summary)
     existing = Sites.none() if sites is None else Sites.read(sites, head, projection, summary)
     people = gather(seen, projection, edge, request.spread)
-    area = edge.around(people.exact) if edge else padded_hull(np.vstack([people.hull, existing.xy]), projection)
+    area = (
+        edge.around(people.exact)
+        if edge
+        else padded_hull(np.vstack([people.hull, existing.xy]), projection)
+    )
     inside = method == "compact" or edge is not None
     setting = Setting(seen, projection, people, existing, area, request.range or np.inf, inside)
     least = least_zones(people, existing, request, projection)
     plan, zoning = _settled(setting, request, least)
-    summary.say(f"Zones are cut by the {method} method.", method=method, projection=projection.crs.srs)
+    summary.say(
+        f"Zones are cut by the {method} method.", method=method, projection=projection.crs.srs
+    )
     if added := len(plan.load) - least:
-        summary.say(f"Whole points would not fit in {least:,} zones, so there are {added:,} more.")
+        summary.say(
+            f"Whole points would not fit in {least:,} zones, so the capacity takes {added:,} more."
+        )
     return summary.attach(tabulate(plan, zoning, setting))
 
 
@@ -107,7 +117,9 @@ def _settled(setting: Setting, request: Request, least: int) -> tuple[Plan, Zoni
         if (zoning.held.weight[:-1] <= plan.capacity * (1 + 10 * ROUNDING)).all():
             return plan, zoning
         if not request.capacity:
-            raise InputError("The points do not quite fit the capacities of the --sites. Add --capacity.")
+            raise InputError(
+                "The points do not quite fit the capacities of the --sites. Add --capacity."
+            )
         least = len(plan.load) + 1
 
 
@@ -116,7 +128,9 @@ def _corrected(plan: Plan, zoning: Zoning, setting: Setting) -> tuple[Plan, Zoni
 
     def miss(state: tuple[Plan, Zoning]) -> tuple[float, float]:
         load = state[1].held.weight[:-1]
-        return np.maximum(load - plan.capacity, 0).sum(), np.abs(load - plan.load).max() / load.mean()
+        return np.maximum(load - plan.capacity, 0).sum(), np.abs(
+            load - plan.load
+        ).max() / load.mean()
 
     best = last = plan, zoning
     error = np.zeros(len(plan.load))

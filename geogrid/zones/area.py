@@ -33,17 +33,25 @@ class Boundary(NamedTuple):
     shape: shapely.Geometry
 
     @classmethod
-    def read(cls, source: Source, like: Points, projection: Projection, summary: Summary) -> "Boundary":
+    def read(
+        cls, source: Source, like: Points, projection: Projection, summary: Summary
+    ) -> "Boundary":
         """Read a file, a frame, or a shapely geometry in the input's CRS."""
         if isinstance(source, shapely.Geometry):
             source = gpd.GeoSeries([source], crs=like.crs)
         found = read_beside(source, like, summary, "The boundary")
         if found.areas is None:
             raise InputError("--boundary must hold polygons, but it has points or lines.")
-        parts, _ = polygon_parts(np.array([shapely.union_all(found.polygons())]))
+        parts, _ = polygon_parts(np.array([shapely.union_all(found.geometry())]))
         # Wide enough for the longitudes from 180 to 360 that some boundaries go on into.
-        laps = [0, -360] if found.crs.is_geographic and shapely.bounds(parts)[:, 2].max() > 180 else [0]
-        copies = np.concatenate([shapely.transform(parts, lambda xy, lap=lap: xy + np.array([lap, 0])) for lap in laps])
+        laps = (
+            [0, -360]
+            if found.crs.is_geographic and shapely.bounds(parts)[:, 2].max() > 180
+            else [0]
+        )
+        copies = np.concatenate(
+            [shapely.transform(parts, lambda xy, lap=lap: xy + np.array([lap, 0])) for lap in laps]
+        )
         shape = shapely.union_all(project(parts, found.crs, projection, _TOLERANCE))
         return cls(Locator.of(copies), found.crs, shape)
 

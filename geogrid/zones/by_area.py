@@ -18,17 +18,24 @@ def even_out(patches: Patches, diagram: Diagram, target: Floats) -> tuple[Diagra
     load, rates = _loads(patches, diagram)
     best, damping = (np.abs(load - target).max(), diagram, load), 1e-6
     # Where no border runs through people, only the damping says how far to step.
-    usual = max(rates.diagonal().mean(), 1e-3 * target.mean() / float(np.ptp(patches.xy[::97], axis=0).max() + 1) ** 2)
+    usual = max(
+        rates.diagonal().mean(),
+        1e-3 * target.mean() / float(np.ptp(patches.xy[::97], axis=0).max() + 1) ** 2,
+    )
     for _ in range(_MOST_STEPS):
         if best[0] <= _CLOSE_ENOUGH * target.mean():
             break
-        step = spsolve((rates + damping * usual * sparse.eye_array(len(target))).tocsc(), load - target)
+        step = spsolve(
+            (rates + damping * usual * sparse.eye_array(len(target))).tocsc(), load - target
+        )
         trial = Diagram(diagram.centres, diagram.prices + step - step.mean())
         new_load, new_rates = _loads(patches, trial)
         # The dual is concave, so the slopes at both ends of a step tell whether it rose.
         if (load + new_load - 2 * target) @ step > 0.1 * (load - target) @ step:
             diagram, load, rates, damping = trial, new_load, new_rates, max(damping / 10, 1e-10)
-            best = min(best, (np.abs(load - target).max(), diagram, load), key=lambda state: state[0])
+            best = min(
+                best, (np.abs(load - target).max(), diagram, load), key=lambda state: state[0]
+            )
         else:
             damping *= 7
     return best[1:]

@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 
 from geogrid import progress, tally
-from geogrid.arrays import Floats, Ints, Shapes, sums
+from geogrid.arrays import Floats, Ints, Shapes, centroids, sums
 from geogrid.crs import geocentric
 from geogrid.polygons.edges import pin
 from geogrid.polygons.locate import Locator
@@ -77,7 +77,13 @@ def _by_area(patches: Patches, flat: Shapes, setting: Setting) -> tuple[Floats, 
     farthest = np.zeros(k)
     np.maximum.at(farthest, corner_label, reach)
     far = reach >= 0.9 * farthest[corner_label]
-    corners = Tally.of(corner_label[far], np.ones(far.sum()), k, *setting.projection.rough_inverse(pieces.xy[far]), stations)
+    corners = Tally.of(
+        corner_label[far],
+        np.ones(far.sum()),
+        k,
+        *setting.projection.rough_inverse(pieces.xy[far]),
+        stations,
+    )
     weight = np.append(sums(label, pieces.people, k), max(setting.seen.total - total, 0))
     # Seven digits hide the noise of the overlay, so that 250 people do not show as 250.0000001.
     digits = 7 - int(np.ceil(np.log10(total / k)))
@@ -85,14 +91,18 @@ def _by_area(patches: Patches, flat: Shapes, setting: Setting) -> tuple[Floats, 
 
 
 def _ranged(lonlat: Floats, setting: Setting) -> Stations:
-    return Stations(geocentric(lonlat[:, 0].copy(), lonlat[:, 1].copy()), setting.range, setting.seen.total)
+    return Stations(
+        geocentric(lonlat[:, 0].copy(), lonlat[:, 1].copy()), setting.range, setting.seen.total
+    )
 
 
-def _stations(at: Floats, people: Floats, label: Ints, flat: Shapes, setting: Setting) -> tuple[Floats, Floats]:
+def _stations(
+    at: Floats, people: Floats, label: Ints, flat: Shapes, setting: Setting
+) -> tuple[Floats, Floats]:
     """Sites stay put. A new station is at its zone's centre of population, or as near as is inside."""
     k, n_sites = len(flat), len(setting.sites.xy)
     load = sums(label, people, k)
-    xy = np.column_stack([sums(label, people * axis, k) for axis in at.T]) / np.maximum(load, 1e-300)[:, None]
+    xy = centroids(label, at, people, k)
     astray = ~shapely.contains_xy(flat, *xy.T) & setting.stations_inside
     for zone in np.flatnonzero((astray | (load == 0)) & ~shapely.is_empty(flat)):
         xy[zone] = _nearest_inside(flat[zone], xy[zone])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geogrid.arrays import Floats, floats, sums
+from geogrid.arrays import Floats, centroids, sums
 from geogrid.binning import in_plane
 from geogrid.cluster.locations import Locations
 from geogrid.cluster.scale import Sample
@@ -48,7 +48,9 @@ class People(NamedTuple):
     @property
     def total(self) -> float:
         """How many they are."""
-        return float(self.locations(1).weight.sum() if self.patches is None else self.patches.people.sum())
+        return float(
+            self.locations(1).weight.sum() if self.patches is None else self.patches.people.sum()
+        )
 
     def locations(self, n_zones: int) -> Locations:
         """Weighted points to cut into zones: the locations, or fine enough samples of the areas."""
@@ -59,7 +61,9 @@ class People(NamedTuple):
         return Locations.of(xy, exact(people, self.total))[0]
 
 
-def gather(seen: Survey, projection: Projection, boundary: Boundary | None, spread: float | None) -> People:
+def gather(
+    seen: Survey, projection: Projection, boundary: Boundary | None, spread: float | None
+) -> People:
     """Collect the people of an input who are inside the boundary."""
     data = seen.data
     if data.head.areas is not None:
@@ -89,10 +93,14 @@ def _by_area(patches: Patches, boundary: Boundary | None) -> People:
         patches, _ = patches.cut(np.array([boundary.shape]))
     if not patches.people.sum() > 0:
         raise _nobody_inside()
-    return People(None, patches, np.empty((0, 2)), patches.xy[:0] if boundary else hull_vertices(patches.xy))
+    return People(
+        None, patches, np.empty((0, 2)), patches.xy[:0] if boundary else hull_vertices(patches.xy)
+    )
 
 
-def _inside(projection: Projection, boundary: Boundary | None, points: Points) -> tuple[Floats, Floats]:
+def _inside(
+    projection: Projection, boundary: Boundary | None, points: Points
+) -> tuple[Floats, Floats]:
     xy = in_plane(points, projection)
     if boundary is None:
         return xy, points.weights
@@ -100,7 +108,9 @@ def _inside(projection: Projection, boundary: Boundary | None, points: Points) -
     return xy[inside], points.weights[inside]
 
 
-def _locations(projection: Projection, boundary: Boundary | None, points: Points) -> tuple[Locations, Floats]:
+def _locations(
+    projection: Projection, boundary: Boundary | None, points: Points
+) -> tuple[Locations, Floats]:
     xy, weight = _inside(projection, boundary, points)
     return _distinct(xy, weight), hull_vertices(xy)
 
@@ -123,16 +133,16 @@ def _merged_within_a_centimetre(found: Locations) -> Locations:
     n = int(group.max()) + 1
     if n == len(found.X):
         return found
-    weight = sums(group[cell], found.weight, n)
-    middle = [sums(group[cell], found.weight * axis, n) / weight for axis in found.X.T]
-    return Locations(floats(np.column_stack(middle)), weight)
+    return Locations(centroids(group[cell], *found, n), sums(group[cell], found.weight, n))
 
 
 def _sample(points: Points) -> Sample:
     return Sample.of(np.column_stack(points.lonlat))
 
 
-def _sketched(seen: Survey, projection: Projection, boundary: Boundary | None, sample: Sample) -> People:
+def _sketched(
+    seen: Survey, projection: Projection, boundary: Boundary | None, sample: Sample
+) -> People:
     cuts = Cuts.of(projection.forward(*sample.X.T))
     sketch = seen.data.reduce(partial(_sketch, projection, boundary, cuts), Sketch.merge, "Binning")
     if not sketch.sums.any():
@@ -142,13 +152,19 @@ def _sketched(seen: Survey, projection: Projection, boundary: Boundary | None, s
     return People(cells, boxes, np.empty((0, 2)), sketch.hull)
 
 
-def _sketch(projection: Projection, boundary: Boundary | None, cuts: Cuts, points: Points) -> Sketch:
+def _sketch(
+    projection: Projection, boundary: Boundary | None, cuts: Cuts, points: Points
+) -> Sketch:
     return Sketch.of(*_inside(projection, boundary, points), cuts)
 
 
 def _nobody_inside() -> InputError:
-    return InputError("Nobody is inside the --boundary. Check that it covers the input, and its CRS.")
+    return InputError(
+        "Nobody is inside the --boundary. Check that it covers the input, and its CRS."
+    )
 
 
 def _too_many_to_spread() -> InputError:
-    return InputError(f"--spread takes up to {MAX_SPREAD_POINTS:,} locations. So many need no spreading.")
+    return InputError(
+        f"--spread takes up to {MAX_SPREAD_POINTS:,} locations. So many need no spreading."
+    )

@@ -19,8 +19,6 @@ from geogrid.zones.people import People
 from geogrid.zones.request import Request
 from geogrid.zones.sites import Sites
 
-# Borders keep this many metres from every location: far more than reprojection can move them.
-_CLEARANCE = 1e-6
 _SHARED_X = 1e-3
 ROUNDING = 1e-7
 
@@ -54,13 +52,25 @@ class Plan(NamedTuple):
         return bool((self.load <= self.capacity * (1 + ROUNDING)).all())
 
 
+def clearance(xy: Floats) -> float:
+    """The metres that borders keep from every location: far more than rounding can move them."""
+    return max(1e-6, 2e-12 * float(np.abs(xy).max()))
+
+
 def least_zones(people: People, sites: Sites, request: Request, projection: Projection) -> int:
     """The number of zones that was asked for, or the fewest that could hold everyone."""
     n_sites, total = len(sites.xy), people.total * (1 - 1e-12)
     if request.n_zones is not None and request.n_zones < n_sites:
-        raise InputError(f"--zones {request.n_zones} is the total, but the --sites have {n_sites} positions.")
+        raise InputError(
+            f"--zones {request.n_zones} is the total, but the --sites have {n_sites} positions."
+        )
     k = request.n_zones or n_sites
-    if sites.capacity is not None and k == n_sites and not request.capacity and sites.capacity.sum() < total:
+    if (
+        sites.capacity is not None
+        and k == n_sites
+        and not request.capacity
+        and sites.capacity.sum() < total
+    ):
         raise InputError(
             f"The sites hold {amount_text(sites.capacity.sum())} of {amount_text(people.total)} people, "
             f"a shortfall of {amount_text(people.total - sites.capacity.sum())}. "
@@ -71,9 +81,13 @@ def least_zones(people: People, sites: Sites, request: Request, projection: Proj
     elif request.capacity:
         k = max(k, int(np.ceil(total / request.capacity)))
     if k > MAX_ZONES:
-        raise InputError(f"That takes {k:,} zones; the limit is {MAX_ZONES:,}. Give a larger --capacity.")
+        raise InputError(
+            f"That takes {k:,} zones; the limit is {MAX_ZONES:,}. Give a larger --capacity."
+        )
     if people.patches is None:
-        _require_room(people.locations(k), _capacities(sites, request, k + bool(request.capacity)), projection)
+        _require_room(
+            people.locations(k), _capacities(sites, request, k + bool(request.capacity)), projection
+        )
     return k
 
 
@@ -103,7 +117,9 @@ def plan_zones(people: People, sites: Sites, request: Request, least: int) -> Pl
     too_few, enough, step = least, least, 1
     while not plan.fits:
         if enough == most:
-            raise InputError(f"Whole points do not fit in {most:,} zones of that --capacity. Try --spread.")
+            raise InputError(
+                f"Whole points do not fit in {most:,} zones of that --capacity. Try --spread."
+            )
         too_few, enough, step = enough, min(enough + step, most), 2 * step
         plan = _plan(people, sites, request, enough)
     while enough - too_few > 1:
@@ -124,7 +140,11 @@ def _capacities(sites: Sites, request: Request, k: int) -> Floats:
 
 def _plan(people: People, sites: Sites, request: Request, k: int) -> Plan:
     progress.report(f"Cutting {k:,} zones")
-    locations, capacity, even = people.locations(k), _capacities(sites, request, k), sites.capacity is None
+    locations, capacity, even = (
+        people.locations(k),
+        _capacities(sites, request, k),
+        sites.capacity is None,
+    )
     require_enough(locations, k - len(sites.xy))
     heavy = locations.heavy(k) if even else np.empty(0, np.int64)
     label = np.full(len(locations.X), -1)
@@ -140,7 +160,9 @@ def _plan(people: People, sites: Sites, request: Request, k: int) -> Plan:
         # Areas are evened out exactly afterwards, so their samples need not fit to the person.
         rough = people.whole is None
         fixed = sites.xy[shaped[shaped < len(sites.xy)]]
-        found, shape = power_partition(rest, len(shaped), _CLEARANCE, sites=fixed, limits=limits, even=even, rough=rough)
+        found, shape = power_partition(
+            rest, len(shaped), clearance(rest.X), sites=fixed, limits=limits, even=even, rough=rough
+        )
         label[light] = shaped[found]
     plan = Plan(locations, label, shape, shaped, heavy, sums(label, locations.weight, k), capacity)
     return plan if people.patches is None else evened(plan, people, even)
@@ -173,7 +195,9 @@ def _limits(capacity: Floats, locations: Locations) -> Floats:
         return capacity
     share = max(total / len(capacity), (total - capacity[~new].sum()) / new.sum())
     lumps = locations.weight.max() * (np.ptp(locations.weight) > 0)
-    return np.where(new, np.ceil(share / locations.weight.min()) * locations.weight.min() + lumps, capacity)
+    return np.where(
+        new, np.ceil(share / locations.weight.min()) * locations.weight.min() + lumps, capacity
+    )
 
 
 def _zones_for(heavy: Floats, sites: Sites, k: int) -> list[int]:

@@ -27,18 +27,29 @@ def tabulate(plan: Plan, zoning: Zoning, setting: Setting) -> gpd.GeoDataFrame:
     table["max_distance_m"] = held.farthest[:-1]
     if np.isfinite(plan.capacity).any():
         known = np.isfinite(plan.capacity)
-        table["capacity"] = counted(plan.capacity) if known.all() else np.where(known, plan.capacity, np.nan)
+        table["capacity"] = (
+            counted(plan.capacity) if known.all() else np.where(known, plan.capacity, np.nan)
+        )
         table["utilisation_pct"] = 100 * population / np.maximum(table["capacity"], 1e-300)
     if np.isfinite(setting.range):
         table["beyond_range"] = counted(held.beyond[:-1])
     if len(sites.xy):
         table["existing"] = np.arange(k) < len(sites.xy)
         taken = {*table.columns, "zone_id", "geometry"}
-        own = sites.rows.rename(columns=lambda name: f"site_{name}" if str(name).lower() in taken else name)
-        own = own if k == len(own) else own.convert_dtypes(convert_string=False, convert_floating=False)
+        own = sites.rows.rename(
+            columns=lambda name: f"site_{name}" if str(name).lower() in taken else name
+        )
+        own = (
+            own
+            if k == len(own)
+            else own.convert_dtypes(convert_string=False, convert_floating=False)
+        )
         table = table.join(own.reset_index(drop=True))
     new = np.arange(len(sites.xy), k)
-    order = np.append(np.argsort(sites.rows.index), new[np.lexsort((zoning.xy[new, 0], -zoning.xy[new, 1].round()))]).astype(int)
+    order = np.append(
+        np.argsort(sites.rows.index),
+        new[np.lexsort((zoning.xy[new, 0], -zoning.xy[new, 1].round()))],
+    ).astype(int)
     zone_id = np.argsort(order)
     table.insert(0, "zone_id", zone_id)
     _say_figures(table, zoning, setting, summary)
@@ -51,14 +62,22 @@ def _say_figures(table: pd.DataFrame, zoning: Zoning, setting: Setting, summary:
     held, total = zoning.held, float(table.population.sum())
     worst = float(table.deviation_pct.abs().max())
     least, most = amount_text(table.population.min()), amount_text(table.population.max())
-    each = f"{least} each" if least == most else f"{least} to {most} each, within {amount_text(worst)}% of the mean"
+    each = (
+        f"{least} each"
+        if least == most
+        else f"{least} to {most} each, within {amount_text(worst)}% of the mean"
+    )
     summary.say(
         f"{count_text(len(table), 'zone')} for {amount_text(total)} people: {each}.",
         n_zones=len(table),
         population=total,
         worst_deviation_pct=worst,
     )
-    mean, rms, farthest = held.metres.sum() / total, np.sqrt(held.squares.sum() / total), held.farthest.max()
+    mean, rms, farthest = (
+        held.metres.sum() / total,
+        np.sqrt(held.squares.sum() / total),
+        held.farthest.max(),
+    )
     summary.say(
         f"Distance to the station: mean {length_text(mean)}, RMS {length_text(rms)}, most {length_text(farthest)}.",
         mean_distance_m=float(mean),
@@ -73,12 +92,21 @@ def _say_figures(table: pd.DataFrame, zoning: Zoning, setting: Setting, summary:
         )
 
 
-def _say_exceptions(table: pd.DataFrame, plan: Plan, zoning: Zoning, setting: Setting, summary: Summary) -> None:
-    if (outside := float(zoning.held.weight[-1])) > 1e-6 * setting.seen.total or zoning.held.n_points[-1]:
-        summary.say(f"{amount_text(outside)} people are outside the boundary, and in no zone.", outside=outside)
+def _say_exceptions(
+    table: pd.DataFrame, plan: Plan, zoning: Zoning, setting: Setting, summary: Summary
+) -> None:
+    if (
+        outside := float(zoning.held.weight[-1])
+    ) > 1e-6 * setting.seen.total or zoning.held.n_points[-1]:
+        summary.say(
+            f"{amount_text(outside)} people are outside the boundary, and in no zone.",
+            outside=outside,
+        )
     if len(plan.heavy):
         lon, lat = setting.projection.inverse(plan.locations.X[plan.heavy])
-        places = zip(plan.locations.weight[plan.heavy], lat, lon, table.zone_id[plan.label[plan.heavy]])
+        places = zip(
+            plan.locations.weight[plan.heavy], lat, lon, table.zone_id[plan.label[plan.heavy]]
+        )
         named = [f"{amount_text(n)} at {y:.5f}, {x:.5f} (zone {zone})" for n, y, x, zone in places]
         summary.say(
             f"A location that fills a zone's share has a zone to itself: {list_text(named, 5)}. "
@@ -90,14 +118,23 @@ def _say_exceptions(table: pd.DataFrame, plan: Plan, zoning: Zoning, setting: Se
     is_site = np.arange(len(table)) < len(setting.sites.xy)
     idle = is_site & (table.population == 0).to_numpy()
     astray = is_site & ~shapely.intersects_xy(zoning.flat, *zoning.xy.T)
-    for which, note, fact in ((astray, "outside their own zone", "sites_outside_zone"), (idle, "with no load", "idle_sites")):
+    for which, note, fact in (
+        (astray, "outside their own zone", "sites_outside_zone"),
+        (idle, "with no load", "idle_sites"),
+    ):
         if which.any():
-            summary.say(f"Sites {note} ({which.sum():,}): {list_text(_names(table[which]))}.", **{fact: sorted(table.zone_id[which].tolist())})
+            summary.say(
+                f"Sites {note} ({which.sum():,}): {list_text(_names(table[which]))}.",
+                **{fact: sorted(table.zone_id[which].tolist())},
+            )
 
 
 def _names(table: pd.DataFrame) -> list[str]:
     table = table.sort_values("zone_id")
-    column = next((name for name in table if squeezed(name) in ("name", "sitename", "site", "siteid", "id")), None)
+    column = next(
+        (name for name in table if squeezed(name) in ("name", "sitename", "site", "siteid", "id")),
+        None,
+    )
     if column is None:
         return [f"zone {zone}" for zone in table.zone_id]
     return [f"{name} (zone {zone})" for name, zone in zip(table[column], table.zone_id)]

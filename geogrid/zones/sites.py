@@ -1,5 +1,6 @@
 """Existing stations."""
 
+from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
@@ -39,7 +40,9 @@ class Sites(NamedTuple):
         return cls(np.empty((0, 2)), np.empty((0, 2)), None, pd.DataFrame())
 
     @classmethod
-    def read(cls, source: Source, like: Points, projection: Projection, summary: Summary) -> "Sites":
+    def read(
+        cls, source: Source, like: Points, projection: Projection, summary: Summary
+    ) -> "Sites":
         """Read sites. Those at one position become one, with their capacities added."""
         points = read_beside(source, like, summary, "The sites")
         if points.areas is not None:
@@ -50,14 +53,18 @@ class Sites(NamedTuple):
         position[order] = link_within(xy[order], SAME_LOCATION)
         first = order[np.unique(position[order], return_index=True)[1]]
         if len(first) > MAX_ZONES:
-            raise InputError(f"--sites has {len(first):,} positions; the limit is {MAX_ZONES:,} zones.")
+            raise InputError(
+                f"--sites has {len(first):,} positions; the limit is {MAX_ZONES:,} zones."
+            )
         if shared := len(points) - len(first):
             summary.say(f"{count_text(shared, 'site')} share another's position, and so its zone.")
         rows, capacity = points.rows, None
         if column := next((name for name in rows if squeezed(name) == "capacity"), None):
             capacity = sums(position, amounts(rows[column], "capacity"), len(first))
             rows = rows.drop(columns=column)
-        coordinates = [name for name in rows if squeezed(name) in ("lon", "lat", "longitude", "latitude")]
+        coordinates = [
+            name for name in rows if squeezed(name) in ("lon", "lat", "longitude", "latitude")
+        ]
         rows = _one_row_each(rows.drop(columns=coordinates).reset_index(drop=True), position)
         return cls(floats(xy[first]), np.column_stack(points.lonlat)[first], capacity, rows)
 
@@ -68,9 +75,14 @@ def _one_row_each(rows: pd.DataFrame, position: np.ndarray) -> pd.DataFrame:
     merged = rows.iloc[first]
     if len(first) == len(rows):
         return merged
+    shared = np.bincount(position)[position] > 1
     for name in rows:
         text = rows[name].astype("str")
-        if (text.groupby(position).nunique(dropna=False) > 1).any():
-            listed = text.groupby(position).agg(lambda values: "; ".join(values.dropna().unique()))
-            merged = merged.assign(**{str(name): listed.array})
+        values: dict[int, dict[str, None]] = defaultdict(dict)
+        for place, value in zip(position[shared], text[shared]):
+            values[place] |= {} if pd.isna(value) else {value: None}
+        if any(len(found) > 1 for found in values.values()):
+            listed = text.iloc[first].copy()
+            listed.iloc[list(values)] = ["; ".join(found) for found in values.values()]
+            merged[name] = listed
     return merged.assign(n_sites=np.bincount(position))

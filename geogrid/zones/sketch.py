@@ -68,7 +68,9 @@ def _add_up(xy: Floats, weight: Floats, places: Floats, cuts: Floats) -> Floats:
     for i in range(len(xy)):
         stretch = rank(cuts, places[i], np.int64(1), len(cuts) - 1) - 1
         along = (places[i] - cuts[stretch]) / (cuts[stretch + 1] - cuts[stretch])
-        cell[i] = stretch * _CELLS_PER_STRETCH + min(int(along * _CELLS_PER_STRETCH), _CELLS_PER_STRETCH - 1)
+        cell[i] = stretch * _CELLS_PER_STRETCH + min(
+            int(along * _CELLS_PER_STRETCH), _CELLS_PER_STRETCH - 1
+        )
     sums = np.zeros((len(cuts) * _CELLS_PER_STRETCH, 5))
     for i in range(len(xy)):
         sums[cell[i], 0] += weight[i]

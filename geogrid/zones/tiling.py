@@ -10,9 +10,7 @@ from geogrid.grid import link_within
 from geogrid.polygons.clipping import power_cell
 from geogrid.polygons.edges import gathered, polygon_parts
 from geogrid.polygons.locate import Locator
-from geogrid.zones.plan import Plan
-
-_SAME_CORNER = 2e-7
+from geogrid.zones.plan import Plan, clearance
 
 
 def tile(plan: Plan, area: shapely.Geometry) -> Shapes:
@@ -42,7 +40,11 @@ def _locate(polygons: Shapes, xy: Floats) -> Ints:
 
 
 def _dissolved(faces: shapely.Geometry) -> shapely.Geometry:
-    return shapely.union_all(shapely.get_parts(faces)) if shapely.get_num_geometries(faces) > 1 else faces
+    return (
+        shapely.union_all(shapely.get_parts(faces))
+        if shapely.get_num_geometries(faces) > 1
+        else faces
+    )
 
 
 def _cells(diagram: Diagram, which: Ints, frame: Floats) -> Shapes:
@@ -50,11 +52,13 @@ def _cells(diagram: Diagram, which: Ints, frame: Floats) -> Shapes:
     centres, prices = floats(diagram.centres), floats(diagram.prices)
     # All cells end at one box, so that the two sides of a border have the same ends.
     box = frame + np.ptp(frame, axis=0).max() * np.array([[-1], [1]])
-    rings = [power_cell(zone, centres, prices, box - centres[zone]) + centres[zone] for zone in which]
+    rings = [
+        power_cell(zone, centres, prices, box - centres[zone]) + centres[zone] for zone in which
+    ]
     if not rings:
         return np.empty(0, object)
     corners = np.vstack(rings)
-    same = link_within(corners, _SAME_CORNER)
+    same = link_within(corners, clearance(frame) / 4)
     corners = corners[np.unique(same, return_index=True)[1]][same]
     rings = np.split(corners, np.cumsum([len(ring) for ring in rings])[:-1])
     return np.array([shapely.Polygon(ring if len(ring) > 2 else None) for ring in rings], object)
@@ -65,5 +69,7 @@ def _joined_boxes(tiling: Tiling, frame: Floats) -> Shapes:
     low, high = tiling.boxes[:, :2], tiling.boxes[:, 2:]
     low = np.where(low == low.min(axis=0), np.minimum(low, frame[0]) - 1, low)
     high = np.where(high == high.max(axis=0), np.maximum(high, frame[1]) + 1, high)
-    boxes = gathered(shapely.box(*low.T, *high.T), tiling.box_label, int(tiling.box_label.max()) + 1)
+    boxes = gathered(
+        shapely.box(*low.T, *high.T), tiling.box_label, int(tiling.box_label.max()) + 1
+    )
     return np.array([_dissolved(cluster) for cluster in boxes], object)

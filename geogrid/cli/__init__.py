@@ -1,0 +1,42 @@
+"""The ``geogrid`` command. It only parses, calls and prints.
+
+No GIS library is imported until a command runs, so that help comes at once.
+"""
+
+from typing import Annotated
+
+import typer
+
+from geogrid import __version__
+from geogrid.cli import commands
+from geogrid.cli.run import as_command
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for _job in (commands.regions, commands.zones, commands.habits, commands.cells, commands.info):
+    app.command()(as_command(_job))
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"geogrid {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _about(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Turn points into polygons: activity regions, equal-population zones and location habits."""
+
+
+def main() -> None:
+    """Run the command."""
+    app(prog_name="geogrid")

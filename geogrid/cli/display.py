@@ -1,0 +1,79 @@
+"""Progress on standard error: a bar on a terminal, and plain lines in the log of a long run."""
+
+import sys
+import time
+from typing import Any
+
+_BAR_AFTER = 1.0
+_LINES_AFTER = 5.0
+_LINE_EVERY = 15.0
+
+
+class Display:
+    """The work reports its step from one thread; another calls `refresh` now and then."""
+
+    def __init__(self, quiet: bool) -> None:
+        self.quiet, self.compiling = quiet, False
+        self.step, self.done = "Starting", 0.0
+        self._began = self._printed_at = time.monotonic()
+        self._printed, self._told = "", False
+        self._bar: Any = None
+
+    def listen(self, step: str, done: float) -> None:
+        """Take note of where the work is."""
+        self.step, self.done = step, done
+
+    def watch_compiler(self) -> None:
+        """Notice when numba has to compile, which it does once for each kind of job."""
+        from numba.core import event
+
+        display = self
+
+        class Watcher(event.Listener):
+            def on_start(self, _: object) -> None:
+                display.compiling = True
+
+            def on_end(self, _: object) -> None:
+                pass
+
+        event.register("numba:compile", Watcher())
+
+    def refresh(self) -> None:
+        """Show what is new."""
+        now = time.monotonic()
+        if self.quiet:
+            return
+        if self.compiling and not self._told:
+            self._told = True
+            print(
+                "Compiling for this machine, on the first run only. Later runs start at once.",
+                file=sys.stderr,
+            )
+        if sys.stderr.isatty():
+            if now - self._began > _BAR_AFTER:
+                self._draw_bar()
+        elif now - self._began > _LINES_AFTER and (
+            self.step != self._printed or now - self._printed_at > _LINE_EVERY
+        ):
+            self._printed, self._printed_at = self.step, now
+            print(
+                f"{self.step}... {f'{self.done:.0%}' if self.done else ''}".strip(), file=sys.stderr
+            )
+
+    def _draw_bar(self) -> None:
+        if self._bar is None:
+            from rich.console import Console
+            from rich.progress import BarColumn, Progress, SpinnerColumn, TimeElapsedColumn
+
+            columns = (SpinnerColumn(), "{task.description}", BarColumn(), TimeElapsedColumn())
+            self._bar = Progress(
+                *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
+            )
+            self._bar.add_task("", total=1.001)
+            self._bar.start()
+        self._bar.update(0, description=self.step, completed=self.done)
+
+    def close(self) -> None:
+        """Take the bar away."""
+        if self._bar is not None:
+            self._bar.stop()

@@ -1,0 +1,133 @@
+"""Results out, as files that open styled in QGIS."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import geopandas as gpd
+import numpy as np
+from pyproj import CRS
+
+from geogrid.crs import WGS84, is_wgs84, parse_crs
+from geogrid.errors import InputError
+from geogrid.export import geojson, style, tables, vector
+from geogrid.export.staging import Staging, copy_database, is_database
+from geogrid.polygons.reproject import to_crs
+from geogrid.results import Kind, checked_result
+from geogrid.zones import stations
+
+_GEOJSON = (".geojson", ".json")
+SUFFIXES = (*_GEOJSON, ".gpkg", ".parquet", ".geoparquet", ".fgb", ".shp", ".csv")
+
+
+def write(
+    result: gpd.GeoDataFrame,
+    path: str | os.PathLike[str],
+    *,
+    dst_crs: Any = None,
+    style: bool = True,
+    layer: str | None = None,
+) -> None:
+    """Write a result. The file appears whole or not at all, and replaces one that is there.
+
+    Parameters
+    ----------
+    result : GeoDataFrame
+    path : path
+        The extension sets the format: .geojson, .gpkg, .parquet, .fgb, .shp or .csv. A GeoPackage
+        keeps its other layers, and gets the stations of zones as a second layer.
+    dst_crs : optional
+        The file's CRS. By default it is the result's; GeoJSON is always WGS84, and CSV is by default.
+    style : bool
+        Whether a QGIS style goes with the file. One that you have made or changed is never replaced.
+    layer : str, optional
+        The name of a GeoPackage's layer. By default it is the kind of result, such as "zones".
+
+    Examples
+    --------
+    >>> import tempfile, pandas as pd, geogrid as gg
+    >>> zones = gg.make_zones(pd.DataFrame({"lon": [24, 25], "lat": [60, 61]}), n_zones=2)
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     write(zones, f"{folder}/zones.geojson")
+    ...     sorted(os.listdir(folder))
+    ['zones.geojson', 'zones.qml']
+    """
+    with Staging() as staging:
+        stage(result, Path(path), staging, dst_crs=dst_crs, styled=style, layer=layer)
+
+
+def checked_target(path: Path, dst_crs: Any) -> CRS | None:
+    """Check that a path names a format, and return the CRS that the file must have, if any."""
+    suffix = path.suffix.lower()
+    if suffix not in SUFFIXES:
+        raise InputError(f"{path} has no extension that geogrid writes: {' '.join(SUFFIXES)}.")
+    crs = None if dst_crs is None else parse_crs(dst_crs, "--dst-crs")
+    if suffix in _GEOJSON and crs and not is_wgs84(crs):
+        raise InputError("GeoJSON is always in WGS84. For another --dst-crs, write a .gpkg.")
+    return crs or (WGS84 if suffix in (*_GEOJSON, ".csv") else None)
+
+
+def reprojected(frame: gpd.GeoDataFrame, crs: CRS | None) -> gpd.GeoDataFrame:
+    """A frame in another CRS, cut at 180° if that is geographic."""
+    if crs is None:
+        return frame
+    shapes = to_crs(np.asarray(frame.geometry.array), frame.crs, crs)
+    return frame.set_geometry(gpd.array.from_shapely(shapes, crs), crs=crs)
+
+
+def stage(
+    result: gpd.GeoDataFrame,
+    target: Path,
+    staging: Staging,
+    *,
+    dst_crs: Any = None,
+    styled: bool = True,
+    layer: str | None = None,
+) -> list[str]:
+    """Write a result where it waits to be moved into place. Return what the user should know."""
+    result, kind = checked_result(result)
+    frame, suffix = reprojected(result, checked_target(target, dst_crs)), target.suffix.lower()
+    path, fields = staging.path_for(target), {}
+    if suffix == ".gpkg":
+        return _stage_package(frame, kind, target, path, styled, layer)
+    if suffix == ".csv":
+        tables.write_csv([frame], path)
+        return []
+    if suffix in _GEOJSON:
+        with path.open("w", encoding="utf-8") as file:
+            geojson.dump(frame, file)
+    elif suffix in vector.DRIVERS:
+        fields = vector.write_layer(frame, path, kind or target.stem)
+    else:
+        tables.write_parquet([frame], path)
+    if not (styled and kind):
+        return []
+    beside = target.expanduser().resolve().with_suffix(".qml")
+    if beside.exists() and not style.is_ours(beside.read_text(encoding="utf-8", errors="replace")):
+        return [f"Kept your own style in {beside.name}."]
+    path.with_suffix(".qml").write_text(style.qml(frame, kind, fields), encoding="utf-8")
+    return []
+
+
+def _stage_package(
+    frame: gpd.GeoDataFrame,
+    kind: Kind | None,
+    target: Path,
+    path: Path,
+    styled: bool,
+    layer: str | None,
+) -> list[str]:
+    if not path.exists() and is_database(target.expanduser()):
+        copy_database(target.expanduser(), path)
+    layers: list[tuple[str, gpd.GeoDataFrame, Kind | None]] = [
+        (layer or kind or target.stem, frame, kind)
+    ]
+    if kind == "zones" and "station_lon" in frame:
+        layers.append((f"{layer}_stations" if layer else "stations", stations(frame), "stations"))
+    notes = []
+    for name, rows, layer_kind in layers:
+        fields = vector.write_layer(rows, path, name)
+        look = style.qml(rows, layer_kind, fields) if styled and layer_kind else None
+        if not style.store(path, name, look):
+            notes.append(f"Kept your own style for the layer {name}.")
+    return notes

@@ -1,0 +1,49 @@
+"""RFC 7946 GeoJSON, with every digit kept so that no point changes sides."""
+
+import json
+from typing import TextIO
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+
+from geogrid.crs import WGS84
+from geogrid.polygons.reproject import to_crs
+
+_BATCH = 50_000
+
+
+def dump(frame: gpd.GeoDataFrame, file: TextIO) -> None:
+    """Write a feature collection, one feature to a line."""
+    shapes = shapely.orient_polygons(to_crs(np.asarray(frame.geometry.array), frame.crs, WGS84))
+    table = pd.DataFrame(frame.drop(columns=frame.geometry.name))
+    file.write('{"type":"FeatureCollection","features":[')
+    for start in range(0, len(frame), _BATCH):
+        columns = {
+            str(name): _plain(column) for name, column in table.iloc[start : start + _BATCH].items()
+        }
+        for i, geometry in enumerate(shapely.to_geojson(shapes[start : start + _BATCH])):
+            properties = json.dumps(
+                {name: values[i] for name, values in columns.items()},
+                separators=(",", ":"),
+                default=str,
+            )
+            comma = "," if start + i else ""
+            file.write(
+                f'{comma}\n{{"type":"Feature","properties":{properties},"geometry":{geometry or "null"}}}'
+            )
+    file.write("\n]}\n")
+
+
+def _plain(column: pd.Series) -> list[object]:
+    """Values that JSON can hold: times as ISO text, and null for what is missing or infinite."""
+    missing = (
+        column.isna() | column.isin([np.inf, -np.inf])
+        if column.dtype.kind == "f"
+        else column.isna()
+    )
+    values = (
+        [value.isoformat() for value in column] if column.dtype.kind == "M" else column.tolist()
+    )
+    return [None if gap else value for value, gap in zip(values, missing.tolist())]

@@ -1,0 +1,61 @@
+"""The input's rows, each with the id of its region, zone, cell or place."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import geopandas as gpd
+import pandas as pd
+
+from geogrid import export
+from geogrid.dataset import Dataset
+from geogrid.errors import InputError
+from geogrid.export import tables
+from geogrid.export.staging import Staging
+from geogrid.labels import Labeller
+from geogrid.points import END, TIME, USER, Points
+
+_IN_PARTS = {".csv": tables.write_csv, ".parquet": tables.write_parquet}
+
+
+def check_partitioned(target: Path) -> None:
+    """Refuse a format that cannot be written one partition at a time."""
+    if target.suffix.lower() not in _IN_PARTS:
+        raise InputError("With --dask, --labels must be a .csv or a .parquet file.")
+
+
+def stage_labels(
+    data: Dataset, result: gpd.GeoDataFrame, target: Path, staging: Staging, dst_crs: Any
+) -> None:
+    """Write the labelled rows. A table that came with its own coordinates stays a plain table."""
+    facts, in_parts = data.summary.facts, _IN_PARTS.get(target.suffix.lower())
+    roles = facts["columns"]
+    added = [
+        name
+        for name, role in ((TIME, "time"), (END, "end"), (USER, "user"))
+        if roles.get(role, name) != name
+    ]
+    crs = export.checked_target(target, dst_crs)
+    plain = in_parts is not None and "lon" in roles and dst_crs is None
+    step = partial(
+        _labelled, Labeller(result), added, facts.get("weight_from_time", False), plain, crs
+    )
+    parts = data.chunks(step, "Writing labels")
+    if in_parts:
+        in_parts(parts, staging.path_for(target))
+    else:
+        export.stage(next(parts), target, staging, styled=False, layer="labels")
+
+
+def _labelled(
+    labeller: Labeller, added: list[str], derived: bool, plain: bool, crs: Any, points: Points
+) -> pd.DataFrame:
+    new: dict[str, Any] = {"weight": points.weights} if derived else {}
+    new[labeller.column] = labeller(points)
+    rows = points.rows.drop(columns=added, errors="ignore").reset_index(drop=True)
+    rows = rows.rename(columns={name: f"input_{name}" for name in [*new, "geometry"]}).assign(**new)
+    if plain:
+        return rows
+    return export.reprojected(
+        gpd.GeoDataFrame(rows, geometry=points.geometry(), crs=points.crs), crs
+    )

@@ -1,0 +1,102 @@
+"""CSV and Parquet, written one part after another."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import geopandas as gpd
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import shapely
+
+from geogrid.errors import InputError, first_line
+
+_FORMULA = r"\s*[=+\-@]|[\t\r]"
+_SIGNED_NUMBER = r"\s*[+-][\d.,]*(?:[eE][+-]?\d+)?\s*"
+
+
+def write_csv(parts: Iterable[pd.DataFrame], path: Path) -> None:
+    """Write parts with the same columns as one table."""
+    with path.open("w", encoding="utf-8", newline="") as file:
+        columns = None
+        for part in map(_flat, parts):
+            header = (
+                _as_text(pd.Series(part.columns.astype(str))).tolist() if columns is None else False
+            )
+            columns = _same_columns(columns, part)
+            text = {
+                name: _as_text(part[name]) for name in part if part[name].dtype.kind not in "iufbMm"
+            }
+            part.assign(**text)[columns].to_csv(file, header=header, index=False)
+
+
+def write_parquet(parts: Iterable[pd.DataFrame], path: Path) -> None:
+    """Write parts as one file, whose types hold those of all."""
+    with TemporaryDirectory(dir=path.parent) as scratch:
+        files = []
+        for part in parts:
+            files.append(Path(scratch) / f"{len(files)}.parquet")
+            part = part.copy(deep=False)
+            part.attrs = {}
+            part.to_parquet(files[-1], index=False)
+        if len(files) == 1:
+            files[0].rename(path)
+            return
+        try:
+            schema = pa.unify_schemas(
+                [pq.read_schema(file) for file in files], promote_options="permissive"
+            )
+            with pq.ParquetWriter(path, _without_bounds(schema)) as writer:
+                for file in files:
+                    writer.write_table(pq.read_table(file).select(schema.names).cast(schema))
+        except (pa.ArrowException, KeyError) as error:
+            raise InputError(
+                f"The partitions' columns differ, so they make no one file: {first_line(error)}."
+            ) from None
+
+
+def _without_bounds(schema: pa.Schema) -> pa.Schema:
+    """GeoParquet's box is that of the first part alone, and pandas' types may be too."""
+    geo = json.loads(schema.metadata.get(b"geo", "{}"))
+    for column in geo.get("columns", {}).values():
+        column.pop("bbox", None)
+        column["geometry_types"] = []
+    return schema.with_metadata({"geo": json.dumps(geo)} if geo else {})
+
+
+def _same_columns(columns: list[str] | None, part: pd.DataFrame) -> list[str]:
+    if columns is not None and set(columns) != set(part.columns):
+        raise InputError("The partitions' columns differ, so they make no one table.")
+    return columns or list(part.columns)
+
+
+def _flat(frame: pd.DataFrame) -> pd.DataFrame:
+    """Points become two columns, and other geometries one of WKT."""
+    if not isinstance(frame, gpd.GeoDataFrame):
+        return frame.rename(columns=str)
+    table, shapes = (
+        pd.DataFrame(frame.drop(columns=frame.geometry.name)).rename(columns=str),
+        frame.geometry,
+    )
+    if (shapes.geom_type == "Point").all():
+        added = dict(
+            zip(("lon", "lat") if frame.crs.is_geographic else ("x", "y"), (shapes.x, shapes.y))
+        )
+    else:
+        added = {"WKT": shapely.to_wkt(shapes.array, rounding_precision=-1)}
+    # The input's own coordinates may be in another CRS, so they are never written over.
+    return table.assign(
+        **{
+            f"point_{name}" if name in table and not table[name].equals(values) else name: values
+            for name, values in added.items()
+        }
+    )
+
+
+def _as_text(column: pd.Series) -> pd.Series:
+    """A leading apostrophe keeps a spreadsheet from running text as a formula."""
+    text = column.astype("str")
+    risky = text.str.match(_FORMULA, na=False) & ~text.str.fullmatch(_SIGNED_NUMBER, na=False)
+    return text.mask(risky, "'" + text[risky]) if risky.any() else text

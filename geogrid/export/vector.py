@@ -1,0 +1,65 @@
+"""GeoPackage, FlatGeobuf and shapefile, through GDAL."""
+
+import warnings
+from pathlib import Path
+
+import geopandas as gpd
+import pyogrio
+
+from geogrid.results import SHORT_NAMES
+
+DRIVERS = {".gpkg": "GPKG", ".fgb": "FlatGeobuf", ".shp": "ESRI Shapefile"}
+
+
+def write_layer(frame: gpd.GeoDataFrame, path: Path, layer: str) -> dict[str, str]:
+    """Write one layer, and return the columns that it names otherwise."""
+    driver = DRIVERS[path.suffix.lower()]
+    is_shapefile = path.suffix.lower() == ".shp"
+    frame = frame.rename(columns=str)
+    for name in frame.columns.drop(frame.geometry.name):
+        kind = frame[name].dtype.kind
+        if kind == "m" or (kind == "M" and is_shapefile) or frame[name].dtype == object:
+            frame[name] = frame[name].astype("str")
+    names = _distinct_names(list(frame.columns.drop(frame.geometry.name)), is_shapefile)
+    taken = {name.lower() for name in names.values()}
+    options = {
+        # A column named fid or geom is the user's, and not GDAL's own.
+        "GPKG": {"FID": _unused("fid", taken), "GEOMETRY_NAME": _unused("geom", taken)},
+        # The index would reorder the features.
+        "FlatGeobuf": {"SPATIAL_INDEX": "NO"},
+    }.get(driver)
+    kinds = set(frame.geom_type.dropna())
+    with warnings.catch_warnings(action="ignore"):
+        pyogrio.write_dataframe(
+            frame.rename(columns=names),
+            path,
+            layer=None if is_shapefile else layer,
+            driver=driver,
+            promote_to_multi=len(kinds) > 1,
+            geometry_type=None if kinds else "MultiPolygon",
+            layer_options=options,
+            # Older versions of QGIS warn about a newer GeoPackage.
+            dataset_options={"VERSION": "1.2"} if driver == "GPKG" and not path.exists() else None,
+        )
+    return names
+
+
+def _distinct_names(columns: list[str], short: bool) -> dict[str, str]:
+    """GDAL's formats ignore letter case, and a shapefile's names have ten bytes."""
+    names: dict[str, str] = {}
+    for column in columns:
+        name = (
+            SHORT_NAMES.get(column, column).encode()[:10].decode(errors="ignore")
+            if short
+            else column
+        )
+        taken = {other.lower() for other in names.values()}
+        names[column] = (
+            _unused(name[:7] if short else name, taken) if name.lower() in taken else name
+        )
+    return names
+
+
+def _unused(name: str, taken: set[str]) -> str:
+    options = (f"{name}_{n}" if n else name for n in range(len(taken) + 1))
+    return next(option for option in options if option.lower() not in taken)

@@ -1,0 +1,1 @@
+"""Habits: each person's stays and places, home and work among them."""

@@ -1,0 +1,104 @@
+"""Each person's stays to places: small polygons that hold their stays and never overlap."""
+
+import numpy as np
+import shapely
+
+from geogrid.arrays import Floats, Ints, Shapes, centroids, floats, kernel, sums
+from geogrid.crs import EARTH_RADIUS, geodetic
+from geogrid.grid import Lattice, bin_points, components
+from geogrid.habits.visits import Visits
+
+_MARGIN = 0.2
+
+
+def group_stays(visits: Visits, radius: float) -> tuple[Ints, Floats]:
+    """Give each stay's place, and each place's middle.
+
+    The spot with the most hours around it founds a place, and closes the ground within the radius
+    to others; and so on down. Every stay then goes to the nearest founder.
+    """
+    from scipy.spatial import KDTree
+
+    # A fourth axis keeps people apart.
+    position = np.column_stack([visits.xyz, visits.person * 10 * radius])
+    weight = visits.hours + 1e-6
+    spots, spot = bin_points(position, *Lattice.square(radius / 8, 4))
+    spot_hours = sums(spot.astype(np.int64), weight, len(spots))
+    at = centroids(spot.astype(np.int64), position, weight, len(spots))
+    a, b = KDTree(at, balanced_tree=False).query_pairs(radius, output_type="ndarray").T
+    a, b = np.append(a, b), np.append(b, a)
+    order = np.lexsort((b, a))
+    a, b = a[order], b[order]
+    closeness = np.exp(-((3 * np.linalg.norm(at[a] - at[b], axis=1) / radius) ** 2) / 2)
+    around = spot_hours + sums(a, spot_hours[b] * closeness, len(spots))
+    founders = _founders(
+        np.argsort(-around, kind="stable"), np.searchsorted(a, np.arange(len(spots) + 1)), b
+    )
+    nearest = KDTree(at[founders], balanced_tree=False).query(position)[1]
+    place = np.unique(nearest, return_inverse=True)[1]
+    return place, centroids(place, visits.xyz, weight, place.max() + 1)
+
+
+@kernel
+def _founders(order: Ints, first_neighbour: Ints, neighbour: Ints) -> Ints:
+    closed, founders, n = np.zeros(len(order), np.bool_), np.empty(len(order), np.int64), 0
+    for spot in order:
+        if not closed[spot]:
+            founders[n] = spot
+            n += 1
+            for slot in range(first_neighbour[spot], first_neighbour[spot + 1]):
+                closed[neighbour[slot]] = True
+    return founders[:n]
+
+
+def draw_places(visits: Visits, place: Ints, middles: Floats, radius: float) -> Shapes:
+    """The hull of each place's stays with a margin, less what is a neighbour's, in WGS84."""
+    from scipy.spatial import KDTree
+
+    person = visits.person[np.unique(place, return_index=True)[1]]
+    tree = KDTree(np.column_stack([middles, person * 10 * radius]), balanced_tree=False)
+    a, b = tree.query_pairs(5 * radius, output_type="ndarray").T
+    # Places that could touch are drawn on one tangent plane.
+    patch = components(len(middles), a, b)
+    origin = middles[np.unique(patch, return_index=True)[1]][patch]
+    east, north, up = _axes(origin)
+    offset = visits.xyz - origin[place]
+    xy = np.column_stack([(offset * axis[place]).sum(axis=1) for axis in (east, north)])
+    order = np.argsort(place, kind="stable")
+    hulls = shapely.convex_hull(shapely.multipoints(xy[order], indices=place[order]))
+    polygons = _parted(hulls, shapely.buffer(hulls, _MARGIN * radius, quad_segs=4), a, b, radius)
+    polygons = shapely.orient_polygons(polygons)
+    corners, owner = shapely.get_coordinates(polygons, return_index=True)
+    drop = (corners**2).sum(axis=1, keepdims=True) / (2 * EARTH_RADIUS)
+    xyz = (
+        origin[owner]
+        + corners[:, :1] * east[owner]
+        + corners[:, 1:] * north[owner]
+        - drop * up[owner]
+    )
+    return np.asarray(shapely.set_coordinates(polygons, np.column_stack(geodetic(xyz))))
+
+
+def _axes(xyz: Floats) -> tuple[Floats, Floats, Floats]:
+    lon, lat = np.radians(geodetic(xyz))
+    east = np.column_stack([-np.sin(lon), np.cos(lon), 0 * lon])
+    up = np.column_stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])
+    return east, np.cross(up, east), up
+
+
+def _parted(hulls: Shapes, polygons: Shapes, a: Ints, b: Ints, radius: float) -> Shapes:
+    """Cut neighbours apart, a hair short of the middle of the gap between their stays."""
+    touching = shapely.dwithin(polygons[a], polygons[b], 0.1)
+    order = np.lexsort((b[touching], a[touching]))
+    a, b = a[touching][order], b[touching][order]
+    ends = shapely.get_coordinates(shapely.shortest_line(hulls[a], hulls[b])).reshape(-1, 2, 2)
+    for own, (here, there) in zip(np.append(a, b), np.vstack([ends, ends[:, ::-1]])):
+        gap = float(np.hypot(*(there - here)))
+        ahead = (there - here) / max(gap, 1e-300)
+        edge = here + ahead * (gap / 2 - min(gap / 4, 0.05))
+        side, behind = floats([-ahead[1], ahead[0]]) * 5 * radius, -ahead * 5 * radius
+        half_plane = shapely.Polygon(
+            [edge - side, edge + side, edge + side + behind, edge - side + behind]
+        )
+        polygons[own] = polygons[own].intersection(half_plane) if gap else polygons[own]
+    return polygons

@@ -1,0 +1,173 @@
+"""Places: where each person's stays gather, and which of them are home and work."""
+
+from collections import Counter
+from typing import Unpack
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from geogrid import progress
+from geogrid.arrays import Floats, Ints, sums
+from geogrid.crs import geodetic
+from geogrid.habits.grouping import draw_places, group_stays
+from geogrid.habits.roles import find_roles
+from geogrid.habits.visits import HOUR, Clock, Slots, Visits
+from geogrid.points import USER
+from geogrid.polygons.reproject import from_degrees
+from geogrid.readers import Source
+from geogrid.readers.options import ReadOptions
+from geogrid.summary import Summary
+from geogrid.timezones import checked_timezone, timezones_at
+from geogrid.units import Length, count_text, list_text, metres
+
+PLACE_RADIUS = 150.0
+_COLUMNS = {
+    "place_id": "int64",
+    USER: "object",
+    "role": "str",
+    "evidence": "str",
+    "hours": "float64",
+    "visits": "int64",
+    "days": "int64",
+    "first_visit": "datetime64[us, UTC]",
+    "last_visit": "datetime64[us, UTC]",
+    "timezone": "str",
+    "usual_arrival": "str",
+    "usual_departure": "str",
+}
+
+
+def find_places(
+    stays: Source,
+    *,
+    timezone: str | None = None,
+    place_radius: Length = PLACE_RADIUS,
+    **options: Unpack[ReadOptions],
+) -> gpd.GeoDataFrame:
+    """Group each person's stays into places, and tell their homes and workplaces.
+
+    The result reveals where people live. Guard it as you would their addresses.
+
+    Parameters
+    ----------
+    stays : path, DataFrame or GeoDataFrame
+        From `find_stays`, or any points with ``started_at``, ``finished_at`` and ``user_id``.
+    timezone : str, optional
+        The zone for local hours. By default it is the one at each place.
+    place_radius : float or str
+        The farthest that a stay lies from the busiest spot of its place.
+    **options
+        As for `read_points`.
+
+    Returns
+    -------
+    geopandas.GeoDataFrame
+        Polygons with ``place_id``, ``user_id``, ``role`` (home, work or other), ``evidence``,
+        ``hours``, ``visits``, ``days``, ``first_visit`` and ``last_visit`` (UTC), ``timezone``, and
+        ``usual_arrival`` and ``usual_departure`` (local).
+
+    Examples
+    --------
+    >>> evenings = pd.date_range("2024-06-03 18:00", periods=5, tz="Europe/Helsinki")
+    >>> stays = pd.DataFrame({"lon": 29.76, "lat": 62.6, "started_at": evenings})
+    >>> stays["finished_at"] = evenings + pd.Timedelta("14h")
+    >>> find_places(stays)[["role", "hours", "timezone", "usual_departure"]]
+       role  hours         timezone usual_departure
+    0  home   70.0  Europe/Helsinki           08:00
+    """
+    zone = None if timezone is None else checked_timezone(timezone, "--timezone")
+    radius, summary = metres(place_radius, "--place-radius"), Summary()
+    visits = Visits.read(stays, options, summary)
+    crs = visits.points.crs
+    if len(visits.person) == 0:
+        summary.say("There are no stays, and so no places.")
+        empty = pd.DataFrame(columns=list(_COLUMNS)).astype(_COLUMNS)
+        return summary.attach(gpd.GeoDataFrame(empty, geometry=[], crs=crs))
+    progress.report("Finding places")
+    place, middles = _ranked(visits, *group_stays(visits, radius))
+    zones, names = (
+        (np.zeros(len(middles), np.int64), [zone]) if zone else timezones_at(*geodetic(middles))
+    )
+    clock = Clock(zones[place], names)
+    slots = Slots.of(visits, clock)
+    table = _describe(visits, place, clock, slots).assign(timezone=np.array(names)[zones])
+    roles, reasons = find_roles(visits, place, slots)
+    for column in ("role", "evidence"):
+        table.loc[[role.place for role in roles], column] = [
+            getattr(role, column) for role in roles
+        ]
+    _summarise(table, {visits.people[person]: why for person, why in reasons.items()}, summary)
+    summary.facts["place_radius"] = radius
+    polygons = from_degrees(draw_places(visits, place, middles, radius), crs)
+    return summary.attach(gpd.GeoDataFrame(table[list(_COLUMNS)], geometry=polygons, crs=crs))
+
+
+def _ranked(visits: Visits, place: Ints, middles: Floats) -> tuple[Ints, Floats]:
+    """Number the places person by person, those with the most hours first."""
+    first = np.unique(place, return_index=True)[1]
+    order = np.lexsort((first, -sums(place, visits.hours, len(middles)), visits.person[first]))
+    return np.argsort(order)[place], middles[order]
+
+
+def _describe(visits: Visits, place: Ints, clock: Clock, slots: Slots) -> pd.DataFrame:
+    n = int(place.max()) + 1
+    stays = pd.DataFrame(
+        {"began": visits.began, "ended": visits.ended, "person": visits.person}
+    ).groupby(place)
+    arrived, left = clock.local(visits.began), clock.local(visits.ended)
+    days = pd.DataFrame(
+        {
+            "place": np.append(place[slots.stay], place),
+            "day": np.append(slots.day, arrived // (24 * HOUR)),
+        }
+    )
+    return pd.DataFrame(
+        {
+            "place_id": np.arange(n),
+            USER: visits.people[stays.person.first()],
+            "role": "other",
+            "evidence": "",
+            "hours": sums(place, visits.hours, n),
+            "visits": np.bincount(place),
+            "days": np.bincount(days.drop_duplicates().place),
+            "first_visit": pd.to_datetime(stays.began.min().to_numpy("M8[us]"), utc=True),
+            "last_visit": pd.to_datetime(stays.ended.max().to_numpy("M8[us]"), utc=True),
+            "usual_arrival": _usual(arrived, place, n),
+            "usual_departure": _usual(left, place, n),
+        }
+    )
+
+
+def _usual(local: Ints, place: Ints, n: int) -> list[str]:
+    """The median time of day within each place's three busiest hours, which may span midnight."""
+    minute = local // 60_000_000 % 1440
+    per_hour = np.bincount(place * 24 + minute // 60, minlength=n * 24).reshape(n, 24)
+    busiest = (
+        1.01 * per_hour + np.roll(per_hour, 1, axis=1) + np.roll(per_hour, -1, axis=1)
+    ).argmax(axis=1)
+    since = (minute - 60 * (busiest[place] - 1)) % 1440
+    median = pd.Series(since[since < 180]).groupby(place[since < 180]).median().to_numpy()
+    return [
+        f"{m // 60:02}:{m % 60:02}"
+        for m in (median.round().astype(int) + 60 * (busiest - 1)) % 1440
+    ]
+
+
+def _summarise(
+    table: pd.DataFrame, reasons: dict[object, dict[str, str]], summary: Summary
+) -> None:
+    homes, workplaces = (int((table.role == role).sum()) for role in ("home", "work"))
+    summary.say(
+        f"Found {count_text(len(table), 'place')} of {count_text(table[USER].nunique(), 'person')}, with "
+        f"{count_text(homes, 'home')} and {count_text(workplaces, 'workplace')}. "
+        f"Local time is {list_text(table.timezone.value_counts().index, 4)}.",
+        no_role={str(person): why for person, why in reasons.items()},
+    )
+    for (role, why), n in Counter(
+        item for found in reasons.values() for item in found.items()
+    ).most_common():
+        who = [person for person, found in reasons.items() if found.get(role) == why]
+        summary.say(
+            f"No {'workplace' if role == 'work' else role} for {count_text(n, 'person')} ({list_text(who, 5)}): {why}."
+        )

@@ -1,0 +1,232 @@
+"""Home and work, from the local hours of each person's stays, with the evidence for each."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from geogrid.arrays import Floats, Ints, Mask, kernel, sums
+from geogrid.habits.visits import Slots, Visits
+
+_LEAST_NIGHTS = 2
+_LEAST_DAYS = 3
+_LONG_STAY = 2.0
+# Shares of the office hours with data: for a workplace seen on five days, and for one seen on fewer.
+_OFFICE_SHARE, _SHORT_TRACE_SHARE = 0.04, 0.3
+_SHIFT_SHARE = 0.4
+_SLEPT_AT_SHARE = 0.05
+# Changing home or job costs this many days of evidence, so that a holiday is not a move.
+_COST_OF_MOVING = 10.0
+
+
+class Role(NamedTuple):
+    """A place's role, and why."""
+
+    place: int
+    role: str
+    evidence: str
+
+
+class Diary(NamedTuple):
+    """One person's hours. A night goes by the date of its evening, and so do the hours around it."""
+
+    place: Ints
+    stay: Ints
+    day: Ints
+    hour: Ints
+    weekday: Ints
+    hours: Floats
+
+    @property
+    def evening(self) -> Ints:
+        """The date of each slot, with days that run from noon to noon."""
+        return self.day - (self.hour < 12)
+
+
+class Table(NamedTuple):
+    """Hours summed for each date and place that has any."""
+
+    date: Ints
+    place: Ints
+    hours: Floats
+
+    @classmethod
+    def of(cls, date: Ints, diary: Diary, which: Mask, least: float = 0.0) -> "Table":
+        """Sum some slots, and keep the sums of at least ``least`` hours."""
+        n = diary.place.max() + 1
+        keys, key = np.unique(date[which] * n + diary.place[which], return_inverse=True)
+        hours = sums(key, diary.hours[which], len(keys))
+        return cls(*np.divmod(keys[hours >= least], n), hours[hours >= least])
+
+    def at(self, place: int) -> "Table":
+        """The rows of one place."""
+        return Table(*(column[self.place == place] for column in self))
+
+    def between(self, first: int, last: int) -> "Table":
+        """The rows from one date to another; all, if that leaves none."""
+        inside = (self.date >= first) & (self.date <= last)
+        return Table(*(column[inside] for column in self)) if inside.any() else self
+
+    @property
+    def n_dates(self) -> int:
+        """How many dates have a row."""
+        return len(np.unique(self.date))
+
+    @property
+    def span(self) -> str:
+        """The first and the last date, in words."""
+        return "from {} to {}".format(*self.date[[0, -1]].astype("M8[D]"))
+
+
+def find_roles(
+    visits: Visits, place: Ints, slots: Slots
+) -> tuple[list[Role], dict[int, dict[str, str]]]:
+    """Give the homes and workplaces, and for each person who lacks either, the reason."""
+    roles: list[Role] = []
+    reasons: dict[int, dict[str, str]] = {}
+    unwatched, stay_hours = _unwatched_nights(visits, place, slots), visits.hours
+    columns = place[slots.stay], slots.stay, slots.day, slots.hour, slots.weekday, slots.hours
+    bounds = np.searchsorted(visits.person[slots.stay], np.arange(len(visits.people) + 1))
+    for person in np.unique(visits.person).tolist():
+        diary = Diary(*(column[bounds[person] : bounds[person + 1]] for column in columns))
+        if len(diary.hours) == 0:
+            reasons[person] = dict.fromkeys(("home", "work"), "the stays have no length")
+            continue
+        homes, why_no_home = _homes(diary, unwatched)
+        workplaces, why_no_work = _workplaces(diary, [home.place for home in homes], stay_hours, unwatched)
+        roles += homes + workplaces
+        lacking = {"home": why_no_home, "work": why_no_work}
+        if any(lacking.values()):
+            reasons[person] = {role: why for role, why in lacking.items() if why}
+    return roles, reasons
+
+
+def _unwatched_nights(visits: Visits, place: Ints, slots: Slots) -> Mask:
+    """The places where the logger runs through the day, and is silent from evening to morning.
+
+    That is a work phone in a drawer. A logger that sleeps at home goes quiet on arrival or at bedtime.
+    """
+    n_stays, n_places = len(place), place.max() + 1
+    off_hours = sums(slots.stay, slots.hours * ((slots.hour >= 18) | (slots.hour < 8)), n_stays)
+    nights = sums(slots.stay, slots.hours * (slots.hour == 3), n_stays)
+    silent = sums(place, np.minimum(visits.inferred_hours, off_hours) * (nights > 0), n_places)
+    watched = sums(place, visits.hours - visits.inferred_hours, n_places)
+    always_silent = silent >= 0.93 * sums(place, off_hours * (nights > 0), n_places)
+    return np.asarray((silent > 0) & always_silent & (watched >= 4 * sums(place, nights, n_places)))
+
+
+def _homes(diary: Diary, unwatched: Mask) -> tuple[list[Role], str]:
+    at_night = (diary.hour >= 22) | (diary.hour < 6)
+    nights = Table.of(diary.evening, diary, at_night & ~unwatched[diary.place], least=1.0)
+    places, counts = np.unique(nights.place, return_counts=True)
+    if counts.max(initial=0) < _LEAST_NIGHTS:
+        if (at_night & unwatched[diary.place]).any():
+            return [], "the logger is on by day and silent every night, like a work phone"
+        return [], "no place has two nights" if at_night.any() else "there are no stays at night"
+    # Of the places slept at, home has the most hours in all: someone on night shifts sleeps by day.
+    slept_at = np.isin(diary.place, places[counts >= _LEAST_NIGHTS]) & np.isin(
+        diary.evening, nights.date
+    )
+    counted = diary._replace(hours=diary.hours * np.where(at_night, 1.5, 1))
+    roles = []
+    for home, first, last in _periods(Table.of(diary.evening, counted, slept_at)):
+        own = nights.at(home).between(first, last)
+        possible = nights.between(own.date[0], own.date[-1]).n_dates
+        evidence = f"Here at night (22:00-06:00) on {len(own.date)} of {possible} nights with data, {own.span}."
+        roles.append(Role(home, "home", evidence))
+    return roles, ""
+
+
+def _workplaces(diary: Diary, homes: list[int], stay_hours: Floats, unwatched: Mask) -> tuple[list[Role], str]:
+    away, length = ~np.isin(diary.place, homes), stay_hours[diary.stay]
+    office_hours = (diary.weekday < 5) & (diary.hour >= 9) & (diary.hour < 17)
+    seen = Table.of(diary.day, diary, office_hours)
+    # A place of nothing but errands is no workplace, however often they are run.
+    worked = office_hours & away & np.isin(diary.place, diary.place[length >= _LONG_STAY])
+    # Nor is a place that is often slept at, such as a partner's home or a cottage.
+    _, own = np.unique(diary.place, return_inverse=True)
+    slept = np.bincount(own, diary.hours * ((diary.hour < 6) - _SLEPT_AT_SHARE)) > 0
+    worked &= ~slept[own] | unwatched[diary.place]
+    roles = _by_office_hours(Table.of(diary.day, diary, worked), seen)
+    if homes and not roles:
+        began = diary.day[np.searchsorted(diary.stay, diary.stay)]
+        shifts = Table.of(began, diary, away & (length >= 5) & (length <= 13))
+        roles = _by_shifts(shifts, Table.of(diary.day, diary, diary.hours > 0))
+    if roles:
+        return roles, ""
+    if seen.n_dates < _LEAST_DAYS:
+        return [], f"fewer than {_LEAST_DAYS} weekdays have stays in office hours"
+    if homes and not worked.any():
+        return [], "no long stay in office hours is away from home"
+    return [], "no place is visited regularly in office hours"
+
+
+def _by_office_hours(attended: Table, seen: Table) -> list[Role]:
+    roles = []
+    for own, possible in _candidates(attended, seen):
+        share, n_days = own.hours.sum() / possible.hours.sum(), len(own.date)
+        enough = share >= (_OFFICE_SHARE if n_days >= 5 else _SHORT_TRACE_SHARE)
+        if enough and np.count_nonzero(own.hours >= 1) >= _LEAST_DAYS:
+            evidence = (
+                f"Here for {own.hours.sum():.0f} of {possible.hours.sum():.0f} office hours with data "
+                f"(Mon-Fri 09:00-17:00), on {n_days} days {own.span}."
+            )
+            roles.append(Role(own.place[0], "work", evidence))
+    return roles
+
+
+def _by_shifts(shifts: Table, seen: Table) -> list[Role]:
+    roles = []
+    for own, possible in _candidates(shifts, seen):
+        if len(own.date) >= max(_LEAST_DAYS + 1, _SHIFT_SHARE * possible.n_dates):
+            evidence = f"Here for a shift of 5 to 13 h on {len(own.date)} of {possible.n_dates} days with data"
+            roles.append(Role(own.place[0], "work", f"{evidence}, {own.span}."))
+    return roles
+
+
+def _candidates(attended: Table, seen: Table) -> Iterator[tuple[Table, Table]]:
+    """For each place that leads a period: its own rows, and the rows of all that was seen then."""
+    periods = _periods(attended)
+    for place, first, last in periods:
+        own = attended.at(place).between(first, last)
+        yield own, seen.between(own.date[0], own.date[-1]) if len(periods) > 1 else seen
+
+
+def _periods(table: Table) -> list[tuple[int, int, int]]:
+    """The places that in turn lead the dates, each with the first and the last date of its lead."""
+    if len(table.date) == 0:
+        return []
+    dates, date = np.unique(table.date, return_inverse=True)
+    places, place = np.unique(table.place, return_inverse=True)
+    # A date counts for one at most, and a short one for less.
+    share = table.hours / np.maximum(sums(date, table.hours, len(dates)), 6)[date]
+    leader = places[_best_path(np.searchsorted(date, np.arange(len(dates) + 1)), place, share)]
+    return [
+        (int(one), int(dates[leader == one][0]), int(dates[leader == one][-1]))
+        for one in dict.fromkeys(leader)
+    ]
+
+
+@kernel
+def _best_path(first_row: Ints, place: Ints, share: Floats) -> Ints:
+    """Viterbi: a place for each date, so that they gather the most share less the cost of moves."""
+    n_dates, n_places = len(first_row) - 1, place.max() + 1
+    score, since = np.zeros(n_places), np.zeros(n_places, np.int64)
+    leader, leader_since = np.empty(n_dates, np.int64), np.empty(n_dates, np.int64)
+    best = 0
+    for date in range(n_dates):
+        by_moving = score[best] - _COST_OF_MOVING
+        for row in range(first_row[date], first_row[date + 1]):
+            here = place[row]
+            if score[here] < by_moving:
+                score[here], since[here] = by_moving, date
+            score[here] += share[row]
+            best = here if score[here] > score[best] else best
+        leader[date], leader_since[date] = best, since[best]
+    date = n_dates - 1
+    while date >= 0:
+        start = leader_since[date]
+        for earlier in range(start, date):
+            leader[earlier] = leader[date]
+        date = start - 1
+    return leader

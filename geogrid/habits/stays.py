@@ -1,0 +1,277 @@
+"""Stays: the times that a person stood still, and where."""
+
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
+from typing import NamedTuple, Unpack
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from geogrid.arrays import Floats, Ints, kernel
+from geogrid.crs import geodetic, to_lonlat, undo
+from geogrid.dataset import Dataset
+from geogrid.errors import InputError
+from geogrid.points import TIME, USER, Points
+from geogrid.readers import Source
+from geogrid.readers.numbers import typed
+from geogrid.readers.options import ReadOptions
+from geogrid.survey import open_dataset
+from geogrid.tracks import MAX_GAP, WAKING_RADIUS, Tracks
+from geogrid.units import Duration, Length, amount_text, count_text, length_text, metres, seconds
+
+RADIUS = 100.0
+MIN_DURATION = 300.0
+_SILENCE = 15 * 60.0
+_SPIKE = 150.0
+
+
+class Rule(NamedTuple):
+    """What makes a stay, in metres and seconds."""
+
+    radius: float
+    min_duration: float
+    max_gap: float
+
+
+def find_stays(
+    source: Source,
+    *,
+    radius: Length = RADIUS,
+    min_duration: Duration = MIN_DURATION,
+    max_gap: Duration = MAX_GAP,
+    **options: Unpack[ReadOptions],
+) -> gpd.GeoDataFrame:
+    """Find where and when each person stood still.
+
+    Fixes may come in any order. Brief spikes do not end a stay, and neither does a silence that
+    ends near where it began.
+
+    Parameters
+    ----------
+    source : path, DataFrame, GeoDataFrame or Dask frame
+        Points with times, and with a person's id where there are several people.
+    radius : float or str
+        How far a fix may lie from the middle of its stay. After a silence, four times as far.
+    min_duration : float, str or timedelta
+        The shortest stay: seconds, or text such as ``"10min"``.
+    max_gap : float, str or timedelta
+        The longest silence that a stay can span.
+    **options
+        As for `read_points`.
+
+    Returns
+    -------
+    geopandas.GeoDataFrame
+        Points with ``user_id``, ``started_at`` and ``finished_at`` (UTC), ``hours``,
+        ``inferred_hours`` (the part that was silence) and ``n_points``.
+
+    Examples
+    --------
+    >>> times = pd.date_range("2024-06-03 08:00", periods=8, freq="10min", tz="UTC")
+    >>> trace = pd.DataFrame({"lon": [29.74] * 4 + [29.78] * 4, "lat": 62.6, "time": times})
+    >>> find_stays(trace)[["hours", "n_points"]]
+       hours  n_points
+    0    0.5         4
+    1    0.5         4
+    """
+    rule = Rule(
+        metres(radius, "--radius"),
+        seconds(min_duration, "--min-duration"),
+        seconds(max_gap, "--max-gap"),
+    )
+    data = open_dataset(source, options, times=True)
+    _require_times(data)
+    stays, untimed, nameless = data.by_person().reduce(
+        partial(_stays, rule), _merge, "Finding stays"
+    )
+    summary = replace(data.summary, skipped=data.summary.skipped.copy())
+    summary.skip("no time", untimed)
+    summary.skip("no person", nameless)
+    if not data.in_memory and summary.facts["format"] == "text table" and USER in data.head.rows:
+        stays[USER] = typed(stays[USER].astype("str"), ".")
+    stays = stays.sort_values([USER, "started_at"], kind="stable", ignore_index=True)
+    summary.say(
+        f"Found {count_text(len(stays), 'stay')} of {count_text(stays[USER].nunique(), 'person')}: "
+        f"{amount_text(stays.hours.sum())} hours, {amount_text(stays.inferred_hours.sum())} of them inferred. "
+        f"A stay keeps within {length_text(rule.radius)} for {rule.min_duration / 60:g} min or more, "
+        f"across silences of up to {rule.max_gap / 3600:g} h.",
+        **rule._asdict(),
+    )
+    crs = data.head.crs
+    where = gpd.points_from_xy(
+        *undo(to_lonlat, stays.pop("lon").to_numpy(), stays.pop("lat").to_numpy(), crs)
+    )
+    return summary.attach(gpd.GeoDataFrame(stays, geometry=where, crs=crs))
+
+
+def _require_times(data: Dataset) -> None:
+    rows = data.head.rows
+    if "time" not in data.summary.facts["columns"] or data.head.areas is not None:
+        raise InputError(
+            " ".join(
+                [
+                    *(note for note in data.summary.notes if "no time" in note),
+                    "The input has no times, so it cannot show stays. To see where its points "
+                    "concentrate, use `geogrid regions` (find_regions). If it does have times, "
+                    "name them with --columns time=NAME.",
+                ]
+            )
+        )
+    if len(rows):
+        require_zone(rows[TIME])
+
+
+def require_zone(times: pd.Series) -> None:
+    """Refuse times that could be on any clock."""
+    if times.dt.tz is None:
+        raise InputError(
+            f"Times such as {times.dropna().iloc[0]} have no zone, so night cannot be told from day. "
+            "Give --input-timezone: UTC, a name such as Europe/Helsinki, or local."
+        )
+
+
+def _stays(rule: Rule, points: Points) -> tuple[pd.DataFrame, int, int]:
+    tracks = Tracks.of(points)
+    gaps = np.diff(tracks.began) / 1e6
+    # A logger that reports once an hour is not silent in between.
+    usual = [
+        np.median(gaps[start : end - 1]) if end - start > 8 else 0
+        for start, end in pairwise(tracks.starts)
+    ]
+    silence = np.clip(2.5 * np.array(usual, float), _SILENCE, 10 * _SILENCE)
+    found, middles = _scan(tracks.starts, tracks.began, tracks.ended, tracks.xyz, silence, *rule)
+    person, began, ended, silent, n_points = found.T
+    lon, lat = geodetic(middles)
+    stays = pd.DataFrame(
+        {
+            USER: tracks.people[person],
+            "started_at": pd.to_datetime(began.astype("M8[us]"), utc=True),
+            "finished_at": pd.to_datetime(ended.astype("M8[us]"), utc=True),
+            "hours": (ended - began) / 3.6e9,
+            "inferred_hours": silent / 3.6e9,
+            "n_points": n_points,
+            "lon": lon,
+            "lat": lat,
+        }
+    )
+    untimed = int(points.rows[TIME].isna().sum()) if TIME in points.rows else len(points)
+    return stays, untimed, len(points) - len(tracks.rows) - untimed
+
+
+def _merge(parts: list[tuple[pd.DataFrame, int, int]]) -> tuple[pd.DataFrame, int, int]:
+    stays, untimed, nameless = zip(*parts)
+    return (
+        pd.concat([part for part in stays if len(part)] or stays[:1]),
+        sum(untimed),
+        sum(nameless),
+    )
+
+
+@kernel
+def _scan(
+    starts: Ints,
+    began: Ints,
+    ended: Ints,
+    xyz: Floats,
+    silence: Floats,
+    radius: float,
+    min_duration: float,
+    max_gap: float,
+) -> tuple[Ints, Floats]:
+    """Give rows of person, start, end, silent time and number of fixes; and each stay's middle."""
+    found, middles, n = np.empty((len(began), 5), np.int64), np.empty((len(began), 3)), 0
+    for person in range(len(starts) - 1):
+        first, end = starts[person], starts[person + 1]
+        while first < end:
+            after, until, silent, fixes = _extend(
+                first, end, began, ended, xyz, middles[n], silence[person], radius, max_gap
+            )
+            if until - began[first] < min_duration * 1e6:
+                # A stay may begin within a failed one. Going halfway keeps the pass linear.
+                first += (after - first + 1) // 2
+                continue
+            until = min(until, began[after]) if after < end else until
+            for column, value in enumerate((person, began[first], until, silent, fixes)):
+                found[n, column] = value
+            n, first = n + (until > began[first]), after
+    return found[:n], middles[:n]
+
+
+@kernel
+def _extend(
+    first: int,
+    end: int,
+    began: Ints,
+    ended: Ints,
+    xyz: Floats,
+    middle: Floats,
+    silence: float,
+    radius: float,
+    max_gap: float,
+) -> tuple[int, int, int, int]:
+    """Take in fixes while they keep near the middle, which follows the time spent at each.
+
+    Return the fix after the last, the time that the last ended, the silent time and the count.
+    """
+    for axis in range(3):
+        middle[axis] = xyz[first, axis]
+    last, until, silent, fixes, weight, inside = first, ended[first], 0, 1, 0.0, True
+    fix = first + 1
+    while fix < end and began[fix] - until <= max_gap * 1e6:
+        gap = max(began[fix] - until, 0)
+        asleep = gap > silence * 1e6
+        away = _distance(xyz, fix, middle)
+        if away > radius:
+            back = _end_of_spike(
+                fix, end, began, ended, xyz, middle, until, silence, radius, until - began[first]
+            )
+            if back > fix:
+                fix = back
+                continue
+            if not asleep or away > radius * (WAKING_RADIUS / RADIUS):
+                break
+        if inside:
+            spent = 1 + (min(gap, _SILENCE * 1e6) + ended[last] - began[last]) / 1e6
+            weight += spent
+            for axis in range(3):
+                middle[axis] += (xyz[last, axis] - middle[axis]) * spent / weight
+        last, until, fixes, inside = fix, max(until, ended[fix]), fixes + 1, away <= radius
+        silent += gap * asleep
+        fix += 1
+    return fix, until, silent, fixes
+
+
+@kernel
+def _end_of_spike(
+    fix: int,
+    end: int,
+    began: Ints,
+    ended: Ints,
+    xyz: Floats,
+    middle: Floats,
+    until: int,
+    silence: float,
+    radius: float,
+    lasted: int,
+) -> int:
+    """The fix at which the track is back, if it was away only for a moment; or else the same fix."""
+    if ended[fix] > began[fix]:
+        return fix
+    if began[fix] < until:  # A visit that is known to last longer outranks it.
+        return fix + 1
+    for back in range(fix + 1, min(fix + (200 if lasted > 60e6 else 3), end)):
+        if _distance(xyz, back, middle) <= radius:
+            # A lone fix with silence on both sides is all that is known of a real trip.
+            nearest = min(began[fix] - until, began[back] - began[back - 1])
+            return back if nearest <= silence * 1e6 else fix
+        if began[back] - began[fix] > _SPIKE * 1e6 or ended[back] > began[back]:
+            break
+    return fix
+
+
+@kernel
+def _distance(xyz: Floats, fix: int, middle: Floats) -> float:
+    dx, dy, dz = xyz[fix, 0] - middle[0], xyz[fix, 1] - middle[1], xyz[fix, 2] - middle[2]
+    return float(np.sqrt(dx * dx + dy * dy + dz * dz))

@@ -1,0 +1,185 @@
+"""Tables of habits, from stays and their places."""
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from geogrid.arrays import Floats, Ints, centroids, sums
+from geogrid.crs import ground_distance
+from geogrid.errors import InputError
+from geogrid.habits.visits import HOUR, Clock, Slots, Visits
+from geogrid.labels import Labeller
+from geogrid.points import USER
+from geogrid.readers import Source
+from geogrid.results import checked_result
+from geogrid.summary import Summary
+
+_LONGEST_TRIP = 6 * HOUR
+
+
+def weekly_hours(stays: Source, places: gpd.GeoDataFrame) -> pd.DataFrame:
+    """The hours spent at each place, by local weekday and hour.
+
+    Parameters
+    ----------
+    stays : path or GeoDataFrame
+    places : GeoDataFrame
+        From `find_places`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        ``user_id``, ``place_id``, ``role``, ``weekday`` (0 is Monday), ``hour`` and ``hours``.
+        Hours of the week with no stay have no row.
+
+    Examples
+    --------
+    >>> import geogrid as gg
+    >>> times = pd.date_range("2024-06-03 08:30", periods=7, freq="10min", tz="Europe/Helsinki")
+    >>> stays = gg.find_stays(pd.DataFrame({"lon": 29.76, "lat": 62.6, "time": times}))
+    >>> weekly_hours(stays, gg.find_places(stays))[["weekday", "hour", "hours"]]
+       weekday  hour  hours
+    0        0     8    0.5
+    1        0     9    0.5
+    """
+    visits, places, row = _matched(stays, places)
+    zone, names = pd.factorize(places["timezone"])
+    slots = Slots.of(visits, Clock(np.append(zone, -1)[row], list(names)))
+    parts = pd.DataFrame(
+        {"row": row[slots.stay], "weekday": slots.weekday, "hour": slots.hour, "hours": slots.hours}
+    )
+    table = parts[parts.row >= 0].groupby(["row", "weekday", "hour"], as_index=False).sum()
+    return (
+        places[[USER, "place_id", "role"]].iloc[table.pop("row")].reset_index(drop=True).join(table)
+    )
+
+
+def trips(stays: Source, places: gpd.GeoDataFrame) -> pd.DataFrame:
+    """Each person's trips between places, the commonest first.
+
+    A trip leads from one stay to the next, at another place, within six hours.
+
+    Parameters
+    ----------
+    stays : path or GeoDataFrame
+    places : GeoDataFrame
+        From `find_places`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        ``user_id``, ``from_place``, ``to_place``, ``from_role``, ``to_role``, ``trips``,
+        ``median_minutes``, and ``distance_m`` in a straight line.
+
+    Examples
+    --------
+    >>> import geogrid as gg
+    >>> times = pd.date_range("2024-06-03 08:00", periods=7, freq="10min", tz="UTC")
+    >>> trace = pd.DataFrame({"lon": 29.76, "lat": [62.6] * 4 + [62.61] * 3, "time": times})
+    >>> stays = gg.find_stays(trace)
+    >>> trips(stays, gg.find_places(stays))[["trips", "median_minutes", "distance_m"]].round()
+       trips  median_minutes  distance_m
+    0      1            10.0      1115.0
+    """
+    visits, places, row = _matched(stays, places)
+    gap = visits.began[1:] - visits.ended[:-1]
+    steps = pd.DataFrame({"a": row[:-1], "b": row[1:], "minutes": np.maximum(gap, 0) / 6e7})
+    steps = steps[
+        (np.diff(visits.person) == 0)
+        & (gap <= _LONGEST_TRIP)
+        & (steps.a != steps.b)
+        & (steps.a >= 0)
+        & (steps.b >= 0)
+    ]
+    pairs = steps.groupby(["a", "b"]).minutes.agg(["size", "median"]).reset_index()
+    a, b, middles = places.iloc[pairs.a], places.iloc[pairs.b], _middles(visits, row, len(places))
+    table = pd.DataFrame(
+        {
+            USER: a[USER].array,
+            "from_place": a["place_id"].array,
+            "to_place": b["place_id"].array,
+            "from_role": a["role"].array,
+            "to_role": b["role"].array,
+            "trips": pairs["size"],
+            "median_minutes": pairs["median"],
+            "distance_m": ground_distance(middles[pairs.a], middles[pairs.b]),
+        }
+    )
+    return table.sort_values(
+        [USER, "trips"], ascending=[True, False], kind="stable", ignore_index=True
+    )
+
+
+def mobility(stays: Source, places: gpd.GeoDataFrame) -> pd.DataFrame:
+    """How far each person ranges.
+
+    Parameters
+    ----------
+    stays : path or GeoDataFrame
+    places : GeoDataFrame
+        From `find_places`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        ``user_id``, ``hours``, ``places``, ``commute_m`` and ``radius_of_gyration_m``. The commute
+        is the straight line from the latest home to the latest workplace. The radius is the root
+        mean square distance of the stays from their middle, weighted by their hours.
+
+    Examples
+    --------
+    >>> import geogrid as gg
+    >>> times = pd.date_range("2024-06-03 08:00", periods=8, freq="10min", tz="UTC")
+    >>> trace = pd.DataFrame({"lon": 29.76, "lat": [62.6] * 4 + [62.61] * 4, "time": times})
+    >>> stays = gg.find_stays(trace)
+    >>> mobility(stays, gg.find_places(stays))[["places", "radius_of_gyration_m"]].round()
+       places  radius_of_gyration_m
+    0       2                 557.0
+    """
+    visits, places, row = _matched(stays, places)
+    person, n = visits.person, len(visits.people)
+    hours = sums(person, visits.hours, n)
+    off_middle = visits.xyz - _middles(visits, person, n)[person]
+    squares = sums(person, visits.hours * (off_middle**2).sum(axis=1), n)
+    middles = np.vstack([_middles(visits, row, len(places)), np.full(3, np.nan)])
+    ends = []
+    for role in ("home", "work"):
+        # The place of the role at which a person's typical stay is the latest.
+        has_role = np.append(places["role"] == role, False)[row]
+        typical = (
+            pd.Series(visits.began[has_role])
+            .groupby([person[has_role], row[has_role]])
+            .median()
+            .sort_values()
+        )
+        latest = np.full(n, -1)
+        for who, where in typical.index:
+            latest[who] = where
+        ends.append(middles[latest])
+    return pd.DataFrame(
+        {
+            USER: visits.people,
+            "hours": hours,
+            "places": np.bincount(
+                np.unique([person[row >= 0], row[row >= 0]], axis=1)[0], minlength=n
+            ),
+            "commute_m": ground_distance(*ends),
+            "radius_of_gyration_m": np.sqrt(squares / np.maximum(hours, 1e-300)),
+        }
+    )[np.bincount(person, minlength=n) > 0]
+
+
+def _matched(stays: Source, places: gpd.GeoDataFrame) -> tuple[Visits, pd.DataFrame, Ints]:
+    """The stays, the places as a plain table, and the row of each stay's place or -1."""
+    places, kind = checked_result(places)
+    if kind != "places":
+        raise InputError("The places must be a result of find_places.")
+    visits = Visits.read(stays, {}, Summary())
+    row = Labeller(places.assign(place_id=np.arange(len(places))))(visits.points)
+    table = pd.DataFrame(places.drop(columns=places.geometry.name))
+    table.attrs = {}
+    return visits, table, row
+
+
+def _middles(visits: Visits, group: Ints, n: int) -> Floats:
+    return centroids(group, visits.xyz, visits.hours + 1e-6, n)

@@ -1,0 +1,1 @@
+"""Results as pictures: web maps, still images and the habits report."""

@@ -1,0 +1,59 @@
+"""The input as a light layer of dots. Where points are many, near ones become one dot."""
+
+from typing import NamedTuple
+
+import numpy as np
+from pyproj import CRS
+
+from geogrid.arrays import Floats, floats
+from geogrid.grid import Grid, Lattice
+from geogrid.points import Points
+from geogrid.readers import Source
+from geogrid.survey import open_dataset
+
+MOST_DOTS = 40_000
+_FINEST = 2.0**-17
+
+
+class Dots(NamedTuple):
+    """Positions, and how many points each stands for."""
+
+    lonlat: Floats
+    n_points: Floats
+
+    @classmethod
+    def of(cls, source: Source, crs: CRS) -> "Dots":
+        """Read points, which are taken to share a result's CRS if they have none and are not degrees."""
+        data = open_dataset(source, {}, times=False, fallback_crs=crs)
+        _, grid = data.reduce(_bin, _merge, "Drawing the points")
+        return cls(grid.sums[:, 1:] / grid.sums[:, :1], grid.weight)
+
+    def __bool__(self) -> bool:
+        return len(self.lonlat) > 0
+
+
+def _bin(points: Points) -> tuple[float, Grid]:
+    lonlat = np.column_stack(points.lonlat)
+    # A sample shows which sizes are too fine, at a fraction of the cost.
+    size, _ = _coarsened(
+        _FINEST,
+        Grid.of(lonlat[:: len(lonlat) // (3 * MOST_DOTS) + 1], Lattice.square(_FINEST), None)[0],
+    )
+    # Rounded, so that their sums are the same in any order.
+    lon, lat = (np.rint(lonlat / _FINEST) * _FINEST).T
+    return _coarsened(size, Grid.of(lonlat, Lattice.square(size), None, lon, lat)[0])
+
+
+def _merge(parts: list[tuple[float, Grid]]) -> tuple[float, Grid]:
+    size = max(part[0] for part in parts)
+    return _coarsened(size, Grid.merge([_scaled(grid, size / own) for own, grid in parts]))
+
+
+def _coarsened(size: float, grid: Grid) -> tuple[float, Grid]:
+    while len(grid.cells) > MOST_DOTS:
+        size, grid = 2 * size, _scaled(grid, 2)
+    return size, grid
+
+
+def _scaled(grid: Grid, factor: float) -> Grid:
+    return Grid.of(floats(grid.cells), Lattice.square(factor), *grid.sums.T)[0]

@@ -1,0 +1,185 @@
+"""Results as still pictures, through matplotlib."""
+
+from itertools import pairwise
+from pathlib import Path as FilePath
+from typing import Any
+
+import geopandas as gpd
+import numpy as np
+import shapely
+from matplotlib.axes import Axes
+from matplotlib.collections import PathCollection
+from matplotlib.colors import to_rgba_array
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.path import Path
+from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar
+
+from geogrid.arrays import Shapes
+from geogrid.crs import METRES_PER_DEGREE
+from geogrid.maps import look
+from geogrid.maps.scene import Scene
+from geogrid.palette import INK
+from geogrid.polygons.edges import ragged
+from geogrid.readers import Source
+
+_SIZE = (8, 6.5)
+
+
+def plot(result: gpd.GeoDataFrame, *, points: Source = None, ax: Axes | None = None) -> Axes:
+    """Draw a result as a still picture, with a legend and a scale bar.
+
+    Parameters
+    ----------
+    result : GeoDataFrame
+        Regions, zones, stations, cells, places or stays, fresh or read back from disk.
+    points : path or frame, optional
+        The input, to show as a light layer.
+    ax : matplotlib.axes.Axes, optional
+        Axes to draw on. Their units become degrees of longitude and latitude.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> import pandas as pd, geogrid as gg
+    >>> people = pd.DataFrame({"lon": [24, 25], "lat": [60, 61]})
+    >>> ax = plot(gg.make_zones(people, n_zones=2), ax=Figure().subplots())
+    >>> ax.get_legend().get_title().get_text()
+    '2 zones'
+    """
+    scene = Scene.of(result, points)
+    if ax is None:
+        import matplotlib.pyplot as plt  # It picks a backend, which saving a file has no need of.
+
+        ax = plt.subplots(figsize=_SIZE, layout="constrained")[1]
+    _shapes(ax, scene)
+    if scene.dots:
+        opacity = look.dot_opacity(scene.dots.n_points)
+        size = 1.5 if len(opacity) > 1500 else 5
+        ax.scatter(
+            *scene.dots.lonlat.T,
+            s=size,
+            c=INK,
+            alpha=opacity,
+            linewidths=0,
+            zorder=3 if scene.kind == "zones" else 1,
+            rasterized=True,
+        )
+    for symbol, _, rows, lonlat in scene.marks:
+        size = (60 if len(rows) <= 100 else 14) if symbol == "station" else 170
+        ax.scatter(
+            *lonlat.T,
+            s=size,
+            marker=_marker(symbol),
+            c=look.SYMBOLS[symbol][1],
+            edgecolors="white",
+            linewidths=0.7,
+            zorder=4,
+        )
+    _frame(ax, scene)
+    title, keys = look.legend(scene)
+    ax.legend(
+        [_handle(key) for key in keys],
+        [key.label for key in keys],
+        title="\n".join(filter(None, [title, scene.caveat])),
+        loc="upper center",
+        bbox_to_anchor=(0.5, 0),
+        ncols=min(len(keys), 3 if len(keys) > 4 else 4),
+        frameon=False,
+        fontsize="small",
+    )
+    return ax
+
+
+def save(result: gpd.GeoDataFrame, points: Source, path: FilePath) -> None:
+    """Draw a result into a file."""
+    figure = Figure(figsize=_SIZE, layout="constrained")
+    plot(result, points=points, ax=figure.subplots())
+    figure.savefig(path, dpi=160, bbox_inches="tight")
+
+
+def _shapes(ax: Axes, scene: Scene) -> None:
+    paint, colours = look.PAINT[scene.kind], np.array(scene.colours.colours)[scene.colours.classes]
+    faces, edges = to_rgba_array(colours.tolist(), paint.opacity), paint.outline or colours.tolist()
+    if scene.kind in ("stations", "stays"):
+        ax.scatter(
+            *shapely.get_coordinates(scene.shapes).T, s=30, c=faces, edgecolors=edges, zorder=2
+        )
+    else:
+        ax.add_collection(
+            PathCollection(
+                _paths(scene.shapes),
+                facecolors=faces,
+                edgecolors=edges,
+                linewidths=0.7 * paint.width,
+                joinstyle="round",
+                zorder=2,
+            )
+        )
+
+
+def _paths(polygons: Shapes) -> list[Path]:
+    xy, rings, parts, wholes = ragged(shapely.orient_polygons(polygons))
+    codes = np.full(len(xy), Path.LINETO)
+    codes[rings[:-1]], codes[rings[1:] - 1] = Path.MOVETO, Path.CLOSEPOLY
+    return [Path(xy[start:end], codes[start:end]) for start, end in pairwise(rings[parts[wholes]])]
+
+
+def _frame(ax: Axes, scene: Scene) -> None:
+    """Fit the view, true to shape at its middle, with a scale bar that holds there."""
+    low, high = scene.bounds[:2], scene.bounds[2:]
+    squeeze = np.array([np.cos(np.radians((low[1] + high[1]) / 2)), 1])
+    ground = (high - low) * squeeze
+    half = np.maximum(ground, 0.5 * ground.max()) * 0.56 / squeeze
+    (west, south), (east, north) = (low + high) / 2 - half, (low + high) / 2 + half
+    ax.set(
+        xlim=(west, east),
+        ylim=(south, north),
+        aspect=1 / squeeze[0],
+        xticks=[],
+        yticks=[],
+        facecolor="#f4f5f3",
+    )
+    ax.spines[:].set_color("#c9ced1")
+    per_degree = METRES_PER_DEGREE * squeeze[0]
+    most = (east - west) * per_degree / 4
+    length = max(n for step in (1, 2, 5) if (n := step * 10 ** np.floor(np.log10(most))) <= most)
+    label = f"{length / 1000:,g} km" if length >= 1000 else f"{length:g} m"
+    ax.add_artist(
+        AnchoredSizeBar(
+            ax.transData,
+            length / per_degree,
+            label,
+            "lower left",
+            frameon=False,
+            pad=0.4,
+            sep=3,
+            label_top=True,
+            color=INK,
+            size_vertical=(north - south) / 250,
+        )
+    )
+
+
+def _marker(symbol: str) -> Path:
+    corners = (np.array(look.SYMBOLS[symbol][0]) - 8) * [1, -1]
+    return Path([*corners, corners[0]], closed=True)
+
+
+def _handle(key: look.Key) -> Any:
+    if key.symbol == "area":
+        return Patch(facecolor=key.colours[0], alpha=0.8)
+    marker, size = (".", 4) if key.symbol == "dot" else (_marker(key.symbol), 9)
+    return Line2D(
+        [],
+        [],
+        linestyle="",
+        marker=marker,
+        markersize=size,
+        color=key.colours[0],
+        markeredgewidth=0,
+    )
