@@ -76,14 +76,16 @@ def live(random, days, home, work, others, routine="office", journeys=None) -> n
         else:
             for _ in range(random.integers(3)):
                 leave_at = midnight + random.uniform(11, 16) * HOUR
-                diary.visit(others[random.integers(len(others))], leave_at, random.uniform(0.3, 1.7))
+                diary.visit(
+                    others[random.integers(len(others))], leave_at, random.uniform(0.3, 1.7)
+                )
         diary.go(home)
     diary.wait(days * DAY)
     return np.array(diary.corners)
 
 
 def record(random, corners, *, every=60.0, noise=12.0, sleepy=0.5, lost_days=0.1, spikes=0.003):
-    """What a logger makes of a way: times and positions, with noise, spikes, sleep and lost days."""
+    """What a logger makes of a way: times and positions with noise, spikes and silences."""
     when, x, y = corners.T
     times = np.arange(0, when[-1], every)
     times += random.uniform(0, every / 2, len(times))
@@ -102,11 +104,13 @@ def trace(times, xy, origin, timezone, monday="2024-04-01") -> pd.DataFrame:
     """A table of fixes, whose times count from a local Monday midnight."""
     lon, lat = to_lonlat(xy, origin).T
     start = pd.Timestamp(monday, tz=timezone).tz_convert("UTC")
-    return pd.DataFrame({"lon": lon, "lat": lat, "tracked_at": start + pd.to_timedelta(times.round(), "s")})
+    return pd.DataFrame(
+        {"lon": lon, "lat": lat, "tracked_at": start + pd.to_timedelta(times.round(), "s")}
+    )
 
 
 def commuters(n: int, *, days=28, seed=0, **logger) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The fixes of people with varied routines and loggers in four cities, and the planted truth."""
+    """Fixes of people with varied routines and loggers in four cities, and the planted truth."""
     cities = [
         ((29.76, 62.6), "Europe/Helsinki"),
         ((116.35, 39.95), "Asia/Shanghai"),
@@ -118,7 +122,11 @@ def commuters(n: int, *, days=28, seed=0, **logger) -> tuple[pd.DataFrame, pd.Da
         origin, timezone = cities[person % len(cities)]
         routine = random.choice(list(ROUTINES), p=[0.5, 0.1, 0.1, 0.1, 0.05, 0.15])
         home, work, *others = random.uniform(-4000, 4000, (7, 2))
-        own = {"every": random.choice([60, 180, 600]), "noise": random.uniform(5, 30), "sleepy": random.random()}
+        own = {
+            "every": random.choice([60, 180, 600]),
+            "noise": random.uniform(5, 30),
+            "sleepy": random.random(),
+        }
         fixes = record(random, live(random, days, home, work, others, routine), **own | logger)
         traces.append(trace(*fixes, origin, timezone).assign(user_id=person))
         truth.append((routine, *to_lonlat(np.array([home, work]), origin).ravel()))
@@ -131,10 +139,22 @@ def city(n: int, seed: int = 0) -> np.ndarray:
     random, layout = np.random.default_rng(seed), np.random.default_rng(7)
     bearing = np.repeat(np.array([0.3, 1.5, 2.7, 3.8, 5.2]), 5) + layout.normal(0, 0.12, 25)
     reach = np.tile([3500, 6000, 8500, 11_500, 15_500], 5) * layout.uniform(0.85, 1.15, 25)
-    centres = np.vstack([[0, 0], [500, 0], np.column_stack([np.cos(bearing), np.sin(bearing)]) * reach[:, None]])
+    centres = np.vstack(
+        [[0, 0], [500, 0], np.column_stack([np.cos(bearing), np.sin(bearing)]) * reach[:, None]]
+    )
     spread = np.append([2300, 6500], layout.uniform(600, 1300, 25))
     share = np.append([9, 5], np.tile([1.2, 1, 0.8, 0.5, 0.45], 5) * layout.uniform(0.4, 1.6, 25))
     which = random.choice(len(centres), int(n * 1.2) + 50, p=share / share.sum())
     xy = centres[which] + random.normal(size=(len(which), 2)) * spread[which, None]
     river = 1500 * np.sin(xy[:, 1] / 3500) + 0.25 * xy[:, 1] - 1200
     return xy[(np.abs(xy[:, 0] - river) > 280) & (np.hypot(*xy.T) < 19_000)][:n]
+
+
+def resample(points: pd.DataFrame, n: int, noise: float, seed: int = 0) -> pd.DataFrame:
+    """Draw n rows, by their population if they have one, and move each by Gaussian noise in metres."""
+    random = np.random.default_rng(seed)
+    share = points["population"] / points["population"].sum() if "population" in points else None
+    rows = random.choice(len(points), n, p=share)
+    lon, lat = points["lon"].to_numpy()[rows], points["lat"].to_numpy()[rows]
+    east, north = random.normal(0, noise / 111_200, (2, n))
+    return pd.DataFrame({"lon": lon + east / np.cos(np.radians(lat)), "lat": lat + north})

@@ -1,4 +1,4 @@
-"""Activity regions, equal-population zones and location habits from points, as polygons and maps."""
+"""Activity regions, equal-population zones and location habits from points."""
 
 import importlib
 from typing import TYPE_CHECKING, Any

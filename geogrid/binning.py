@@ -51,6 +51,7 @@ def in_plane(points: Points, projection: Projection) -> Floats:
     if not np.isfinite(xy.sum()):
         lon, lat = (values[~np.isfinite(xy).all(axis=1)][0] for values in points.lonlat)
         raise InputError(
-            f"The point at {lat:g}, {lon:g} is beyond the grid's projection. Leave it out with --bbox."
+            f"The point at {lat:g}, {lon:g} is beyond the grid's projection. Leave it out with"
+            " --bbox."
         )
     return xy

@@ -22,7 +22,7 @@ from geogrid.results import counted
 from geogrid.survey import survey
 from geogrid.units import Length, count_text, length_text, metres
 
-# A point on a grid line belongs to the cell east or north of it, even after a round trip to degrees.
+# A point on a grid line belongs to the cell east or north of it, even after reprojection.
 _NUDGE = 6.18e-6
 _ID_OFFSET = 40_000_000
 
@@ -70,7 +70,8 @@ def grid_cells(
     grid, near, _ = data.reduce(partial(Binned.of, projection, lattice), Binned.merge, "Binning")
     if len(grid.cells) > MAX_CELL_POLYGONS:
         raise InputError(
-            f"That makes {len(grid.cells):,} cells; the limit is {MAX_CELL_POLYGONS:,}. Use a larger --cell-size."
+            f"That makes {len(grid.cells):,} cells; the limit is {MAX_CELL_POLYGONS:,}. Use a"
+            " larger --cell-size."
         )
     on_lines = (np.abs(near - np.rint(near / size) * size) < 2 * _NUDGE).any()
     low, high = (np.add(grid.cells, side) * size - _NUDGE * on_lines for side in (0, 1))
@@ -109,7 +110,7 @@ def _ids(cells: Ints) -> Ints:
 
 
 def _ground_area(squares: Shapes, projection: Projection) -> Floats:
-    """A national grid's metres are not quite those on the ground, and Web Mercator's far from it."""
+    """A national grid's metres are not quite those on the ground, least of all Mercator's."""
     corners = shapely.get_coordinates(squares)
     a, b, c, d, _ = geocentric(*projection.inverse(corners)).reshape(-1, 5, 3).transpose(1, 0, 2)
     return np.asarray(np.linalg.norm(np.cross(c - a, d - b), axis=1) / 2)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from geogrid.arrays import Floats, Ints, floats, kernel
 from geogrid.errors import InputError
@@ -52,7 +52,7 @@ class Grid(NamedTuple):
     def of(
         cls, X: Floats, lattice: Lattice, *values: Floats | None
     ) -> tuple["Grid", NDArray[np.int32]]:
-        """Bin points and add up each of the values (None counts them). Also give each one's cell."""
+        """Bin points and add up each of the values (None counts them). Give each one's cell too."""
         cells, cell = bin_points(X, *lattice)
         return cls.summing(cells, cell, *values), cell
 
@@ -102,7 +102,7 @@ def bin_points(X: Floats, origin: Floats, size: Floats) -> tuple[Ints, NDArray[n
 
 
 def neighbours(cells: Ints, steps: Ints) -> NDArray[np.int32]:
-    """For each cell and step, the row of the cell that lies that step away; -1 where it is empty."""
+    """For each cell and step, the row of the cell that lies that step away; -1 if it is empty."""
     return _neighbours(np.ascontiguousarray(cells), np.ascontiguousarray(steps))
 
 
@@ -122,7 +122,7 @@ def link_within(X: Floats, distance: float) -> Ints:
     return components(len(X), pairs[:, 0], pairs[:, 1])
 
 
-def components(n: int, a: Ints, b: Ints) -> Ints:
+def components(n: int, a: ArrayLike, b: ArrayLike) -> Ints:
     """Number the connected parts of a graph, in the order of their first nodes."""
     return _components(n, np.array(a, np.int64), np.array(b, np.int64))
 

@@ -115,7 +115,7 @@ class Labeller:
             found[rows] = np.append(places, -1)[
                 Locator.of(self.polygons[places]).find(x[rows], y[rows])[0]
             ]
-        return self.ids[found]
+        return np.asarray(self.ids[found])
 
 
 def _by_person(column: pd.Series) -> dict[str, Ints]:

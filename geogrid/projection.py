@@ -75,7 +75,7 @@ class Projection:
         return np.column_stack(undo(to_lonlat, *self.inverse(xy), crs))
 
     def domain(self) -> shapely.Polygon:
-        """The part of the plane that stands for the Earth, less the surroundings of the antipode."""
+        """The part of the plane that stands for the Earth, less the antipode's surroundings."""
         assert self.centre is not None
         bearings = np.arange(0, 360, 0.1)
         lon, lat, reach = np.broadcast_arrays(

@@ -3,7 +3,7 @@
 import warnings
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, SupportsInt, TypeVar
 
 from geogrid.errors import GeogridWarning
 from geogrid.units import count_text, list_text
@@ -28,9 +28,9 @@ class Summary:
             self.notes.append(note)
         self.facts.update(facts)
 
-    def skip(self, reason: str, n: int) -> None:
+    def skip(self, reason: str, n: SupportsInt) -> None:
         """Count rows that are left out."""
-        if n:
+        if int(n):
             self.skipped[reason] += int(n)
 
     def absorb(self, other: "Summary") -> None:

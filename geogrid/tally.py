@@ -15,7 +15,7 @@ _LONGEST = np.pi * EARTH_RADIUS
 
 
 class Stations(NamedTuple):
-    """A geocentric position for each polygon, the range that matters, and the weight of everyone."""
+    """A geocentric position for each polygon, the range that matters, and the total weight."""
 
     xyz: Floats
     range: float

@@ -58,7 +58,7 @@ class Tracks(NamedTuple):
 
 
 def persons(rows: pd.DataFrame) -> tuple[Ints, pd.Index]:
-    """Each row's place in the sorted list of people, or -1. With no such column, all are person 0."""
+    """Each row's place in the sorted list of people, or -1. With no ids, all are person 0."""
     if USER not in rows:
         return np.zeros(len(rows), np.int64), pd.Index([0])
     column = rows[USER]

@@ -52,8 +52,9 @@ def amounts(column: pd.Series, what: str) -> Floats:
         found = column.iloc[bad[0]]
         where = f"{'line' if column.index.name == 'line' else 'row'} {column.index[bad[0]]}"
         raise InputError(
-            f"The {what} column {column.name!r} has {'no value' if pd.isna(found) else repr(str(found)[:60])} "
-            f"in {where}. It must be a number from zero up in every row."
+            f"The {what} column {column.name!r} has"
+            f" {'no value' if pd.isna(found) else repr(str(found)[:60])} in {where}. It must be a"
+            " number from zero up in every row."
         )
     return values
 

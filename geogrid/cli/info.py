@@ -40,21 +40,25 @@ def lines_about(facts: dict[str, Any]) -> list[str]:
     """The same for people."""
     span = f"{facts['first_time']} to {facts['last_time']}" if facts["first_time"] else "none"
     shown = {
-        "Format": facts["format"]
-        + (f", separated by {facts['separator']}" if "separator" in facts else ""),
+        "Format": (
+            facts["format"]
+            + (f", separated by {facts['separator']}" if "separator" in facts else "")
+        ),
         "Files": f"{facts['files']:,}" if facts["files"] > 1 else None,
         "Rows read": f"{facts['n_points']:,}",
         "Rows skipped": f"{facts['skipped']:,}",
-        "Columns used": ", ".join(f"{role}={name}" for role, name in facts["columns"].items())
-        or "the geometry",
+        "Columns used": (
+            ", ".join(f"{role}={name}" for role, name in facts["columns"].items()) or "the geometry"
+        ),
         "Other columns": list_text(facts["other_columns"], 30),
         "CRS": facts["crs"],
         "Extent": ",".join(f"{edge:.6f}" for edge in facts["bounds"]) + " (west,south,east,north)",
-        "Time span": span
-        + (" (no zone)" if facts["first_time"] and not span.endswith("+00:00") else ""),
+        "Time span": (
+            span + (" (no zone)" if facts["first_time"] and not span.endswith("+00:00") else "")
+        ),
         "People": facts["n_people"],
     }
-    return [f"{name:<14} {value}" for name, value in shown.items() if value] + facts["notes"]
+    return [f"{name:<14} {value}" for name, value in shown.items() if value] + [*facts["notes"]]
 
 
 def _bounds(points: Points) -> list[float]:

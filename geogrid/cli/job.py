@@ -1,4 +1,4 @@
-"""One run of a command: check its outputs before any work, open its input, and deliver its result."""
+"""One run of a command: check its outputs, open its input, and deliver its result."""
 
 import sys
 from collections.abc import Callable, Sequence
@@ -60,9 +60,9 @@ class Job:
         export.checked_target(out.output or Path("stdout.geojson"), out.dst_crs)
         for path in filter(None, [out.labels, *layers]):
             export.checked_target(path, out.dst_crs)
-        for path, suffixes in [(out.map, _PAGES + _PICTURES), *((page, _PAGES) for page in pages)]:
-            if path and path.suffix.lower() not in suffixes:
-                raise InputError(f"{path} must end in one of {' '.join(suffixes)}.")
+        for view, suffixes in [(out.map, _PAGES + _PICTURES), *((page, _PAGES) for page in pages)]:
+            if view and view.suffix.lower() not in suffixes:
+                raise InputError(f"{view} must end in one of {' '.join(suffixes)}.")
         if out.tiles:
             from geogrid.maps.web import tile_layer
 

@@ -1,4 +1,4 @@
-"""Where the centres go: Lloyd's iteration with exact loads, from several starts, on coarse cells."""
+"""Where the centres go: Lloyd's iteration with exact loads, on coarse cells."""
 
 from typing import NamedTuple
 

@@ -197,7 +197,7 @@ class _Board:
 
     def hand_out_empty_cells(self) -> None:
         """Let the clusters spread, side to side, over the cells that none of them took."""
-        edge = deque(map(tuple, np.argwhere(self.owner >= 0).tolist()))
+        edge = deque((row, column) for row, column in np.argwhere(self.owner >= 0).tolist())
         while edge:
             source = edge.popleft()
             for cell in self._around(source):

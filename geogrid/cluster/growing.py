@@ -87,7 +87,7 @@ def _spread_evenly(n: int, dimensions: int) -> Floats:
     per_axis = int(np.ceil(n ** (1 / dimensions) - 1e-9))
     nodes = (np.arange(n) + 0.5) * per_axis**dimensions // n
     index = np.unravel_index(nodes.astype(np.int64), (per_axis,) * dimensions)
-    return (np.column_stack(index) + 0.5) / per_axis
+    return np.asarray((np.column_stack(index) + 0.5) / per_axis)
 
 
 def _flood(cells: Ints, seeds: Ints) -> Ints:

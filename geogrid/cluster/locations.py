@@ -39,14 +39,14 @@ class Locations(NamedTuple):
         return Locations(self.X[np.asarray(which)], self.weight[np.asarray(which)])
 
     def coarsened(self, n: int) -> "Locations":
-        """The centroids of n runs of equal weight, or the locations themselves if they are fewer."""
+        """The centroids of n runs of equal weight, or the locations if they are fewer."""
         if n >= len(self.X):
             return self
         each = self.weight.sum() / n
         return Locations(_run_centroids(self.X, self.weight, each, n), np.full(n, each))
 
     def heavy(self, n_zones: int) -> Ints:
-        """The locations that each fill a zone, once the others' share is worked out without them."""
+        """The locations that each fill a zone, with shares worked out without heavier ones."""
         if n_zones >= len(self.X):
             return np.empty(0, np.int64)
         top = np.flatnonzero(self.weight >= np.partition(self.weight, -n_zones)[-n_zones])
@@ -94,7 +94,7 @@ def _along_curve(X: Floats) -> Ints:
 
 
 def _hilbert_table() -> Ints:
-    """For each orientation and four bits of x and y: eight bits of key, and the next orientation."""
+    """By orientation and four bits of x and y: eight bits of key, and the next orientation."""
     state, x, y = np.indices((4, 16, 16))
     swapped, flipped, key = state & 1, state >> 1, np.zeros_like(state)
     for bit in (3, 2, 1, 0):

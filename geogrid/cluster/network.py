@@ -68,9 +68,9 @@ def new_network(X: Floats, weight: Floats, centres: Floats, prices: Floats) -> N
     )
     net.box[:, :2], net.box[:, 2:] = np.inf, -np.inf
     net.used[0], net.used[1] = n, 0
-    zones = cheapest(X, centres, prices, np.int64(1))
+    zones = cheapest(X, centres, prices, 1)
     for i in range(n - 1, -1, -1):
-        zone = np.int64(zones[i, 0])
+        zone = int(zones[i, 0])
         net.point[i], net.amount[i] = i, weight[i]
         net.next_piece[i], net.first_piece[zone] = net.first_piece[zone], i
         _stretch(net.box, zone, X[i, 0], X[i, 1])

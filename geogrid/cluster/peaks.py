@@ -203,7 +203,7 @@ def _grow_downhill(density: Floats, near: NDArray[np.int32], order: Ints, doubt:
         for other in near[cell]:
             if other < 0 or parent[other] < 0:
                 continue
-            lower, higher = find_root(parent, cell), find_root(parent, np.int64(other))
+            lower, higher = find_root(parent, cell), find_root(parent, int(other))
             if lower == higher or (apart[lower] and apart[higher]):
                 continue
             if apart[lower] or (not apart[higher] and density[lower] > density[higher]):

@@ -44,14 +44,14 @@ def widen_margins(
         margin = _margins(found, proposal).min(initial=np.inf)
         if margin > 0:
             return Diagram(centres, proposal), float(margin)
-        borders = _Borders(*map(np.concatenate, zip(borders, found)))
+        borders = _Borders._make(map(np.concatenate, zip(borders, found)))
         if proposal is prices:
             break
     return diagram, 0.0
 
 
 class _Borders(NamedTuple):
-    """For pairs of zones: the least extra squared distance, to ``other``, of a point in ``zone``."""
+    """By pair of zones: the least extra squared distance to ``other``, of a point in ``zone``."""
 
     zone: Ints
     other: Ints
@@ -161,7 +161,7 @@ def _least_extras(
         zone = label[i]
         own = squared(X, i, centres, zone)
         for rank in range(options.shape[1]):
-            rival = np.int64(options[i, rank])
+            rival = int(options[i, rank])
             if rival == zone:
                 continue
             slot = 0

@@ -141,7 +141,7 @@ def _nudge(
     )
     for j, i in enumerate(near):
         for option in options[i]:
-            cost = squared(X, i, centres, np.int64(option)) + prices[option]
+            cost = squared(X, i, centres, int(option)) + prices[option]
             if option != zone and cost < rival_cost[j]:
                 rival[j], rival_cost[j] = option, cost
         bid[j] = rival_cost[j] - squared(X, i, centres, zone)

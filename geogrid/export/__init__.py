@@ -37,9 +37,9 @@ def write(
         The extension sets the format: .geojson, .gpkg, .parquet, .fgb, .shp or .csv. A GeoPackage
         keeps its other layers, and gets the stations of zones as a second layer.
     dst_crs : optional
-        The file's CRS. By default it is the result's; GeoJSON is always WGS84, and CSV is by default.
+        The file's CRS: by default the result's, or WGS84 for CSV. GeoJSON is always WGS84.
     style : bool
-        Whether a QGIS style goes with the file. One that you have made or changed is never replaced.
+        Whether a QGIS style goes with the file. One that you made or changed is kept.
     layer : str, optional
         The name of a GeoPackage's layer. By default it is the kind of result, such as "zones".
 

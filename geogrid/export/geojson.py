@@ -30,9 +30,8 @@ def dump(frame: gpd.GeoDataFrame, file: TextIO) -> None:
                 default=str,
             )
             comma = "," if start + i else ""
-            file.write(
-                f'{comma}\n{{"type":"Feature","properties":{properties},"geometry":{geometry or "null"}}}'
-            )
+            members = f'"properties":{properties},"geometry":{geometry or "null"}'
+            file.write(f'{comma}\n{{"type":"Feature",{members}}}')
     file.write("\n]}\n")
 
 

@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import geopandas as gpd
 
-from geogrid.palette import INK, Colouring, colouring
+from geogrid.palette import INK, RAMP, ROLES, Colouring, colouring
 from geogrid.results import Kind
 
 _LABELS: dict[Kind, str] = {
@@ -20,9 +20,10 @@ _LABELS: dict[Kind, str] = {
 }
 _SEAL = "<!-- Made by geogrid, which replaces this style only while it is unchanged: {} -->\n"
 _STYLES_TABLE = """CREATE TABLE IF NOT EXISTS layer_styles (
-    id INTEGER PRIMARY KEY AUTOINCREMENT NOT NULL, f_table_catalog TEXT(256), f_table_schema TEXT(256),
-    f_table_name TEXT(256), f_geometry_column TEXT(256), styleName TEXT(30), styleQML TEXT, styleSLD TEXT,
-    useAsDefault BOOLEAN, description TEXT, owner TEXT(30), ui TEXT(30), update_time DATETIME)"""
+    id INTEGER PRIMARY KEY AUTOINCREMENT NOT NULL, f_table_catalog TEXT(256),
+    f_table_schema TEXT(256), f_table_name TEXT(256), f_geometry_column TEXT(256),
+    styleName TEXT(30), styleQML TEXT, styleSLD TEXT, useAsDefault BOOLEAN, description TEXT,
+    owner TEXT(30), ui TEXT(30), update_time DATETIME)"""
 
 
 def qml(result: gpd.GeoDataFrame, kind: Kind, fields: dict[str, str]) -> str:
@@ -51,7 +52,7 @@ def is_ours(style: str) -> bool:
 
 
 def store(database: Path, layer: str, style: str | None) -> bool:
-    """Make a style a layer's default in a GeoPackage, or take ours out. False if the user has one."""
+    """Make a style a layer's default in a GeoPackage, or take ours out. False if a user's."""
     with closing(sqlite3.connect(database)) as connection, connection:
         has_table = connection.execute(
             "SELECT 1 FROM sqlite_master WHERE name = 'layer_styles'"
@@ -147,8 +148,8 @@ def _symbol(symbols: Element, name: str, colour: str, kind: Kind) -> None:
         outline_width="0.35",
         outline_style=style,
     )
-    if kind == "places":
-        # A place is a few dozen metres across, and would vanish on a map of a town.
+    if kind in ("places", "regions"):
+        # These may be a few dozen metres across, and would vanish on a map of a town.
         dot = SubElement(
             _layer(symbol, "CentroidFill", point_on_all_parts="0"),
             "symbol",
@@ -161,7 +162,7 @@ def _symbol(symbols: Element, name: str, colour: str, kind: Kind) -> None:
             name="circle",
             color=_rgba(colour),
             outline_color=_rgba("#ffffff"),
-            size="1.8" if name == "2" else "3.2",
+            size="3.2" if colour in (ROLES["home"], ROLES["work"], *RAMP[-2:]) else "2",
         )
 
 
@@ -177,7 +178,8 @@ def _labelling(root: Element, kind: Kind) -> None:
     settings = SubElement(SubElement(root, "labeling", type="simple"), "settings")
     text = SubElement(
         settings, "text-style", fieldName=_LABELS[kind], isExpression="1", fontSize="9",
-        fontSizeUnit="Point", textColor=_rgba(INK), textOpacity="1", multilineHeight="1",
+        fontWeight="50", fontSizeUnit="Point", textColor=_rgba(INK), textOpacity="1",
+        multilineHeight="1",
     )  # fmt: skip
     SubElement(
         text,

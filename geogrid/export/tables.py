@@ -35,7 +35,7 @@ def write_csv(parts: Iterable[pd.DataFrame], path: Path) -> None:
 def write_parquet(parts: Iterable[pd.DataFrame], path: Path) -> None:
     """Write parts as one file, whose types hold those of all."""
     with TemporaryDirectory(dir=path.parent) as scratch:
-        files = []
+        files: list[Path] = []
         for part in parts:
             files.append(Path(scratch) / f"{len(files)}.parquet")
             part = part.copy(deep=False)

@@ -159,9 +159,9 @@ def _summarise(
 ) -> None:
     homes, workplaces = (int((table.role == role).sum()) for role in ("home", "work"))
     summary.say(
-        f"Found {count_text(len(table), 'place')} of {count_text(table[USER].nunique(), 'person')}, with "
-        f"{count_text(homes, 'home')} and {count_text(workplaces, 'workplace')}. "
-        f"Local time is {list_text(table.timezone.value_counts().index, 4)}.",
+        f"Found {count_text(len(table), 'place')} of {count_text(table[USER].nunique(), 'person')},"
+        f" with {count_text(homes, 'home')} and {count_text(workplaces, 'workplace')}. Local time"
+        f" is {list_text(table.timezone.value_counts().index, 4)}.",
         no_role={str(person): why for person, why in reasons.items()},
     )
     for (role, why), n in Counter(
@@ -169,5 +169,6 @@ def _summarise(
     ).most_common():
         who = [person for person, found in reasons.items() if found.get(role) == why]
         summary.say(
-            f"No {'workplace' if role == 'work' else role} for {count_text(n, 'person')} ({list_text(who, 5)}): {why}."
+            f"No {'workplace' if role == 'work' else role} for {count_text(n, 'person')}"
+            f" ({list_text(who, 5)}): {why}."
         )

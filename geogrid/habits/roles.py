@@ -11,7 +11,7 @@ from geogrid.habits.visits import Slots, Visits
 _LEAST_NIGHTS = 2
 _LEAST_DAYS = 3
 _LONG_STAY = 2.0
-# Shares of the office hours with data: for a workplace seen on five days, and for one seen on fewer.
+# Shares of the office hours with data: for a workplace seen on five days, and on fewer.
 _OFFICE_SHARE, _SHORT_TRACE_SHARE = 0.04, 0.3
 _SHIFT_SHARE = 0.4
 _SLEPT_AT_SHARE = 0.05
@@ -28,7 +28,7 @@ class Role(NamedTuple):
 
 
 class Diary(NamedTuple):
-    """One person's hours. A night goes by the date of its evening, and so do the hours around it."""
+    """One person's hours. A night goes by the date of its evening, as do the hours around it."""
 
     place: Ints
     stay: Ints
@@ -60,12 +60,12 @@ class Table(NamedTuple):
 
     def at(self, place: int) -> "Table":
         """The rows of one place."""
-        return Table(*(column[self.place == place] for column in self))
+        return Table._make(column[self.place == place] for column in self)
 
     def between(self, first: int, last: int) -> "Table":
         """The rows from one date to another; all, if that leaves none."""
         inside = (self.date >= first) & (self.date <= last)
-        return Table(*(column[inside] for column in self)) if inside.any() else self
+        return Table._make(column[inside] for column in self) if inside.any() else self
 
     @property
     def n_dates(self) -> int:
@@ -88,12 +88,14 @@ def find_roles(
     columns = place[slots.stay], slots.stay, slots.day, slots.hour, slots.weekday, slots.hours
     bounds = np.searchsorted(visits.person[slots.stay], np.arange(len(visits.people) + 1))
     for person in np.unique(visits.person).tolist():
-        diary = Diary(*(column[bounds[person] : bounds[person + 1]] for column in columns))
+        diary = Diary._make(column[bounds[person] : bounds[person + 1]] for column in columns)
         if len(diary.hours) == 0:
             reasons[person] = dict.fromkeys(("home", "work"), "the stays have no length")
             continue
         homes, why_no_home = _homes(diary, unwatched)
-        workplaces, why_no_work = _workplaces(diary, [home.place for home in homes], stay_hours, unwatched)
+        workplaces, why_no_work = _workplaces(
+            diary, [home.place for home in homes], stay_hours, unwatched
+        )
         roles += homes + workplaces
         lacking = {"home": why_no_home, "work": why_no_work}
         if any(lacking.values()):
@@ -104,7 +106,7 @@ def find_roles(
 def _unwatched_nights(visits: Visits, place: Ints, slots: Slots) -> Mask:
     """The places where the logger runs through the day, and is silent from evening to morning.
 
-    That is a work phone in a drawer. A logger that sleeps at home goes quiet on arrival or at bedtime.
+    That is a work phone in a drawer. At home, a logger goes quiet on arrival or at bedtime.
     """
     n_stays, n_places = len(place), place.max() + 1
     off_hours = sums(slots.stay, slots.hours * ((slots.hour >= 18) | (slots.hour < 8)), n_stays)
@@ -132,12 +134,17 @@ def _homes(diary: Diary, unwatched: Mask) -> tuple[list[Role], str]:
     for home, first, last in _periods(Table.of(diary.evening, counted, slept_at)):
         own = nights.at(home).between(first, last)
         possible = nights.between(own.date[0], own.date[-1]).n_dates
-        evidence = f"Here at night (22:00-06:00) on {len(own.date)} of {possible} nights with data, {own.span}."
+        evidence = (
+            f"Here at night (22:00-06:00) on {len(own.date)} of {possible} nights with data,"
+            f" {own.span}."
+        )
         roles.append(Role(home, "home", evidence))
     return roles, ""
 
 
-def _workplaces(diary: Diary, homes: list[int], stay_hours: Floats, unwatched: Mask) -> tuple[list[Role], str]:
+def _workplaces(
+    diary: Diary, homes: list[int], stay_hours: Floats, unwatched: Mask
+) -> tuple[list[Role], str]:
     away, length = ~np.isin(diary.place, homes), stay_hours[diary.stay]
     office_hours = (diary.weekday < 5) & (diary.hour >= 9) & (diary.hour < 17)
     seen = Table.of(diary.day, diary, office_hours)
@@ -168,8 +175,8 @@ def _by_office_hours(attended: Table, seen: Table) -> list[Role]:
         enough = share >= (_OFFICE_SHARE if n_days >= 5 else _SHORT_TRACE_SHARE)
         if enough and np.count_nonzero(own.hours >= 1) >= _LEAST_DAYS:
             evidence = (
-                f"Here for {own.hours.sum():.0f} of {possible.hours.sum():.0f} office hours with data "
-                f"(Mon-Fri 09:00-17:00), on {n_days} days {own.span}."
+                f"Here for {own.hours.sum():.0f} of {possible.hours.sum():.0f} office hours with"
+                f" data (Mon-Fri 09:00-17:00), on {n_days} days {own.span}."
             )
             roles.append(Role(own.place[0], "work", evidence))
     return roles
@@ -179,7 +186,10 @@ def _by_shifts(shifts: Table, seen: Table) -> list[Role]:
     roles = []
     for own, possible in _candidates(shifts, seen):
         if len(own.date) >= max(_LEAST_DAYS + 1, _SHIFT_SHARE * possible.n_dates):
-            evidence = f"Here for a shift of 5 to 13 h on {len(own.date)} of {possible.n_dates} days with data"
+            evidence = (
+                f"Here for a shift of 5 to 13 h on {len(own.date)} of {possible.n_dates} days with"
+                " data"
+            )
             roles.append(Role(own.place[0], "work", f"{evidence}, {own.span}."))
     return roles
 

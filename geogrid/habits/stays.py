@@ -93,10 +93,11 @@ def find_stays(
         stays[USER] = typed(stays[USER].astype("str"), ".")
     stays = stays.sort_values([USER, "started_at"], kind="stable", ignore_index=True)
     summary.say(
-        f"Found {count_text(len(stays), 'stay')} of {count_text(stays[USER].nunique(), 'person')}: "
-        f"{amount_text(stays.hours.sum())} hours, {amount_text(stays.inferred_hours.sum())} of them inferred. "
-        f"A stay keeps within {length_text(rule.radius)} for {rule.min_duration / 60:g} min or more, "
-        f"across silences of up to {rule.max_gap / 3600:g} h.",
+        f"Found {count_text(len(stays), 'stay')} of {count_text(stays[USER].nunique(), 'person')}:"
+        f" {amount_text(stays.hours.sum())} hours, {amount_text(stays.inferred_hours.sum())} of"
+        f" them inferred. A stay keeps within {length_text(rule.radius)} for"
+        f" {rule.min_duration / 60:g} min or more, across silences of up to"
+        f" {rule.max_gap / 3600:g} h.",
         **rule._asdict(),
     )
     crs = data.head.crs
@@ -113,9 +114,11 @@ def _require_times(data: Dataset) -> None:
             " ".join(
                 [
                     *(note for note in data.summary.notes if "no time" in note),
-                    "The input has no times, so it cannot show stays. To see where its points "
-                    "concentrate, use `geogrid regions` (find_regions). If it does have times, "
-                    "name them with --columns time=NAME.",
+                    (
+                        "The input has no times, so it cannot show stays. To see where its points "
+                        "concentrate, use `geogrid regions` (find_regions). If it does have times, "
+                        "name them with --columns time=NAME."
+                    ),
                 ]
             )
         )
@@ -127,8 +130,8 @@ def require_zone(times: pd.Series) -> None:
     """Refuse times that could be on any clock."""
     if times.dt.tz is None:
         raise InputError(
-            f"Times such as {times.dropna().iloc[0]} have no zone, so night cannot be told from day. "
-            "Give --input-timezone: UTC, a name such as Europe/Helsinki, or local."
+            f"Times such as {times.dropna().iloc[0]} have no zone, so night cannot be told from"
+            " day. Give --input-timezone: UTC, a name such as Europe/Helsinki, or local."
         )
 
 
@@ -256,7 +259,7 @@ def _end_of_spike(
     radius: float,
     lasted: int,
 ) -> int:
-    """The fix at which the track is back, if it was away only for a moment; or else the same fix."""
+    """The fix at which the track is back, if it was only a moment away; or else the same fix."""
     if ended[fix] > began[fix]:
         return fix
     if began[fix] < until:  # A visit that is known to last longer outranks it.

@@ -77,7 +77,8 @@ def _timed(points: Points, summary: Summary) -> Points:
     rows = points.rows
     if TIME not in rows or END not in rows or rows[END].dtype.kind != "M":
         raise InputError(
-            "The stays need times in started_at and finished_at. For a trace, call find_stays first."
+            "The stays need times in started_at and finished_at. For a trace, call find_stays"
+            " first."
         )
     require_zone(rows[TIME])
     require_zone(rows[END])

@@ -23,7 +23,7 @@ class Dots(NamedTuple):
 
     @classmethod
     def of(cls, source: Source, crs: CRS) -> "Dots":
-        """Read points, which are taken to share a result's CRS if they have none and are not degrees."""
+        """Read points. Those with no CRS that are not degrees share the result's."""
         data = open_dataset(source, {}, times=False, fallback_crs=crs)
         _, grid = data.reduce(_bin, _merge, "Drawing the points")
         return cls(grid.sums[:, 1:] / grid.sums[:, :1], grid.weight)

@@ -40,7 +40,7 @@ PAINT = {
     "zones": Paint(0.55, 1.4, "#ffffff"),
     "regions": Paint(0.75, 1.6),
     "cells": Paint(0.8, 0),
-    "places": Paint(0.5, 4),
+    "places": Paint(0.5, 2),
     "stations": Paint(1, 1, "#ffffff"),
     "stays": Paint(0.7, 1, "#ffffff"),
 }
@@ -64,6 +64,14 @@ def legend(scene: Scene) -> tuple[str, list[Key]]:
     if scene.dots:
         keys.append(Key(count_text(int(scene.dots.n_points.sum()), "point"), "dot", (INK,)))
     return title, keys
+
+
+def least_sizes(scene: Scene) -> list[float]:
+    """For each class, the pixels that a small shape is swollen to so that it can be seen."""
+    n_classes = len(scene.colours.colours)
+    if scene.kind == "regions":
+        return list(np.linspace(14, 6, n_classes)[::-1].tolist())
+    return [10.0] * n_classes if scene.kind == "places" else []
 
 
 def dot_opacity(n_points: Floats) -> Floats:

@@ -38,8 +38,20 @@ var geogrid = window.geogrid || (function () {
     return layer.bindTooltip(function () { return tooltip(fields, row); }, {sticky: true, opacity: 1});
   }
 
-  function features(data) {
-    var decode = decoder(data), group = L.featureGroup();
+  // A shape too small to see gets a thick, round outline, until the zoom reveals it.
+  function keepVisible(layers, data, map) {
+    function update() {
+      layers.forEach(function (layer) {
+        var box = layer.getBounds();
+        var size = map.project(box.getNorthEast()).distanceTo(map.project(box.getSouthWest()));
+        layer.setStyle({weight: Math.max(data.style.weight, layer.leastSize - size)});
+      });
+    }
+    map.on("zoomend", update).whenReady(update);
+  }
+
+  function features(data, map) {
+    var decode = decoder(data), layers = [];
     var renderer = data.shapes.length > 3000 ? L.canvas() : undefined;
     data.shapes.forEach(function (parts, row) {
       if (!parts.length) return;
@@ -47,12 +59,13 @@ var geogrid = window.geogrid || (function () {
       var style = L.extend({color: colour, fillColor: colour, renderer: renderer}, data.style);
       var rings = parts.map(function (part) { return part.map(decode); });
       var layer = data.points ? L.circleMarker(rings[0][0][0], style) : L.polygon(rings, style);
+      layer.leastSize = data.least_sizes[data.classes[row]];
       layer.on("mouseover", function () { layer.setStyle({stroke: true, color: "#22303c"}); });
-      layer.on("mouseout", function () { layer.setStyle(L.extend({stroke: true}, style)); });
-      withTooltip(layer, data.fields, row).addTo(group);
+      layer.on("mouseout", function () { layer.setStyle({stroke: style.stroke, color: style.color}); });
+      layers.push(withTooltip(layer, data.fields, row));
     });
-    group.fields = data.fields;
-    return group;
+    if (data.least_sizes.length) keepVisible(layers.reverse(), data, map);  // The heaviest on top.
+    return L.extend(L.featureGroup(layers), {fields: data.fields});
   }
 
   function marks(data, fields) {

@@ -50,24 +50,21 @@ def report(stays: Source, places: gpd.GeoDataFrame, *, tiles: str | None = DEFAU
     week, journeys, ranges = (table(stays, places) for table in (weekly_hours, trips, mobility))
     reasons = places.attrs.get("geogrid", {}).get("no_role", {})
     people = list(dict.fromkeys(places[USER]))
-    sections = [
-        _person(
-            *(
-                rows[rows[USER].astype("str") == str(person)]
-                for rows in (places, week, journeys, ranges)
-            ),
-            reasons.get(str(person), {}),
-        )
-        for person in people[:_MOST_PEOPLE]
-    ]
+    sections = []
+    for person in map(str, people[:_MOST_PEOPLE]):
+        own = [
+            rows[rows[USER].astype("str") == person] for rows in (places, week, journeys, ranges)
+        ]
+        sections.append(_person(reasons.get(person, {}), *own))
     if len(people) > _MOST_PEOPLE:
         sections.append(
             f"<h2>And {len(people) - _MOST_PEOPLE:,} more</h2><p>The map has everyone.</p>"
         )
     style = files("geogrid.maps").joinpath("report.css").read_text(encoding="utf-8")
     heading = (
-        f"<header><h1>Location habits</h1><p>{count_text(len(places), 'place')} of "
-        f"{count_text(len(people), 'person')}. Hours are local. This page shows where people live.</p></header>"
+        f"<header><h1>Location habits</h1><p>{count_text(len(places), 'place')} of"
+        f" {count_text(len(people), 'person')}. Hours are local. This page shows where people"
+        " live.</p></header>"
     )
     # Added after folium has run its templates, so that it never sees a user's text.
     page: str = explore(places, tiles=tiles).get_root().render()
@@ -80,11 +77,11 @@ def report(stays: Source, places: gpd.GeoDataFrame, *, tiles: str | None = DEFAU
 
 
 def _person(
+    reasons: dict[str, str],
     places: pd.DataFrame,
     week: pd.DataFrame,
     journeys: pd.DataFrame,
     ranges: pd.DataFrame,
-    reasons: dict[str, str],
 ) -> str:
     places = places.iloc[
         np.argsort(places["role"].map({"home": 0, "work": 1}).fillna(2), kind="stable")
@@ -100,11 +97,8 @@ def _person(
     facts += [
         f"No {'workplace' if role == 'work' else role}: {why}." for role, why in reasons.items()
     ]
-    cards = [
-        f"<div><h3>{escape(names[row.place_id])}</h3><p>{escape(_about(row))}</p>"
-        f"{_chart(week[week['place_id'] == row.place_id], ROLES.get(row.role, ROLES['other']))}</div>"
-        for row in places.head(max(_CHARTS, int((places["role"] != "other").sum()))).itertuples()
-    ]
+    main = places.head(max(_CHARTS, int((places["role"] != "other").sum())))
+    cards = [_card(names[row.place_id], row, week) for row in main.itertuples()]
     place_rows = (
         (
             names[row.place_id],
@@ -128,8 +122,9 @@ def _person(
         for row in journeys.head(_ROWS // 2).itertuples()
     )
     return (
-        f"<section><h2>Person {escape(str(places[USER].iloc[0]))}</h2><p>{escape(' '.join(facts))}</p>"
-        f"<div class='cards'>{''.join(cards)}</div>"
+        "<section><h2>Person"
+        f" {escape(str(places[USER].iloc[0]))}</h2><p>{escape(' '.join(facts))}</p><div"
+        f" class='cards'>{''.join(cards)}</div>"
         + _table(
             "Main places",
             ("Place", "Hours", "Visits", "Days", "Arrives", "Leaves", "Time zone"),
@@ -145,10 +140,18 @@ def _person(
     )
 
 
+def _card(name: str, place: pd.Series, week: pd.DataFrame) -> str:
+    chart = _chart(week[week["place_id"] == place.place_id], ROLES.get(place.role, ROLES["other"]))
+    return f"<div><h3>{escape(name)}</h3><p>{escape(_about(place))}</p>{chart}</div>"
+
+
 def _about(place: pd.Series) -> str:
     if isinstance(place.evidence, str) and place.evidence:
         return place.evidence
-    return f"{amount_text(place.hours)} hours in {count_text(place.visits, 'visit')}, usually from {place.usual_arrival} to {place.usual_departure}."
+    return (
+        f"{amount_text(place.hours)} hours in {count_text(place.visits, 'visit')}, usually from"
+        f" {place.usual_arrival} to {place.usual_departure}."
+    )
 
 
 def _table(
@@ -171,12 +174,16 @@ def _chart(week: pd.DataFrame, colour: str) -> str:
     most = week["hours"].max()
     for row in week.itertuples():
         parts.append(
-            f"<rect x='{30 + 16 * row.hour}' y='{16 * row.weekday}' width='15' height='15' fill='{colour}' "
-            f"opacity='{0.08 + 0.92 * row.hours / most:.2f}'><title>{_WEEKDAYS[row.weekday]} {row.hour:02}:00, "
-            f"{row.hours:.1f} h</title></rect>"
+            f"<rect x='{30 + 16 * row.hour}' y='{16 * row.weekday}' width='15' height='15'"
+            f" fill='{colour}'"
+            f" opacity='{0.08 + 0.92 * row.hours / most:.2f}'><title>{_WEEKDAYS[row.weekday]}"
+            f" {row.hour:02}:00, {row.hours:.1f} h</title></rect>"
         )
     parts += [
         f"<text x='0' y='{16 * day + 11}'>{name}</text>" for day, name in enumerate(_WEEKDAYS)
     ]
     parts += [f"<text x='{30 + 16 * hour}' y='125'>{hour:02}:00</text>" for hour in range(0, 24, 3)]
-    return f"<svg viewBox='0 0 415 130' role='img' aria-label='Hours by weekday and hour'>{''.join(parts)}</svg>"
+    return (
+        "<svg viewBox='0 0 415 130' role='img' aria-label='Hours by weekday and"
+        f" hour'>{''.join(parts)}</svg>"
+    )

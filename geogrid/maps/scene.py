@@ -126,6 +126,11 @@ class Scene(NamedTuple):
         ]
         dots = dots._replace(lonlat=_turned(dots.lonlat, west)) if dots else None
         table = _table(result, kind)
+        view = _view(shapes, table, dots)
+        if unseen := np.count_nonzero(
+            shapely.disjoint(shapes, shapely.box(*view)) & ~shapely.is_empty(shapes)
+        ):
+            caveat = f"{caveat} Outside the first view: {unseen:,}.".strip()
         return cls(
             kind,
             _lighter(shapes),
@@ -133,7 +138,7 @@ class Scene(NamedTuple):
             colouring(result, kind),
             marks,
             dots,
-            _view(shapes, table, dots),
+            view,
             caveat,
         )
 
@@ -167,11 +172,13 @@ def _shown(column: pd.Series, field: Field) -> list[object]:
     values = column.to_numpy(float, na_value=np.nan) * field.scale
     values = values.round(2) if field.unit == "%" else values
     return [
-        None
-        if not np.isfinite(v)
-        else round(v)
-        if abs(v) >= 100 or v % 1 == 0
-        else float(f"{v:.3g}")
+        (
+            None
+            if not np.isfinite(v)
+            else round(v)
+            if abs(v) >= 100 or v % 1 == 0
+            else float(f"{v:.3g}")
+        )
         for v in values.tolist()
     ]
 
@@ -255,4 +262,6 @@ def _view(shapes: Shapes, table: pd.DataFrame, dots: Dots | None) -> Floats:
         boxes = boxes[main | roles]
     low, high = boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)
     pad = np.maximum(0.002 - (high - low), 0) / 2
-    return np.clip(np.append(low - pad, high + pad), [-540, -85, -540, -84.9], [540, 84.9, 540, 85])
+    view = np.append(low - pad, high + pad)
+    view[1::2] = view[1::2].clip([-85, -84.9], [84.9, 85])  # Where web maps end.
+    return view

@@ -25,6 +25,7 @@ from geogrid.polygons.edges import ragged
 from geogrid.readers import Source
 
 _SIZE = (8, 6.5)
+_PIXELS = 500
 
 
 def plot(result: gpd.GeoDataFrame, *, points: Source = None, ax: Axes | None = None) -> Axes:
@@ -61,10 +62,10 @@ def plot(result: gpd.GeoDataFrame, *, points: Source = None, ax: Axes | None = N
         opacity = look.dot_opacity(scene.dots.n_points)
         size = 1.5 if len(opacity) > 1500 else 5
         ax.scatter(
-            *scene.dots.lonlat.T,
+            scene.dots.lonlat[:, 0],
+            scene.dots.lonlat[:, 1],
             s=size,
-            c=INK,
-            alpha=opacity,
+            c=to_rgba_array(INK, opacity),
             linewidths=0,
             zorder=3 if scene.kind == "zones" else 1,
             rasterized=True,
@@ -72,7 +73,8 @@ def plot(result: gpd.GeoDataFrame, *, points: Source = None, ax: Axes | None = N
     for symbol, _, rows, lonlat in scene.marks:
         size = (60 if len(rows) <= 100 else 14) if symbol == "station" else 170
         ax.scatter(
-            *lonlat.T,
+            lonlat[:, 0],
+            lonlat[:, 1],
             s=size,
             marker=_marker(symbol),
             c=look.SYMBOLS[symbol][1],
@@ -104,22 +106,23 @@ def save(result: gpd.GeoDataFrame, points: Source, path: FilePath) -> None:
 
 def _shapes(ax: Axes, scene: Scene) -> None:
     paint, colours = look.PAINT[scene.kind], np.array(scene.colours.colours)[scene.colours.classes]
-    faces, edges = to_rgba_array(colours.tolist(), paint.opacity), paint.outline or colours.tolist()
+    faces, edges = (
+        to_rgba_array(colours.tolist(), paint.opacity),
+        [paint.outline or c for c in colours],
+    )
     if scene.kind in ("stations", "stays"):
-        ax.scatter(
-            *shapely.get_coordinates(scene.shapes).T, s=30, c=faces, edgecolors=edges, zorder=2
-        )
+        x, y = shapely.get_coordinates(scene.shapes).T
+        ax.scatter(x, y, s=30, c=faces, edgecolors=edges, zorder=2)
     else:
-        ax.add_collection(
-            PathCollection(
-                _paths(scene.shapes),
-                facecolors=faces,
-                edgecolors=edges,
-                linewidths=0.7 * paint.width,
-                joinstyle="round",
-                zorder=2,
-            )
-        )
+        widths = np.full(len(colours), paint.width)
+        if least := look.least_sizes(scene):
+            sides = np.diff(shapely.bounds(scene.shapes).reshape(-1, 2, 2), axis=1)[:, 0]
+            pixels = _PIXELS * np.hypot(*(sides / (scene.bounds[2:] - scene.bounds[:2])).T)
+            widths = np.fmax(widths, np.array(least)[scene.colours.classes] - pixels)
+        # Backwards, so that the heaviest is on top.
+        paths = PathCollection(_paths(scene.shapes)[::-1], joinstyle="round", zorder=2)
+        paths.set(facecolor=faces[::-1], edgecolor=edges[::-1], linewidth=0.7 * widths[::-1])
+        ax.add_collection(paths)
 
 
 def _paths(polygons: Shapes) -> list[Path]:

@@ -66,7 +66,7 @@ def explore(
         m = _LeanMap(tiles=None, control_scale=True, zoom_snap=0.25, max_zoom=20)
         if background:
             m.add_child(background)
-    m.add_child(_Library(), name="geogrid")
+    m.add_child(_Library(), name="geogrid")  # type: ignore[no-untyped-call]
     for element in _elements(scene):
         m.add_child(element)
     west, south, east, north = scene.bounds.tolist()
@@ -112,9 +112,9 @@ def tile_layer(tiles: str | xyzservices.TileProvider | None) -> folium.TileLayer
 
 
 class _LeanMap(folium.Map):
-    """A map that loads Leaflet alone, until a user adds something that may need folium's other files."""
+    """A map that loads Leaflet alone, until a user adds what may need folium's other files."""
 
-    def render(self, **kwargs: Any) -> None:
+    def render(self, **kwargs: Any) -> None:  # type: ignore[override]
         plain = (
             _Library,
             _Overlay,
@@ -141,7 +141,7 @@ class _Library(MacroElement):
 
 
 class _Overlay(Layer):
-    """A layer that a function of map.js makes from data, and from the map or another layer's fields."""
+    """A layer that a function of map.js makes from data, and the map or a layer's fields."""
 
     _template = Template(
         "{% macro script(this, kwargs) %}var {{ this.get_name() }} = geogrid.{{ this.maker }}("
@@ -155,16 +155,17 @@ class _Overlay(Layer):
 
 class _Legend(MacroElement):
     _template = Template(
-        "{% macro script(this, kwargs) %}geogrid.legend({{ this.data }}, {{ this._parent.get_name() }});{% endmacro %}"
+        "{% macro script(this, kwargs) %}geogrid.legend({{ this.data }}, {{ this._parent.get_name()"
+        " }});{% endmacro %}"
     )
 
     def __init__(self, data: dict[str, Any]) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self.data = _inert(data)
 
 
 def _inert(data: dict[str, Any]) -> str:
-    """JSON in which no text can end the script, or start a tag of the templates that folium runs on it."""
+    """JSON in which no text can end the script, or start a tag of folium's templates."""
     text = json.dumps(data, separators=(",", ":"))
     return re.sub(r"[<>&]|\{(?=[{#%])", lambda found: f"\\u{ord(found[0]):04x}", text)
 
@@ -185,6 +186,7 @@ def _elements(scene: Scene) -> list[MacroElement]:
         "classes": scene.colours.classes.tolist(),
         "colours": scene.colours.colours,
         "style": style | ({"color": paint.outline} if paint.outline else {}),
+        "least_sizes": look.least_sizes(scene),
         "fields": scene.fields(),
     }
     main = _Overlay(scene.kind.capitalize(), "features", data)
@@ -225,13 +227,12 @@ def _elements(scene: Scene) -> list[MacroElement]:
 
 
 def _steps(lonlat: Floats, scale: float) -> list[int]:
-    return list(
-        np.diff(np.rint(lonlat * scale).astype(np.int64), axis=0, prepend=0).ravel().tolist()
-    )
+    whole = np.rint(lonlat * scale).astype(np.int64)
+    return [*map(int, np.diff(whole, axis=0, prepend=0).ravel())]
 
 
 def _encoded(shapes: Shapes, are_points: bool) -> list[Any]:
-    """Each shape as parts, each part as rings, and each ring as steps, without its closing vertex."""
+    """Each shape as parts, each part as rings, and each ring as steps that do not close it."""
     if are_points:
         steps = _steps(shapely.get_coordinates(shapes), _SCALE)
         return [[[steps[i : i + 2]]] for i in range(0, len(steps), 2)]
@@ -256,5 +257,8 @@ def _icon(symbol: str, colours: tuple[str, ...]) -> str:
         )
     else:
         corners = " ".join(f"{x},{y}" for x, y in look.SYMBOLS[symbol][0])
-        body = f'<polygon points="{corners}" fill="{colours[0]}" stroke="#fff" stroke-width="1.1" stroke-linejoin="round"/>'
+        body = (
+            f'<polygon points="{corners}" fill="{colours[0]}" stroke="#fff" stroke-width="1.1"'
+            ' stroke-linejoin="round"/>'
+        )
     return f'<svg viewBox="0 0 16 16">{body}</svg>'

@@ -26,23 +26,22 @@ def dice_rings(xy: Floats, starts: Ints, sizes: Floats, most: int) -> tuple[Floa
     """Cut rings along grids. Return each piece's share of its ring and centroid, and the ring."""
     pieces, source, found = np.empty((most, 3)), np.empty(most, np.int64), 0
     whole, half, strip, cell = _buffers(starts)
-    zero = np.int64(0)
     for ring in range(len(sizes)):
         n, size = _load(xy, starts[ring], starts[ring + 1], whole), sizes[ring]
-        area, x, y = _moments(whole, zero, n)
+        area, x, y = _moments(whole, 0, n)
         if (size == np.inf or area == 0) and found < most:
             pieces[found, 0], pieces[found, 1], pieces[found, 2], source[found] = 1.0, x, y, ring
             found += 1
             continue
-        first_row, last_row = _cells_across(whole, n, np.int64(1), size)
+        first_row, last_row = _cells_across(whole, n, 1, size)
         for row in range(first_row, last_row + 1):
             m = _clip(whole, n, 0.0, -1.0, -row * size, -1.0, half)
             m = _clip(half, m, 0.0, 1.0, (row + 1) * size, -1.0, strip)
-            first, last = _cells_across(strip, m, zero, size)
+            first, last = _cells_across(strip, m, 0, size)
             for column in range(first, last + 1):
                 left = _clip(strip, m, -1.0, 0.0, -column * size, -1.0, half)
                 left = _clip(half, left, 1.0, 0.0, (column + 1) * size, -1.0, cell)
-                part, x, y = _moments(cell, zero, left)
+                part, x, y = _moments(cell, 0, left)
                 if found == most:
                     return pieces, source
                 if part / area > 0 and abs(part) > 1e-9 * min(size * size, abs(area)):
@@ -63,10 +62,10 @@ def share_out(
     k = len(centres)
     load, rates, found = np.zeros(k), np.empty((64 * (len(people) + k) + 8 * len(xy), 3)), 0
     whole, work, spare, _ = _buffers(starts)
-    cost, rivals, zero = np.empty(k), np.empty(k, np.int64), np.int64(0)
+    cost, rivals = np.empty(k), np.empty(k, np.int64)
     for ring in range(len(people)):
         n = _load(xy, starts[ring], starts[ring + 1], whole)
-        area, x, y = _moments(whole, zero, n)
+        area, x, y = _moments(whole, 0, n)
         if area == 0:
             continue
         radius, best, listed = 0.0, 0, 0
@@ -84,7 +83,7 @@ def share_out(
                 rivals[listed] = zone
                 listed += 1
         for zone in rivals[:listed]:
-            m = _load(whole, zero, n, work)
+            m = _load(whole, 0, n, work)
             for other in rivals[:listed]:
                 if other != zone and m:
                     dx, dy = (
@@ -93,7 +92,7 @@ def share_out(
                     )
                     m = _clip(work, m, dx, dy, (cost[other] - cost[zone]) / 2, float(other), spare)
                     work, spare = spare, work
-            load[zone] += _moments(work, zero, m)[0] * people[ring] / area
+            load[zone] += _moments(work, 0, m)[0] * people[ring] / area
             for i in range(m):
                 other, j = int(work[i, 2]), (i + 1) % m
                 if other >= 0 and found < len(rates):
@@ -114,7 +113,7 @@ def power_cell(zone: int, centres: Floats, prices: Floats, box: Floats) -> Float
     work, spare = np.empty((len(centres) + 8, 3)), np.empty((len(centres) + 8, 3))
     for corner in range(4):
         work[corner, 0], work[corner, 1] = box[(corner + 1) // 2 % 2, 0], box[corner // 2, 1]
-    m, radius = np.int64(4), np.inf
+    m, radius = 4, np.inf
     # Outwards from the zone's own place in the list, where its neighbours are likeliest to be.
     for step in range(1, 2 * len(centres)):
         other = zone + (step + 1) // 2 * (1 if step % 2 else -1)

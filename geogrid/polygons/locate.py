@@ -55,7 +55,7 @@ class Locator(NamedTuple):
         return cls(floats(cuts), first_group, spans, polygon, first_edge, in_order, float(reach))
 
     def find(self, x: Floats, y: Floats) -> tuple[Ints, Mask]:
-        """The first polygon that holds or touches each point (-1 for none), and whether it is near."""
+        """The first polygon that holds or touches each point, or -1; and whether it is near."""
         return _find(floats(x), floats(y), *self)
 
 
@@ -92,7 +92,7 @@ def _find(
     label, near = np.empty(len(xs), np.int64), np.zeros(len(xs), np.bool_)
     # Searched in a loop of their own, many points can wait for memory at once.
     for i in range(len(xs)):
-        label[i] = rank(cuts, ys[i], np.int64(0), len(cuts))
+        label[i] = rank(cuts, ys[i], 0, len(cuts))
     rights = spans[:, 2].copy()
     for i in range(len(xs)):
         x, y, strip, found = xs[i], ys[i], label[i], -1

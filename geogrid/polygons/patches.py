@@ -78,7 +78,7 @@ class Patches(NamedTuple):
         return Patches(self.xy[np.repeat(which, sizes)], starts, self.people[which])
 
     def measures(self) -> Floats:
-        """A row for each ring: its area, its centroid's x and y, and its farthest vertex from that."""
+        """For each ring: its area, its centroid's x and y, and its farthest vertex from that."""
         return ring_measures(self.xy, self.starts)
 
     def dice(self, size: Floats | float) -> tuple[Floats, Floats, Ints]:
@@ -102,7 +102,7 @@ class Patches(NamedTuple):
         return self.dice(np.where(size**2 < area, size, np.inf))
 
     def cut(self, polygons: Shapes) -> tuple["Patches", Ints]:
-        """Split rings at the borders of polygons. Return what lies inside, and each one's polygon."""
+        """Split rings at the borders of polygons. Return those inside, and each one's polygon."""
         area, x, y, radius = self.measures().T
         reach = float(np.quantile(radius, 0.9))
         reach = float(radius.max() if radius.max() < 2 * reach else reach)
@@ -126,7 +126,7 @@ class Patches(NamedTuple):
 
 
 def _subdivided(polygons: Shapes) -> tuple[Shapes, Ints]:
-    """Halve polygons until all are simple, so that an overlay's cost does not follow a coastline."""
+    """Halve polygons until all are simple, so that a long coastline slows no overlay."""
     tiles, owner = polygon_parts(polygons)
     for _ in range(40):
         large = shapely.get_num_coordinates(tiles) > _FEW_VERTICES

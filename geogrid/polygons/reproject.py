@@ -42,7 +42,8 @@ def project(polygons: Shapes, crs: CRS, projection: Projection, tolerance: float
     """Take polygons from a CRS to the plane, with edges that stray about ``tolerance`` at most."""
 
     def longest(low: Floats, high: Floats) -> Floats:
-        lat = np.abs(to_lonlat(*((low + high) / 2).T, crs)[1])
+        x, y = ((low + high) / 2).T
+        lat = np.abs(to_lonlat(x, y, crs)[1])
         return _longest_segment(np.minimum(lat, 89), tolerance) / metres_per_unit(crs)
 
     def step(xy: Floats) -> Floats:

@@ -16,6 +16,7 @@ import pandas as pd
 from geogrid import progress
 from geogrid.crs import WGS84, crs_name
 from geogrid.errors import InputError, NoPositions, first_line
+from geogrid.limits import MAX_UNPACKED_BYTES
 from geogrid.points import END, TIME, USER, Points
 from geogrid.polygons.reproject import to_crs
 from geogrid.readers import packed
@@ -87,7 +88,7 @@ def _read_path(path: Path, reading: Reading, summary: Summary, packed_in: int) -
         return _read_folder(path, reading, summary, packed_in)
     if not path.is_file():
         with TemporaryDirectory(prefix="geogrid-") as scratch, path.open("rb") as pipe:
-            (copy := Path(scratch) / path.name).write_bytes(pipe.read(packed.MAX_UNPACKED_BYTES))
+            (copy := Path(scratch) / path.name).write_bytes(pipe.read(MAX_UNPACKED_BYTES))
             return _read_path(copy, reading, summary, packed_in)
     if path.stat().st_size == 0:
         raise NoPositions("The file is empty.")
@@ -169,7 +170,8 @@ def _joined(parts: list[Points], summary: Summary) -> Points:
     if any(part.crs != crs for part in parts):
         systems = dict.fromkeys(crs_name(part.crs) for part in parts)
         summary.say(
-            f"The files are in {count_text(len(systems), 'CRS')} ({list_text(systems)}), and are joined in WGS84."
+            f"The files are in {count_text(len(systems), 'CRS')} ({list_text(systems)}), and are"
+            " joined in WGS84."
         )
         crs, parts = WGS84, [_in_wgs84(part) for part in parts]
     rows = pd.concat([part.rows for part in parts], ignore_index=True)

@@ -28,7 +28,7 @@ _TOTAL = re.compile(r"(?i)\s*(grand )?(totals?|totale|sum|summe|summa|gesamt|yht
 class Table(NamedTuple):
     """What a format's reader gives: a DataFrame or GeoDataFrame, and what the format knows of it.
 
-    In an ``untyped`` table, all columns are text, and those not listed as ``text`` may hold numbers.
+    In an ``untyped`` table, all is text, and columns not listed as ``text`` may hold numbers.
     Times with no zone are ``utc``, and the ``decimal`` mark is known, where the format says so.
     """
 
@@ -163,9 +163,11 @@ def _typed(points: Points, roles: dict[str, str], table: Table, reading: Reading
         )
     } | {name: rows[name] for name in table.text}
     columns = {
-        name: known[name]
-        if name in known
-        else numbers.typed(rows[name], likely, certain=bool(certain))
+        name: (
+            known[name]
+            if name in known
+            else numbers.typed(rows[name], likely, certain=bool(certain))
+        )
         for name in rows
     }
     return pd.DataFrame(columns, rows.index, copy=False)
@@ -186,7 +188,10 @@ def _with_times(
         times = read_times(rows[roles[role]], date, reading.date_order, named=by_hand)
         unread = numbers.trimmed(rows[roles[role]][times.isna().to_numpy()]).dropna()
         if len(unread):
-            complaint = f"Column {roles[role]!r} holds values that are no time, such as {unread.iloc[0][:60]!r}."
+            complaint = (
+                f"Column {roles[role]!r} holds values that are no time, such as"
+                f" {unread.iloc[0][:60]!r}."
+            )
             if by_hand and times.isna().all():
                 raise InputError(complaint)
             summary.say(complaint)

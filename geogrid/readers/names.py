@@ -23,15 +23,19 @@ _PLAIN |= {"centroid", "center", "centre", "utm", "koord", "map"}
 # Whole names without their punctuation, the likeliest first.
 _NAMES = {
     "wkt": "wkt geometry geom thegeom wktgeom geometrywkt shape geopoint point location",
-    "time": "trackedat timestamp datetime timestamputc datetimeutc utcdatetime basedatetime "
-    "timestampms timestamps recordedat fixtime gpstime devicetime time timeutc utctime localtime "
-    "unixtime unixtimestamp epoch epochms timems startedat starttime starttimestamp createdat "
-    "eventtime eventdate zeitstempel uhrzeit zeit aikaleima aika kellonaika heure hora utc ts t",
+    "time": (
+        "trackedat timestamp datetime timestamputc datetimeutc utcdatetime basedatetime timestampms"
+        " timestamps recordedat fixtime gpstime devicetime time timeutc utctime localtime unixtime"
+        " unixtimestamp epoch epochms timems startedat starttime starttimestamp createdat eventtime"
+        " eventdate zeitstempel uhrzeit zeit aikaleima aika kellonaika heure hora utc ts t"
+    ),
     "date": "date dateutc utcdate localdate datum fecha pvm paivamaara",
     "end": "finishedat endtime endtimestamp endedat",
-    "user": "userid user useruuid uid username personid person individuallocalidentifier "
-    "individualid individual animalid participantid participant subjectid subscriberid deviceid "
-    "device vehicleid taxiid driverid mmsi imei trackerid tagid taglocalidentifier",
+    "user": (
+        "userid user useruuid uid username personid person individuallocalidentifier individualid"
+        " individual animalid participantid participant subjectid subscriberid deviceid device"
+        " vehicleid taxiid driverid mmsi imei trackerid tagid taglocalidentifier"
+    ),
 }
 _POPULATION = re.compile(
     r"(tot|total)?(population|pop)(total|count|est|estimate)?(\d\d|\d{4})?"
@@ -73,7 +77,8 @@ def column_named(name: str, columns: Iterable[str], option: str) -> str:
     if name in columns or len(same) == 1:
         return name if name in columns else same[0]
     raise InputError(
-        f"{option} names {name!r}, but there is no such column. There are: {list_text(columns, 30)}."
+        f"{option} names {name!r}, but there is no such column. There are:"
+        f" {list_text(columns, 30)}."
     )
 
 

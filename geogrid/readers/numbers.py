@@ -77,7 +77,7 @@ def decimal_mark(column: pd.Series) -> str | None:
 
 
 def typed(column: pd.Series, decimal: str | None, *, certain: bool = False) -> pd.Series:
-    """Turn a column of text into numbers where that can neither change a code nor misread a count."""
+    """Turn text into numbers where that can neither change a code nor misread a count."""
     head = trimmed(column.head(200)).dropna()
     if not head.str.fullmatch(rf"[+−-]?[\d.,]({_SPACES}|[\d.,eE+-])*").all():
         return column

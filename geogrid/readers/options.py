@@ -43,7 +43,7 @@ class Reading:
     crs: CRS | None = None
     named: dict[str, str] = field(default_factory=dict)
     listed: tuple[str, ...] = ()
-    bbox: tuple[float, ...] | None = None
+    bbox: tuple[float, float, float, float] | None = None
     layer: str | None = None
     encoding: str | None = None
     decimal: str | None = None
@@ -107,7 +107,7 @@ def _columns(
     return named, ()
 
 
-def _bbox(bbox: str | Sequence[float] | None) -> tuple[float, ...] | None:
+def _bbox(bbox: str | Sequence[float] | None) -> tuple[float, float, float, float] | None:
     if bbox is None:
         return None
     try:

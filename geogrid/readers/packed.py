@@ -13,7 +13,7 @@ _TOO_LARGE = (
 
 
 def check_archive(path: Path) -> None:
-    """Refuse a zip file that would unpack to too much. Python reads no more than a member states."""
+    """Refuse a zip file that would unpack to too much. Python holds members to their word."""
     with zipfile.ZipFile(path) as archive:
         members = archive.infolist()
     if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
@@ -33,7 +33,7 @@ def unzip(path: Path, scratch: Path) -> Path:
 
 
 def gunzip(path: Path, scratch: Path) -> Path:
-    """Unpack a gzip file, and return the file. Its folder keeps its name, which may be a person's."""
+    """Unpack a gzip file. Its folder keeps its name, which may be a person's."""
     target = scratch / path.absolute().parent.name / path.stem
     target.parent.mkdir(exist_ok=True)
     # The size that gzip states wraps at 4 GiB, so it is measured, before any of it is written.

@@ -15,7 +15,7 @@ from geogrid.readers import parquet, text
 from geogrid.readers.files import PathLike, blamed, existing, files_in
 from geogrid.readers.formats import READERS, reader_for
 from geogrid.readers.frames import Table, to_points
-from geogrid.readers.layout import Layout
+from geogrid.readers.layout import SEPARATORS, Layout
 from geogrid.readers.names import is_population
 from geogrid.readers.options import Reading
 from geogrid.summary import Summary
@@ -118,7 +118,7 @@ def _lines(
         raise InputError(
             "--dask cannot cut a table whose values hold line breaks. Save it as Parquet."
         )
-    summary.facts["separator"] = text.SEPARATORS[layout.separator]
+    summary.facts["separator"] = SEPARATORS[layout.separator]
     body = text.as_utf8(body, reading.encoding, summary)
     return text.parse(body, layout, path, layout.skip + 1 if first else None)
 

@@ -1,4 +1,4 @@
-"""Are these coordinates on Earth? Find the rows that are not, or say what is wrong with them all."""
+"""Are these coordinates on Earth? Skip the rows that are not, or say what is wrong with all."""
 
 from dataclasses import replace
 

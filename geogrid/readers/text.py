@@ -43,7 +43,8 @@ def as_utf8(data: bytes, encoding: str | None, summary: Summary) -> bytes:
         data = text.encode()
     except (UnicodeError, LookupError) as error:
         raise InputError(
-            f"The file is not {encoding} text ({first_line(error)}). If it is a table, give its --encoding."
+            f"The file is not {encoding} text ({first_line(error)}). If it is a table, give its"
+            " --encoding."
         ) from None
     if "\0" in text:
         raise NoPositions(

@@ -138,7 +138,8 @@ def _table(
     regions.insert(0, "region_id", np.arange(len(regions)))
     if len(regions):
         data.summary.say(
-            f"Found {count_text(len(regions), 'region')}, with {regions.share.sum():.0%} of the weight."
+            f"Found {count_text(len(regions), 'region')}, with {regions.share.sum():.0%} of the"
+            " weight."
         )
     else:
         data.summary.say(

@@ -33,7 +33,8 @@ def by_ndgc_classic(
     divisions = whole_number(divisions, "--divisions", MAX_DIVISIONS)
     reach = classic.reach_in_cells(divisions, distance)
     seen.data.summary.say(
-        f"Classic NDGC with a distance of {reach / divisions:g} and a noise density of {noise_density}.",
+        f"Classic NDGC with a distance of {reach / divisions:g} and a noise density of"
+        f" {noise_density}.",
         method="ndgc-classic",
         distance=reach / divisions,
         noise_density=noise_density,

@@ -107,7 +107,7 @@ def make_zones(
 
 
 def _settled(setting: Setting, request: Request, least: int) -> tuple[Plan, Zoning]:
-    """Plan and count. The count is the truth: where it differs from the plan, it has the last word."""
+    """Plan and count. Where the count differs from the plan, it has the last word."""
     people, sites = setting.people, setting.sites
     while True:
         plan = plan_zones(people, sites, request, least)
@@ -124,13 +124,14 @@ def _settled(setting: Setting, request: Request, least: int) -> tuple[Plan, Zoni
 
 
 def _corrected(plan: Plan, zoning: Zoning, setting: Setting) -> tuple[Plan, Zoning]:
-    """Cells only stand for their points. If the count shows a zone off, aim again with that known."""
+    """Cells only stand for their points. If the count shows a zone off, correct for that."""
 
     def miss(state: tuple[Plan, Zoning]) -> tuple[float, float]:
         load = state[1].held.weight[:-1]
-        return np.maximum(load - plan.capacity, 0).sum(), np.abs(
-            load - plan.load
-        ).max() / load.mean()
+        return (
+            np.maximum(load - plan.capacity, 0).sum(),
+            np.abs(load - plan.load).max() / load.mean(),
+        )
 
     best = last = plan, zoning
     error = np.zeros(len(plan.load))

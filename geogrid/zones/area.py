@@ -26,7 +26,7 @@ _LEAST_MARGIN = 10.0
 
 
 class Boundary(NamedTuple):
-    """A boundary as its own CRS has it, which decides who is inside, and as it lies in the plane."""
+    """A boundary in its own CRS, which decides who is inside, and in the plane."""
 
     locator: Locator
     crs: CRS
@@ -73,7 +73,7 @@ class Boundary(NamedTuple):
 
 
 def read_beside(source: Source, like: Points, summary: Summary, what: str) -> Points:
-    """Read a second input. If its coordinates are not degrees and it has no CRS, it has the first's."""
+    """Read a second input. If it has no CRS and is not in degrees, it has the first's."""
     own = Summary()
     try:
         found = readers.read(source, Reading(times=False, fallback_crs=like.crs), own)

@@ -99,7 +99,7 @@ def _ranged(lonlat: Floats, setting: Setting) -> Stations:
 def _stations(
     at: Floats, people: Floats, label: Ints, flat: Shapes, setting: Setting
 ) -> tuple[Floats, Floats]:
-    """Sites stay put. A new station is at its zone's centre of population, or as near as is inside."""
+    """Sites stay put. A new station is at its zone's centre of population, or just inside."""
     k, n_sites = len(flat), len(setting.sites.xy)
     load = sums(label, people, k)
     xy = centroids(label, at, people, k)

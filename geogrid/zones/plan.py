@@ -72,9 +72,9 @@ def least_zones(people: People, sites: Sites, request: Request, projection: Proj
         and sites.capacity.sum() < total
     ):
         raise InputError(
-            f"The sites hold {amount_text(sites.capacity.sum())} of {amount_text(people.total)} people, "
-            f"a shortfall of {amount_text(people.total - sites.capacity.sum())}. "
-            "Add new stations with --zones or --capacity."
+            f"The sites hold {amount_text(sites.capacity.sum())} of {amount_text(people.total)}"
+            f" people, a shortfall of {amount_text(people.total - sites.capacity.sum())}. Add new"
+            " stations with --zones or --capacity."
         )
     if request.capacity and sites.capacity is not None:
         k += int(np.ceil(max(total - sites.capacity.sum(), 0) / request.capacity))
@@ -184,8 +184,10 @@ def evened(plan: Plan, people: People, even: bool, error: Floats | float = 0.0) 
 def _under_capacity(plan: Plan) -> Floats:
     """The planned loads, with what rounding put over a capacity moved to where there is room."""
     target = np.minimum(plan.load, plan.capacity)
-    room = np.minimum(plan.capacity - target, plan.load.sum()) * np.where(target > 0, 1, 1e-9)
-    return target + room * (plan.load.sum() - target.sum()) / max(room.sum(), 1e-300)
+    room: Floats = np.minimum(plan.capacity - target, plan.load.sum()) * np.where(
+        target > 0, 1, 1e-9
+    )
+    return target + room * float((plan.load.sum() - target.sum()) / max(room.sum(), 1e-300))
 
 
 def _limits(capacity: Floats, locations: Locations) -> Floats:
@@ -201,7 +203,7 @@ def _limits(capacity: Floats, locations: Locations) -> Floats:
 
 
 def _zones_for(heavy: Floats, sites: Sites, k: int) -> list[int]:
-    """A heavy location takes the site on it, or else a new station, or else the nearest free site."""
+    """A heavy location takes the site on it, or a new station, or else the nearest free site."""
     new, free, zones = list(range(len(sites.xy), k)), np.ones(len(sites.xy), bool), []
     for xy in heavy:
         distance = np.where(free, np.hypot(*(sites.xy - xy).T), np.inf)

@@ -14,7 +14,7 @@ from geogrid.zones.plan import Plan
 
 
 def tabulate(plan: Plan, zoning: Zoning, setting: Setting) -> gpd.GeoDataFrame:
-    """One row for each zone: the sites' in their own order, then the new ones from north to south."""
+    """A row for each zone: the sites' in their own order, then new ones from north to south."""
     held, sites, summary = zoning.held, setting.sites, setting.seen.data.summary
     population, k = held.weight[:-1], len(plan.load)
     table = pd.DataFrame({"population": counted(population)})
@@ -79,7 +79,8 @@ def _say_figures(table: pd.DataFrame, zoning: Zoning, setting: Setting, summary:
         held.farthest.max(),
     )
     summary.say(
-        f"Distance to the station: mean {length_text(mean)}, RMS {length_text(rms)}, most {length_text(farthest)}.",
+        f"Distance to the station: mean {length_text(mean)}, RMS {length_text(rms)}, most"
+        f" {length_text(farthest)}.",
         mean_distance_m=float(mean),
         rms_distance_m=float(rms),
         max_distance_m=float(farthest),
@@ -87,7 +88,8 @@ def _say_figures(table: pd.DataFrame, zoning: Zoning, setting: Setting, summary:
     if "beyond_range" in table:
         beyond = float(held.beyond.sum())
         summary.say(
-            f"{amount_text(beyond)} people ({beyond / total:.1%}) are more than {length_text(setting.range)} from their station.",
+            f"{amount_text(beyond)} people ({beyond / total:.1%}) are more than"
+            f" {length_text(setting.range)} from their station.",
             beyond_range=beyond,
         )
 

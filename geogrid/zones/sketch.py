@@ -27,7 +27,7 @@ class Cuts(NamedTuple):
 
     @classmethod
     def of(cls, sample: Floats) -> "Cuts":
-        """Cut the curve at each point of a sample. Points beyond the square join cells on its rim."""
+        """Cut the curve at each point of a sample. Points beyond the square join its rim."""
         side = 3 * float(np.ptp(sample, axis=0).max())
         corner = sample.min(axis=0) - side / 3
         places = np.unique(np.append(curve_positions(sample, corner, side), [-1, 2**57]))
@@ -66,7 +66,7 @@ class Sketch(NamedTuple):
 def _add_up(xy: Floats, weight: Floats, places: Floats, cuts: Floats) -> Floats:
     cell = np.empty(len(xy), np.int64)
     for i in range(len(xy)):
-        stretch = rank(cuts, places[i], np.int64(1), len(cuts) - 1) - 1
+        stretch = rank(cuts, places[i], 1, len(cuts) - 1) - 1
         along = (places[i] - cuts[stretch]) / (cuts[stretch + 1] - cuts[stretch])
         cell[i] = stretch * _CELLS_PER_STRETCH + min(
             int(along * _CELLS_PER_STRETCH), _CELLS_PER_STRETCH - 1

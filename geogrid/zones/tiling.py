@@ -48,7 +48,7 @@ def _dissolved(faces: shapely.Geometry) -> shapely.Geometry:
 
 
 def _cells(diagram: Diagram, which: Ints, frame: Floats) -> Shapes:
-    """Some cells of a power diagram, out to well beyond a frame, with their shared corners exact."""
+    """Some cells of a power diagram, to well beyond a frame, with shared corners exact."""
     centres, prices = floats(diagram.centres), floats(diagram.prices)
     # All cells end at one box, so that the two sides of a border have the same ends.
     box = frame + np.ptp(frame, axis=0).max() * np.array([[-1], [1]])

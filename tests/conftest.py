@@ -1,0 +1,44 @@
+import os
+from pathlib import Path
+
+import matplotlib
+import pytest
+
+import geogrid as gg
+from tests.checks import DATA
+
+matplotlib.use("Agg")
+
+
+@pytest.fixture(scope="session")
+def real():
+    """The folder of real public data, which is no part of the project."""
+    folder = os.environ.get("GEOGRID_REAL_DATA")
+    if not folder:
+        pytest.skip("GEOGRID_REAL_DATA is not set")
+    return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def trace():
+    return gg.read_points(DATA / "joensuu_trace")
+
+
+@pytest.fixture(scope="session")
+def city():
+    return gg.read_points(DATA / "city.csv")
+
+
+@pytest.fixture(scope="session")
+def results(trace, city):
+    """One result of each kind, from the samples."""
+    stays = gg.find_stays(trace)
+    zones = gg.make_zones(city, capacity=150_000, range="5km")
+    return {
+        "zones": zones,
+        "stations": gg.stations(zones),
+        "regions": gg.find_regions(trace, bbox=(29.6, 62.55, 29.9, 62.65)),
+        "cells": gg.grid_cells(city, cell_size="2km"),
+        "stays": stays,
+        "places": gg.find_places(stays),
+    }
