@@ -31,7 +31,7 @@ def joensuu_trace() -> None:
     random = np.random.default_rng(1)
     at = {name: np.array(xy, float) for name, xy in PLANTED.items()}
     others = [at[name] for name in ("shop", "shop", "gym", "market", "friend")]
-    journeys = {5: (at["Koli"], 5), 12: (at["Helsinki"], 26), 19: (at["Kuopio"], 6)}
+    journeys = {5: (at["Koli"], 5), 12: (at["Helsinki"], 21), 19: (at["Kuopio"], 6)}
     way = simulate.live(random, 28, at["home"], at["work"], others, journeys=journeys)
     times, xy = simulate.record(random, way, every=120, sleepy=0.45, lost_days=0, spikes=0.001)
     fixes = simulate.trace(times, xy, JOENSUU, "Europe/Helsinki")

@@ -16,8 +16,14 @@ def simulated_shapes(seed: int) -> dict[str, tuple[np.ndarray, np.ndarray]]:
         noise = random.uniform(X.min(axis=0) - 1, X.max(axis=0) + 1, (int(len(X) * ratio), 2))
         return np.vstack([X, noise]), np.append(label, np.full(len(noise), -1))
 
-    bar, angle, ring = random.integers(4, size=2000), random.uniform(0, 2 * np.pi, 1200), np.arange(1200) % 2
-    rings = np.column_stack([np.cos(angle) + ring, np.sin(angle) * (1 - ring), np.sin(angle) * ring])
+    bar, angle, ring = (
+        random.integers(4, size=2000),
+        random.uniform(0, 2 * np.pi, 1200),
+        np.arange(1200) % 2,
+    )
+    rings = np.column_stack(
+        [np.cos(angle) + ring, np.sin(angle) * (1 - ring), np.sin(angle) * ring]
+    )
     slanted, slanted_label = blobs(1500, [[0, 0], [0, 7], [6, 3]])
     return {
         "few": blobs(150, [[0, 0], [7, 0], [3, 7]]),
@@ -29,7 +35,10 @@ def simulated_shapes(seed: int) -> dict[str, tuple[np.ndarray, np.ndarray]]:
         "mostly background": with_background(*blobs(2000, 3 * nine), 2),
         "moons": datasets.make_moons(600, noise=0.07, random_state=seed),
         "circles": datasets.make_circles(1200, noise=0.05, factor=0.5, random_state=seed),
-        "bars": (np.column_stack([random.uniform(0, 20, 2000), 3 * bar + random.uniform(0, 1.5, 2000)]), bar),
+        "bars": (
+            np.column_stack([random.uniform(0, 20, 2000), 3 * bar + random.uniform(0, 1.5, 2000)]),
+            bar,
+        ),
         "rings in 3-D": (rings + random.normal(0, 0.05, rings.shape), ring),
         "blobs in 3-D": blobs(1000, 8 * np.eye(3)),
     }

@@ -32,7 +32,7 @@ def parse_crs(value: Any, option: str) -> CRS:
         ) from None
     if not (crs.is_geographic or crs.is_projected):
         raise InputError(f"{option} {crs.name} is neither geographic nor projected.")
-    return crs
+    return WGS84 if is_wgs84(crs) else crs
 
 
 def crs_name(crs: CRS) -> str:

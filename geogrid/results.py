@@ -40,6 +40,8 @@ def kind_of(frame: pd.DataFrame) -> Kind | None:
     """Which kind of result a frame is, if any."""
     if not isinstance(frame, gpd.GeoDataFrame):
         return None
+    if frame.empty and "started_at" in frame:
+        return "stays"
     if len(frame) and (frame.geom_type == "Point").all():
         if "zone_id" in frame and {"station_lon", "stn_lon"} & set(frame.columns):
             return "stations"

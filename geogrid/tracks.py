@@ -1,5 +1,6 @@
 """Each person's fixes in the order of time."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -55,6 +56,11 @@ class Tracks(NamedTuple):
             ended[rows],
             geocentric(floats(lon[rows]), floats(lat[rows])),
         )
+
+    def usual_gaps(self) -> Floats:
+        """Each person's median seconds from fix to fix; zero where they have too few to tell."""
+        gaps = np.diff(self.began) / 1e6
+        return floats([np.median(gaps[a : b - 1]) if b - a > 8 else 0 for a, b in pairwise(self.starts)])
 
 
 def persons(rows: pd.DataFrame) -> tuple[Ints, pd.Index]:

@@ -16,7 +16,6 @@ from geogrid.tracks import MAX_GAP, WAKING_RADIUS, Tracks
 from geogrid.units import list_text
 
 _LONGEST_STEP = 30 * 60.0
-_MOVING_CAP = 10 * 60.0
 _SILENT_CAP = 12 * 3600.0
 
 
@@ -125,9 +124,10 @@ def _from_time(points: Points) -> Points:
     ]
     gap[tracks.starts[1:][np.diff(tracks.starts) > 0] - 1] = 0
     moved = ground_distance(tracks.xyz, np.roll(tracks.xyz, -1, axis=0))
+    moving_cap = np.repeat(np.clip(3 * tracks.usual_gaps(), 10, _LONGEST_STEP), np.diff(tracks.starts))
     stayed = (moved <= WAKING_RADIUS) & (gap <= MAX_GAP)
     seconds = (
-        np.minimum(gap, np.where(stayed, _SILENT_CAP, _MOVING_CAP))
+        np.minimum(gap, np.where(stayed, _SILENT_CAP, moving_cap))
         + (tracks.ended - tracks.began) / 1e6
     )
     hours = np.zeros(len(points))

@@ -18,12 +18,22 @@ ROOT = Path(__file__).parent.parent
 DATA = ROOT / "data"
 GEOD = Geod(ellps="WGS84")
 JOENSUU = (29.76, 62.6)
-HOSTILE = ["<img src=x onerror=alert(1)>", "</script>", "{{7*7}}", "{#", "{% raw", "=1+1", "a\\'\"`${b}&amp;"]
+HOSTILE = [
+    "<img src=x onerror=alert(1)>",
+    "</script>",
+    "{{7*7}}",
+    "{#",
+    "{% raw",
+    "=1+1",
+    "a\\'\"`${b}&amp;",
+]
 
 
 def at(xy, origin=JOENSUU, **columns):
     """A table of points that lie some metres east and north of an origin."""
-    return pd.DataFrame(to_lonlat(np.asarray(xy, float), origin), columns=["lon", "lat"]).assign(**columns)
+    return pd.DataFrame(to_lonlat(np.asarray(xy, float), origin), columns=["lon", "lat"]).assign(
+        **columns
+    )
 
 
 def metres_between(lon1, lat1, lon2, lat2):
@@ -32,7 +42,9 @@ def metres_between(lon1, lat1, lon2, lat2):
 
 
 def ground_km2(polygons):
-    return np.array([abs(GEOD.geometry_area_perimeter(p.segmentize(0.01))[0]) / 1e6 for p in polygons])
+    return np.array(
+        [abs(GEOD.geometry_area_perimeter(p.segmentize(0.01))[0]) / 1e6 for p in polygons]
+    )
 
 
 def exported(result, suffix=".geojson", **options):
@@ -62,10 +74,17 @@ def assert_truthful(result, points, weights=None, *, all_inside=None):
         assert shapely.is_valid(shapes).all()
         assert set(polygons.geom_type) <= {"Polygon", "MultiPolygon"}
         assert shapely.area(shapes).sum() == pytest.approx(shapely.union_all(shapes).area, rel=1e-7)
-        polygon, point = shapely.STRtree(frame.to_crs(polygons.crs).geometry).query(shapes, "intersects")
+        polygon, point = shapely.STRtree(frame.to_crs(polygons.crs).geometry).query(
+            shapes, "intersects"
+        )
         assert len(set(point)) == len(point), "a point lies in two polygons"
         assert np.bincount(polygon, minlength=len(shapes)).tolist() == polygons.n_points.tolist()
-        np.testing.assert_allclose(np.bincount(polygon, weights[point], len(shapes)), polygons[amount], rtol=1e-9, atol=1e-9)
+        np.testing.assert_allclose(
+            np.bincount(polygon, weights[point], len(shapes)),
+            polygons[amount],
+            rtol=1e-9,
+            atol=1e-9,
+        )
         expected = np.full(len(frame), -1)
         expected[point] = polygons[key].to_numpy()[polygon]
         assert gg.assign(points, polygons).tolist() == expected.tolist()
@@ -83,8 +102,15 @@ def by_overlay(result, areas, column):
     for target in targets:
         touched, within = tree.query(target, "intersects"), tree.query(target, "contains_properly")
         cut = np.setdiff1d(touched, within)
-        parts = [shapely.clip_by_rect(target, *sources[i].buffer(1, 1).bounds).buffer(0).intersection(sources[i]) for i in cut]
-        totals.append(areas[column].to_numpy()[within].sum() + (shapely.area(parts) * density[cut]).sum())
+        parts = [
+            shapely.clip_by_rect(target, *sources[i].buffer(1, 1).bounds)
+            .buffer(0)
+            .intersection(sources[i])
+            for i in cut
+        ]
+        totals.append(
+            areas[column].to_numpy()[within].sum() + (shapely.area(parts) * density[cut]).sum()
+        )
     return np.array(totals)
 
 
@@ -96,5 +122,7 @@ def assert_same(a, b):
 def needs(found, what):
     """Skip where a program is absent; under CI, which installs it, fail."""
     if not found:
-        (pytest.fail if os.environ.get("GEOGRID_REQUIRE_PROGRAMS") else pytest.skip)(f"{what} is not installed")
+        (pytest.fail if os.environ.get("GEOGRID_REQUIRE_PROGRAMS") else pytest.skip)(
+            f"{what} is not installed"
+        )
     return found

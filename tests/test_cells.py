@@ -42,8 +42,14 @@ def test_density_is_per_square_kilometre_of_ground_in_mercator_too():
 
 
 def test_polygons_are_shared_out_by_area():
-    ring = shapely.Point(640e3, 6943e3).buffer(900).difference(shapely.Point(640.1e3, 6943e3).buffer(400))
-    areas = gpd.GeoDataFrame({"pop": [1000, 50]}, geometry=[ring, shapely.box(642e3, 6943e3, 643e3, 6943.1e3)], crs=3067)
+    ring = (
+        shapely.Point(640e3, 6943e3)
+        .buffer(900)
+        .difference(shapely.Point(640.1e3, 6943e3).buffer(400))
+    )
+    areas = gpd.GeoDataFrame(
+        {"pop": [1000, 50]}, geometry=[ring, shapely.box(642e3, 6943e3, 643e3, 6943.1e3)], crs=3067
+    )
     cells = gg.grid_cells(areas, cell_size=300)
     assert "n_points" not in cells
     assert cells.weight.sum() == pytest.approx(1050)
@@ -52,7 +58,11 @@ def test_polygons_are_shared_out_by_area():
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [({"cell_size": "big"}, "500m or 2km"), ({"cell_size": -1}, "above zero"), ({"cell_size": 100, "grid_crs": 4326}, "must be projected")],
+    [
+        ({"cell_size": "big"}, "500m or 2km"),
+        ({"cell_size": -1}, "above zero"),
+        ({"cell_size": 100, "grid_crs": 4326}, "must be projected"),
+    ],
 )
 def test_bad_options(options, message):
     with pytest.raises(gg.InputError, match=message):

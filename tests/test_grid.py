@@ -23,7 +23,12 @@ def test_chunks_add_up_to_the_last_bit():
     X, weight = random.normal(size=(5000, 2)), random.lognormal(size=5000)
     weight, lattice = exact(weight, weight.sum()), Lattice.square(0.3)
     whole = Grid.of(X, lattice, weight)[0]
-    parts = Grid.merge([Grid.of(X[rows], lattice, weight[rows])[0] for rows in np.array_split(random.permutation(5000), 7)])
+    parts = Grid.merge(
+        [
+            Grid.of(X[rows], lattice, weight[rows])[0]
+            for rows in np.array_split(random.permutation(5000), 7)
+        ]
+    )
     assert (whole.cells == parts.cells).all()
     assert (whole.sums == parts.sums).all()
 
@@ -32,7 +37,9 @@ def test_neighbours_equal_a_dictionary_lookup():
     cells, _ = bin_points(np.random.default_rng(2).normal(0, 6, (800, 2)), *Lattice.square(1))
     steps = steps_within(2.5, 2)
     row = {tuple(cell): i for i, cell in enumerate(cells.tolist())}
-    assert neighbours(cells, steps).tolist() == [[row.get(tuple(cell + step), -1) for step in steps] for cell in cells]
+    assert neighbours(cells, steps).tolist() == [
+        [row.get(tuple(cell + step), -1) for step in steps] for cell in cells
+    ]
 
 
 def test_components_are_numbered_by_their_first_node():

@@ -12,9 +12,25 @@ import pytest
 import shapely
 
 import geogrid as gg
-from tests.checks import DATA, as_geodataframe, assert_same, assert_truthful, at, exported, ground_km2, metres_between, notes
+from tests.checks import (
+    DATA,
+    as_geodataframe,
+    assert_same,
+    assert_truthful,
+    at,
+    exported,
+    ground_km2,
+    metres_between,
+    notes,
+)
 
-ORIGINS = {"equator": (0, 0), "Joensuu": (29.75, 62.5), "antimeridian": (180, -17), "Svalbard": (15, 80), "pole": (0, 89.995)}
+ORIGINS = {
+    "equator": (0, 0),
+    "Joensuu": (29.75, 62.5),
+    "antimeridian": (180, -17),
+    "Svalbard": (15, 80),
+    "pole": (0, 89.995),
+}
 JOBS = {
     "compact": partial(gg.make_zones, n_zones=7),
     "grid": partial(gg.make_zones, n_zones=7, method="grid"),
@@ -27,7 +43,10 @@ JOBS = {
 
 def shaped(shape, origin, seed=0):
     random = np.random.default_rng(seed)
-    xy = random.normal(0, 250, (420, 2)) + random.uniform(-2000, 2000, (4, 2))[random.integers(4, size=420)]
+    xy = (
+        random.normal(0, 250, (420, 2))
+        + random.uniform(-2000, 2000, (4, 2))[random.integers(4, size=420)]
+    )
     if shape == "duplicates":
         xy = xy[random.integers(60, size=420)]
     if shape == "collinear":
@@ -35,7 +54,11 @@ def shaped(shape, origin, seed=0):
     if shape == "lattice":
         xy = (np.indices((21, 20)).reshape(2, -1).T - 10) * 100.0
     points = at(xy, origin)
-    return points.assign(population=random.lognormal(size=420) * (random.random(420) > 0.1)) if shape == "weighted" else points
+    return (
+        points.assign(population=random.lognormal(size=420) * (random.random(420) > 0.1))
+        if shape == "weighted"
+        else points
+    )
 
 
 @pytest.mark.parametrize("job", JOBS)
@@ -51,7 +74,10 @@ def test_true_polygons_in_metres_and_in_any_row_order(job, origin, shape):
     if "area_km2" in result and origin != "pole":
         np.testing.assert_allclose(result.area_km2, ground_km2(result.geometry), rtol=2e-3)
     if "zone_id" in result:
-        assert shapely.coverage_is_valid(result.geometry.array) or origin in ("antimeridian", "pole")
+        assert shapely.coverage_is_valid(result.geometry.array) or origin in (
+            "antimeridian",
+            "pole",
+        )
         assert not shapely.get_num_interior_rings(shapely.get_parts(result.union_all())).any()
         assert len(result) == 7
         assert result.population.min() > 0
@@ -61,14 +87,25 @@ def test_true_polygons_in_metres_and_in_any_row_order(job, origin, shape):
 
 
 @pytest.mark.parametrize("job", JOBS)
-@pytest.mark.parametrize(("crs", "origin"), [(3857, (25, 65)), (2232, (-105, 39.7)), (27700, (-1, 52)), (3460, (180, -17)), (4269, (-100, 40))])
+@pytest.mark.parametrize(
+    ("crs", "origin"),
+    [
+        (3857, (25, 65)),
+        (2232, (-105, 39.7)),
+        (27700, (-1, 52)),
+        (3460, (180, -17)),
+        (4269, (-100, 40)),
+    ],
+)
 def test_results_come_back_in_the_input_crs(job, crs, origin):
     points = as_geodataframe(shaped("clumps", origin))[["geometry"]].to_crs(crs)
     result = JOBS[job](points)
     assert result.crs == points.crs
     assert_truthful(result, points)
     if "area_km2" in result:
-        np.testing.assert_allclose(result.area_km2, ground_km2(exported(result).geometry), rtol=2e-3)
+        np.testing.assert_allclose(
+            result.area_km2, ground_km2(exported(result).geometry), rtol=2e-3
+        )
 
 
 def test_distances_are_true_on_the_ground_across_a_continent():
@@ -76,14 +113,21 @@ def test_distances_are_true_on_the_ground_across_a_continent():
     zones = gg.make_zones(points, n_zones=5)
     assert_truthful(zones, points)
     own = zones.iloc[gg.assign(points, zones)]
-    metres = pd.Series(metres_between(points.lon, points.lat, own.station_lon, own.station_lat)).groupby(own.zone_id.array)
+    metres = pd.Series(
+        metres_between(points.lon, points.lat, own.station_lon, own.station_lat)
+    ).groupby(own.zone_id.to_numpy())
     np.testing.assert_allclose(zones.mean_distance_m, metres.mean(), rtol=1e-4)
     np.testing.assert_allclose(zones.max_distance_m, metres.max(), rtol=1e-4)
 
 
 def test_zones_of_the_whole_world_hold_both_poles():
     random = np.random.default_rng(0)
-    points = pd.DataFrame({"lon": random.uniform(-130, 130, 2000), "lat": np.degrees(np.arcsin(random.uniform(-1, 1, 2000)))})
+    points = pd.DataFrame(
+        {
+            "lon": random.uniform(-130, 130, 2000),
+            "lat": np.degrees(np.arcsin(random.uniform(-1, 1, 2000))),
+        }
+    )
     for n in (1, 6):
         assert_truthful(gg.make_zones(points, n_zones=n), points)
 
@@ -103,9 +147,13 @@ def test_rows_left_out_are_counted_and_warned_of():
 
 def test_the_number_of_threads_changes_nothing():
     def run(threads):
-        limits = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"], threads)
+        limits = dict.fromkeys(
+            ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"], threads
+        )
         command = [sys.executable, "-m", "geogrid", "zones", DATA / "city.csv", "--zones", "9"]
-        return subprocess.run(command, env=os.environ | limits, capture_output=True, check=True).stdout
+        return subprocess.run(
+            command, env=os.environ | limits, capture_output=True, check=True
+        ).stdout
 
     assert run("1") == run("2")
 

@@ -67,7 +67,9 @@ def draw_places(visits: Visits, place: Ints, middles: Floats, radius: float) -> 
     order = np.argsort(place, kind="stable")
     hulls = shapely.convex_hull(shapely.multipoints(xy[order], indices=place[order]))
     polygons = _parted(hulls, shapely.buffer(hulls, _MARGIN * radius, quad_segs=4), a, b, radius)
-    polygons = shapely.orient_polygons(polygons)
+    # Edges that are straight in degrees bow, and the more the nearer they are to a pole.
+    to_pole = np.maximum(np.hypot(origin[:, 0], origin[:, 1]) - 20 * radius, 2)
+    polygons = shapely.orient_polygons(shapely.segmentize(polygons, np.sqrt(0.008 * to_pole)))
     corners, owner = shapely.get_coordinates(polygons, return_index=True)
     drop = (corners**2).sum(axis=1, keepdims=True) / (2 * EARTH_RADIUS)
     xyz = (

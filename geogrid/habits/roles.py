@@ -148,12 +148,7 @@ def _workplaces(
     away, length = ~np.isin(diary.place, homes), stay_hours[diary.stay]
     office_hours = (diary.weekday < 5) & (diary.hour >= 9) & (diary.hour < 17)
     seen = Table.of(diary.day, diary, office_hours)
-    # A place of nothing but errands is no workplace, however often they are run.
-    worked = office_hours & away & np.isin(diary.place, diary.place[length >= _LONG_STAY])
-    # Nor is a place that is often slept at, such as a partner's home or a cottage.
-    _, own = np.unique(diary.place, return_inverse=True)
-    slept = np.bincount(own, diary.hours * ((diary.hour < 6) - _SLEPT_AT_SHARE)) > 0
-    worked &= ~slept[own] | unwatched[diary.place]
+    worked = office_hours & away & _could_be_work(diary, length, unwatched)
     roles = _by_office_hours(Table.of(diary.day, diary, worked), seen)
     if homes and not roles:
         began = diary.day[np.searchsorted(diary.stay, diary.stay)]
@@ -166,6 +161,14 @@ def _workplaces(
     if homes and not worked.any():
         return [], "no long stay in office hours is away from home"
     return [], "no place is visited regularly in office hours"
+
+
+def _could_be_work(diary: Diary, length: Floats, unwatched: Mask) -> Mask:
+    """Rule out places that are often slept at, such as a partner's home, and those of errands."""
+    _, own = np.unique(diary.place, return_inverse=True)
+    slept_at = np.bincount(own, diary.hours * ((diary.hour < 6) - _SLEPT_AT_SHARE))[own] > 0
+    has_long_stay = np.bincount(own, length >= _LONG_STAY)[own] > 0
+    return np.asarray(has_long_stay & (~slept_at | unwatched[diary.place]))
 
 
 def _by_office_hours(attended: Table, seen: Table) -> list[Role]:

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
 from typing import NamedTuple, Unpack
 
 import geopandas as gpd
@@ -137,13 +136,8 @@ def require_zone(times: pd.Series) -> None:
 
 def _stays(rule: Rule, points: Points) -> tuple[pd.DataFrame, int, int]:
     tracks = Tracks.of(points)
-    gaps = np.diff(tracks.began) / 1e6
     # A logger that reports once an hour is not silent in between.
-    usual = [
-        np.median(gaps[start : end - 1]) if end - start > 8 else 0
-        for start, end in pairwise(tracks.starts)
-    ]
-    silence = np.clip(2.5 * np.array(usual, float), _SILENCE, 10 * _SILENCE)
+    silence = np.clip(2.5 * tracks.usual_gaps(), _SILENCE, 10 * _SILENCE)
     found, middles = _scan(tracks.starts, tracks.began, tracks.ended, tracks.xyz, silence, *rule)
     person, began, ended, silent, n_points = found.T
     lon, lat = geodetic(middles)

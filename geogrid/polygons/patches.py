@@ -15,7 +15,6 @@ from geogrid.polygons.locate import Locator
 from geogrid.polygons.reproject import project
 from geogrid.projection import Projection
 
-_DISC_SIDES = 32
 _TOLERANCE = 1.0
 _LARGE_PIXEL = 10_000.0
 _FEW_VERTICES = 64
@@ -52,8 +51,9 @@ class Patches(NamedTuple):
     @classmethod
     def discs(cls, centres: Floats, people: Floats, radius: float) -> "Patches":
         """A regular polygon around each point, with the area of the circle."""
-        turn = 2 * np.pi / _DISC_SIDES
-        angle = np.arange(_DISC_SIDES) * turn
+        sides = 128 if len(centres) < 2_000 else 32  # Among many discs, the corners even out.
+        turn = 2 * np.pi / sides
+        angle = np.arange(sides) * turn
         rim = (
             np.column_stack([np.cos(angle), np.sin(angle)]) * radius * np.sqrt(turn / np.sin(turn))
         )

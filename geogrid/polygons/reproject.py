@@ -64,6 +64,10 @@ def to_crs(shapes: Shapes, source: CRS, target: CRS) -> Shapes:
         if source.is_geographic and target.is_geographic:
             turns = np.round((xy[:, 0] - moved[:, 0]) / 360)
             moved[:, 0] = np.clip(moved[:, 0] + 360 * turns, -180, 180)
+        elif source.is_geographic and (west := xy[:, 0] == -180).any():
+            # Where the target has no cut at 180°, its two banks must meet exactly, to join again.
+            east = step(xy[west] * [-1, 1])
+            moved[west] = np.where(np.abs(east - moved[west]).max(axis=1, keepdims=True) < 1, east, moved[west])
         return moved
 
     return _transformed(shapes, step, source, target)

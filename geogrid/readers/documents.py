@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -61,9 +62,10 @@ def _geojson(document: dict[str, Any]) -> Table:
         [json.dumps(geometry) if geometry else None for geometry in geometries], object
     )
     shapes = shapely.from_geojson(texts, on_invalid="ignore")
-    # GEOS refuses what shapely can still take, such as a ring that is not closed.
+    # GEOS refuses what shapely can still take, such as a ring that is not closed. What neither
+    # takes has no position.
     for i in np.flatnonzero(shapely.is_missing(shapes) & pd.notna(texts)):
-        if geometries[i].get("coordinates"):
+        with suppress(TypeError, ValueError, KeyError, IndexError, shapely.errors.ShapelyError):
             shapes[i] = shapely.geometry.shape(geometries[i])
     rows = pd.DataFrame(
         [feature.get("properties") or {} for feature in features], range(len(features))

@@ -58,6 +58,9 @@ def to_points(table: Table, reading: Reading, summary: Summary) -> Points:
         points = replace(points, rows=_typed(points, roles, table, reading))
     utc = table.utc or {"location-long", "timestamp"} <= set(rows.columns)  # Movebank
     points = _with_times(points, roles, reading, utc, summary)
+    if "user" in roles and len(points) and points.rows[roles["user"]].isna().all():
+        summary.say(f"Column {roles.pop('user')!r} is empty, so all rows are one person's.")
+        points = replace(points, rows=points.rows.drop(columns=USER, errors="ignore"))
     if "user" in roles:
         points = replace(points, rows=points.rows.assign(**{USER: points.rows[roles["user"]]}))
     summary.facts["format"] = table.format
@@ -95,7 +98,7 @@ def _positions(
             rows, crs = rows.drop(columns=shapes.name), reading.crs or WGS84
         if not (reading.crs or reading.fallback_crs) and "easting" in words(str(roles["lon"])):
             raise InputError("Eastings and northings need their coordinate system: give --crs.")
-        return Points(rows, *_coordinates(rows, roles["lon"], roles["lat"]), crs)
+        return Points(rows, *_coordinates(rows, roles["lon"], roles["lat"], summary), crs)
     if shapes is None:
         shapes = _from_wkt(rows, roles)
         crs = reading.crs or shapes.crs or WGS84
@@ -103,7 +106,7 @@ def _positions(
     return from_geometries(rows, np.asarray(shapes.array), crs, reading.weight, summary)
 
 
-def _coordinates(rows: pd.DataFrame, lon_name: str, lat_name: str) -> tuple[Floats, Floats]:
+def _coordinates(rows: pd.DataFrame, lon_name: str, lat_name: str, summary: Summary) -> tuple[Floats, Floats]:
     lon, lat = rows[lon_name], rows[lat_name]
     if lon_name == lat_name:
         pair = lon.astype("str").str.extract(r"(-?\d+\.\d+)°?[,; ]+(-?\d+\.\d+)")
@@ -116,6 +119,8 @@ def _coordinates(rows: pd.DataFrame, lon_name: str, lat_name: str) -> tuple[Floa
                 f"Column {column.name!r} holds {unread.iloc[0][:60]!r}, which is no coordinate. "
                 "Name the right columns with --columns lon=NAME,lat=NAME."
             )
+        if len(unread):
+            summary.say(f"Column {column.name!r} holds values that are no coordinate, such as {unread.iloc[0][:60]!r}.")
     return (x / 1e7, y / 1e7) if squeezed(lon_name).endswith("e7") else (x, y)
 
 

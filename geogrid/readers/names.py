@@ -30,7 +30,7 @@ _NAMES = {
         " eventdate zeitstempel uhrzeit zeit aikaleima aika kellonaika heure hora utc ts t"
     ),
     "date": "date dateutc utcdate localdate datum fecha pvm paivamaara",
-    "end": "finishedat endtime endtimestamp endedat",
+    "end": "finishedat finished endtime endtimestamp endedat",
     "user": (
         "userid user useruuid uid username personid person individuallocalidentifier individualid"
         " individual animalid participantid participant subjectid subscriberid deviceid device"

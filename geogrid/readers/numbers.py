@@ -12,6 +12,7 @@ from geogrid.errors import InputError
 from geogrid.readers.names import is_identifier
 
 BLANK = ("", "na", "n/a", "#n/a", "nan", "null", "none", "nat", "-", "\\n")
+_ASCII = {ord("−"): ord("-")} | {code: code - 0xFEE0 for code in range(0xFF0B, 0xFF1A)}
 _NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
 _SPACES = "[ \u00a0\u202f\u2009'’]"
 _ANGLE = (
@@ -38,7 +39,7 @@ def degrees(column: pd.Series, hemispheres: str) -> Floats:
         return floats(column.to_numpy(np.float64, na_value=np.nan))
     if (plain := _plain(column.astype("str"))) is not None:
         return floats(plain.to_numpy(np.float64, na_value=np.nan))
-    text = trimmed(column).str.replace("−", "-")
+    text = _in_ascii(trimmed(column))
     # Projected coordinates may have thousands separators.
     for mark, decimal in ((_SPACES, "[.,]"), (",", r"\."), (r"\.", ",")):
         grouped = rf"-?\d{{1,3}}(({mark}\d{{3}})+{decimal}\d+|({mark}\d{{3}}){{2}})"
@@ -54,6 +55,12 @@ def degrees(column: pd.Series, hemispheres: str) -> Floats:
     return values
 
 
+def _in_ascii(text: pd.Series) -> pd.Series:
+    """Typographic minus signs and full-width digits as the plain ones."""
+    odd = text.str.contains("[−\uff0b-\uff19]", na=False)
+    return text.mask(odd, text[odd].str.translate(_ASCII)) if odd.any() else text
+
+
 def _sexagesimal(text: pd.Series, hemispheres: str, name: str) -> Floats:
     parts = text.str.slice(0, 60).str.extract(_ANGLE)
     letter = (parts["before"] + parts["after"]).fillna("")
@@ -64,7 +71,7 @@ def _sexagesimal(text: pd.Series, hemispheres: str, name: str) -> Floats:
         )
     d, m, s = (_where_plain(parts[part]) for part in "dms")
     m, s = np.nan_to_num(m), np.nan_to_num(s)
-    sign = np.where((parts["sign"] == "-") | (letter == hemispheres[1]), -1, 1)
+    sign = np.where((parts["sign"] == "-") | letter.isin(["S", "W"]), -1, 1)
     return np.where((m <= 60) & (s <= 60), sign * (d + m / 60 + s / 3600), np.nan)
 
 
@@ -78,7 +85,7 @@ def decimal_mark(column: pd.Series) -> str | None:
 
 def typed(column: pd.Series, decimal: str | None, *, certain: bool = False) -> pd.Series:
     """Turn text into numbers where that can neither change a code nor misread a count."""
-    head = trimmed(column.head(200)).dropna()
+    head = _in_ascii(trimmed(column.head(200))).dropna()
     if not head.str.fullmatch(rf"[+−-]?[\d.,]({_SPACES}|[\d.,eE+-])*").all():
         return column
     zeros = column[column.str.startswith(("0", "+"), na=False)]
@@ -108,7 +115,7 @@ def counts(column: pd.Series, decimal: str | None, *, certain: bool = False) -> 
         plain.dtype.kind == "i" or not _may_be_grouped(column.head(200), ".")
     ):
         return plain
-    text = trimmed(column).str.replace("−", "-").str.replace(_SPACES, "", regex=True)
+    text = _in_ascii(trimmed(column)).str.replace(_SPACES, "", regex=True)
     for mark in ".,":
         if _groups_thousands(text.dropna(), mark, decimal, certain):
             text = text.str.replace(mark, "")

@@ -20,6 +20,7 @@ _CLOCK = (
     r" ?(?P<half>[AP]\.?M\.?)?)?"
 )
 _ZONE = r" ?(?P<zone>Z|UTC|GMT|(?:UTC|GMT)?[+-]\d\d?(?::?\d\d)?)?$"
+_ONLY_CLOCK = r"\d\d?[:.]\d\d([:.][\d.,]+)? ?[A-Za-z.]*([+-][\d:]+)?"
 _HAS_ZONE = r"\d:\d\d.*(?:Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)\b|\dZ$"
 
 
@@ -30,7 +31,9 @@ def read_times(
 
     What is no time becomes NaT. Small numbers count as epoch seconds only in a ``named`` column.
     """
-    if date is not None and _only_clock(column):
+    if date is not None and column.dtype.kind in "iuO" and _mostly(column, r"\d{5,6}"):
+        column = trimmed(column).str.zfill(6).str.replace(r"(..)(..)(..)", r"\1:\2:\3", regex=True)
+    if date is not None and _mostly(column, _ONLY_CLOCK):
         days = read_times(date, None, order, named=False).dt.strftime("%Y-%m-%d")
         column = (days + " " + trimmed(column)).rename(column.name)
     if column.dtype.kind == "M":
@@ -39,7 +42,7 @@ def read_times(
         times = _from_numbers(column, named)
     elif (times := _iso(column)) is None:
         text = trimmed(column).str.upper()
-        if text.dropna().head(200).str.fullmatch(r"\d+([.,]\d+)?").mean() > 0.5:
+        if _mostly(text, r"\d+([.,]\d+)?"):
             times = _from_numbers(pd.to_numeric(text.str.replace(",", "."), errors="coerce"), named)
         else:
             times = _from_text(text, order)
@@ -65,11 +68,10 @@ def localised(times: pd.Series, zone: str, lon: Floats, lat: Floats) -> pd.Serie
     return pd.Series(utc, times.index).dt.tz_localize("UTC")
 
 
-def _only_clock(column: pd.Series) -> bool:
+def _mostly(column: pd.Series, pattern: str) -> bool:
+    """Whether most of a column's first values have some form."""
     head = trimmed(column.dropna().head(200)).dropna()
-    return bool(
-        head.str.fullmatch(r"\d\d?[:.]\d\d([:.][\d.,]+)? ?[A-Za-z.]*([+-][\d:]+)?").mean() > 0.5
-    )
+    return bool(head.str.fullmatch(pattern).sum() > len(head) / 2)
 
 
 def _iso(column: pd.Series) -> pd.Series | None:
@@ -83,7 +85,7 @@ def _iso(column: pd.Series) -> pd.Series | None:
 
 
 def _from_numbers(column: pd.Series, named: bool) -> pd.Series:
-    """Epoch time in the unit that puts it in 1973 or later, or digits such as 20240615103000."""
+    """Digits such as 20240615103000, a spreadsheet's days, or epoch time from 1973 on."""
     values = pd.Series(column.to_numpy(np.float64, na_value=np.nan), column.index)
     typical = values[values > 0].median()
     for digits, spelling in ((8, "%Y%m%d"), (12, "%Y%m%d%H%M"), (14, "%Y%m%d%H%M%S")):
@@ -92,6 +94,8 @@ def _from_numbers(column: pd.Series, named: bool) -> pd.Series:
             times = pd.to_datetime(text, format=spelling, errors="coerce")
             if times.notna().sum() >= 0.9 * values.notna().sum():
                 return times
+    if 25_569 < typical < 60_000 and re.search("(?i)dat[eu]|stamp|_at$", str(column.name)):
+        return pd.Timestamp("1899-12-30") + pd.to_timedelta((values.where(values.between(1, 1e5)) * 86_400).round(), "s")
     per_second = 1000.0 ** sum(typical >= limit for limit in (1e11, 1e14, 1e17))
     micros = (values * (1e6 / per_second)).round()
     micros = micros.where((micros.abs() < 1e16) & (named or (typical >= 1e8 and values > 0)))

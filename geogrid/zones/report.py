@@ -39,11 +39,8 @@ def tabulate(plan: Plan, zoning: Zoning, setting: Setting) -> gpd.GeoDataFrame:
         own = sites.rows.rename(
             columns=lambda name: f"site_{name}" if str(name).lower() in taken else name
         )
-        own = (
-            own
-            if k == len(own)
-            else own.convert_dtypes(convert_string=False, convert_floating=False)
-        )
+        # New stations have no such values, which would turn whole numbers into floats.
+        own = own.astype({name: "Int64" for name in own if own[name].dtype.kind == "i" and k > len(own)})
         table = table.join(own.reset_index(drop=True))
     new = np.arange(len(sites.xy), k)
     order = np.append(

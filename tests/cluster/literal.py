@@ -9,7 +9,10 @@ import numpy as np
 
 def cells_of(X, divisions):
     scaled = (X - X.min(axis=0)) / np.ptp(X, axis=0)
-    return scaled, [tuple(row) for row in np.minimum(scaled * divisions, np.asarray(divisions) - 1).astype(int).tolist()]
+    return scaled, [
+        tuple(row)
+        for row in np.minimum(scaled * divisions, np.asarray(divisions) - 1).astype(int).tolist()
+    ]
 
 
 def grid_growing(X, divisions, seeds_from):
@@ -45,12 +48,24 @@ def ndgc(X, K, d_t, rho_t):
     label, frontier = {centres[0]: 0}, centres[:]
     while len(label) + len(noise) < len(rho):
         reached = {b for a in frontier for b in near[a] if b not in label}
-        label |= {b: label[min(frontier, key=lambda a, b=b: (distance(a, b), -rho[a]))] for b in reached}
+        label |= {
+            b: label[min(frontier, key=lambda a, b=b: (distance(a, b), -rho[a]))] for b in reached
+        }
         frontier = list(reached)
         level = max((rho[cell] for cell in frontier), default=-1)
-        candidates = [c for c in rho if c not in label and c not in noise and rho[c] > level and not reached & set(near[c])]
+        candidates = [
+            c
+            for c in rho
+            if c not in label and c not in noise and rho[c] > level and not reached & set(near[c])
+        ]
         if candidates:
-            gamma = {c: rho[c] / max(rho.values()) * np.mean([distance(c, centre) for centre in centres]) / math.sqrt(X.shape[1]) for c in candidates}
+            gamma = {
+                c: rho[c]
+                / max(rho.values())
+                * np.mean([distance(c, centre) for centre in centres])
+                / math.sqrt(X.shape[1])
+                for c in candidates
+            }
             centres.append(max(gamma, key=gamma.get))
             label[centres[-1]] = len(centres) - 1
             frontier.append(centres[-1])
@@ -62,7 +77,15 @@ def even_grid(X, C, K, weights):
     scaled, cell_of = cells_of(X, K)
     queue = list(product(range(K), repeat=2))
     pieces = {
-        (row, column): [(column / K, (column + 1) / K, (K - 1 - row) / K, (K - row) / K, [i for i, cell in enumerate(cell_of) if cell == (column, K - 1 - row)])]
+        (row, column): [
+            (
+                column / K,
+                (column + 1) / K,
+                (K - 1 - row) / K,
+                (K - row) / K,
+                [i for i, cell in enumerate(cell_of) if cell == (column, K - 1 - row)],
+            )
+        ]
         for row, column in queue
     }
     label, taken = [-1] * len(X), 0
@@ -82,10 +105,16 @@ def even_grid(X, C, K, weights):
                 full = True
             elif len(set(scaled[members, 0])) > 1:
                 x = (left + right) / 2
-                pieces[cell][:1] = [(left, x, low, high, [i for i in members if scaled[i, 0] < x]), (x, right, low, high, [i for i in members if scaled[i, 0] >= x])]
+                pieces[cell][:1] = [
+                    (left, x, low, high, [i for i in members if scaled[i, 0] < x]),
+                    (x, right, low, high, [i for i in members if scaled[i, 0] >= x]),
+                ]
             else:
                 y = (low + high) / 2
-                pieces[cell][:1] = [(left, right, y, high, [i for i in members if scaled[i, 1] >= y]), (left, right, low, y, [i for i in members if scaled[i, 1] < y])]
+                pieces[cell][:1] = [
+                    (left, right, y, high, [i for i in members if scaled[i, 1] >= y]),
+                    (left, right, low, y, [i for i in members if scaled[i, 1] < y]),
+                ]
         if not any(piece[4] for piece in pieces[cell]):
             queue.remove(cell)
         return full
@@ -103,7 +132,16 @@ def even_grid(X, C, K, weights):
                 continue
             row, column = joined[current]
             current += 1
-            for down, across in [(0, 1), (1, 0), (1, 1), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1)]:
+            for down, across in [
+                (0, 1),
+                (1, 0),
+                (1, 1),
+                (1, -1),
+                (0, -1),
+                (-1, -1),
+                (-1, 0),
+                (-1, 1),
+            ]:
                 if not full and (row + down, column + across) in queue:
                     joined.append((row + down, column + across))
                     full = add(joined[-1], cluster, quota)

@@ -13,7 +13,9 @@ def least_cost(X, weight, centres, low, high):
     cost = ((X[:, None] - centres) ** 2).sum(axis=2)
     loads = sparse.kron(np.ones((1, n)), sparse.eye(k))
     each = sparse.kron(sparse.eye(n), np.ones((1, k)))
-    return optimize.linprog(cost.ravel(), sparse.vstack([loads, -loads]), np.append(high, -low), each, weight).fun
+    return optimize.linprog(
+        cost.ravel(), sparse.vstack([loads, -loads]), np.append(high, -low), each, weight
+    ).fun
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -60,14 +62,20 @@ def test_exactly_k_clusters_of_whole_points(method, seed):
 def test_clusters_are_convex(weighted):
     random = np.random.default_rng(0)
     X = random.standard_t(3, (30_000, 2))
-    label = cluster.even_compact(X, 40, weights=random.integers(1, 50, len(X)) if weighted else None)
+    label = cluster.even_compact(
+        X, 40, weights=random.integers(1, 50, len(X)) if weighted else None
+    )
     hulls = [shapely.multipoints(X[label == zone]).convex_hull for zone in range(40)]
     assert shapely.STRtree(hulls).query(hulls, "intersects").shape[1] == 40
 
 
 def test_the_cheapest_zones_equal_brute_force():
     random = np.random.default_rng(0)
-    X, centres, prices = np.sort(random.random((3000, 2)), axis=0), random.random((50, 2)), random.random(50) / 20
+    X, centres, prices = (
+        np.sort(random.random((3000, 2)), axis=0),
+        random.random((50, 2)),
+        random.random(50) / 20,
+    )
     expected = np.argsort(((X[:, None] - centres) ** 2).sum(axis=2) + prices, axis=1)[:, :3]
     assert (cheapest(X, centres, prices, 3) == expected).all()
 

@@ -20,12 +20,23 @@ def test_the_benchmark_shapes(real):
     assert np.mean([score for score, _ in scores.values()]) >= 0.85
     assert scores["aggregation"][0] >= 0.95 and scores["aggregation"][1] == 7
     assert scores["flame"][0] >= 0.90 and scores["flame"][1] == 2
-    assert min(judged(real / "shapes" / "3d" / f"{name}.csv")[0] for name in ("hepta", "chainlink")) >= 0.95
+    assert (
+        min(judged(real / "shapes" / "3d" / f"{name}.csv")[0] for name in ("hepta", "chainlink"))
+        >= 0.95
+    )
 
 
 @pytest.mark.parametrize("seed", [100, 101, 102])
 def test_simulated_shapes(seed):
-    assert np.mean([adjusted_rand_score(label, cluster.ndgc(X)) for X, label in simulated_shapes(seed).values()]) >= 0.85
+    assert (
+        np.mean(
+            [
+                adjusted_rand_score(label, cluster.ndgc(X))
+                for X, label in simulated_shapes(seed).values()
+            ]
+        )
+        >= 0.85
+    )
 
 
 def test_neither_units_nor_row_order_nor_the_unit_of_weight_matter():
@@ -45,5 +56,5 @@ def test_stacks_and_chunks_leave_the_sample_as_it_is():
 
 
 def test_light_clusters_can_be_left_out():
-    X, _ = simulated_shapes(0)["varied"]
+    X = np.repeat([[0], [10], [20]], [1000, 500, 300], axis=0) + np.random.default_rng(0).normal(size=(1800, 2))
     assert [cluster.ndgc(X, min_weight=least).max() + 1 for least in (0, 400, 700)] == [3, 2, 1]

@@ -11,7 +11,12 @@ from tests.cluster import literal
 def clumps(seed, dimensions=2, n=300):
     random = np.random.default_rng(seed)
     centres = random.uniform(0, 20, (6, dimensions))
-    return np.vstack([centres[random.integers(6, size=n)] + random.normal(size=(n, dimensions)), random.uniform(0, 20, (n // 10, dimensions))])
+    return np.vstack(
+        [
+            centres[random.integers(6, size=n)] + random.normal(size=(n, dimensions)),
+            random.uniform(0, 20, (n // 10, dimensions)),
+        ]
+    )
 
 
 @pytest.mark.parametrize("dimensions", [2, 3])
@@ -27,7 +32,10 @@ def test_grid_growing_is_literal(seed, dimensions, seeding):
         if seeding == "random":
             return [cells[i] for i in np.random.default_rng(0).choice(len(cells), m, replace=False)]
         nodes = product((0.25, 0.75), repeat=dimensions)
-        return [min(cells, key=lambda cell: math.dist((np.array(cell) + 0.5) / divisions, node)) for node in nodes]
+        return [
+            min(cells, key=lambda cell: math.dist((np.array(cell) + 0.5) / divisions, node))
+            for node in nodes
+        ]
 
     found = cluster.grid_growing(X, divisions=divisions, n_seeds=m, seeding=seeding)
     assert found.tolist() == literal.grid_growing(X, divisions, seeds)
@@ -40,7 +48,9 @@ def test_grid_growing_floods_a_long_snake():
 
 @pytest.mark.parametrize("dimensions", [2, 3])
 @pytest.mark.parametrize("seed", range(4))
-@pytest.mark.parametrize(("divisions", "distance", "noise"), [(25, 0.0512, 1), (18, 0.13, 1), (30, 0.06, 0.7)])
+@pytest.mark.parametrize(
+    ("divisions", "distance", "noise"), [(25, 0.0512, 1), (18, 0.13, 1), (30, 0.06, 0.7)]
+)
 def test_classic_ndgc_is_literal(seed, dimensions, divisions, distance, noise):
     X = clumps(seed, dimensions)
     found = cluster.ndgc_classic(X, divisions=divisions, distance=distance, noise_density=noise)
@@ -67,10 +77,22 @@ def test_even_grid_is_literal(seed, kind):
 @pytest.mark.parametrize("method", [cluster.even_grid, cluster.even_compact])
 @pytest.mark.parametrize(("n", "k"), [(120, 6), (1_500_000, 10)])
 def test_the_even_cluster_papers_examples(method, n, k):
-    assert np.bincount(method(np.random.default_rng(0).normal(size=(n, 2)), k)).tolist() == [n // k] * k
+    assert (
+        np.bincount(method(np.random.default_rng(0).normal(size=(n, 2)), k)).tolist()
+        == [n // k] * k
+    )
 
 
-@pytest.mark.parametrize("method", [cluster.ndgc, cluster.ndgc_classic, cluster.grid_growing, lambda X: cluster.even_grid(X, 1), lambda X: cluster.even_compact(X, 1)])
+@pytest.mark.parametrize(
+    "method",
+    [
+        cluster.ndgc,
+        cluster.ndgc_classic,
+        cluster.grid_growing,
+        lambda X: cluster.even_grid(X, 1),
+        lambda X: cluster.even_compact(X, 1),
+    ],
+)
 def test_degenerate_input(method):
     assert method([[1, 2]]).shape == (1,)
     assert method([[1, 2]] * 50).tolist() == [0] * 50

@@ -12,7 +12,9 @@ def fixes(*legs, start="2024-06-03 08:00Z", origin=(13.4, 52.5), **columns):
     """Each leg is a position and the minutes at which it is logged."""
     minutes = np.concatenate([list(times) for _, times in legs])
     xy = np.vstack([np.broadcast_to(place, (len(list(times)), 2)) for place, times in legs])
-    return at(xy, origin, tracked_at=pd.Timestamp(start) + pd.to_timedelta(minutes, "min"), **columns)
+    return at(
+        xy, origin, tracked_at=pd.Timestamp(start) + pd.to_timedelta(minutes, "min"), **columns
+    )
 
 
 def test_the_night_that_the_clocks_go_back():
@@ -30,13 +32,26 @@ def test_a_silence_that_ends_elsewhere_is_no_part_of_a_stay():
 
 
 def test_a_silent_night_is_a_stay_and_counted_apart():
-    stays = gg.find_stays(fixes(((-3000, 0), [-9]), (A, [0]), ((150, 0), [570]), (B, [580]), start="2024-06-03 22:00+02:00"))
+    stays = gg.find_stays(
+        fixes(
+            ((-3000, 0), [-9]),
+            (A, [0]),
+            ((150, 0), [570]),
+            (B, [580]),
+            start="2024-06-03 22:00+02:00",
+        )
+    )
     assert stays[["hours", "inferred_hours"]].values.tolist() == [[9.5, 9.5]]
     assert metres_between(stays.geometry.x, stays.geometry.y, 13.4, 52.5) < 1
 
 
 def test_no_stay_spans_years():
-    trace = pd.concat([fixes((A, [0]), start="2007-01-01 00:00Z"), fixes((A, range(21)), start="2011-01-01 00:00Z")])
+    trace = pd.concat(
+        [
+            fixes((A, [0]), start="2007-01-01 00:00Z"),
+            fixes((A, range(21)), start="2011-01-01 00:00Z"),
+        ]
+    )
     assert gg.find_stays(trace).started_at.dt.year.tolist() == [2011]
     assert gg.find_stays(fixes((A, [0, 300])), max_gap="4h").empty
 
@@ -61,14 +76,16 @@ def test_a_walked_loop_has_no_stay(seconds):
     minutes = np.arange(0, 30.01, seconds / 60)
     angle = minutes / 30 * 2 * np.pi
     loop = np.column_stack([np.cos(angle), np.sin(angle)]) * 2000 / (2 * np.pi)
-    stays = gg.find_stays(fixes((loop + np.random.default_rng(0).normal(0, 5, loop.shape), minutes)))
+    stays = gg.find_stays(
+        fixes((loop + np.random.default_rng(0).normal(0, 5, loop.shape), minutes))
+    )
     assert stays.empty
     assert gg.find_places(stays).empty
 
 
 def test_a_junction_is_no_place_and_the_stop_is_the_top_region():
-    road = np.column_stack([np.arange(-600, 601, 20), np.zeros(61)])
-    passes = [(road, 30 * i + np.arange(61) / 30) for i in range(100)]
+    road = np.column_stack([np.arange(-300, 301, 10), np.zeros(61)])
+    passes = [(road, 30 * i + np.arange(61) / 60) for i in range(100)]
     trace = fixes(*passes, ((3000, 3000), range(3000, 3121, 5)))
     assert gg.find_places(gg.find_stays(trace)).hours.tolist() == [2]
     stop = at([[3000, 3000]], (13.4, 52.5))
@@ -79,8 +96,12 @@ def test_a_junction_is_no_place_and_the_stop_is_the_top_region():
 @pytest.mark.parametrize("people", [1, 50])
 def test_timestamped_events_are_counted(people):
     random = np.random.default_rng(0)
-    xy = np.array([A, B, (0, 900)])[random.choice(3, 3000, p=[0.8, 0.1, 0.1])] + random.normal(0, 40, (3000, 2))
-    events = fixes((xy, np.cumsum(random.exponential(3, 3000))), user_id=random.integers(people, size=3000))
+    xy = np.array([A, B, (0, 900)])[random.choice(3, 3000, p=[0.8, 0.1, 0.1])] + random.normal(
+        0, 40, (3000, 2)
+    )
+    events = fixes(
+        (xy, np.cumsum(random.exponential(3, 3000))), user_id=random.integers(people, size=3000)
+    )
     regions = gg.find_regions(events)
     assert regions.weight.tolist() == regions.n_points.tolist()
 
@@ -90,7 +111,9 @@ def test_a_population_column_wins_over_time(trace):
 
 
 def test_people_are_never_merged():
-    trace = pd.concat([fixes((A, range(0, 61, 2)), user_id="007"), fixes((A, range(31, 92, 2)), user_id="7")])
+    trace = pd.concat(
+        [fixes((A, range(0, 61, 2)), user_id="007"), fixes((A, range(31, 92, 2)), user_id="7")]
+    )
     stays = gg.find_stays(trace)
     assert stays[["user_id", "hours"]].values.tolist() == [["007", 1], ["7", 1]]
     places = gg.find_places(stays)
@@ -110,7 +133,9 @@ def test_times_must_be_there_and_have_a_zone():
     with pytest.raises(gg.InputError, match="--input-timezone"):
         gg.find_stays(trace)
     for zone in ("europe/berlin", "local"):
-        assert gg.find_stays(trace, input_timezone=zone).started_at[0] == pd.Timestamp("2024-06-03 06:00Z")
+        assert gg.find_stays(trace, input_timezone=zone).started_at[0] == pd.Timestamp(
+            "2024-06-03 06:00Z"
+        )
 
 
 def test_rows_with_no_time_or_person_are_counted():

@@ -8,15 +8,25 @@ from geogrid.polygons.locate import Locator
 
 def jagged(seed):
     random = np.random.default_rng(seed)
-    blobs = shapely.union_all(shapely.buffer(shapely.points(random.uniform(0, 100, (60, 2))), 6, quad_segs=3))
-    tiles = shapely.get_parts(shapely.voronoi_polygons(shapely.multipoints(random.uniform(0, 100, (9, 2)))))
+    blobs = shapely.union_all(
+        shapely.buffer(shapely.points(random.uniform(0, 100, (60, 2))), 6, quad_segs=3)
+    )
+    tiles = shapely.get_parts(
+        shapely.voronoi_polygons(shapely.multipoints(random.uniform(0, 100, (9, 2))))
+    )
     return np.append(shapely.intersection(tiles, blobs), shapely.box(110, 0, 120, 10))
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_points_are_located_as_geos_does(seed):
     polygons = jagged(seed)
-    xy = np.vstack([np.random.default_rng(seed).uniform(-10, 125, (5000, 2)), shapely.get_coordinates(polygons), [[115, 0], [110, 5]]])
+    xy = np.vstack(
+        [
+            np.random.default_rng(seed).uniform(-10, 125, (5000, 2)),
+            shapely.get_coordinates(polygons),
+            [[115, 0], [110, 5]],
+        ]
+    )
     label, near = Locator.of(polygons, 0.2).find(*xy.T)
     holds = np.array([shapely.intersects_xy(polygon, *xy.T) for polygon in polygons])
     assert label.tolist() == np.where(holds.any(axis=0), holds.argmax(axis=0), -1).tolist()

@@ -5,13 +5,25 @@ import pytest
 import shapely
 
 import geogrid as gg
-from tests.checks import DATA, as_geodataframe, assert_truthful, at, by_overlay, exported, ground_km2, metres_between, notes
+from tests.checks import (
+    DATA,
+    as_geodataframe,
+    assert_truthful,
+    at,
+    by_overlay,
+    exported,
+    ground_km2,
+    metres_between,
+    notes,
+)
 
 
 def town(seed=0, spread=60):
     random = np.random.default_rng(seed)
     spots = np.repeat([[0, 0], [1500, 200], [-700, 1200]], [900, 500, 300], axis=0)
-    return np.vstack([spots + random.normal(0, spread, spots.shape), random.uniform(-3000, 3000, (150, 2))])
+    return np.vstack(
+        [spots + random.normal(0, spread, spots.shape), random.uniform(-3000, 3000, (150, 2))]
+    )
 
 
 def test_regions_are_single_polygons_with_no_pinholes_the_heaviest_first():
@@ -30,8 +42,10 @@ def test_regions_are_single_polygons_with_no_pinholes_the_heaviest_first():
 
 def test_a_region_within_a_ring_keeps_its_hole():
     random = np.random.default_rng(0)
-    angle = random.uniform(0, 7, 4000)
-    xy = np.vstack([np.column_stack([np.cos(angle), np.sin(angle)]) * 900, np.zeros((500, 2))]) + random.normal(0, 40, (4500, 2))
+    angle = random.uniform(0, 2 * np.pi, 4000)
+    xy = np.vstack(
+        [np.column_stack([np.cos(angle), np.sin(angle)]) * 900, np.zeros((500, 2))]
+    ) + random.normal(0, 40, (4500, 2))
     regions = gg.find_regions(at(xy))
     assert regions.count_interior_rings().tolist() == [1, 0]
     assert_truthful(regions, at(xy))
@@ -39,7 +53,13 @@ def test_a_region_within_a_ring_keeps_its_hole():
 
 def test_a_million_fixes_mostly_within_thirty_metres():
     random = np.random.default_rng(0)
-    regions = gg.find_regions(at(np.vstack([random.normal(0, 10, (900_000, 2)), random.uniform(-9000, 9000, (100_000, 2))])))
+    regions = gg.find_regions(
+        at(
+            np.vstack(
+                [random.normal(0, 10, (900_000, 2)), random.uniform(-9000, 9000, (100_000, 2))]
+            )
+        )
+    )
     assert regions.n_points[0] >= 900_000
     assert regions.area_km2[0] < 0.1
     assert regions.attrs["geogrid"]["cell_size"] == 25
@@ -59,7 +79,10 @@ def test_far_off_fixes_change_nothing_at_home():
     points = pd.concat([home, pd.DataFrame({"lon": [0.0], "lat": [0.0]}), away], ignore_index=True)
     alone, together = gg.find_regions(home), gg.find_regions(points)
     assert_truthful(together, points)
-    assert together[together.peak_lat > 0].geometry.to_wkb().tolist() == alone.geometry.to_wkb().tolist()
+    assert (
+        together[together.peak_lat > 0].geometry.to_wkb().tolist()
+        == alone.geometry.to_wkb().tolist()
+    )
     assert (together.peak_lat < 0).sum() == 3
     np.testing.assert_allclose(together.area_km2, ground_km2(together.geometry), rtol=1e-3)
 
@@ -109,17 +132,25 @@ def test_a_parameter_of_another_method_is_refused():
 
 
 class TestMopsi:
-    JOENSUU, FINLAND = "mopsi/MopsiLocations2012-Joensuu.txt", "mopsi/MopsiLocationsUntil2012-Finland.txt"
+    JOENSUU, FINLAND = (
+        "mopsi/MopsiLocations2012-Joensuu.txt",
+        "mopsi/MopsiLocationsUntil2012-Finland.txt",
+    )
 
     def test_the_two_spots_of_joensuu(self, real):
         regions = gg.find_regions(real / self.JOENSUU)
-        labels = gg.assign(pd.DataFrame({"lon": [29.7445, 29.7630], "lat": [62.5981, 62.6010]}), regions)
+        labels = gg.assign(
+            pd.DataFrame({"lon": [29.7445, 29.7630], "lat": [62.5981, 62.6010]}), regions
+        )
         assert labels.is_unique and labels.between(0, 4).all()
         assert regions.area_km2[labels].max() < 5
         assert regions.share.sum() >= 0.6
         assert_truthful(regions, gg.read_points(real / self.JOENSUU))
 
-    @pytest.mark.parametrize("options", [{"cell_size": "5km"}, {"method": "ndgc-classic", "divisions": 160, "distance": 0.008}])
+    @pytest.mark.parametrize(
+        "options",
+        [{"cell_size": "5km"}, {"method": "ndgc-classic", "divisions": 160, "distance": 0.008}],
+    )
     def test_joensuu_leads_finland(self, real, options):
         top = gg.find_regions(real / self.FINLAND, **options).iloc[0]
         assert top.geometry.contains(shapely.Point(29.76, 62.6))
@@ -129,4 +160,6 @@ class TestMopsi:
         points = gg.read_points(real / self.JOENSUU, bbox="29.64,62.55,29.88,62.65")
         regions = gg.find_regions(points, method="ndgc-classic", divisions=160, distance=0.008)
         medians = points[["lon", "lat"]].groupby(gg.assign(points, regions)).median().loc[[0, 1]]
-        assert metres_between(medians.lon, medians.lat, [29.745, 29.759], [62.598, 62.600]).max() < 300
+        assert (
+            metres_between(medians.lon, medians.lat, [29.745, 29.759], [62.598, 62.600]).max() < 300
+        )

@@ -53,7 +53,10 @@ def test_no_more_zones_than_locations(method, tremor):
 
 
 @METHODS
-@pytest.mark.parametrize(("crs", "corner", "step"), [(3067, (5e5, 69e5), 100), (4326, (0, 0), 0.001), (4326, (-0.0095, -0.0095), 0.001)])
+@pytest.mark.parametrize(
+    ("crs", "corner", "step"),
+    [(3067, (5e5, 69e5), 100), (4326, (0, 0), 0.001), (4326, (-0.0095, -0.0095), 0.001)],
+)
 def test_a_lattice_in_spite_of_its_ties(method, crs, corner, step):
     xy = np.indices((20, 20)).reshape(2, -1).T * step + corner
     points = gpd.GeoDataFrame(geometry=shapely.points(xy), crs=crs)
@@ -86,7 +89,9 @@ def test_zones_are_added_only_where_whole_points_will_not_fit(method):
     assert zones.population.tolist() == [6] * 9
     assert "would not fit in 5 zones" in notes(zones)
     weights = np.random.default_rng(0).integers(1, 40, 500)
-    zones = gg.make_zones(at(scattered(500), population=weights), capacity=weights.sum() / 7.5, method=method)
+    zones = gg.make_zones(
+        at(scattered(500), population=weights), capacity=weights.sum() / 7.5, method=method
+    )
     assert len(zones) == 8
     assert (zones.population <= zones.capacity).all()
 
@@ -95,9 +100,18 @@ def test_stations_and_the_people_beyond_their_range(city):
     zones = gg.make_zones(city, n_zones=10, range="5km")
     assert zones.deviation_pct.abs().max() < 0.1
     label = gg.assign(city, zones)
-    middle = city[["lon", "lat"]].mul(city.population, axis=0).groupby(label).sum().div(zones.population, axis=0)
+    middle = (
+        city[["lon", "lat"]]
+        .mul(city.population, axis=0)
+        .groupby(label)
+        .sum()
+        .div(zones.population, axis=0)
+    )
     assert metres_between(middle.lon, middle.lat, zones.station_lon, zones.station_lat).max() < 5
-    far = metres_between(city.lon, city.lat, zones.station_lon[label], zones.station_lat[label]) > 5000
+    far = (
+        metres_between(city.lon, city.lat, zones.station_lon[label], zones.station_lat[label])
+        > 5000
+    )
     assert zones.beyond_range.tolist() == (city.population * far).groupby(label).sum().tolist()
     assert gg.stations(zones).within(zones).all()
 
@@ -106,10 +120,14 @@ def test_a_new_point_in_zones_read_back_from_disk(results):
     for suffix in (".geojson", ".shp"):
         zones = exported(results["zones"], suffix)
         inside = gg.stations(zones).geometry[3]
-        assert gg.assign(pd.DataFrame({"lon": [inside.x, 0], "lat": [inside.y, 0]}), zones).tolist() == [3, -1]
+        assert gg.assign(
+            pd.DataFrame({"lon": [inside.x, 0], "lat": [inside.y, 0]}), zones
+        ).tolist() == [3, -1]
 
 
-@pytest.mark.parametrize(("bad", "shown"), [(-1, "'-1'"), (None, "no value"), ("many", "'many'"), (np.inf, "'inf'")])
+@pytest.mark.parametrize(
+    ("bad", "shown"), [(-1, "'-1'"), (None, "no value"), ("many", "'many'"), (np.inf, "'inf'")]
+)
 def test_bad_weights_are_named_with_their_row(bad, shown):
     points = at(scattered(4), population=np.array([0, 5, bad, bad], object))
     with pytest.raises(gg.InputError, match=f"'population' has {shown} in row 2"):
@@ -154,13 +172,20 @@ def test_census_points(real, file, k, method, balance, distance):
     assert_truthful(zones, points, points.population)
     assert np.abs(zones.population / zones.population.mean() - 1).max() * 100 <= balance
     own = zones.iloc[gg.assign(points, zones)]
-    rms = np.sqrt(np.average(metres_between(points.lon, points.lat, own.station_lon, own.station_lat) ** 2, weights=points.population))
+    rms = np.sqrt(
+        np.average(
+            metres_between(points.lon, points.lat, own.station_lon, own.station_lat) ** 2,
+            weights=points.population,
+        )
+    )
     assert rms <= distance
     assert zones.attrs["geogrid"]["rms_distance_m"] == pytest.approx(rms, rel=1e-3)
 
 
 def test_a_million_californians(real):
-    points = simulate.resample(pd.read_csv(real / "population" / "california_block_groups.csv"), 1_000_000, 300)
+    points = simulate.resample(
+        pd.read_csv(real / "population" / "california_block_groups.csv"), 1_000_000, 300
+    )
     zones = gg.make_zones(points, n_zones=100)
     assert zones.population.tolist() == [10_000] * 100
     assert zones.attrs["geogrid"]["rms_distance_m"] <= 19_700

@@ -7,14 +7,18 @@ from tests.checks import DATA, assert_truthful, at, exported, metres_between, no
 from tests.zones.test_points import scattered, with_stack
 
 
-@pytest.mark.parametrize("xy", [scattered(1600), np.indices((40, 40)).reshape(2, -1).T * 150.0 - 2925])
+@pytest.mark.parametrize(
+    "xy", [scattered(1600), np.indices((40, 40)).reshape(2, -1).T * 150.0 - 2925]
+)
 def test_sites_stay_put_and_keep_their_columns(xy):
-    sites = at(scattered(8, 1).round(-3), name=list("hgfedcba"), population=7)
+    sites = at(scattered(8, 1).round(-2), name=list("hgfedcba"), population=7)
     zones = gg.make_zones(at(xy), sites=sites)
     assert zones.population.tolist() == [200] * 8
     assert zones.name.tolist() == list("hgfedcba")
     assert zones.site_population.tolist() == [7] * 8
-    assert (zones[["station_lon", "station_lat"]].to_numpy() == sites[["lon", "lat"]].to_numpy()).all()
+    assert (
+        zones[["station_lon", "station_lat"]].to_numpy() == sites[["lon", "lat"]].to_numpy()
+    ).all()
     assert_truthful(zones, at(xy))
 
 
@@ -27,12 +31,21 @@ def test_capacities_and_their_shortfall():
 
 def test_with_room_to_spare_everyone_goes_to_the_nearest_site():
     points, sites = at(scattered(3000)), at(scattered(12, 1), capacity=3000)
-    distance = np.array([metres_between(points.lon, points.lat, site.lon, site.lat) for site in sites.itertuples()])
-    assert gg.assign(points, gg.make_zones(points, sites=sites)).tolist() == distance.argmin(axis=0).tolist()
+    distance = np.array(
+        [metres_between(points.lon, points.lat, site.lon, site.lat) for site in sites.itertuples()]
+    )
+    assert (
+        gg.assign(points, gg.make_zones(points, sites=sites)).tolist()
+        == distance.argmin(axis=0).tolist()
+    )
 
 
 def test_shared_positions_and_idle_or_distant_sites_are_named():
-    sites = at([[0, 0], [0, 0], [40, 0], [90, 0], [60_000, 0]], name=[*"abcd", "far"], capacity=[10, 15, 25, 200, 200])
+    sites = at(
+        [[0, 0], [0, 0], [40, 0], [90, 0], [60_000, 0]],
+        name=[*"abcd", "far"],
+        capacity=[10, 15, 25, 200, 200],
+    )
     zones = gg.make_zones(at(scattered(200) / 3 - [2000, 0]), sites=sites)
     assert zones.name.tolist() == ["a; b", "c", "d", "far"]
     assert zones.capacity.tolist() == [25, 25, 200, 200]
@@ -68,7 +81,11 @@ def test_a_heavy_location_takes_the_nearest_site():
 def test_the_cells_of_munich(real):
     sites = pd.read_csv(real / "sites" / "munich_cells.csv")
     random = np.random.default_rng(0)
-    points = at(random.normal(0, 4500, (30_000, 2)), (11.57, 48.14), population=random.integers(1, 6, 30_000))
+    points = at(
+        random.normal(0, 4500, (30_000, 2)),
+        (11.57, 48.14),
+        population=random.integers(1, 6, 30_000),
+    )
     zones = gg.make_zones(points, sites=sites.assign(capacity=80))
     assert len(zones) == 2096
     assert zones.capacity.sum() == 80 * 2231

@@ -1,0 +1,99 @@
+"""The default NDGC beside its peers: speed, growth, memory and quality."""
+
+import warnings
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import psutil
+
+import geogrid as gg
+from benchmarks.harness import in_fresh_process, in_metres, peak_memory, real, table, timed
+from data import simulate
+from geogrid import cluster
+from geogrid.grid import Lattice, bin_points
+
+
+def fixes(n):
+    source = gg.read_points(real("mopsi/MopsiLocations2012-Joensuu.txt") or "data/joensuu_trace")
+    return in_metres(simulate.resample(source, n, noise=30))
+
+
+def memory_ratio(X):
+    """The input and all that clustering adds to it, as a multiple of the input."""
+    cluster.ndgc(X[:1000])
+    before = psutil.Process().memory_info().rss
+    peak, _ = peak_memory(lambda: cluster.ndgc(X))
+    return 1 + (peak * 1e9 - before) / X.nbytes
+
+
+def speed():
+    import dbscan
+    import fast_hdbscan
+    from sklearn.cluster import DBSCAN, HDBSCAN
+
+    X = fixes(10_000_000)
+    contenders = [
+        ("binning alone", lambda X: bin_points(X, *Lattice.square(50)), [10**6, 10**7]),
+        ("ndgc, 50 m cells", partial(cluster.ndgc, cell_size=50), [10**5, 10**6, 10**7]),
+        ("ndgc, own cell size", cluster.ndgc, [10**5, 10**6, 10**7]),
+        ("dbscan package", partial(dbscan.DBSCAN, eps=50, min_samples=20), [10**5, 10**6, 10**7]),
+        ("fast_hdbscan", fast_hdbscan.HDBSCAN(min_cluster_size=20).fit_predict, [10**5, 10**6]),
+        ("scikit-learn DBSCAN", DBSCAN(eps=50, min_samples=20).fit_predict, [10**5]),
+        ("scikit-learn HDBSCAN", HDBSCAN(min_cluster_size=20, copy=True).fit_predict, [10**5]),
+    ]
+    rows = []
+    for place, (name, method, sizes) in enumerate(contenders):
+        method(X[:2000])
+        seconds = {n: timed(partial(method, X[:n]), 3 if place < 4 else 1)[0] for n in sizes}
+        rows.append([name, *(seconds.get(n, "") for n in (10**5, 10**6, 10**7))])
+    table("Seconds", ["Method", "100,000 points", "1,000,000", "10,000,000"], rows)
+    print(f"\nAt 10,000,000 points, the dbscan package takes {rows[3][3] / rows[1][3]:.0f} and {rows[3][3] / rows[2][3]:.0f} times as long.")
+    print(f"Peak memory, the input included, is {in_fresh_process(memory_ratio, X):.1f} times the input.")
+
+
+def quality():
+    import fast_hdbscan
+    from sklearn.cluster import DBSCAN, HDBSCAN, KMeans
+    from sklearn.metrics import adjusted_rand_score
+    from sklearn.neighbors import NearestNeighbors
+
+    from data.shapes import simulated_shapes
+
+    def by_dbscan(X, _):
+        reach = NearestNeighbors(n_neighbors=5).fit(X).kneighbors()[0][:, -1]
+        return DBSCAN(eps=np.quantile(reach, 0.95), min_samples=5).fit_predict(X)
+
+    methods = {
+        "ndgc": lambda X, _: cluster.ndgc(X),
+        "ndgc_classic": lambda X, _: cluster.ndgc_classic(X, divisions=50, distance=0.045),
+        "grid_growing": lambda X, _: cluster.grid_growing(X),
+        "k-means, told k": lambda X, k: KMeans(k, n_init=10, random_state=0).fit_predict(X),
+        "DBSCAN": by_dbscan,
+        "HDBSCAN": lambda X, _: HDBSCAN(min_cluster_size=15, copy=True).fit_predict(X),
+        "PLSCAN": lambda X, _: fast_hdbscan.PLSCAN().fit_predict(X),
+    }
+
+    def scores(sets):
+        return pd.DataFrame(
+            {name: [adjusted_rand_score(label, method(X, label.max() + 1 - label[label >= 0].min())) for X, label in sets.values()] for name, method in methods.items()},
+            [*sets],
+        )
+
+    def published(folder):
+        tables = {path.stem: pd.read_csv(path) for path in sorted(folder.glob("*.csv"))}
+        return scores({name: (rows.drop(columns="label").to_numpy(float), rows.label.to_numpy()) for name, rows in tables.items()})
+
+    own = pd.concat([scores(simulated_shapes(seed)) for seed in (200, 201, 202)])
+    found = [own.mean().to_frame("mean of 36 simulated sets").T]
+    if folder := real("shapes"):
+        flat = published(folder)
+        found = [flat, flat.mean().to_frame(f"mean of these {len(flat)}").T, published(folder / "3d"), *found]
+    rows = [[name, *(f"{score:.2f}" for score in row)] for name, row in pd.concat(found).iterrows()]
+    table("Adjusted Rand index, with noise as a class", ["Set", *methods], rows)
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    speed()
+    quality()

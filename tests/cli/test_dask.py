@@ -1,0 +1,54 @@
+import io
+from pathlib import Path
+
+import geopandas as gpd
+import pandas as pd
+import pytest
+
+from data import simulate
+from tests.checks import assert_same, assert_truthful, at
+
+
+@pytest.fixture
+def small_pieces(monkeypatch):
+    monkeypatch.setattr("geogrid.readers.pieces.ROWS_PER_PIECE", 3000)
+    monkeypatch.setattr("geogrid.readers.pieces.BYTES_PER_PIECE", 150_000)
+
+
+def result_of(outcome):
+    return gpd.read_file(io.BytesIO(outcome.stdout_bytes))
+
+
+@pytest.mark.parametrize("name", ["in.csv", "in.parquet"])
+@pytest.mark.parametrize("job", [["regions"], ["cells", "--cell-size", "300m"], ["habits"]])
+def test_the_same_as_in_memory(run, small_pieces, name, job):
+    fixes = simulate.commuters(12, days=6, every=600)[0].sort_values("tracked_at")
+    fixes.to_parquet("in.parquet", row_group_size=1000)
+    Path("in.csv").write_text("A title\n" + fixes.to_csv(sep=";", decimal=",", index=False))
+    suffix = Path(name).suffix
+    whole, parts = (run(*job, name, "--labels", f"{i}{suffix}", *more) for i, more in enumerate([[], ["--dask"]]))
+    assert_same(result_of(whole), result_of(parts))
+    assert f"Read {len(fixes):,} points" in parts.stderr
+    labels = [(pd.read_csv if suffix == ".csv" else pd.read_parquet)(f"{i}{suffix}") for i in (0, 1)]
+    assert sorted(labels[0].iloc[:, -1]) == sorted(labels[1].iloc[:, -1])
+
+
+def test_zones_from_a_folder_with_labels_in_order(run, small_pieces):
+    points = at(simulate.city(9000), population=range(9000))
+    points.loc[5000, "lat"] = None
+    Path("in").mkdir()
+    for i in range(3):
+        points[3000 * i : 3000 * (i + 1)].to_csv(f"in/{i}.csv", index=False)
+    outcome = run("zones", "in", "--zones", 5, "--dask", "--labels", "l.parquet", "--map", "z.html")
+    assert "Skipped 1 row: no position" in outcome.stderr
+    labels = pd.read_parquet("l.parquet")
+    assert labels.population.tolist() == points.dropna().population.tolist()
+    assert_truthful(result_of(outcome), labels, labels.population)
+
+
+def test_what_cannot_be_done_in_partitions(run):
+    Path("a.geojson").write_text("{}")
+    Path("a.csv").write_text("lon,lat,pop\n1,2,-3\n")
+    assert "Parquet and CSV" in run("regions", "a.geojson", "--dask", code=2).stderr
+    assert ".csv or a .parquet" in run("regions", "a.csv", "--dask", "--labels", "l.gpkg", code=2).stderr
+    assert "'-3' in line 2" in run("regions", "a.csv", "--dask", code=2).stderr.replace("-3.0", "-3")

@@ -1,0 +1,102 @@
+import json
+import sqlite3
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import pyogrio
+import pytest
+import shapely
+
+import geogrid as gg
+from geogrid.results import SHORT_NAMES
+from tests.checks import HOSTILE, assert_truthful, at, exported
+
+KINDS = ["zones", "stations", "regions", "cells", "stays", "places"]
+
+
+def read_back(path):
+    if path.suffix == ".csv":
+        rows = pd.read_csv(path)
+        shapes = shapely.from_wkt(rows.WKT) if "WKT" in rows else shapely.points(rows.lon, rows.lat)
+        return gpd.GeoDataFrame(rows, geometry=np.asarray(shapes), crs=4326)
+    return gpd.read_parquet(path) if path.suffix == ".parquet" else gpd.read_file(path, layer=0)
+
+
+@pytest.mark.parametrize("suffix", [".geojson", ".gpkg", ".parquet", ".fgb", ".shp", ".csv"])
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_result_in_every_format(results, tmp_path, kind, suffix):
+    result = results[kind]
+    gg.write(result, path := tmp_path / f"out{suffix}")
+    back = read_back(path).rename(columns={short: name for name, short in SHORT_NAMES.items()})
+    assert shapely.equals(back.geometry.array, result.geometry.array).all()
+    assert set(result.columns) <= set(back.columns)
+    numbers = result.select_dtypes("number").columns
+    np.testing.assert_allclose(back[numbers], result[numbers], rtol=1e-12, atol=1e-13)
+    assert (tmp_path / "out.qml").exists() == (suffix not in (".gpkg", ".csv"))
+    assert not list(tmp_path.glob(".*"))
+    gg.write(result[:0], path)
+    assert suffix == ".csv" or read_back(path).empty
+
+
+def test_geojson_follows_rfc_7946(results, tmp_path):
+    gg.write(results["zones"].to_crs(3857).assign(odd=np.inf), tmp_path / "a.geojson")
+    document = json.loads((tmp_path / "a.geojson").read_text(), parse_constant=pytest.fail)
+    assert "crs" not in document
+    for feature, zone in zip(document["features"], results["zones"].geometry, strict=True):
+        shape = shapely.geometry.shape(feature["geometry"])
+        assert shape.exterior.is_ccw and shape.hausdorff_distance(zone) < 1e-9
+        assert feature["properties"]["odd"] is None
+    with pytest.raises(gg.InputError, match="always in WGS84"):
+        gg.write(results["zones"], tmp_path / "a.geojson", dst_crs=3857)
+
+
+@pytest.mark.parametrize(("origin", "crs"), [((25, 65), 3067), ((180, -17), 3460)])
+def test_another_crs_keeps_the_counts(origin, crs):
+    points = at(np.random.default_rng(0).normal(0, 30_000, (50_000, 2)), origin)
+    zones = exported(gg.make_zones(points, n_zones=12), ".gpkg", dst_crs=crs)
+    assert zones.crs == crs
+    assert (zones.count_geometries() == 1).all()
+    assert_truthful(zones, points)
+
+
+def test_a_package_keeps_its_other_layers(results, tmp_path):
+    path = tmp_path / "plan.gpkg"
+    results["cells"].to_file(path, layer="mine")
+    for n in (10, 4):
+        gg.write(results["zones"][:n].assign(fid="text", geom=1), path)
+    assert [name for name, kind in pyogrio.list_layers(path) if kind] == ["mine", "zones", "stations"]
+    assert [len(gpd.read_file(path, layer=name)) for name in ("mine", "zones", "stations")] == [len(results["cells"]), 4, 4]
+
+
+def test_a_users_style_is_never_replaced(results, tmp_path):
+    style = tmp_path / "a.qml"
+    gg.write(results["zones"], tmp_path / "a.geojson", style=False)
+    assert not style.exists()
+    for kind, field in (("zones", "zone_id"), ("cells", "density_km2")):
+        gg.write(results[kind], tmp_path / "a.geojson")
+        assert f'attr="{field}"' in style.read_text()
+    style.write_text(edited := style.read_text().replace("0.35", "2"))
+    gg.write(results["zones"], tmp_path / "a.geojson")
+    assert style.read_text() == edited
+
+    gg.write(results["regions"], tmp_path / "a.gpkg")
+    with sqlite3.connect(tmp_path / "a.gpkg") as database:
+        database.execute("UPDATE layer_styles SET styleQML = '<qgis>mine</qgis>'")
+    gg.write(results["regions"], tmp_path / "a.gpkg")
+    assert database.execute("SELECT styleQML FROM layer_styles").fetchall() == [("<qgis>mine</qgis>",)]
+    database.close()
+
+
+def test_formulas_stay_text_in_a_csv(results, tmp_path):
+    names = ["=1+1", "+SUM(A1)", "@x", "-2+3", "-12,5", HOSTILE[0]]
+    gg.write(results["stations"][:6].assign(**{"=name": names}), tmp_path / "a.csv")
+    assert pd.read_csv(tmp_path / "a.csv")["'=name"].tolist() == [f"'{name}" for name in names[:4]] + names[4:]
+
+
+def test_a_failed_write_leaves_the_old_file(results, tmp_path, monkeypatch):
+    (path := tmp_path / "a.geojson").write_text("old")
+    monkeypatch.setattr("geogrid.export.style.qml", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        gg.write(results["zones"], path)
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]

@@ -1,0 +1,106 @@
+"""Dask frames, on a cluster of two worker processes on loopback."""
+
+import os
+import signal
+import subprocess
+import sys
+
+import dask.dataframe as dd
+import dask_geopandas
+import distributed
+import numpy as np
+import pandas as pd
+import pytest
+
+import geogrid as gg
+from data import simulate
+from tests.checks import as_geodataframe, assert_same, assert_truthful, at, notes
+
+
+@pytest.fixture(scope="module")
+def client():
+    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": None}
+    with distributed.LocalCluster(processes=True, **options) as cluster, distributed.Client(cluster) as client:
+        yield client
+
+
+@pytest.fixture(scope="module")
+def people():
+    points = at(simulate.city(60_000))
+    return points.assign(population=np.random.default_rng(0).lognormal(size=len(points)))
+
+
+@pytest.fixture(scope="module")
+def fixes():
+    return simulate.commuters(8, days=8)[0].sample(frac=1, random_state=0).reset_index(drop=True)
+
+
+@pytest.mark.parametrize(
+    ("job", "options"),
+    [
+        (gg.find_regions, {"cell_size": 300}),
+        (gg.find_regions, {}),
+        (gg.find_regions, {"method": "ndgc-classic", "divisions": 40}),
+        (gg.grid_cells, {"cell_size": 500, "grid_crs": 3067}),
+        (gg.make_zones, {"n_zones": 6}),
+    ],
+)
+def test_the_same_as_in_memory(client, people, job, options):
+    parts = job(dd.from_pandas(people, npartitions=7), **options)
+    whole = job(people, **options)
+    if job is gg.make_zones:
+        assert parts.population.tolist() == whole.population.tolist()
+    else:
+        assert_same(parts, whole)
+    assert "Read 60,000 points" in notes(parts)
+
+
+def test_people_scattered_over_partitions(client, fixes):
+    frame = dd.from_pandas(fixes, npartitions=5)
+    assert_same(gg.find_stays(frame), gg.find_stays(fixes))
+    assert_same(gg.find_regions(frame, cell_size=50), gg.find_regions(fixes, cell_size=50))
+
+
+def test_geo_frames_empty_partitions_and_lazy_labels(client, people):
+    points = as_geodataframe(people[:5000])[["geometry"]].to_crs(3067)
+    frame = dask_geopandas.from_geopandas(points, npartitions=5).map_partitions(lambda part: part[part.index >= 1000])
+    cells = gg.grid_cells(frame, cell_size=1000)
+    assert_same(cells, gg.grid_cells(points[1000:], cell_size=1000))
+    pd.testing.assert_series_equal(gg.assign(frame, cells).compute(), gg.assign(points[1000:], cells), check_index_type=False)
+
+
+@pytest.mark.parametrize("stacked", [False, True])
+def test_zones_from_cells_balance_and_repeat(client, tmp_path, stacked):
+    xy = simulate.city(1_300_000)
+    points = at(np.vstack([xy, np.repeat(xy[:40], 2500 * stacked, axis=0)]))
+    points.to_parquet(tmp_path / "people.parquet", row_group_size=200_000)
+    frame = dd.read_parquet(tmp_path / "people.parquet", split_row_groups=True)
+    zones = gg.make_zones(frame, n_zones=20)
+    assert "summed up in" in notes(zones)
+    assert zones.deviation_pct.abs().max() < 0.1
+    if stacked:
+        assert_truthful(zones, points)
+    else:
+        assert_same(zones, gg.make_zones(frame, n_zones=20))
+
+
+def test_killing_a_worker_changes_nothing(client, people, tmp_path):
+    def die_once(part):
+        if 40_000 in part.index and not (tmp_path / "died").exists():
+            (tmp_path / "died").touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return part
+
+    frame = dd.from_pandas(people, npartitions=9).map_partitions(die_once, meta=people)
+    assert_same(gg.find_regions(frame, cell_size=300), gg.find_regions(people, cell_size=300))
+    assert (tmp_path / "died").exists()
+
+
+def test_the_command_on_a_cluster(client, people, tmp_path):
+    people.to_parquet(tmp_path / "people.parquet")
+    command = [sys.executable, "-m", "geogrid", "cells", "people.parquet", "--cell-size", "2km", "--labels", "l.csv", "-q"]
+    with distributed.get_task_stream() as stream:
+        remote = subprocess.run([*command, "--scheduler", client.scheduler.address], cwd=tmp_path, capture_output=True, check=True)
+    assert stream.data
+    assert len(pd.read_csv(tmp_path / "l.csv")) == len(people)
+    assert remote.stdout == subprocess.run([*command, "--overwrite"], cwd=tmp_path, capture_output=True).stdout
