@@ -59,11 +59,25 @@ def in_fresh_process(function, *arguments):
 def in_metres(points: pd.DataFrame) -> np.ndarray:
     """Longitudes and latitudes in an equal-area plane, which geogrid and its peers all get."""
     plane = f"+proj=laea +lon_0={points.lon.median()} +lat_0={points.lat.median()} +datum=WGS84"
-    return np.column_stack(Transformer.from_crs(4326, plane, always_xy=True).transform(points.lon, points.lat))
+    return np.column_stack(
+        Transformer.from_crs(4326, plane, always_xy=True).transform(points.lon, points.lat)
+    )
 
 
 def table(title: str, header: list[str], rows: list[list[object]]) -> None:
     """Print a Markdown table."""
     print(f"\n{title}\n")
     for row in [header, ["---"] * len(header), *rows]:
-        print("| " + " | ".join(f"{v:,.0f}" if isinstance(v, float) and v >= 100 else f"{v:.3g}" if isinstance(v, float) else str(v) for v in row) + " |", flush=True)
+        print(
+            "| "
+            + " | ".join(
+                f"{v:,.0f}"
+                if isinstance(v, float) and v >= 100
+                else f"{v:.3g}"
+                if isinstance(v, float)
+                else str(v)
+                for v in row
+            )
+            + " |",
+            flush=True,
+        )

@@ -14,8 +14,12 @@ N = 5_000_000
 
 if __name__ == "__main__":
     random = np.random.default_rng(0)
-    places = pd.DataFrame(simulate.to_lonlat(simulate.city(N), (20.55, 47.05)), columns=["lon", "lat"]).round(6)
-    times = np.datetime_as_string(np.datetime64("2024-01-01T00:00:00") + np.arange(N), timezone="UTC")
+    places = pd.DataFrame(
+        simulate.to_lonlat(simulate.city(N), (20.55, 47.05)), columns=["lon", "lat"]
+    ).round(6)
+    times = np.datetime_as_string(
+        np.datetime64("2024-01-01T00:00:00") + np.arange(N), timezone="UTC"
+    )
     tables = {
         "lon, lat": places,
         "lon, lat, population": places.assign(population=random.integers(0, 900, N)),
@@ -25,6 +29,15 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         for name, content in tables.items():
             content.to_csv(path := f"{folder}/points.csv", index=False)
-            ours, plain = (timed(work)[0] for work in (partial(open_dataset, path, {}, times=True), partial(pd.read_csv, path)))
+            ours, plain = (
+                timed(work)[0]
+                for work in (
+                    partial(open_dataset, path, {}, times=True),
+                    partial(pd.read_csv, path),
+                )
+            )
             rows.append([name, ours, plain, ours / plain])
+        # Plain read_csv leaves times as text, which geogrid cannot.
+        plain = timed(partial(pd.read_csv, path, parse_dates=["time"]), 1)[0]
+        rows.append(["the same, with parse_dates", ours, plain, ours / plain])
     table(f"Seconds for {N:,} rows", ["Columns", "geogrid", "pandas.read_csv", "Ratio"], rows)

@@ -48,8 +48,12 @@ def speed():
         seconds = {n: timed(partial(method, X[:n]), 3 if place < 4 else 1)[0] for n in sizes}
         rows.append([name, *(seconds.get(n, "") for n in (10**5, 10**6, 10**7))])
     table("Seconds", ["Method", "100,000 points", "1,000,000", "10,000,000"], rows)
-    print(f"\nAt 10,000,000 points, the dbscan package takes {rows[3][3] / rows[1][3]:.0f} and {rows[3][3] / rows[2][3]:.0f} times as long.")
-    print(f"Peak memory, the input included, is {in_fresh_process(memory_ratio, X):.1f} times the input.")
+    print(
+        f"\nAt 10,000,000 points, the dbscan package takes {rows[3][3] / rows[1][3]:.0f} and {rows[3][3] / rows[2][3]:.0f} times as long."
+    )
+    print(
+        f"Peak memory, the input included, is {in_fresh_process(memory_ratio, X):.1f} times the input."
+    )
 
 
 def quality():
@@ -76,19 +80,35 @@ def quality():
 
     def scores(sets):
         return pd.DataFrame(
-            {name: [adjusted_rand_score(label, method(X, label.max() + 1 - label[label >= 0].min())) for X, label in sets.values()] for name, method in methods.items()},
+            {
+                name: [
+                    adjusted_rand_score(label, method(X, label.max() + 1 - label[label >= 0].min()))
+                    for X, label in sets.values()
+                ]
+                for name, method in methods.items()
+            },
             [*sets],
         )
 
     def published(folder):
         tables = {path.stem: pd.read_csv(path) for path in sorted(folder.glob("*.csv"))}
-        return scores({name: (rows.drop(columns="label").to_numpy(float), rows.label.to_numpy()) for name, rows in tables.items()})
+        return scores(
+            {
+                name: (rows.drop(columns="label").to_numpy(float), rows.label.to_numpy())
+                for name, rows in tables.items()
+            }
+        )
 
     own = pd.concat([scores(simulated_shapes(seed)) for seed in (200, 201, 202)])
     found = [own.mean().to_frame("mean of 36 simulated sets").T]
     if folder := real("shapes"):
         flat = published(folder)
-        found = [flat, flat.mean().to_frame(f"mean of these {len(flat)}").T, published(folder / "3d"), *found]
+        found = [
+            flat,
+            flat.mean().to_frame(f"mean of these {len(flat)}").T,
+            published(folder / "3d"),
+            *found,
+        ]
     rows = [[name, *(f"{score:.2f}" for score in row)] for name, row in pd.concat(found).iterrows()]
     table("Adjusted Rand index, with noise as a class", ["Set", *methods], rows)
 

@@ -28,7 +28,10 @@ def quality(X, weight, label):
     load = np.bincount(label, weight)
     centres = np.column_stack([np.bincount(label, weight * axis) / load for axis in X.T])
     squares = ((X - centres[label]) ** 2).sum(axis=1)
-    return [100 * np.abs(load / load.mean() - 1).max(), np.sqrt(np.average(squares, weights=weight))]
+    return [
+        100 * np.abs(load / load.mean() - 1).max(),
+        np.sqrt(np.average(squares, weights=weight)),
+    ]
 
 
 def metis(X, k, weights):
@@ -36,7 +39,9 @@ def metis(X, k, weights):
     from scipy.spatial import Delaunay
 
     graph = pymetis.CSRAdjacency(*Delaunay(X).vertex_neighbor_vertices)
-    found = pymetis.part_graph(k, graph, vweights=weights.astype(int), options=pymetis.Options(ufactor=1))
+    found = pymetis.part_graph(
+        k, graph, vweights=weights.astype(int), options=pymetis.Options(ufactor=1)
+    )
     return np.array(found[1])
 
 
@@ -59,12 +64,19 @@ def main():
     }
     base = runs["even_compact"][0]
     measures = ["Worst deviation %", "RMS m"]
-    rows = [[name, seconds, seconds / base, *quality(X, None, label)] for name, (seconds, label) in runs.items()]
+    rows = [
+        [name, seconds, seconds / base, *quality(X, None, label)]
+        for name, (seconds, label) in runs.items()
+    ]
     table("100,000 people, 20 zones", ["Method", "Seconds", "Times even_compact", *measures], rows)
 
     rows = [[k, *in_fresh_process(growth, 1_000_000, k)] for k in (100, 1000)]
     header = ["Zones", "Seconds", "Times the run above", "GB", *measures]
-    table("even_compact on 1,000,000 people", header, [[k, s, s / base, *rest] for k, s, *rest in rows])
+    table(
+        "even_compact on 1,000,000 people",
+        header,
+        [[k, s, s / base, *rest] for k, s, *rest in rows],
+    )
 
     rows = []
     for name, k in WEIGHTED if real("") else [("city.csv", 10), ("city.csv", 50)]:

@@ -26,13 +26,32 @@ def kernel(function: F) -> F:
 
 def floats(values: Any) -> Floats:
     """Return float64 in C order and writable: any other layout would compile kernels anew."""
-    return np.require(values, np.float64, ["C", "W", "E"])
+    array = np.asarray(values, np.float64, order="C").view()
+    try:
+        array.flags.writeable = True  # pandas lends its arrays read-only; kernels only read them.
+    except ValueError:
+        return array.copy()
+    return array
 
 
 def ranges(lengths: Ints) -> tuple[Ints, Ints]:
     """Lay ``range(n)`` for each n end to end. Return each item's range, and its value."""
     which = np.repeat(np.arange(len(lengths)), lengths)
     return which, np.arange(len(which)) - (np.cumsum(lengths) - lengths)[which]
+
+
+@kernel
+def ranks(ordered: Floats, values: Floats) -> Ints:
+    """As ``np.searchsorted``, but a block of values at a time, so that none waits for the last."""
+    found = np.zeros(len(values), np.int64)
+    for start in range(0, len(values) if len(ordered) else 0, 256):
+        size, block, wanted = len(ordered), found[start : start + 256], values[start : start + 256]
+        while size:
+            half = max(size >> 1, 1)
+            for i in range(len(block)):
+                block[i] += half * (ordered[np.uint64(block[i] + half - 1)] < wanted[i])
+            size -= half
+    return found
 
 
 def sums(labels: Ints, values: Floats | Ints | Mask | None, n: int) -> Floats:

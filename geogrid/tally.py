@@ -9,7 +9,7 @@ from geogrid.arrays import Floats, Ints, Shapes, floats, kernel
 from geogrid.crs import EARTH_RADIUS, geocentric
 from geogrid.dataset import Dataset
 from geogrid.points import Points
-from geogrid.polygons.locate import Locator
+from geogrid.polygons.locate import Locator, Shortcut
 
 _LONGEST = np.pi * EARTH_RADIUS
 
@@ -70,11 +70,16 @@ def count(
     data: Dataset, polygons: Shapes, stations: Stations | None = None, reach: float = 0.0
 ) -> Tally:
     """Count an input in polygons that are in its own CRS."""
-    step = partial(_count_chunk, Locator.of(polygons, reach), len(polygons), stations)
+    many = len(polygons) and (not data.in_memory or len(data.head) > 2_000_000)
+    step = partial(
+        _count_chunk, (Shortcut if many else Locator).of(polygons, reach), len(polygons), stations
+    )
     return data.reduce(step, Tally.merge, "Counting")
 
 
-def _count_chunk(locator: Locator, n: int, stations: Stations | None, points: Points) -> Tally:
+def _count_chunk(
+    locator: Locator | Shortcut, n: int, stations: Stations | None, points: Points
+) -> Tally:
     label, near = locator.find(points.x, points.y)
     tally = Tally.of(label, points.weights, n, *points.lonlat, stations)
     return tally._replace(near=np.unique(np.column_stack([points.x[near], points.y[near]]), axis=0))

@@ -60,7 +60,9 @@ class Tracks(NamedTuple):
     def usual_gaps(self) -> Floats:
         """Each person's median seconds from fix to fix; zero where they have too few to tell."""
         gaps = np.diff(self.began) / 1e6
-        return floats([np.median(gaps[a : b - 1]) if b - a > 8 else 0 for a, b in pairwise(self.starts)])
+        return floats(
+            [np.median(gaps[a : b - 1]) if b - a > 8 else 0 for a, b in pairwise(self.starts)]
+        )
 
 
 def persons(rows: pd.DataFrame) -> tuple[Ints, pd.Index]:

@@ -124,7 +124,9 @@ def _from_time(points: Points) -> Points:
     ]
     gap[tracks.starts[1:][np.diff(tracks.starts) > 0] - 1] = 0
     moved = ground_distance(tracks.xyz, np.roll(tracks.xyz, -1, axis=0))
-    moving_cap = np.repeat(np.clip(3 * tracks.usual_gaps(), 10, _LONGEST_STEP), np.diff(tracks.starts))
+    moving_cap = np.repeat(
+        np.clip(3 * tracks.usual_gaps(), 10, _LONGEST_STEP), np.diff(tracks.starts)
+    )
     stayed = (moved <= WAKING_RADIUS) & (gap <= MAX_GAP)
     seconds = (
         np.minimum(gap, np.where(stayed, _SILENT_CAP, moving_cap))

@@ -19,8 +19,17 @@ from tests.checks import as_geodataframe, assert_same, assert_truthful, at, note
 
 @pytest.fixture(scope="module")
 def client():
-    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": None}
-    with distributed.LocalCluster(processes=True, **options) as cluster, distributed.Client(cluster) as client:
+    options = {
+        "n_workers": 2,
+        "threads_per_worker": 1,
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+        "worker_dashboard_address": None,
+    }
+    with (
+        distributed.LocalCluster(processes=True, **options) as cluster,
+        distributed.Client(cluster) as client,
+    ):
         yield client
 
 
@@ -63,10 +72,14 @@ def test_people_scattered_over_partitions(client, fixes):
 
 def test_geo_frames_empty_partitions_and_lazy_labels(client, people):
     points = as_geodataframe(people[:5000])[["geometry"]].to_crs(3067)
-    frame = dask_geopandas.from_geopandas(points, npartitions=5).map_partitions(lambda part: part[part.index >= 1000])
+    frame = dask_geopandas.from_geopandas(points, npartitions=5).map_partitions(
+        lambda part: part[part.index >= 1000]
+    )
     cells = gg.grid_cells(frame, cell_size=1000)
     assert_same(cells, gg.grid_cells(points[1000:], cell_size=1000))
-    pd.testing.assert_series_equal(gg.assign(frame, cells).compute(), gg.assign(points[1000:], cells), check_index_type=False)
+    pd.testing.assert_series_equal(
+        gg.assign(frame, cells).compute(), gg.assign(points[1000:], cells), check_index_type=False
+    )
 
 
 @pytest.mark.parametrize("stacked", [False, True])
@@ -98,9 +111,28 @@ def test_killing_a_worker_changes_nothing(client, people, tmp_path):
 
 def test_the_command_on_a_cluster(client, people, tmp_path):
     people.to_parquet(tmp_path / "people.parquet")
-    command = [sys.executable, "-m", "geogrid", "cells", "people.parquet", "--cell-size", "2km", "--labels", "l.csv", "-q"]
+    command = [
+        sys.executable,
+        "-m",
+        "geogrid",
+        "cells",
+        "people.parquet",
+        "--cell-size",
+        "2km",
+        "--labels",
+        "l.csv",
+        "-q",
+    ]
     with distributed.get_task_stream() as stream:
-        remote = subprocess.run([*command, "--scheduler", client.scheduler.address], cwd=tmp_path, capture_output=True, check=True)
+        remote = subprocess.run(
+            [*command, "--scheduler", client.scheduler.address],
+            cwd=tmp_path,
+            capture_output=True,
+            check=True,
+        )
     assert stream.data
     assert len(pd.read_csv(tmp_path / "l.csv")) == len(people)
-    assert remote.stdout == subprocess.run([*command, "--overwrite"], cwd=tmp_path, capture_output=True).stdout
+    assert (
+        remote.stdout
+        == subprocess.run([*command, "--overwrite"], cwd=tmp_path, capture_output=True).stdout
+    )

@@ -3,6 +3,8 @@
 No GIS library is imported until a command runs, so that help comes at once.
 """
 
+import atexit
+import gc
 from typing import Annotated
 
 import typer
@@ -39,4 +41,7 @@ def _about(
 
 def main() -> None:
     """Run the command."""
+    # Imports make a million objects that live to the end. Sweeping them takes a sixth of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     app(prog_name="geogrid")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from geogrid.arrays import Floats, floats, kernel
+from geogrid.arrays import Floats, Ints, floats, kernel
 
 _SAMPLE_SIZE = 30_000
 _QUERIES = 4_000
@@ -26,8 +26,13 @@ class Sample(NamedTuple):
     @classmethod
     def of(cls, X: Floats) -> "Sample":
         """Sample some points."""
-        rows, hashes = _lowest_hashes(floats(X).view(np.uint64), _SAMPLE_SIZE)
-        return cls.merge([cls(hashes, X[rows])])
+        bits, bar = floats(X).view(np.uint64), 1.2 * _SAMPLE_SIZE / max(len(X), 1)
+        # The first bar supposes that all points differ. It rises as far as stacks make it necessary.
+        while True:
+            rows, hashes = _hashes_under(bits, bar)
+            if len(rows) >= _SAMPLE_SIZE or bar >= 1:
+                return cls.merge([cls(hashes, X[rows])])
+            bar *= min(1.3 * _SAMPLE_SIZE / max(len(rows), 1), 100)
 
     @classmethod
     def merge(cls, parts: list["Sample"]) -> "Sample":
@@ -60,11 +65,11 @@ def choose_cell_size(X: Floats, n_distinct: float, dimensions: int) -> float:
 
 
 @kernel
-def _lowest_hashes(bits: NDArray[np.uint64], n: int) -> tuple[NDArray[np.int64], Floats]:
-    """Keep the rows whose hash lies under a bar, and halve the bar whenever they are too many."""
-    slots = 1 << 18
-    hashes, rows = np.full(slots, 2.0), np.empty(slots, np.int64)
-    bar, kept = 1.0, 0
+def _hashes_under(bits: NDArray[np.uint64], bar: float) -> tuple[Ints, Floats]:
+    """One row for each distinct location whose hash, from 0 to 1, lies under a bar."""
+    last = (1 << 18) - 1
+    table, rows, hashes = np.full(last + 1, -1, np.int32), np.empty(last, np.int64), np.empty(last)
+    kept = 0
     for i in range(len(bits)):
         code = np.uint64(0x2545F4914F6CDD1D)
         for axis in range(bits.shape[1]):
@@ -72,23 +77,11 @@ def _lowest_hashes(bits: NDArray[np.uint64], n: int) -> tuple[NDArray[np.int64],
             code = (code ^ (code >> np.uint64(32))) * np.uint64(0xD6E8FEB86659FD93)
             code ^= code >> np.uint64(32)
         value = np.int64(code >> np.uint64(11)) / 2.0**53
-        if value < bar:
-            kept += _insert(hashes, rows, value, i)
-        if kept > 3 * n:
-            bar, kept = bar / 2, 0
-            old_hashes, old_rows = hashes, rows
-            hashes, rows = np.full(slots, 2.0), np.empty(slots, np.int64)
-            for slot in range(slots):
-                if old_hashes[slot] < bar:
-                    kept += _insert(hashes, rows, old_hashes[slot], old_rows[slot])
-    return rows[hashes < bar], hashes[hashes < bar]
-
-
-@kernel
-def _insert(hashes: Floats, rows: NDArray[np.int64], value: float, row: int) -> bool:
-    slot = np.int64(value * 2.0**53) & (len(hashes) - 1)
-    while hashes[slot] < 2 and hashes[slot] != value:
-        slot = (slot + 1) & (len(hashes) - 1)
-    is_new = hashes[slot] != value
-    hashes[slot], rows[slot] = value, row
-    return bool(is_new)
+        if value < bar and kept < last:
+            slot = np.int64(code >> np.uint64(11)) & last
+            while table[slot] >= 0 and hashes[table[slot]] != value:
+                slot = (slot + 1) & last
+            if table[slot] < 0:
+                table[slot], rows[kept], hashes[kept] = kept, i, value
+                kept += 1
+    return rows[:kept], hashes[:kept]

@@ -3,9 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
+import shapely
 
-from geogrid.arrays import Floats, Ints, Mask, Shapes, floats, kernel, ranges
+from geogrid.arrays import Floats, Ints, Mask, Shapes, floats, kernel, ranges, ranks
 from geogrid.polygons.edges import Edges, ragged
+
+_RASTER = 768
+_UNSURE = -2
 
 
 class Locator(NamedTuple):
@@ -59,15 +63,39 @@ class Locator(NamedTuple):
         return _find(floats(x), floats(y), *self)
 
 
+class Shortcut(NamedTuple):
+    """A locator for millions of points, with a raster that answers for all those far from an edge."""
+
+    locator: Locator
+    corner: Floats
+    pixel: float
+    raster: Ints
+
+    @classmethod
+    def of(cls, polygons: Shapes, reach: float) -> "Shortcut":
+        """Index polygons, of which one at least is not empty."""
+        low, high = shapely.total_bounds(polygons).reshape(2, 2)
+        pixel = float((high - low).max()) / _RASTER
+        x, y = (low + (np.indices((_RASTER, _RASTER)).reshape(2, -1).T + 0.5) * pixel).T
+        label, near = Locator.of(polygons, 0.71 * pixel + reach).find(x, y)
+        return cls(Locator.of(polygons, reach), floats(low), pixel, np.where(near, _UNSURE, label))
+
+    def find(self, x: Floats, y: Floats) -> tuple[Ints, Mask]:
+        """As `Locator.find`."""
+        label = _look_up(floats(x), floats(y), self.corner, self.pixel, self.raster)
+        unsure, near = np.flatnonzero(label == _UNSURE), np.zeros(len(x), bool)
+        label[unsure], near[unsure] = self.locator.find(x[unsure], y[unsure])
+        return label, near
+
+
 @kernel
-def rank(ordered: Floats, value: float, start: int, end: int) -> int:
-    """The first place in a stretch of sorted values that holds no less than a value."""
-    size = end - start
-    while size > 1:
-        half = size >> 1
-        start += half * (ordered[start + half - 1] < value)
-        size -= half
-    return start + int(size == 1 and ordered[start] < value)
+def _look_up(x: Floats, y: Floats, corner: Floats, pixel: float, raster: Ints) -> Ints:
+    label = np.full(len(x), _UNSURE)
+    for i in range(len(x)):
+        column, row = (x[i] - corner[0]) / pixel, (y[i] - corner[1]) / pixel
+        if 0 <= column < _RASTER and 0 <= row < _RASTER:
+            label[i] = raster[int(column) * _RASTER + int(row)]
+    return label
 
 
 @kernel
@@ -89,15 +117,14 @@ def _find(
     edges: Floats,
     reach: float,
 ) -> tuple[Ints, Mask]:
-    label, near = np.empty(len(xs), np.int64), np.zeros(len(xs), np.bool_)
-    # Searched in a loop of their own, many points can wait for memory at once.
-    for i in range(len(xs)):
-        label[i] = rank(cuts, ys[i], 0, len(cuts))
-    rights = spans[:, 2].copy()
+    label, near = ranks(cuts, ys), np.zeros(len(xs), np.bool_)
     for i in range(len(xs)):
         x, y, strip, found = xs[i], ys[i], label[i], -1
-        end = first_group[strip + 1]
-        for group in range(rank(rights, x, first_group[strip], end), end):
+        first, last = first_group[strip], first_group[strip + 1]
+        while first < last:
+            middle = (first + last) >> 1
+            first, last = (middle + 1, last) if spans[middle, 2] < x else (first, middle)
+        for group in range(first, first_group[strip + 1]):
             if spans[group, 0] > x:
                 break
             if spans[group, 1] < x:

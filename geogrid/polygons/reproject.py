@@ -67,7 +67,9 @@ def to_crs(shapes: Shapes, source: CRS, target: CRS) -> Shapes:
         elif source.is_geographic and (west := xy[:, 0] == -180).any():
             # Where the target has no cut at 180°, its two banks must meet exactly, to join again.
             east = step(xy[west] * [-1, 1])
-            moved[west] = np.where(np.abs(east - moved[west]).max(axis=1, keepdims=True) < 1, east, moved[west])
+            moved[west] = np.where(
+                np.abs(east - moved[west]).max(axis=1, keepdims=True) < 1, east, moved[west]
+            )
         return moved
 
     return _transformed(shapes, step, source, target)

@@ -28,7 +28,7 @@ _TOTAL = re.compile(r"(?i)\s*(grand )?(totals?|totale|sum|summe|summa|gesamt|yht
 class Table(NamedTuple):
     """What a format's reader gives: a DataFrame or GeoDataFrame, and what the format knows of it.
 
-    In an ``untyped`` table, all is text, and columns not listed as ``text`` may hold numbers.
+    In an ``untyped`` table, columns of text that are not listed as ``text`` may hold numbers.
     Times with no zone are ``utc``, and the ``decimal`` mark is known, where the format says so.
     """
 
@@ -106,13 +106,17 @@ def _positions(
     return from_geometries(rows, np.asarray(shapes.array), crs, reading.weight, summary)
 
 
-def _coordinates(rows: pd.DataFrame, lon_name: str, lat_name: str, summary: Summary) -> tuple[Floats, Floats]:
+def _coordinates(
+    rows: pd.DataFrame, lon_name: str, lat_name: str, summary: Summary
+) -> tuple[Floats, Floats]:
     lon, lat = rows[lon_name], rows[lat_name]
     if lon_name == lat_name:
         pair = lon.astype("str").str.extract(r"(-?\d+\.\d+)°?[,; ]+(-?\d+\.\d+)")
         lon, lat = (pair[1], pair[0]) if latitude_first(lon_name) else (pair[0], pair[1])
     x, y = numbers.degrees(lon, "EW"), numbers.degrees(lat, "NS")
     for column, values in ((lon, x), (lat, y)):
+        if not numbers.is_text(column):
+            continue
         unread = numbers.trimmed(column[np.isnan(values)]).dropna()
         if len(unread) > np.count_nonzero(~np.isnan(values)):
             raise InputError(
@@ -120,7 +124,9 @@ def _coordinates(rows: pd.DataFrame, lon_name: str, lat_name: str, summary: Summ
                 "Name the right columns with --columns lon=NAME,lat=NAME."
             )
         if len(unread):
-            summary.say(f"Column {column.name!r} holds values that are no coordinate, such as {unread.iloc[0][:60]!r}.")
+            summary.say(
+                f"Column {column.name!r} holds values that are no coordinate, such as {unread.iloc[0][:60]!r}."
+            )
     return (x / 1e7, y / 1e7) if squeezed(lon_name).endswith("e7") else (x, y)
 
 

@@ -39,10 +39,11 @@ def find_layout(head: str, reading: Reading) -> Layout:
     if not any(re.search(r"\w", line) for line in lines):
         raise NoPositions("The file is empty.")
     splits = {separator: [_fields(line, separator) for line in lines] for separator in SEPARATORS}
+    above_data = min(_TITLE_LINES, *map(_start_of_data, splits.values()))
     headers = [
         (score, i, -rank, separator)
         for rank, (separator, rows) in enumerate(splits.items())
-        for i in range(min(len(rows), _TITLE_LINES))
+        for i in range(min(len(rows), above_data + 1))
         if (score := _header_score(rows, i, reading))
     ]
     # A title may mention the coordinates too; the header is the last line that explains the data.
@@ -65,6 +66,16 @@ def _fields(line: str, separator: str) -> list[str]:
     if len(fields) > MAX_COLUMNS and separator != " ":
         raise InputError(f"A line has more than {MAX_COLUMNS:,} columns.")
     return [field.strip() for field in fields[:MAX_COLUMNS]]
+
+
+def _start_of_data(rows: list[list[str]]) -> int:
+    """The first of ten lines in a row that are alike and hold numbers: no header comes after it."""
+    run = 0
+    for i, row in enumerate(rows):
+        run = run + 1 if _is_data(row) and len(row) == len(rows[i - 1]) else 0
+        if run == 10:
+            return i - 9
+    return len(rows)
 
 
 def _header_score(rows: list[list[str]], i: int, reading: Reading) -> tuple[int, int] | None:

@@ -76,15 +76,15 @@ def _sexagesimal(text: pd.Series, hemispheres: str, name: str) -> Floats:
 
 
 def decimal_mark(column: pd.Series) -> str | None:
-    """The decimal mark of a coordinate column of text, which tells that of the whole table."""
-    if not is_text(column):
-        return None
+    """The decimal mark of a coordinate column, which tells that of the whole table."""
     marks = column.head(1000).astype("str").str.extract(r"([.,])\d*[^.,]*$")[0].dropna()
     return str(marks.iloc[0]) if marks.nunique() == 1 else None
 
 
 def typed(column: pd.Series, decimal: str | None, *, certain: bool = False) -> pd.Series:
     """Turn text into numbers where that can neither change a code nor misread a count."""
+    if not is_text(column):
+        return column
     head = _in_ascii(trimmed(column.head(200))).dropna()
     if not head.str.fullmatch(rf"[+−-]?[\d.,]({_SPACES}|[\d.,eE+-])*").all():
         return column

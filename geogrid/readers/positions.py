@@ -14,6 +14,8 @@ from geogrid.summary import Summary
 
 def placed(points: Points, reading: Reading, roles: dict[str, str], summary: Summary) -> Points:
     """Keep the rows that have a position on Earth, and that lie in the box if one is given."""
+    if points.crs.is_geographic and not reading.bbox and _all_on_earth(points):
+        return points
     keep = np.isfinite(points.x) & np.isfinite(points.y)
     summary.skip("no position", len(points) - np.count_nonzero(keep))
     if points.crs.is_geographic:
@@ -34,6 +36,11 @@ def placed(points: Points, reading: Reading, roles: dict[str, str], summary: Sum
         summary.filtered += int(np.count_nonzero(keep & ~inside))
         keep &= inside
     return points if keep.all() else points.take(keep)
+
+
+def _all_on_earth(points: Points) -> bool:
+    x, y = points.x, points.y
+    return bool(len(x) and -180 <= x.min() <= x.max() <= 180 and -90 <= y.min() <= y.max() <= 90)
 
 
 def _wrapped(points: Points, possible: Mask, summary: Summary) -> tuple[Points, Mask]:

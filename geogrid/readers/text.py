@@ -1,8 +1,10 @@
 """Text tables: CSV, TSV, space-separated and their kin."""
 
 import io
+import mmap
 import re
 from pathlib import Path
+from typing import Any
 
 import charset_normalizer
 import numpy as np
@@ -15,18 +17,51 @@ from geogrid.points import USER
 from geogrid.readers import mopsi
 from geogrid.readers.frames import Table
 from geogrid.readers.layout import SEPARATORS, Layout, find_layout
+from geogrid.readers.names import find_roles, is_population
+from geogrid.readers.numbers import is_text
 from geogrid.readers.options import Reading
 from geogrid.summary import Summary
 
 HEAD_BYTES = 1 << 21
+_SAMPLE_BYTES = 1 << 16
 _SURPLUS = "\0surplus"
 
 
 def read(path: Path, reading: Reading, summary: Summary) -> Table:
-    """Read a text table, with every column as text."""
+    """Read a text table."""
+    if (
+        reading.encoding is None
+        and path.stat().st_size > HEAD_BYTES
+        and (table := _large_and_plain(path, reading, summary))
+    ):
+        return table
     data = as_utf8(path.read_bytes(), reading.encoding, summary)
     layout = layout_of(data, reading, summary)
     return parse(data[body_start(data, layout) :], layout, path, layout.skip + 1)
+
+
+def _large_and_plain(path: Path, reading: Reading, summary: Summary) -> Table | None:
+    """The fastest way: UTF-8 where it lies on disk, with plain coordinates and counts as numbers."""
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        head, quoted = data[: data.rfind(b"\n", 0, HEAD_BYTES) + 1], data.find(b'"') >= 0
+    if quoted or not head or b"\0" in head:
+        return None
+    layout = layout_of(as_utf8(head, None, Summary()), reading, summary)
+    start, roles = body_start(head, layout), find_roles(layout.names, reading)
+    sample = _regular(head[start : start + _SAMPLE_BYTES].rpartition(b"\n")[0], layout, {})
+    if sample is None or not all(name.isascii() for name in layout.names):
+        return None
+    kinds = {
+        name: pa.int64()
+        for name in layout.names
+        if is_population(name) and sample[name].str.isdecimal().all()
+    }
+    for name in {roles.get("lon"), roles.get("lat")} - {None}:
+        if sample[name].str.fullmatch(r"-?\d+\.\d+", na=True).mean() > 0.9:
+            kinds[name] = pa.float64()
+    with pa.memory_map(str(path)) as source:
+        rows = _regular(source.read_buffer()[start:], layout, kinds)
+    return None if rows is None else _tidied(rows, layout, path, layout.skip + 1)
 
 
 def as_utf8(data: bytes, encoding: str | None, summary: Summary) -> bytes:
@@ -70,15 +105,19 @@ def body_start(data: bytes, layout: Layout) -> int:
 
 def parse(body: bytes, layout: Layout, path: Path, first_line_number: int | None) -> Table:
     """Parse rows of data. They are indexed by line number, if that of the first is known."""
-    rows = _regular(body, layout)
-    if rows is None:
-        rows = _ragged(body, layout)
+    # A quote that is never closed would swallow the rest of the file without complaint.
+    quotes = body.count(b'"')
+    rows = None if quotes % 2 else _regular(body, layout, {}, quoted=quotes > 0)
+    return _tidied(_ragged(body, layout) if rows is None else rows, layout, path, first_line_number)
+
+
+def _tidied(rows: pd.DataFrame, layout: Layout, path: Path, first_line_number: int | None) -> Table:
     start = first_line_number or 0
     rows.index = pd.RangeIndex(start, start + len(rows), name="line" if first_line_number else None)
-    maybe_empty = rows[rows.iloc[:, 0].isna() | rows.iloc[:, 0].str.isspace()]
-    empty = maybe_empty.apply(lambda column: column.fillna("").str.strip() == "").all(axis=1)
-    if empty.any():
-        rows = rows.drop(maybe_empty.index[empty])
+    first = rows.iloc[:, 0]
+    if (blank := first.isna() | first.str.isspace() if is_text(first) else first.isna()).any():
+        empty = rows[blank].astype("str").apply(lambda column: column.fillna("").str.strip() == "")
+        rows = rows.drop(empty.index[empty.all(axis=1)])
     unnamed = [
         name for name in rows if re.fullmatch(r"column_\d+", name) and rows[name].isna().all()
     ]
@@ -86,30 +125,31 @@ def parse(body: bytes, layout: Layout, path: Path, first_line_number: int | None
     return Table(rows, layout.format, untyped=True, text=(USER,) * (layout.format == mopsi.ROUTE))
 
 
-def _regular(body: bytes, layout: Layout) -> pd.DataFrame | None:
+def _regular(
+    body: Any, layout: Layout, kinds: dict[Any, Any], *, quoted: bool = False
+) -> pd.DataFrame | None:
     """The fast way, for rows that all have the header's width and no padding."""
     separator = layout.separator
-    if separator + " " in body[:HEAD_BYTES].decode(errors="ignore") or (
+    if separator.encode() + b" " in bytes(body[:_SAMPLE_BYTES]) or (
         separator == " " and re.search(rb"  |\t", body)
     ):
         return None
     try:
         table = csv.read_csv(
             pa.BufferReader(body),
-            csv.ReadOptions(column_names=layout.names, block_size=1 << 22),
+            csv.ReadOptions(column_names=layout.names, block_size=1 << 21),
             csv.ParseOptions(
-                delimiter=separator, newlines_in_values=b'"' in body, ignore_empty_lines=False
+                delimiter=separator, newlines_in_values=quoted, ignore_empty_lines=False
             ),
             csv.ConvertOptions(
-                column_types=dict.fromkeys(layout.names, pa.large_string()),
+                column_types=dict.fromkeys(layout.names, pa.large_string()) | kinds,
                 strings_can_be_null=True,
                 null_values=[""],
             ),
         )
     except pa.ArrowInvalid:
         return None
-    # A quote that is never closed swallows the rest of the file without complaint.
-    return None if body.count(b'"') % 2 else table.to_pandas()
+    return table.to_pandas(split_blocks=True)
 
 
 def _ragged(body: bytes, layout: Layout) -> pd.DataFrame:

@@ -95,7 +95,9 @@ def _from_numbers(column: pd.Series, named: bool) -> pd.Series:
             if times.notna().sum() >= 0.9 * values.notna().sum():
                 return times
     if 25_569 < typical < 60_000 and re.search("(?i)dat[eu]|stamp|_at$", str(column.name)):
-        return pd.Timestamp("1899-12-30") + pd.to_timedelta((values.where(values.between(1, 1e5)) * 86_400).round(), "s")
+        return pd.Timestamp("1899-12-30") + pd.to_timedelta(
+            (values.where(values.between(1, 1e5)) * 86_400).round(), "s"
+        )
     per_second = 1000.0 ** sum(typical >= limit for limit in (1e11, 1e14, 1e17))
     micros = (values * (1e6 / per_second)).round()
     micros = micros.where((micros.abs() < 1e16) & (named or (typical >= 1e8 and values > 0)))

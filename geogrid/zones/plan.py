@@ -157,8 +157,8 @@ def _plan(people: People, sites: Sites, request: Request, k: int) -> Plan:
         label[light] = shaped[shape.label]
     else:
         limits = capacity[shaped] if even else _limits(capacity, locations)
-        # Areas are evened out exactly afterwards, so their samples need not fit to the person.
-        rough = people.whole is None
+        # Areas and cells are evened out exactly afterwards, so their samples need not fit to the person.
+        rough = people.patches is not None and not len(heavy)
         fixed = sites.xy[shaped[shaped < len(sites.xy)]]
         found, shape = power_partition(
             rest, len(shaped), clearance(rest.X), sites=fixed, limits=limits, even=even, rough=rough

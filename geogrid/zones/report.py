@@ -40,7 +40,9 @@ def tabulate(plan: Plan, zoning: Zoning, setting: Setting) -> gpd.GeoDataFrame:
             columns=lambda name: f"site_{name}" if str(name).lower() in taken else name
         )
         # New stations have no such values, which would turn whole numbers into floats.
-        own = own.astype({name: "Int64" for name in own if own[name].dtype.kind == "i" and k > len(own)})
+        own = own.astype(
+            {name: "Int64" for name in own if own[name].dtype.kind == "i" and k > len(own)}
+        )
         table = table.join(own.reset_index(drop=True))
     new = np.arange(len(sites.xy), k)
     order = np.append(

@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geogrid.arrays import Floats, floats, kernel
+from geogrid.arrays import Floats, floats, kernel, ranks
 from geogrid.cluster.locations import Locations, curve_positions
-from geogrid.polygons.locate import rank
 from geogrid.polygons.patches import Patches
 from geogrid.zones.area import hull_vertices
 
@@ -64,9 +63,9 @@ class Sketch(NamedTuple):
 
 @kernel
 def _add_up(xy: Floats, weight: Floats, places: Floats, cuts: Floats) -> Floats:
-    cell = np.empty(len(xy), np.int64)
+    cell = ranks(cuts, places)
     for i in range(len(xy)):
-        stretch = rank(cuts, places[i], 1, len(cuts) - 1) - 1
+        stretch = cell[i] - 1
         along = (places[i] - cuts[stretch]) / (cuts[stretch + 1] - cuts[stretch])
         cell[i] = stretch * _CELLS_PER_STRETCH + min(
             int(along * _CELLS_PER_STRETCH), _CELLS_PER_STRETCH - 1

@@ -25,7 +25,9 @@ def test_zones_with_every_output(run, city):
     files = ["-o", "z.gpkg", "--stations", "s.geojson", "--labels", "l.csv", "--map", "z.png"]
     outcome = run("zones", CITY, "--capacity", 150_000, "--range", "5km", *files)
     assert outcome.stdout == ""
-    assert "10 zones for 1,487,000 people" in outcome.stderr and "more than 5,000 m" in outcome.stderr
+    assert (
+        "10 zones for 1,487,000 people" in outcome.stderr and "more than 5,000 m" in outcome.stderr
+    )
     zones, labels = gpd.read_file("z.gpkg", layer="zones"), pd.read_csv("l.csv")
     assert_truthful(zones, city, city.population)
     pd.testing.assert_frame_equal(labels, pd.read_csv(CITY).assign(zone_id=gg.assign(city, zones)))
@@ -39,12 +41,31 @@ def test_regions_go_to_stdout_and_labels_carry_derived_weights(run):
     regions, labels = gpd.read_file(io.BytesIO(outcome.stdout_bytes)), pd.read_csv("l.csv")
     assert_truthful(regions, labels, labels.weight)
     assert labels.region_id.tolist() == gg.assign(labels, regions).tolist()
-    counted = json.loads(run("regions", TRACE, "--weight", "none", "--method", "grid-growing", "--divisions", "40,60").stdout)
-    assert all(f["properties"]["weight"] == f["properties"]["n_points"] for f in counted["features"])
+    counted = json.loads(
+        run(
+            "regions", TRACE, "--weight", "none", "--method", "grid-growing", "--divisions", "40,60"
+        ).stdout
+    )
+    assert all(
+        f["properties"]["weight"] == f["properties"]["n_points"] for f in counted["features"]
+    )
 
 
 def test_habits(run):
-    outcome = run("habits", TRACE, "-o", "h.gpkg", "--stays", "h.gpkg", "--report", "r.html", "--labels", "l.parquet", "--min-duration", "10min")
+    outcome = run(
+        "habits",
+        TRACE,
+        "-o",
+        "h.gpkg",
+        "--stays",
+        "h.gpkg",
+        "--report",
+        "r.html",
+        "--labels",
+        "l.parquet",
+        "--min-duration",
+        "10min",
+    )
     assert "1 home and 1 workplace" in outcome.stderr and "10 min or more" in outcome.stderr
     places, stays = (gpd.read_file("h.gpkg", layer=layer) for layer in ("places", "stays"))
     assert places.visits.sum() == len(stays)
@@ -57,17 +78,36 @@ def test_labels_keep_codes_and_the_inputs_own_columns(run):
     run("cells", "-", "--cell-size", "1km", "--labels", "l.csv", stdin=gzip.compress(text.encode()))
     run("zones", "-", "--zones", 1, "--labels", "m.csv", stdin=text)
     labels = pd.read_csv("m.csv", dtype=str, keep_default_na=False)
-    assert labels[["id", "input_zone_id", "time", "zone_id"]].values.tolist() == [["007", "old", "03/04/2021", "0"], ["NA", "'=1+1", "04/04/2021", "0"]]
+    assert labels[["id", "input_zone_id", "time", "zone_id"]].values.tolist() == [
+        ["007", "old", "03/04/2021", "0"],
+        ["NA", "'=1+1", "04/04/2021", "0"],
+    ]
     assert pd.read_csv("l.csv").cell_id.tolist() == [0, 1]
 
 
 def test_info(run):
-    Path("a.csv").write_text("lon,lat,time,note\n1,2,2024-01-01 10:00,x\n,,,y\n3,4,2024-01-02 11:00,z\n")
+    Path("a.csv").write_text(
+        "lon,lat,time,note\n1,2,2024-01-01 10:00,x\n,,,y\n3,4,2024-01-02 11:00,z\n"
+    )
     facts = json.loads(run("info", "a.csv", "--json").stdout)
     wanted = ("n_points", "skipped", "bounds", "crs", "first_time", "last_time")
-    assert [facts[name] for name in wanted] == [2, 1, [1, 2, 3, 4], "EPSG:4326", "2024-01-01T10:00:00", "2024-01-02T11:00:00"]
+    assert [facts[name] for name in wanted] == [
+        2,
+        1,
+        [1, 2, 3, 4],
+        "EPSG:4326",
+        "2024-01-01T10:00:00",
+        "2024-01-02T11:00:00",
+    ]
     text = run("info", "a.csv", "--input-timezone", "Asia/Tokyo").stdout
-    assert all(part in text for part in ("lon=lon, lat=lat, time=time", "2024-01-01T01:00:00+00:00", "1 row: no position"))
+    assert all(
+        part in text
+        for part in (
+            "lon=lon, lat=lat, time=time",
+            "2024-01-01T01:00:00+00:00",
+            "1 row: no position",
+        )
+    )
 
 
 @pytest.mark.parametrize(
@@ -112,8 +152,25 @@ def test_overwrite(run):
 def test_an_interrupt_leaves_no_file(tmp_path, stop):
     # The map's input never ends, so the signal comes while the zones wait to be moved into place.
     script = "import threading, geogrid.maps.web as web, geogrid.cli as cli; web.explore = lambda *_, **__: threading.Event().wait(); cli.main()"
-    command = [sys.executable, "-c", script, "zones", CITY, "--zones", "2", "-o", "z.geojson", "--map", "z.html"]
-    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler)) as process:
+    command = [
+        sys.executable,
+        "-c",
+        script,
+        "zones",
+        CITY,
+        "--zones",
+        "2",
+        "-o",
+        "z.geojson",
+        "--map",
+        "z.html",
+    ]
+    with subprocess.Popen(
+        command,
+        cwd=tmp_path,
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+    ) as process:
         while process.poll() is None and not list(tmp_path.glob(".*/z.qml")):
             time.sleep(0.05)
         process.send_signal(stop)
@@ -132,8 +189,15 @@ def test_help_imports_no_heavy_library():
 def test_the_reference_names_every_option_and_function():
     reference = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
     for command in typer.main.get_command(app).commands.values():
-        assert not [name for option in command.params for name in option.opts if name.startswith("--") and name not in reference]
-    functions = [getattr(gg, name) for name in gg.__all__] + [getattr(gg.cluster, name) for name in gg.cluster.__all__]
+        assert not [
+            name
+            for option in command.params
+            for name in option.opts
+            if name.startswith("--") and name not in reference
+        ]
+    functions = [getattr(gg, name) for name in gg.__all__] + [
+        getattr(gg.cluster, name) for name in gg.cluster.__all__
+    ]
     for function in filter(inspect.isfunction, functions):
         assert f"{function.__name__}(" in reference
         assert ">>>" in function.__doc__

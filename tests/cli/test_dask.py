@@ -26,10 +26,15 @@ def test_the_same_as_in_memory(run, small_pieces, name, job):
     fixes.to_parquet("in.parquet", row_group_size=1000)
     Path("in.csv").write_text("A title\n" + fixes.to_csv(sep=";", decimal=",", index=False))
     suffix = Path(name).suffix
-    whole, parts = (run(*job, name, "--labels", f"{i}{suffix}", *more) for i, more in enumerate([[], ["--dask"]]))
+    whole, parts = (
+        run(*job, name, "--labels", f"{i}{suffix}", *more)
+        for i, more in enumerate([[], ["--dask"]])
+    )
     assert_same(result_of(whole), result_of(parts))
     assert f"Read {len(fixes):,} points" in parts.stderr
-    labels = [(pd.read_csv if suffix == ".csv" else pd.read_parquet)(f"{i}{suffix}") for i in (0, 1)]
+    labels = [
+        (pd.read_csv if suffix == ".csv" else pd.read_parquet)(f"{i}{suffix}") for i in (0, 1)
+    ]
     assert sorted(labels[0].iloc[:, -1]) == sorted(labels[1].iloc[:, -1])
 
 
@@ -50,5 +55,10 @@ def test_what_cannot_be_done_in_partitions(run):
     Path("a.geojson").write_text("{}")
     Path("a.csv").write_text("lon,lat,pop\n1,2,-3\n")
     assert "Parquet and CSV" in run("regions", "a.geojson", "--dask", code=2).stderr
-    assert ".csv or a .parquet" in run("regions", "a.csv", "--dask", "--labels", "l.gpkg", code=2).stderr
-    assert "'-3' in line 2" in run("regions", "a.csv", "--dask", code=2).stderr.replace("-3.0", "-3")
+    assert (
+        ".csv or a .parquet"
+        in run("regions", "a.csv", "--dask", "--labels", "l.gpkg", code=2).stderr
+    )
+    assert "'-3' in line 2" in run("regions", "a.csv", "--dask", code=2).stderr.replace(
+        "-3.0", "-3"
+    )

@@ -56,5 +56,7 @@ def test_stacks_and_chunks_leave_the_sample_as_it_is():
 
 
 def test_light_clusters_can_be_left_out():
-    X = np.repeat([[0], [10], [20]], [1000, 500, 300], axis=0) + np.random.default_rng(0).normal(size=(1800, 2))
+    X = np.repeat([[0], [10], [20]], [1000, 500, 300], axis=0) + np.random.default_rng(0).normal(
+        size=(1800, 2)
+    )
     assert [cluster.ndgc(X, min_weight=least).max() + 1 for least in (0, 400, 700)] == [3, 2, 1]

@@ -26,7 +26,10 @@ SOURCES = {
 
 @pytest.fixture(scope="module")
 def loaded(results, tmp_path_factory):
-    found = Path(PYTHON).exists() and subprocess.run([PYTHON, "-c", "import qgis.core"], capture_output=True).returncode == 0
+    found = (
+        Path(PYTHON).exists()
+        and subprocess.run([PYTHON, "-c", "import qgis.core"], capture_output=True).returncode == 0
+    )
     needs(found, "QGIS")
     folder = tmp_path_factory.mktemp("qgis")
     for source, kind in SOURCES.items():
@@ -36,7 +39,9 @@ def loaded(results, tmp_path_factory):
             gg.write(result, folder / name, dst_crs=3857 if "gpkg" in name else None)
     command = [PYTHON, Path(__file__).with_name("qgis_probe.py"), ".", *SOURCES]
     environment = os.environ | {"QT_QPA_PLATFORM": "offscreen", "HOME": str(folder)}
-    return json.loads(subprocess.run(command, cwd=folder, env=environment, capture_output=True).stdout)
+    return json.loads(
+        subprocess.run(command, cwd=folder, env=environment, capture_output=True).stdout
+    )
 
 
 @pytest.mark.parametrize("source", SOURCES)
@@ -52,8 +57,14 @@ def test_layers_are_valid_with_their_crs_types_and_counts(loaded, results, sourc
 
 def shows(layer, colour):
     """Whether a colour was drawn, solid or as a fill over white."""
-    own, drawn = np.array([*bytes.fromhex(colour[1:])]), np.array([[*bytes.fromhex(c[1:])] for c in layer["colours"]])
-    return any((np.abs(drawn - (255 + (own - 255) * alpha)).max(axis=1) <= 2).any() for alpha in (1, 190 / 255))
+    own, drawn = (
+        np.array([*bytes.fromhex(colour[1:])]),
+        np.array([[*bytes.fromhex(c[1:])] for c in layer["colours"]]),
+    )
+    return any(
+        (np.abs(drawn - (255 + (own - 255) * alpha)).max(axis=1) <= 2).any()
+        for alpha in (1, 190 / 255)
+    )
 
 
 def test_layers_open_coloured_and_labelled(loaded):

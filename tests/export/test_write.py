@@ -65,8 +65,16 @@ def test_a_package_keeps_its_other_layers(results, tmp_path):
     results["cells"].to_file(path, layer="mine")
     for n in (10, 4):
         gg.write(results["zones"][:n].assign(fid="text", geom=1), path)
-    assert [name for name, kind in pyogrio.list_layers(path) if kind] == ["mine", "zones", "stations"]
-    assert [len(gpd.read_file(path, layer=name)) for name in ("mine", "zones", "stations")] == [len(results["cells"]), 4, 4]
+    assert [name for name, kind in pyogrio.list_layers(path) if kind] == [
+        "mine",
+        "zones",
+        "stations",
+    ]
+    assert [len(gpd.read_file(path, layer=name)) for name in ("mine", "zones", "stations")] == [
+        len(results["cells"]),
+        4,
+        4,
+    ]
 
 
 def test_a_users_style_is_never_replaced(results, tmp_path):
@@ -84,14 +92,19 @@ def test_a_users_style_is_never_replaced(results, tmp_path):
     with sqlite3.connect(tmp_path / "a.gpkg") as database:
         database.execute("UPDATE layer_styles SET styleQML = '<qgis>mine</qgis>'")
     gg.write(results["regions"], tmp_path / "a.gpkg")
-    assert database.execute("SELECT styleQML FROM layer_styles").fetchall() == [("<qgis>mine</qgis>",)]
+    assert database.execute("SELECT styleQML FROM layer_styles").fetchall() == [
+        ("<qgis>mine</qgis>",)
+    ]
     database.close()
 
 
 def test_formulas_stay_text_in_a_csv(results, tmp_path):
     names = ["=1+1", "+SUM(A1)", "@x", "-2+3", "-12,5", HOSTILE[0]]
     gg.write(results["stations"][:6].assign(**{"=name": names}), tmp_path / "a.csv")
-    assert pd.read_csv(tmp_path / "a.csv")["'=name"].tolist() == [f"'{name}" for name in names[:4]] + names[4:]
+    assert (
+        pd.read_csv(tmp_path / "a.csv")["'=name"].tolist()
+        == [f"'{name}" for name in names[:4]] + names[4:]
+    )
 
 
 def test_a_failed_write_leaves_the_old_file(results, tmp_path, monkeypatch):

@@ -14,7 +14,12 @@ import geogrid as gg
 from tests.checks import HOSTILE, at, needs
 
 LEAFLET = os.environ.get("GEOGRID_LEAFLET")
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+]
 LOCATE = """([lat, lon]) => {
     const map = window[document.querySelector('.folium-map').id];
     map.setView([lat, lon], map.getZoom(), {animate: false});
@@ -47,7 +52,9 @@ def show(browser, tmp_path):
             route.abort()
 
     def opened(content, width=1100):
-        (tmp_path / "page.html").write_text(content if isinstance(content, str) else content.get_root().render(), encoding="utf-8")
+        (tmp_path / "page.html").write_text(
+            content if isinstance(content, str) else content.get_root().render(), encoding="utf-8"
+        )
         page.set_viewport_size({"width": width, "height": 750})
         page.goto((tmp_path / "page.html").as_uri())
         return page
@@ -82,14 +89,19 @@ def tooltip_at(page, point):
 )
 def test_features_tooltips_and_controls(show, results, city, trace, kind, expected, width):
     result = results[kind]
-    page = show(gg.explore(result, points=city if kind in ("zones", "cells") else trace, tiles="none"), width)
+    page = show(
+        gg.explore(result, points=city if kind in ("zones", "cells") else trace, tiles="none"),
+        width,
+    )
     shapes = page.locator("path.leaflet-interactive")
     assert shapes.count() == len(result)
     assert page.locator(".geogrid-mark").count() == {"zones": 10, "places": 2}.get(kind, 0)
     assert page.inner_text(".geogrid-legend strong").startswith(f"{len(result)} {kind}")
     assert page.is_visible(".leaflet-control-scale")
     assert page.evaluate("document.documentElement.scrollWidth") <= width
-    assert tooltip_at(page, result.geometry[0].point_on_surface()).startswith(expected.format(**result.iloc[0]))
+    assert tooltip_at(page, result.geometry[0].point_on_surface()).startswith(
+        expected.format(**result.iloc[0])
+    )
 
     page.hover(".leaflet-control-layers")
     page.get_by_label(kind.capitalize(), exact=True).uncheck()
@@ -97,7 +109,9 @@ def test_features_tooltips_and_controls(show, results, city, trace, kind, expect
     with_points = page.screenshot()
     page.get_by_label("Points").uncheck()
     assert page.locator("canvas").count() == 0
-    assert (imread(io.BytesIO(with_points)) != imread(io.BytesIO(page.screenshot()))).any(axis=2).sum() > 500
+    assert (imread(io.BytesIO(with_points)) != imread(io.BytesIO(page.screenshot()))).any(
+        axis=2
+    ).sum() > 500
 
 
 def test_thousands_of_cells_on_a_canvas(show, city):
@@ -122,7 +136,11 @@ def test_names_show_as_typed(show, city, results):
     for name, station in zip(HOSTILE, gg.stations(zones).geometry):
         assert f"Site {name} Population" in tooltip_at(page, station)
 
-    stays = results["stays"].merge(at(xy, user_id=HOSTILE).user_id.rename("name"), how="cross").assign(user_id=lambda rows: rows.name)
+    stays = (
+        results["stays"]
+        .merge(at(xy, user_id=HOSTILE).user_id.rename("name"), how="cross")
+        .assign(user_id=lambda rows: rows.name)
+    )
     page = show(gg.report(stays, gg.find_places(stays), tiles="none"))
     assert page.locator("h2").all_text_contents() == [f"Person {name}" for name in sorted(HOSTILE)]
     assert page.locator("img").count() == 0

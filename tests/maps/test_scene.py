@@ -25,7 +25,12 @@ def test_adjacent_zones_differ_in_colour(city):
 
 def test_a_map_holds_none_of_the_inputs_other_columns(city):
     points = city.assign(diagnosis="confidential")
-    zones = gg.make_zones(points, sites=at([[0, 0], [4000, 0]], (20.55, 47.05), name=["Mast A", "Mast B"], key="confidential"))
+    zones = gg.make_zones(
+        points,
+        sites=at(
+            [[0, 0], [4000, 0]], (20.55, 47.05), name=["Mast A", "Mast B"], key="confidential"
+        ),
+    )
     page = html(gg.explore(zones, points=points))
     assert "Mast A" in page
     assert "confidential" not in page and "diagnosis" not in page
@@ -33,7 +38,11 @@ def test_a_map_holds_none_of_the_inputs_other_columns(city):
 
 def test_a_map_of_a_million_points_is_small():
     points = at(simulate.city(1_000_000))
-    for result in (gg.find_regions(points), gg.make_zones(points, n_zones=100), gg.grid_cells(points, cell_size=50)):
+    for result in (
+        gg.find_regions(points),
+        gg.make_zones(points, n_zones=100),
+        gg.grid_cells(points, cell_size=50),
+    ):
         assert len(html(gg.explore(result, points=points)).encode()) < 5e6
     assert Scene.of(result, points).dots.n_points.sum() == 1_000_000
 
@@ -61,7 +70,9 @@ def test_tiles(results):
     zones = results["zones"]
     assert "L.tileLayer" not in html(gg.explore(zones, tiles="none"))
     assert "opentopomap" in html(gg.explore(zones, tiles="OpenTopoMap"))
-    assert "https://tiles.invalid/{z}/{x}/{y}.png" in html(gg.explore(zones, tiles="https://tiles.invalid/{z}/{x}/{y}.png"))
+    assert "https://tiles.invalid/{z}/{x}/{y}.png" in html(
+        gg.explore(zones, tiles="https://tiles.invalid/{z}/{x}/{y}.png")
+    )
     for bad in ("Atlantis", "https://tiles.invalid/{z}/{x}/{y}/{{7*7}}", "Thunderforest.Landscape"):
         with pytest.raises(gg.InputError, match="--tiles"):
             gg.explore(zones, tiles=bad)

@@ -3,7 +3,7 @@ import pytest
 import shapely
 
 from geogrid.polygons.edges import pin
-from geogrid.polygons.locate import Locator
+from geogrid.polygons.locate import Locator, Shortcut
 
 
 def jagged(seed):
@@ -18,7 +18,8 @@ def jagged(seed):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_points_are_located_as_geos_does(seed):
+@pytest.mark.parametrize("kind", [Locator, Shortcut])
+def test_points_are_located_as_geos_does(seed, kind):
     polygons = jagged(seed)
     xy = np.vstack(
         [
@@ -27,7 +28,7 @@ def test_points_are_located_as_geos_does(seed):
             [[115, 0], [110, 5]],
         ]
     )
-    label, near = Locator.of(polygons, 0.2).find(*xy.T)
+    label, near = kind.of(polygons, 0.2).find(*xy.T)
     holds = np.array([shapely.intersects_xy(polygon, *xy.T) for polygon in polygons])
     assert label.tolist() == np.where(holds.any(axis=0), holds.argmax(axis=0), -1).tolist()
     distance = shapely.distance(shapely.points(xy), shapely.union_all(shapely.boundary(polygons)))

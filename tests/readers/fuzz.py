@@ -26,12 +26,28 @@ from tests.readers.test_times import LOCAL, NAIVE, ZONED
 TIMES = [*ZONED.values(), *(LOCAL.dt.strftime(spelling) for spelling in NAIVE)]
 SEEDS = [
     *FILES.items(),
-    *(("a.csv", (text.encode() if isinstance(text, str) else text)[:600]) for text in WAYS.values()),
-    *(("a.csv", b"lon;lat;time\n" + "".join(f"1,5;2,5;{t}\n" for t in times[:200:25]).encode()) for times in TIMES),
+    *(
+        ("a.csv", (text.encode() if isinstance(text, str) else text)[:600])
+        for text in WAYS.values()
+    ),
+    *(
+        ("a.csv", b"lon;lat;time\n" + "".join(f"1,5;2,5;{t}\n" for t in times[:200:25]).encode())
+        for times in TIMES
+    ),
 ]
-WORDS = b'" , ; \t \n \r . - : / e999 1e308 -0 nan inf NULL null [] {} < > & \0 \xff lat lon time date user wkt pop 99999999999999999999 N W %'.split(b" ")
+WORDS = b'" , ; \t \n \r . - : / e999 1e308 -0 nan inf NULL null [] {} < > & \0 \xff lat lon time date user wkt pop 99999999999999999999 N W %'.split(
+    b" "
+)
 # Errors of these kinds in our own parsing of text are faults, even when they are put as InputError.
-OWN_FAULTS = (AssertionError, AttributeError, IndexError, KeyError, TypeError, OverflowError, Warning)
+OWN_FAULTS = (
+    AssertionError,
+    AttributeError,
+    IndexError,
+    KeyError,
+    TypeError,
+    OverflowError,
+    Warning,
+)
 
 
 def damaged(seed):
@@ -40,7 +56,9 @@ def damaged(seed):
     pieces = re.findall(rb"\w+|.", data, re.S)
     for _ in range(luck.choice([1, 1, 2, 5, 20])):
         at = luck.randrange(len(pieces) + 1)
-        new = luck.choice([[], [luck.choice(WORDS)], [luck.randbytes(1)], pieces[at : at + 9] * 2, [b" "]])
+        new = luck.choice(
+            [[], [luck.choice(WORDS)], [luck.randbytes(1)], pieces[at : at + 9] * 2, [b" "]]
+        )
         pieces[at : at + luck.choice([0, 1, 1, 3])] = new
     return name, b"".join(pieces)
 
@@ -53,7 +71,9 @@ def check(seed, folder):
         with warnings.catch_warnings(action="ignore", category=gg.GeogridWarning):
             points = gg.read_points(path).to_crs(4326)
     except gg.InputError as error:
-        if isinstance(error.__cause__, TimeoutError) or (name.endswith(".csv") and isinstance(error.__cause__, (*OWN_FAULTS, ValueError))):
+        if isinstance(error.__cause__, TimeoutError) or (
+            name.endswith(".csv") and isinstance(error.__cause__, (*OWN_FAULTS, ValueError))
+        ):
             raise
         return False
     assert len(points) and (np.abs(points.total_bounds) <= [360, 90, 360, 90]).all()
@@ -76,7 +96,9 @@ if __name__ == "__main__":
                 read += check(seed, scratch)
             except Exception as fault:
                 faults += 1
-                print(f"Seed {seed}:", *traceback.format_exception(fault.__cause__ or fault, limit=-3))
+                print(
+                    f"Seed {seed}:", *traceback.format_exception(fault.__cause__ or fault, limit=-3)
+                )
             seed += 1
     signal.alarm(0)
     print(f"{seed - 10_000:,} cases: {read:,} read, {faults} faults, the rest refused.")

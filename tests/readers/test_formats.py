@@ -20,7 +20,9 @@ TRACK = gpd.GeoDataFrame({"time": TIMES}, geometry=gpd.points_from_xy(LON, LAT),
 
 
 def assert_is_the_track(points):
-    np.testing.assert_allclose(points.to_crs(4326).get_coordinates(), TRACK.get_coordinates(), atol=1e-7, rtol=0)
+    np.testing.assert_allclose(
+        points.to_crs(4326).get_coordinates(), TRACK.get_coordinates(), atol=1e-7, rtol=0
+    )
     assert points.tracked_at.tolist() == list(TIMES)
 
 
@@ -28,12 +30,16 @@ def assert_is_the_track(points):
 def test_each_format_plain_gzipped_and_zipped(tmp_path, name):
     assert_is_the_track(gg.read_points(saved(tmp_path, FILES[name], name)))
     assert_is_the_track(gg.read_points(saved(tmp_path, gzip.compress(FILES[name]), f"{name}.gz")))
-    with zipfile.ZipFile(path := tmp_path / ("a.kmz" if name.endswith("kml") else "a.zip"), "w") as archive:
+    with zipfile.ZipFile(
+        path := tmp_path / ("a.kmz" if name.endswith("kml") else "a.zip"), "w"
+    ) as archive:
         archive.writestr(name, FILES[name])
     assert_is_the_track(gg.read_points(path))
 
 
-@pytest.mark.parametrize("name", ["a.gpkg", "a.fgb", "a.geojson", "a.shp", "a.parquet", "why?! #1.gpkg"])
+@pytest.mark.parametrize(
+    "name", ["a.gpkg", "a.fgb", "a.geojson", "a.shp", "a.parquet", "why?! #1.gpkg"]
+)
 @pytest.mark.parametrize("crs", [4326, 2227])
 def test_gis_files_in_any_crs(tmp_path, name, crs):
     track, plain = TRACK.to_crs(crs).astype({"time": str}), tmp_path / f"a.{name.split('.')[1]}"
@@ -55,15 +61,26 @@ def test_layers_of_a_package_and_of_a_zip(tmp_path):
 
 
 def test_lines_and_multipoints_count_by_their_vertices_and_keep_their_people():
-    shapes = [shapely.MultiPoint([(1, 1), (2, 2)]), None, shapely.LineString([(3, 3, 9), (4, 4, 9), (5, 5, 9)]), shapely.Point()]
+    shapes = [
+        shapely.MultiPoint([(1, 1), (2, 2)]),
+        None,
+        shapely.LineString([(3, 3, 9), (4, 4, 9), (5, 5, 9)]),
+        shapely.Point(),
+    ]
     with pytest.warns(gg.GeogridWarning, match="2 rows: no position"):
-        points = gg.read_points(gpd.GeoDataFrame({"pop": [10, 1, 30, 1]}, geometry=shapes, crs=4326))
+        points = gg.read_points(
+            gpd.GeoDataFrame({"pop": [10, 1, 30, 1]}, geometry=shapes, crs=4326)
+        )
     assert points.geometry.x.tolist() == [1, 2, 3, 4, 5]
     assert points["pop"].tolist() == [5, 5, 10, 10, 10]
 
 
 def test_visits_keep_their_duration(tmp_path):
-    visit = {"startTime": "2024-06-15T09:00:00.000+02:00", "endTime": "2024-06-15T17:30:00.000+02:00", "visit": {"topCandidate": {"placeLocation": "geo:48.8,2.3"}}}
+    visit = {
+        "startTime": "2024-06-15T09:00:00.000+02:00",
+        "endTime": "2024-06-15T17:30:00.000+02:00",
+        "visit": {"topCandidate": {"placeLocation": "geo:48.8,2.3"}},
+    }
     stays = gg.find_stays(saved(tmp_path, json.dumps([visit]), "location-history.json"))
     assert stays[["hours", "inferred_hours"]].values.tolist() == [[8.5, 0]]
 
@@ -72,10 +89,16 @@ def test_a_folder_takes_people_from_folders_and_names_its_strays(tmp_path):
     for person, place in (("007", "007/Trajectory/day.plt"), ("13", "13/1705737600000")):
         (tmp_path / place).parent.mkdir(parents=True)
         saved(tmp_path, FILES[place.split("/")[-1]], place)
-        saved(tmp_path, "Start Time\tEnd Time\tMode\n2008/04/02 11:24:21\t2008/04/02 11:50:45\tbus\n", f"{person}/labels.txt")
+        saved(
+            tmp_path,
+            "Start Time\tEnd Time\tMode\n2008/04/02 11:24:21\t2008/04/02 11:50:45\tbus\n",
+            f"{person}/labels.txt",
+        )
     saved(tmp_path, b"%PDF-1.4", "guide.pdf")
     saved(tmp_path, "These are the traces, of 2 people.", "README")
-    with pytest.warns(gg.GeogridWarning, match="4 stray files: 007/labels.txt, 13/labels.txt, README, guide.pdf"):
+    with pytest.warns(
+        gg.GeogridWarning, match="4 stray files: 007/labels.txt, 13/labels.txt, README, guide.pdf"
+    ):
         points = gg.read_points(tmp_path)
     assert points.user_id.tolist() == ["007"] * 3 + ["13"] * 3
     saved(tmp_path, FILES["track.gpx"][:-30], "cut.gpx")
@@ -90,10 +113,15 @@ def test_several_files_in_several_systems(tmp_path):
     assert_is_the_track(points)
     assert "joined in WGS84" in notes(points)
     with pytest.raises(gg.InputError, match="--input-timezone"):
-        gg.read_points([tmp_path / "a.gpkg", saved(tmp_path, "lon,lat,time\n1,2,2024-01-01 10:00\n")])
+        gg.read_points(
+            [tmp_path / "a.gpkg", saved(tmp_path, "lon,lat,time\n1,2,2024-01-01 10:00\n")]
+        )
 
 
-@pytest.mark.parametrize("suffix", [".csv", ".gpkg", ".shp", ".geojson", ".gpx", ".kml", ".tif", ".fgb", ".parquet", ".vrt", ""])
+@pytest.mark.parametrize(
+    "suffix",
+    [".csv", ".gpkg", ".shp", ".geojson", ".gpx", ".kml", ".tif", ".fgb", ".parquet", ".vrt", ""],
+)
 def test_no_input_opens_another_file(tmp_path, suffix):
     TRACK.to_file(tmp_path / "other.gpkg", layer="other")
     link = f"<OGRVRTDataSource><OGRVRTLayer name='other'><SrcDataSource>{tmp_path}/other.gpkg</SrcDataSource></OGRVRTLayer></OGRVRTDataSource>"
@@ -105,9 +133,17 @@ def test_no_input_opens_another_file(tmp_path, suffix):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.geojson", '{"type": "Point", "coordinates": [1, 2], "crs": {"type": "link", "properties": {"href": "other.prj"}}}', "a link"),
+        (
+            "a.geojson",
+            '{"type": "Point", "coordinates": [1, 2], "crs": {"type": "link", "properties": {"href": "other.prj"}}}',
+            "a link",
+        ),
         ("a.kml", '<!DOCTYPE kml [<!ENTITY e SYSTEM "other.txt">]><kml>&e;</kml>', "entities"),
-        ("a.kml", "<kml><NetworkLink><Link><href>other.kml</href></Link></NetworkLink></kml>", "not followed"),
+        (
+            "a.kml",
+            "<kml><NetworkLink><Link><href>other.kml</href></Link></NetworkLink></kml>",
+            "not followed",
+        ),
         ("a.json", "[" * 100_000, "64 levels"),
         ("a.gpx", "<gpx>" + "<a>" * 100_000, "64 levels"),
         ("a.csv", "lon,lat" + ",a" * 20_000, "10,000 columns"),
@@ -141,7 +177,18 @@ def test_a_part_of_a_vast_raster(tmp_path):
 
     options = {"tiled": True, "sparse_ok": True, "blockxsize": 1024, "blockysize": 1024}
     transform = rasterio.Affine(0.001, 0, 0, 0, -0.001, 60)
-    with rasterio.open(tmp_path / "a.tif", "w", "GTiff", 50_000, 50_000, 1, "EPSG:4326", transform, "uint8", **options) as file:
+    with rasterio.open(
+        tmp_path / "a.tif",
+        "w",
+        "GTiff",
+        50_000,
+        50_000,
+        1,
+        "EPSG:4326",
+        transform,
+        "uint8",
+        **options,
+    ) as file:
         file.write(np.full((2, 2), 5, "uint8"), 1, window=((1000, 1002), (1000, 1002)))
     with pytest.raises(gg.InputError, match=r"1,000,000,000 pixels.*--bbox"):
         gg.read_points(tmp_path / "a.tif")

@@ -30,13 +30,23 @@ def grouped(mark, rows=slice(None)):
 def sexagesimal(values, letters, pattern):
     def spell(value):
         minutes, seconds = divmod(round(abs(value) * 3600, 4), 60)
-        return pattern.format(d=int(minutes // 60), m=int(minutes % 60), s=seconds, h=letters[value < 0], dm=minutes % 60 + seconds / 60)
+        return pattern.format(
+            d=int(minutes // 60),
+            m=int(minutes % 60),
+            s=seconds,
+            h=letters[value < 0],
+            dm=minutes % 60 + seconds / 60,
+        )
 
     return values.map(spell)
 
 
 def in_degrees(pattern):
-    return csv(TABLE.assign(lon=sexagesimal(TABLE.lon, "EW", pattern), lat=sexagesimal(TABLE.lat, "NS", pattern)))
+    return csv(
+        TABLE.assign(
+            lon=sexagesimal(TABLE.lon, "EW", pattern), lat=sexagesimal(TABLE.lat, "NS", pattern)
+        )
+    )
 
 
 WAYS = {
@@ -56,11 +66,36 @@ WAYS = {
     "empty rows": csv().replace("\n", "\n\n,,,\n", 5) + "\n \n",
     "spare separators": csv().replace("\n", ",\n").replace(",\n", "\n", 1),
     "upper case": csv(TABLE.rename(columns=str.upper)),
-    **{f"{lon} {lat}": renamed(lon, lat) for lon, lat in [("Longitude", "Latitude"), ("location-long", "location-lat"), ("POINT_X", "POINT_Y"), ("lng (deg)", "lat (deg)"), ("INTPTLON20", "INTPTLAT20"), ("stop_lon", "stop_lat"), ("Längengrad", "Breitengrad")]},
-    "E7": csv(TABLE.assign(lon=(TABLE.lon * 1e7).round().astype(int), lat=(TABLE.lat * 1e7).round().astype(int)).rename(columns={"lon": "longitudeE7", "lat": "latitudeE7"})),
-    "WKT": csv(TABLE.assign(WKT=[f"POINT ({x} {y})" for x, y in zip(TABLE.lon, TABLE.lat)]).drop(columns=["lon", "lat"])),
-    "one column": csv(TABLE.assign(LatLng=[f"{y}, {x}" for x, y in zip(TABLE.lon, TABLE.lat)]).drop(columns=["lon", "lat"])),
-    "suffixes": csv(TABLE.assign(lon=(-TABLE.lon).astype(str) + "W", lat=TABLE.lat.astype(str) + "° N")),
+    **{
+        f"{lon} {lat}": renamed(lon, lat)
+        for lon, lat in [
+            ("Longitude", "Latitude"),
+            ("location-long", "location-lat"),
+            ("POINT_X", "POINT_Y"),
+            ("lng (deg)", "lat (deg)"),
+            ("INTPTLON20", "INTPTLAT20"),
+            ("stop_lon", "stop_lat"),
+            ("Längengrad", "Breitengrad"),
+        ]
+    },
+    "E7": csv(
+        TABLE.assign(
+            lon=(TABLE.lon * 1e7).round().astype(int), lat=(TABLE.lat * 1e7).round().astype(int)
+        ).rename(columns={"lon": "longitudeE7", "lat": "latitudeE7"})
+    ),
+    "WKT": csv(
+        TABLE.assign(WKT=[f"POINT ({x} {y})" for x, y in zip(TABLE.lon, TABLE.lat)]).drop(
+            columns=["lon", "lat"]
+        )
+    ),
+    "one column": csv(
+        TABLE.assign(LatLng=[f"{y}, {x}" for x, y in zip(TABLE.lon, TABLE.lat)]).drop(
+            columns=["lon", "lat"]
+        )
+    ),
+    "suffixes": csv(
+        TABLE.assign(lon=(-TABLE.lon).astype(str) + "W", lat=TABLE.lat.astype(str) + "° N")
+    ),
     "DMS": in_degrees("{d}°{m}'{s:.4f}\"{h}"),
     "DMS with spaces": in_degrees("{h} {d} {m} {s:.4f}"),
     "DM": in_degrees("{d}° {dm:.7f}′ {h}"),
@@ -81,7 +116,9 @@ def saved(tmp_path, content, name="table.csv"):
 def assert_is_the_table(path, **options):
     points = gg.read_points(path, **options)
     np.testing.assert_allclose(points.get_coordinates(), TABLE[["lon", "lat"]], atol=1e-8, rtol=0)
-    assert all(points[name].tolist() == TABLE.name.tolist() for name in points if name.lower() == "name")
+    assert all(
+        points[name].tolist() == TABLE.name.tolist() for name in points if name.lower() == "name"
+    )
     zones = gg.make_zones(path, n_zones=4, **options)
     assert zones.population.tolist() == gg.make_zones(TABLE, n_zones=4).population.tolist()
 
@@ -89,6 +126,16 @@ def assert_is_the_table(path, **options):
 @pytest.mark.parametrize("way", WAYS)
 def test_every_way_of_saving_gives_the_same_zones(tmp_path, way):
     assert_is_the_table(saved(tmp_path, WAYS[way]))
+
+
+@pytest.mark.parametrize("last", ["", "b,,,\n", "\n\n", "Peña,1.5,2.5,1.520\n", "Total,,,9\n", "c,1.5W,2.5N,4\n", "d,1.5\n"])
+@pytest.mark.filterwarnings("ignore::geogrid.GeogridWarning")
+def test_large_files_read_as_small_ones_do(tmp_path, monkeypatch, last):
+    path = saved(tmp_path, ("A title\n" + csv(TABLE.assign(name="007")) + last).encode("cp1252"))
+    expected = gg.read_points(path)
+    monkeypatch.setattr("geogrid.readers.text.HEAD_BYTES", 500)
+    assert_same(gg.read_points(path), expected)
+    assert notes(gg.read_points(path)) == notes(expected)
 
 
 def test_gzip_excel_and_other_encodings(tmp_path):
@@ -108,7 +155,9 @@ def test_a_totals_row_is_skipped_and_counted(tmp_path, last):
 
 def test_columns_by_hand(tmp_path):
     path = saved(tmp_path, "A title\n" + renamed("a", "b"))
-    with pytest.raises(gg.InputError, match=r"No coordinate columns among: name, a, b, population.*--columns"):
+    with pytest.raises(
+        gg.InputError, match=r"No coordinate columns among: name, a, b, population.*--columns"
+    ):
         gg.read_points(path)
     for columns in ("lon=a,lat=B", "a,b", {"x": "a", "y": "b"}):
         assert_is_the_table(path, columns=columns)
@@ -119,10 +168,17 @@ def test_columns_by_hand(tmp_path):
 
 def test_eastings_and_northings(tmp_path):
     xy = gg.read_points(TABLE).to_crs(25830).get_coordinates().map("{:,.4f}".format)
-    path = saved(tmp_path, csv(TABLE.assign(lon=xy.x, lat=xy.y).rename(columns={"lon": "Easting", "lat": "Northing"})))
+    path = saved(
+        tmp_path,
+        csv(TABLE.assign(lon=xy.x, lat=xy.y).rename(columns={"lon": "Easting", "lat": "Northing"})),
+    )
     with pytest.raises(gg.InputError, match="--crs"):
         gg.read_points(path)
-    np.testing.assert_allclose(gg.read_points(path, crs=25830).to_crs(4326).get_coordinates(), TABLE[["lon", "lat"]], atol=1e-8)
+    np.testing.assert_allclose(
+        gg.read_points(path, crs=25830).to_crs(4326).get_coordinates(),
+        TABLE[["lon", "lat"]],
+        atol=1e-8,
+    )
 
 
 @pytest.mark.parametrize(
@@ -134,7 +190,10 @@ def test_eastings_and_northings(tmp_path):
         ("29.74,62.59\n", "--columns lon,lat or --columns lat,lon"),
         ("29.74 62.59\n", "--columns lon,lat or --columns lat,lon"),
         ("641000 6943000\n", "--crs too"),
-        ("pickup_lon,pickup_lat,dropoff_lon,dropoff_lat\n1,2,3,4\n", "Several columns could be the position"),
+        (
+            "pickup_lon,pickup_lat,dropoff_lon,dropoff_lat\n1,2,3,4\n",
+            "Several columns could be the position",
+        ),
         ("name,lon,lat\na,1,2\nb,c,3,4\n", "Line 3 has more fields"),
         ('name,lon,lat\n"a,1,2\nb,3,4\n', "broken"),
         ("lon,lat\neast,north\n", "no coordinate"),
@@ -177,7 +236,12 @@ def test_no_header_where_the_values_settle_it(tmp_path, content, position):
 
 
 def test_codes_stay_as_they_were_typed(tmp_path):
-    points = gg.read_points(saved(tmp_path, "id,country,tract,big,n,lon,lat\n007,NA,101.10,12345678901234567890123,5,1,2\n12,FI,101.2,1,NA,3,4\n"))
+    points = gg.read_points(
+        saved(
+            tmp_path,
+            "id,country,tract,big,n,lon,lat\n007,NA,101.10,12345678901234567890123,5,1,2\n12,FI,101.2,1,NA,3,4\n",
+        )
+    )
     assert points.iloc[0, :5].tolist() == ["007", "NA", "101.10", "12345678901234567890123", 5]
 
 
@@ -185,4 +249,7 @@ def test_a_box_only_filters(tmp_path):
     points = gg.read_points(TABLE, bbox=(-3.7, 40, 0, 41))
     assert_same(points, gg.read_points(TABLE[TABLE.lon >= -3.7]))
     assert f"Left out {(TABLE.lon < -3.7).sum()} rows outside the bbox" in notes(points)
-    assert len(gg.read_points(pd.DataFrame({"lon": [179, -179, 0], "lat": 0}), bbox="170,-5,-170,5")) == 2
+    assert (
+        len(gg.read_points(pd.DataFrame({"lon": [179, -179, 0], "lat": 0}), bbox="170,-5,-170,5"))
+        == 2
+    )
