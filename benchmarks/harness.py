@@ -71,11 +71,13 @@ def table(title: str, header: list[str], rows: list[list[object]]) -> None:
         print(
             "| "
             + " | ".join(
-                f"{v:,.0f}"
-                if isinstance(v, float) and v >= 100
-                else f"{v:.3g}"
-                if isinstance(v, float)
-                else str(v)
+                (
+                    f"{v:,.0f}"
+                    if isinstance(v, float) and v >= 100
+                    else f"{v:.3g}"
+                    if isinstance(v, float)
+                    else str(v)
+                )
                 for v in row
             )
             + " |",

@@ -49,10 +49,12 @@ def speed():
         rows.append([name, *(seconds.get(n, "") for n in (10**5, 10**6, 10**7))])
     table("Seconds", ["Method", "100,000 points", "1,000,000", "10,000,000"], rows)
     print(
-        f"\nAt 10,000,000 points, the dbscan package takes {rows[3][3] / rows[1][3]:.0f} and {rows[3][3] / rows[2][3]:.0f} times as long."
+        f"\nAt 10,000,000 points, the dbscan package takes {rows[3][3] / rows[1][3]:.0f} and"
+        f" {rows[3][3] / rows[2][3]:.0f} times as long."
     )
     print(
-        f"Peak memory, the input included, is {in_fresh_process(memory_ratio, X):.1f} times the input."
+        f"Peak memory, the input included, is {in_fresh_process(memory_ratio, X):.1f} times the"
+        " input."
     )
 
 
@@ -94,7 +96,10 @@ def quality():
         tables = {path.stem: pd.read_csv(path) for path in sorted(folder.glob("*.csv"))}
         return scores(
             {
-                name: (rows.drop(columns="label").to_numpy(float), rows.label.to_numpy())
+                name: (
+                    np.ascontiguousarray(rows.drop(columns="label"), float),
+                    rows.label.to_numpy(),
+                )
                 for name, rows in tables.items()
             }
         )

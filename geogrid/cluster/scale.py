@@ -12,6 +12,8 @@ _QUERIES = 4_000
 _NEIGHBOUR = 2
 _GROWTH = 0.45
 _WIDTH = 0.44
+# Beyond this many locations, more of them make the density surer and not the cells smaller.
+_ENOUGH = 60_000
 
 
 class Sample(NamedTuple):
@@ -60,7 +62,8 @@ def choose_cell_size(X: Floats, n_distinct: float, dimensions: int) -> float:
         return 0.0
     k = min(_NEIGHBOUR, len(X) - 1)
     spacing = np.median(KDTree(X, balanced_tree=False).query(X[:_QUERIES], [k + 1])[0])
-    wanted = n_distinct**_GROWTH * len(X) / n_distinct
+    n = min(n_distinct, _ENOUGH)
+    wanted = n**_GROWTH * len(X) / n
     return float(f"{_WIDTH * spacing * (wanted / k) ** (1 / dimensions):.2g}")
 
 

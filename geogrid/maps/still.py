@@ -137,7 +137,7 @@ def _frame(ax: Axes, scene: Scene) -> None:
     low, high = scene.bounds[:2], scene.bounds[2:]
     squeeze = np.array([np.cos(np.radians((low[1] + high[1]) / 2)), 1])
     ground = (high - low) * squeeze
-    half = np.maximum(ground, 0.5 * ground.max()) * 0.56 / squeeze
+    half = np.maximum(ground + 0.14 * ground.max(), 0.75 * ground.max()) / 2 / squeeze
     (west, south), (east, north) = (low + high) / 2 - half, (low + high) / 2 + half
     ax.set(
         xlim=(west, east),

@@ -125,7 +125,8 @@ def _coordinates(
             )
         if len(unread):
             summary.say(
-                f"Column {column.name!r} holds values that are no coordinate, such as {unread.iloc[0][:60]!r}."
+                f"Column {column.name!r} holds values that are no coordinate, such as"
+                f" {unread.iloc[0][:60]!r}."
             )
     return (x / 1e7, y / 1e7) if squeezed(lon_name).endswith("e7") else (x, y)
 

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from geogrid.arrays import Floats, floats
 from geogrid.errors import InputError
-from geogrid.readers.names import is_identifier
+from geogrid.readers.names import is_identifier, is_population
 
 BLANK = ("", "na", "n/a", "#n/a", "nan", "null", "none", "nat", "-", "\\n")
 _ASCII = {ord("−"): ord("-")} | {code: code - 0xFEE0 for code in range(0xFF0B, 0xFF1A)}
@@ -83,8 +83,9 @@ def decimal_mark(column: pd.Series) -> str | None:
 
 def typed(column: pd.Series, decimal: str | None, *, certain: bool = False) -> pd.Series:
     """Turn text into numbers where that can neither change a code nor misread a count."""
-    if not is_text(column):
-        return column
+    if not is_text(column):  # Whole numbers are floats only while a blank row is among them.
+        whole = column.dtype.kind == "f" and is_population(column.name) and column.notna().all()
+        return column.astype(np.int64) if whole else column
     head = _in_ascii(trimmed(column.head(200))).dropna()
     if not head.str.fullmatch(rf"[+−-]?[\d.,]({_SPACES}|[\d.,eE+-])*").all():
         return column

@@ -151,7 +151,10 @@ def test_overwrite(run):
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupt_leaves_no_file(tmp_path, stop):
     # The map's input never ends, so the signal comes while the zones wait to be moved into place.
-    script = "import threading, geogrid.maps.web as web, geogrid.cli as cli; web.explore = lambda *_, **__: threading.Event().wait(); cli.main()"
+    script = (
+        "import threading, geogrid.maps.web as web, geogrid.cli as cli; web.explore = lambda *_,"
+        " **__: threading.Event().wait(); cli.main()"
+    )
     command = [
         sys.executable,
         "-c",

@@ -60,10 +60,12 @@ def ndgc(X, K, d_t, rho_t):
         ]
         if candidates:
             gamma = {
-                c: rho[c]
-                / max(rho.values())
-                * np.mean([distance(c, centre) for centre in centres])
-                / math.sqrt(X.shape[1])
+                c: (
+                    rho[c]
+                    / max(rho.values())
+                    * np.mean([distance(c, centre) for centre in centres])
+                    / math.sqrt(X.shape[1])
+                )
                 for c in candidates
             }
             centres.append(max(gamma, key=gamma.get))

@@ -35,8 +35,9 @@ SEEDS = [
         for times in TIMES
     ),
 ]
-WORDS = b'" , ; \t \n \r . - : / e999 1e308 -0 nan inf NULL null [] {} < > & \0 \xff lat lon time date user wkt pop 99999999999999999999 N W %'.split(
-    b" "
+WORDS = (
+    b'" , ; \t \n \r . - : / e999 1e308 -0 nan inf NULL null [] {} < > & \0 \xff lat lon time date'
+    b" user wkt pop 99999999999999999999 N W %".split(b" ")
 )
 # Errors of these kinds in our own parsing of text are faults, even when they are put as InputError.
 OWN_FAULTS = (

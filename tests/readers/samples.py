@@ -42,7 +42,10 @@ def fit():
 
 
 GPX = '<gpx version="1.1" xmlns="http://www.topografix.com/GPX/1/1">{}</gpx>'
-KML = '<kml xmlns="http://www.opengis.net/kml/2.2" xmlns:gx="http://www.google.com/kml/ext/2.2">{}</kml>'
+KML = (
+    '<kml xmlns="http://www.opengis.net/kml/2.2"'
+    ' xmlns:gx="http://www.google.com/kml/ext/2.2">{}</kml>'
+)
 GPX_POINT = '<{0} lon="{{lon}}" lat="{{lat}}"><time>{{iso}}</time></{0}>'
 START = FIXES[0][2].isoformat()
 TEXTS = {
@@ -62,13 +65,17 @@ TEXTS = {
             "<Placemark><TimeStamp><when>{iso}</when></TimeStamp><Point><coordinates>{lon},{lat}</coordinates></Point></Placemark>"
         )
     ),
-    "run.tcx": "<TrainingCenterDatabase>"
-    + each(
-        "<Trackpoint><Time>{iso}</Time><Position><LatitudeDegrees>{lat}</LatitudeDegrees><LongitudeDegrees>{lon}</LongitudeDegrees></Position></Trackpoint>"
-    )
-    + "</TrainingCenterDatabase>",
-    "day.plt": "Geolife trajectory\nWGS 84\nfeet\nReserved\n0\n0\n"
-    + each("{lat},{lon},0,9,0,{t:%Y-%m-%d,%H:%M:%S}\r\n"),
+    "run.tcx": (
+        "<TrainingCenterDatabase>"
+        + each(
+            "<Trackpoint><Time>{iso}</Time><Position><LatitudeDegrees>{lat}</LatitudeDegrees><LongitudeDegrees>{lon}</LongitudeDegrees></Position></Trackpoint>"
+        )
+        + "</TrainingCenterDatabase>"
+    ),
+    "day.plt": (
+        "Geolife trajectory\nWGS 84\nfeet\nReserved\n0\n0\n"
+        + each("{lat},{lon},0,9,0,{t:%Y-%m-%d,%H:%M:%S}\r\n")
+    ),
     "1705737600000": each("{lat} {lon} {ms} -1.0\n"),
     "table.csv": "Name;Lat;Lon;Time\n" + each("a;{lat};{lon};{iso}\n"),
 }

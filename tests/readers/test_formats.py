@@ -124,7 +124,10 @@ def test_several_files_in_several_systems(tmp_path):
 )
 def test_no_input_opens_another_file(tmp_path, suffix):
     TRACK.to_file(tmp_path / "other.gpkg", layer="other")
-    link = f"<OGRVRTDataSource><OGRVRTLayer name='other'><SrcDataSource>{tmp_path}/other.gpkg</SrcDataSource></OGRVRTLayer></OGRVRTDataSource>"
+    link = (
+        "<OGRVRTDataSource><OGRVRTLayer"
+        f" name='other'><SrcDataSource>{tmp_path}/other.gpkg</SrcDataSource></OGRVRTLayer></OGRVRTDataSource>"
+    )
     for content in (link, GPX.format("") + link):
         with pytest.raises(gg.InputError):
             gg.read_points(saved(tmp_path, content, f"link{suffix}"))
@@ -135,7 +138,10 @@ def test_no_input_opens_another_file(tmp_path, suffix):
     [
         (
             "a.geojson",
-            '{"type": "Point", "coordinates": [1, 2], "crs": {"type": "link", "properties": {"href": "other.prj"}}}',
+            (
+                '{"type": "Point", "coordinates": [1, 2], "crs": {"type": "link", "properties":'
+                ' {"href": "other.prj"}}}'
+            ),
             "a link",
         ),
         ("a.kml", '<!DOCTYPE kml [<!ENTITY e SYSTEM "other.txt">]><kml>&e;</kml>', "entities"),

@@ -128,7 +128,10 @@ def test_every_way_of_saving_gives_the_same_zones(tmp_path, way):
     assert_is_the_table(saved(tmp_path, WAYS[way]))
 
 
-@pytest.mark.parametrize("last", ["", "b,,,\n", "\n\n", "Peña,1.5,2.5,1.520\n", "Total,,,9\n", "c,1.5W,2.5N,4\n", "d,1.5\n"])
+@pytest.mark.parametrize(
+    "last",
+    ["", "b,,,\n", "\n\n", "Peña,1.5,2.5,1.520\n", "Total,,,9\n", "c,1.5W,2.5N,4\n", "d,1.5\n"],
+)
 @pytest.mark.filterwarnings("ignore::geogrid.GeogridWarning")
 def test_large_files_read_as_small_ones_do(tmp_path, monkeypatch, last):
     path = saved(tmp_path, ("A title\n" + csv(TABLE.assign(name="007")) + last).encode("cp1252"))

@@ -14,8 +14,10 @@ SECONDS = UTC.dt.as_unit("s").astype("int64")
 ZONED = {
     "ISO": UTC.dt.strftime("%Y-%m-%dT%H:%M:%S.000Z"),
     "offset": LOCAL.map(pd.Timestamp.isoformat),
-    "mixed offsets": LOCAL.map(pd.Timestamp.isoformat).where(
-        UTC.index % 2 == 0, UTC.dt.strftime("%Y-%m-%d %H:%M:%S UTC")
+    "mixed offsets": (
+        LOCAL.map(pd.Timestamp.isoformat).where(
+            UTC.index % 2 == 0, UTC.dt.strftime("%Y-%m-%d %H:%M:%S UTC")
+        )
     ),
     "seconds": SECONDS,
     "fractional seconds": SECONDS.astype(float),

@@ -1,0 +1,44 @@
+"""Draw the manual's pictures from the samples. From the project's root: python docs/make_pictures.py"""
+
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+import geogrid as gg
+
+HERE = Path(__file__).parent
+DATA = HERE.parent / "data"
+
+
+def draw(name, panels, height):
+    """Save results side by side. Each panel is a title, a result and its points."""
+    figure = Figure(figsize=(4.6 * len(panels), height), layout="constrained")
+    for ax, (title, result, points) in zip(figure.subplots(1, len(panels)), panels):
+        gg.plot(result, points=points, ax=ax).set_title(title)
+        ax.set(box_aspect=1, adjustable="datalim")
+    figure.savefig(HERE / "pictures" / f"{name}.png", dpi=100, bbox_inches="tight")
+
+
+if __name__ == "__main__":
+    (HERE / "pictures").mkdir(exist_ok=True)
+    city = gg.read_points(DATA / "city.csv")
+    trace = gg.read_points(DATA / "joensuu_trace", bbox=(29.7, 62.58, 29.85, 62.62))
+    zones = {
+        method: gg.make_zones(city, capacity=150_000, method=method)
+        for method in ("compact", "grid")
+    }
+    places = gg.find_places(gg.find_stays(trace))
+    draw(
+        "jobs",
+        [
+            ("Regions", gg.find_regions(city), city),
+            ("Zones", zones["compact"], city),
+            ("Habits", places, trace),
+        ],
+        5.4,
+    )
+    draw("zones", [(method, result, city) for method, result in zones.items()], 5.4)
+    methods = ("ndgc", "ndgc-classic", "grid-growing")
+    draw(
+        "regions", [(method, gg.find_regions(city, method=method), city) for method in methods], 5.4
+    )
