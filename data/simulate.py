@@ -151,7 +151,7 @@ def city(n: int, seed: int = 0) -> np.ndarray:
 
 
 def resample(points: pd.DataFrame, n: int, noise: float, seed: int = 0) -> pd.DataFrame:
-    """Draw n rows, by their population if they have one, and move each by Gaussian noise in metres."""
+    """Draw n rows, by their population if they have one, with metres of Gaussian noise."""
     random = np.random.default_rng(seed)
     share = points["population"] / points["population"].sum() if "population" in points else None
     rows = random.choice(len(points), n, p=share)

@@ -1,7 +1,8 @@
-"""Draw the manual's pictures from the samples. From the project's root: python docs/make_pictures.py"""
+"""Draw the manual's pictures from the samples."""
 
 from pathlib import Path
 
+import numpy as np
 from matplotlib.figure import Figure
 
 import geogrid as gg
@@ -15,7 +16,13 @@ def draw(name, panels, height):
     figure = Figure(figsize=(4.6 * len(panels), height), layout="constrained")
     for ax, (title, result, points) in zip(figure.subplots(1, len(panels)), panels):
         gg.plot(result, points=points, ax=ax).set_title(title)
-        ax.set(box_aspect=1, adjustable="datalim")
+        (west, east), (south, north) = ax.get_xlim(), ax.get_ylim()
+        half = max(east - west, (north - south) * ax.get_aspect()) / 2 * np.array([-1, 1])
+        ax.set(
+            anchor="N",
+            xlim=(west + east) / 2 + half,
+            ylim=(south + north) / 2 + half / ax.get_aspect(),
+        )
     figure.savefig(HERE / "pictures" / f"{name}.png", dpi=100, bbox_inches="tight")
 
 

@@ -1,4 +1,4 @@
-"""Independent answers, and small inputs, for all tests. Nothing here uses geogrid's own geometry."""
+"""Independent answers, and small inputs, for all tests."""
 
 import os
 import tempfile

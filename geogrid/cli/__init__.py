@@ -41,7 +41,7 @@ def _about(
 
 def main() -> None:
     """Run the command."""
-    # Imports make a million objects that live to the end. Sweeping them takes a sixth of a short run.
+    # What imports make lives to the end, and sweeping it for cycles only slows a short run.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     app(prog_name="geogrid")

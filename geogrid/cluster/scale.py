@@ -29,7 +29,7 @@ class Sample(NamedTuple):
     def of(cls, X: Floats) -> "Sample":
         """Sample some points."""
         bits, bar = floats(X).view(np.uint64), 1.2 * _SAMPLE_SIZE / max(len(X), 1)
-        # The first bar supposes that all points differ. It rises as far as stacks make it necessary.
+        # The first bar supposes that all points differ. It rises as far as stacks require.
         while True:
             rows, hashes = _hashes_under(bits, bar)
             if len(rows) >= _SAMPLE_SIZE or bar >= 1:

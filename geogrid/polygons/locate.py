@@ -64,7 +64,7 @@ class Locator(NamedTuple):
 
 
 class Shortcut(NamedTuple):
-    """A locator for millions of points, with a raster that answers for all those far from an edge."""
+    """A locator for millions of points, with a raster that answers for those far from an edge."""
 
     locator: Locator
     corner: Floats

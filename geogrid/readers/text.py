@@ -41,7 +41,7 @@ def read(path: Path, reading: Reading, summary: Summary) -> Table:
 
 
 def _large_and_plain(path: Path, reading: Reading, summary: Summary) -> Table | None:
-    """The fastest way: UTF-8 where it lies on disk, with plain coordinates and counts as numbers."""
+    """The fastest way: UTF-8 where it lies on disk, with coordinates and counts as numbers."""
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
         head, quoted = data[: data.rfind(b"\n", 0, HEAD_BYTES) + 1], data.find(b'"') >= 0
     if quoted or not head or b"\0" in head:
@@ -56,7 +56,7 @@ def _large_and_plain(path: Path, reading: Reading, summary: Summary) -> Table | 
         for name in layout.names
         if is_population(name) and sample[name].str.isdecimal().all()
     }
-    for name in {roles.get("lon"), roles.get("lat")} - {None}:
+    for name in (roles[role] for role in ("lon", "lat") if role in roles):
         if sample[name].str.fullmatch(r"-?\d+\.\d+", na=True).mean() > 0.9:
             kinds[name] = pa.float64()
     with pa.memory_map(str(path)) as source:

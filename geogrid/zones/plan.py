@@ -157,7 +157,7 @@ def _plan(people: People, sites: Sites, request: Request, k: int) -> Plan:
         label[light] = shaped[shape.label]
     else:
         limits = capacity[shaped] if even else _limits(capacity, locations)
-        # Areas and cells are evened out exactly afterwards, so their samples need not fit to the person.
+        # Areas and cells are evened out exactly afterwards, so a rough fit will do.
         rough = people.patches is not None and not len(heavy)
         fixed = sites.xy[shaped[shaped < len(sites.xy)]]
         found, shape = power_partition(

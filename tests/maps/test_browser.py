@@ -23,7 +23,8 @@ QUIET = [
 LOCATE = """([lat, lon]) => {
     const map = window[document.querySelector('.folium-map').id];
     map.setView([lat, lon], map.getZoom(), {animate: false});
-    const point = map.latLngToContainerPoint([lat, lon]), box = map.getContainer().getBoundingClientRect();
+    const point = map.latLngToContainerPoint([lat, lon]);
+    const box = map.getContainer().getBoundingClientRect();
     return [point.x + box.left, point.y + box.top];
 }"""
 

@@ -126,7 +126,8 @@ def test_no_input_opens_another_file(tmp_path, suffix):
     TRACK.to_file(tmp_path / "other.gpkg", layer="other")
     link = (
         "<OGRVRTDataSource><OGRVRTLayer"
-        f" name='other'><SrcDataSource>{tmp_path}/other.gpkg</SrcDataSource></OGRVRTLayer></OGRVRTDataSource>"
+        f" name='other'><SrcDataSource>{tmp_path}/other.gpkg</SrcDataSource>"
+        "</OGRVRTLayer></OGRVRTDataSource>"
     )
     for content in (link, GPX.format("") + link):
         with pytest.raises(gg.InputError):
