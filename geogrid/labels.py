@@ -10,7 +10,6 @@ from pyproj import CRS
 
 from geogrid import readers
 from geogrid.arrays import Ints, Shapes
-from geogrid.crs import to_lonlat, undo
 from geogrid.errors import InputError
 from geogrid.points import USER, Points
 from geogrid.polygons.locate import Locator
@@ -95,8 +94,7 @@ class Labeller:
 
     def __call__(self, points: Points) -> Ints:
         """The id of the polygon that holds each point."""
-        same = points.crs.equals(self.crs, ignore_axis_order=True)
-        x, y = (points.x, points.y) if same else undo(to_lonlat, *points.lonlat, self.crs)
+        x, y = points.in_crs(self.crs)
         if self.locator is not None:
             return self.ids[self.locator.find(x, y)[0]]
         assert self.owners is not None

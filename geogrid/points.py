@@ -9,11 +9,14 @@ import shapely
 from pyproj import CRS
 
 from geogrid.arrays import Floats, Ints, Mask, Shapes
-from geogrid.crs import Pair, to_lonlat
+from geogrid.crs import Pair, to_lonlat, undo
 
 TIME = "tracked_at"
 END = "finished_at"
 USER = "user_id"
+STANDARD_NAMES = {"time": TIME, "end": END, "user": USER}
+# The part of its row that a vertex of a line or a multipoint stands for.
+VERTEX_SHARE = "vertex_share"
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,11 @@ class Points:
     def lonlat(self) -> Pair:
         """The positions in WGS84."""
         return to_lonlat(self.x, self.y, self.crs)
+
+    def in_crs(self, crs: CRS) -> Pair:
+        """The positions in any CRS."""
+        same = crs.equals(self.crs, ignore_axis_order=True)
+        return (self.x, self.y) if same else undo(to_lonlat, *self.lonlat, crs)
 
     @property
     def weights(self) -> Floats:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geogrid.arrays import Floats, Ints, Shapes, floats, kernel
+from geogrid.arrays import Floats, Ints, Shapes, floats, kernel, sums
 from geogrid.crs import EARTH_RADIUS, geocentric
 from geogrid.dataset import Dataset
 from geogrid.points import Points
@@ -48,13 +48,12 @@ class Tally(NamedTuple):
         stations: Stations | None,
     ) -> "Tally":
         """Add up labelled points."""
-        books = np.zeros((6, n + 1))
-        books[0], books[1] = (np.roll(np.bincount(label + 1, w, n + 1), -1) for w in (None, weight))
+        n_points, total = (np.roll(sums(label + 1, w, n + 1), -1) for w in (None, weight))
+        metres, squares, beyond, farthest = np.zeros((4, n + 1))
         if stations:
-            _add_distances(
-                label, floats(weight), geocentric(floats(lon), floats(lat)), *stations, books
-            )
-        return cls(books[0], books[1], books[2], books[3], books[4], books[5], np.empty((0, 2)))
+            xyz = geocentric(floats(lon), floats(lat))
+            _add_distances(label, floats(weight), xyz, *stations, metres, squares, beyond, farthest)
+        return cls(n_points, total, metres, squares, beyond, farthest, np.empty((0, 2)))
 
     @classmethod
     def merge(cls, parts: list["Tally"]) -> "Tally":
@@ -93,7 +92,10 @@ def _add_distances(
     stations: Floats,
     reach: float,
     total: float,
-    books: Floats,
+    metres: Floats,
+    squares: Floats,
+    beyond: Floats,
+    farthest: Floats,
 ) -> None:
     # Whole numbers add up alike in any order. Squares are split in two to keep their precision.
     per_metre = 2.0 ** (62 - np.ceil(np.log2(total * _LONGEST)))
@@ -106,13 +108,13 @@ def _add_distances(
         chord = 0.0
         for axis in range(3):
             chord += (xyz[i, axis] - stations[zone, axis]) ** 2
-        metres = 2 * EARTH_RADIUS * np.arcsin(min(np.sqrt(chord) / (2 * EARTH_RADIUS), 1.0))
-        square = weight[i] * metres * metres * per_square
-        whole[0, zone] += int(weight[i] * metres * per_metre + 0.5)
+        away = 2 * EARTH_RADIUS * np.arcsin(min(np.sqrt(chord) / (2 * EARTH_RADIUS), 1.0))
+        square = weight[i] * away * away * per_square
+        whole[0, zone] += int(weight[i] * away * per_metre + 0.5)
         whole[1, zone] += int(square)
         whole[2, zone] += int((square - int(square)) * 2.0**25)
-        books[4, zone] += weight[i] * (metres > reach)
-        books[5, zone] = max(books[5, zone], metres)
+        beyond[zone] += weight[i] * (away > reach)
+        farthest[zone] = max(farthest[zone], away)
     for zone in range(len(stations)):
-        books[2, zone] = whole[0, zone] / per_metre
-        books[3, zone] = (whole[1, zone] + whole[2, zone] / 2.0**25) / per_square
+        metres[zone] = whole[0, zone] / per_metre
+        squares[zone] = (whole[1, zone] + whole[2, zone] / 2.0**25) / per_square

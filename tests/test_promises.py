@@ -94,6 +94,7 @@ def test_true_polygons_in_metres_and_in_any_row_order(job, origin, shape):
         (2232, (-105, 39.7)),
         (27700, (-1, 52)),
         (3460, (180, -17)),
+        (3857, (180, -17)),
         (4269, (-100, 40)),
     ],
 )

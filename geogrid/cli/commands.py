@@ -132,11 +132,8 @@ def habits(
         job.write(found, stays)
     if report:
         job.write_page(gg.report(found, places, tiles=job.tiles), report)
-    # The places' first note only says that it read the stays.
-    job.deliver(
-        places,
-        found.attrs["geogrid"]["notes"] + places.attrs["geogrid"]["notes"][bool(len(found)) :],
-    )
+    own = [note for note in places.attrs["geogrid"]["notes"] if not note.startswith("Read ")]
+    job.deliver(places, found.attrs["geogrid"]["notes"] + own)
 
 
 def cells(

@@ -15,7 +15,7 @@ _OVERSHOOT = 1.7
 _SMALL = 20_000
 
 
-class Layout(NamedTuple):
+class Placement(NamedTuple):
     """Centres with their prices (the sink's last), and the mean squared distance that they give."""
 
     cost: float
@@ -23,60 +23,62 @@ class Layout(NamedTuple):
     prices: Floats
 
 
-def place_centres(people: Locations, sites: Floats, low: Floats, high: Floats) -> Layout:
+def place_centres(people: Locations, sites: Floats, low: Floats, high: Floats) -> Placement:
     """Add centres after the fixed sites until there is one for each load."""
     k = len(low)
     if len(sites) == k:
-        return Layout(np.inf, sites.copy(), np.zeros(k + 1))
+        return Placement(np.inf, sites.copy(), np.zeros(k + 1))
     random = np.random.default_rng(0)
     cells = people.coarsened(16 * k)
     # Many zones average out their luck, so they need fewer starts.
     starts = int(np.clip(1500 * (1 + 2 * (np.ptp(people.weight) > 0)) / k**1.3, 1, 48))
-    layouts = [_start(cells, sites, k, random) for _ in range(starts)]
+    placements = [_start(cells, sites, k, random) for _ in range(starts)]
     for stage, (per_zone, rounds, survivors) in enumerate(_STAGES):
         progress.report("Placing stations", stage / len(_STAGES))
         cells = people.coarsened(per_zone * k)
-        layouts = [
-            _improve(cells, one, len(sites), low, high, rounds, _OVERSHOOT) for one in layouts
+        placements = [
+            _improve(cells, one, len(sites), low, high, rounds, _OVERSHOOT) for one in placements
         ]
-        layouts.sort(key=lambda layout: layout.cost)
-        del layouts[max(1, round(survivors * len(layouts))) :]
-    return layouts[0]
+        placements.sort(key=lambda placement: placement.cost)
+        del placements[max(1, round(survivors * len(placements))) :]
+    return placements[0]
 
 
-def settle(people: Locations, layout: Layout, n_fixed: int, low: Floats, high: Floats) -> Layout:
+def settle(
+    people: Locations, placement: Placement, n_fixed: int, low: Floats, high: Floats
+) -> Placement:
     """Where points are few, go on until each free centre is the centroid of its own points."""
     if len(people.X) > _SMALL or n_fixed == len(low):
-        return layout
-    return _improve(people, layout, n_fixed, low, high, 200 if len(low) < 100 else 10, 1.0)
+        return placement
+    return _improve(people, placement, n_fixed, low, high, 200 if len(low) < 100 else 10, 1.0)
 
 
 def _improve(
     cells: Locations,
-    layout: Layout,
+    placement: Placement,
     n_fixed: int,
     low: Floats,
     high: Floats,
     rounds: int,
     stride: float,
-) -> Layout:
-    centres, prices, cost = layout.centres.copy(), layout.prices.copy(), np.inf
+) -> Placement:
+    centres, prices, cost = placement.centres.copy(), placement.prices.copy(), np.inf
     for left in range(rounds, 0, -1):
         plan = transport(*cells, centres, prices, low, high)
         before = cost
         cost = _recentre(cells.X, *plan, centres, n_fixed, stride if left > 1 else 1.0)
         if stride == 1 and cost >= before * (1 - 1e-14):
             break
-    return Layout(cost, centres, prices)
+    return Placement(cost, centres, prices)
 
 
-def _start(cells: Locations, sites: Floats, k: int, random: np.random.Generator) -> Layout:
+def _start(cells: Locations, sites: Floats, k: int, random: np.random.Generator) -> Placement:
     """Cut the people into k even parts, and let each site stand in for the part nearest to it."""
     centres = _bisect(*cells, random.random((k, 2)))
     taken = np.zeros(k, bool)
     for site in random.permutation(sites):
         taken[np.where(taken, np.inf, ((centres - site) ** 2).sum(axis=1)).argmin()] = True
-    return Layout(np.inf, floats(np.vstack([sites, centres[~taken]])), np.zeros(k + 1))
+    return Placement(np.inf, floats(np.vstack([sites, centres[~taken]])), np.zeros(k + 1))
 
 
 def _bisect(X: Floats, weight: Floats, luck: Floats) -> Floats:

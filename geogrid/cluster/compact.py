@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from geogrid import progress
 from geogrid.arrays import Floats, Ints, sums
-from geogrid.cluster.centres import Layout, place_centres, settle
+from geogrid.cluster.centres import Placement, place_centres, settle
 from geogrid.cluster.locations import Locations, checked_locations
 from geogrid.cluster.power import Diagram, widen_margins
 from geogrid.cluster.transport import transport
@@ -46,12 +46,9 @@ def even_compact(X: ArrayLike, n_clusters: int, *, weights: ArrayLike | None = N
     array([20, 20, 20, 20, 20, 20])
     """
     X, people, location, k = checked_locations(X, n_clusters, weights)
-    heavy = people.heavy(k)
-    label = np.full(len(people.X), -1)
-    label[heavy] = np.arange(k - len(heavy), k)
-    light = label < 0
-    rest = people.take(light) if len(heavy) else people
-    label[light], diagram = power_partition(rest, k - len(heavy), 1e-12 * float(np.ptp(people.X)))
+    label, rest = people.set_aside(k)
+    clearance = 1e-12 * float(np.ptp(people.X))
+    label[label < 0], diagram = power_partition(rest, k - int((label >= 0).sum()), clearance)
     labels = label[location]
     labels[location < 0] = diagram.label(X[location < 0])
     return labels
@@ -84,21 +81,23 @@ def power_partition(
     low = np.full(k, total / k if even else 0.0)
     high = low if even else _within_reach(limits, total)
 
-    layout = _descend(people, place_centres(people, sites, low, high), low, high)
+    placement = _descend(people, place_centres(people, sites, low, high), low, high)
     if even and (people.weight % 1 == 0).all():
         low, high = np.floor(low), np.ceil(high)
-        layout.prices[k] = np.sort(layout.prices[:k])[min(int(high.sum() - total), k - 1)]
-    layout = settle(people, layout, len(sites), low, high)
+        placement.prices[k] = np.sort(placement.prices[:k])[min(int(high.sum() - total), k - 1)]
+    placement = settle(people, placement, len(sites), low, high)
 
     if rough:
-        plan = transport(*people, layout.centres, layout.prices, low, high)
-        return round_plan(plan, people.weight, high), Diagram(layout.centres, layout.prices[:k])
-    return _best_attempt(people, layout, low, high, limits, even, clearance)
+        plan = transport(*people, placement.centres, placement.prices, low, high)
+        return round_plan(plan, people.weight, high), Diagram(
+            placement.centres, placement.prices[:k]
+        )
+    return _best_attempt(people, placement, low, high, limits, even, clearance)
 
 
 def _best_attempt(
     people: Locations,
-    layout: Layout,
+    placement: Placement,
     low: Floats,
     high: Floats,
     limits: Floats,
@@ -115,8 +114,8 @@ def _best_attempt(
     share = np.full(k, people.weight.sum() / k)
     outcomes = []
     for attempt, shake in enumerate(_SHAKES, 1):
-        centres = layout.centres + random.normal(size=(k, 2)) * (shake * radius)
-        label, diagram = _whole_points(people, centres, layout.prices, low, high, limits, even)
+        centres = placement.centres + random.normal(size=(k, 2)) * (shake * radius)
+        label, diagram = _whole_points(people, centres, placement.prices, low, high, limits, even)
         diagram, margin = widen_margins(people.X, label, diagram, centred=even)
         if margin <= 0:
             label = diagram.label(people.X)
@@ -135,15 +134,15 @@ def _within_reach(limits: Floats, total: float) -> Floats:
     return limits + max(total - limits.sum(), 0) / len(limits)
 
 
-def _descend(people: Locations, layout: Layout, low: Floats, high: Floats) -> Layout:
+def _descend(people: Locations, placement: Placement, low: Floats, high: Floats) -> Placement:
     """Refine the prices on ever finer cells, so that each level has only its borders to mend."""
     n, k = len(people.X), len(low)
-    per_zone = 4 if layout.cost == np.inf else 256 * _FINER
+    per_zone = 4 if placement.cost == np.inf else 256 * _FINER
     while 2 * per_zone * k < n:
         progress.report("Refining borders", np.log(per_zone) / np.log(n / k))
-        transport(*people.coarsened(per_zone * k), layout.centres, layout.prices, low, high)
+        transport(*people.coarsened(per_zone * k), placement.centres, placement.prices, low, high)
         per_zone *= _FINER
-    return layout
+    return placement
 
 
 def _whole_points(

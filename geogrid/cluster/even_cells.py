@@ -60,13 +60,12 @@ def even_grid(
     array([20, 20, 20, 20, 20, 20])
     """
     X, people, location, k = checked_locations(X, n_clusters, weights)
-    heavy = people.heavy(k)
-    label = np.full(len(people.X), -1)
-    label[heavy] = np.arange(k - len(heavy), k)
-    light = label < 0
+    label, rest = people.set_aside(k)
     divisions = checked_grid_size(divisions, k)
     lattice = Lattice.dividing(people.X.min(axis=0), people.X.max(axis=0), divisions)
-    label[light] = grid_partition(people.take(light), k - len(heavy), lattice, divisions, 0).label
+    label[label < 0] = grid_partition(
+        rest, k - int((label >= 0).sum()), lattice, divisions, 0
+    ).label
     labels = label[location]
     if (location < 0).any():
         from scipy.spatial import KDTree

@@ -45,6 +45,12 @@ class Locations(NamedTuple):
         each = self.weight.sum() / n
         return Locations(_run_centroids(self.X, self.weight, each, n), np.full(n, each))
 
+    def set_aside(self, n_zones: int) -> tuple[Ints, "Locations"]:
+        """Labels with the last zones for the heavy locations and -1 for the rest; and that rest."""
+        heavy, label = self.heavy(n_zones), np.full(len(self.X), -1)
+        label[heavy] = np.arange(n_zones - len(heavy), n_zones)
+        return label, self.take(label < 0) if len(heavy) else self
+
     def heavy(self, n_zones: int) -> Ints:
         """The locations that each fill a zone, with shares worked out without heavier ones."""
         if n_zones >= len(self.X):

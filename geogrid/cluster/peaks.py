@@ -71,8 +71,7 @@ def ndgc(
     min_weight = positive_number(min_weight, "min_weight", or_zero=True)
     counted = X if weight is None or weight.all() else X[weight > 0]
     if cell_size is None:
-        sample = Sample.of(counted)
-        cell_size = choose_cell_size(sample.X, sample.n_distinct, X.shape[1]) or 1.0
+        cell_size = choose_cell_size(Sample.of(counted), X.shape[1]) or 1.0
     lattice = Lattice.square(positive_number(cell_size, "cell_size"), X.shape[1])
     grid, cell = Grid.of(X, lattice, weight)
     clusters = find_clusters(grid, len(counted))

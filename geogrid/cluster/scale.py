@@ -7,11 +7,12 @@ from numpy.typing import NDArray
 
 from geogrid.arrays import Floats, Ints, floats, kernel
 
-_SAMPLE_SIZE = 30_000
+_SAMPLE_SIZE = 100_000
 _QUERIES = 4_000
 _NEIGHBOUR = 2
 _GROWTH = 0.45
 _WIDTH = 0.44
+_FEW = 60
 # Beyond this many locations, more of them make the density surer and not the cells smaller.
 _ENOUGH = 60_000
 
@@ -24,6 +25,7 @@ class Sample(NamedTuple):
 
     hashes: Floats
     X: Floats
+    n_rows: int
 
     @classmethod
     def of(cls, X: Floats) -> "Sample":
@@ -33,15 +35,17 @@ class Sample(NamedTuple):
         while True:
             rows, hashes = _hashes_under(bits, bar)
             if len(rows) >= _SAMPLE_SIZE or bar >= 1:
-                return cls.merge([cls(hashes, X[rows])])
+                return cls.merge([cls(hashes, X[rows], len(X))])
             bar *= min(1.3 * _SAMPLE_SIZE / max(len(rows), 1), 100)
 
     @classmethod
     def merge(cls, parts: list["Sample"]) -> "Sample":
         """The sample of several chunks together."""
-        hashes, X = map(np.concatenate, zip(*parts))
+        hashes, X = (np.concatenate(column) for column in [*zip(*parts)][:2])
         hashes, first = np.unique(hashes, return_index=True)
-        return cls(hashes[:_SAMPLE_SIZE], X[first[:_SAMPLE_SIZE]])
+        return cls(
+            hashes[:_SAMPLE_SIZE], X[first[:_SAMPLE_SIZE]], sum(part.n_rows for part in parts)
+        )
 
     @property
     def n_distinct(self) -> float:
@@ -50,7 +54,7 @@ class Sample(NamedTuple):
         return n if n < _SAMPLE_SIZE else n / float(self.hashes[-1])
 
 
-def choose_cell_size(X: Floats, n_distinct: float, dimensions: int) -> float:
+def choose_cell_size(sample: Sample, dimensions: int) -> float:
     """Size cells so that a typical neighbourhood holds about ``n_distinct ** 0.45`` locations.
 
     The spacing is measured to a near neighbour and scaled up, not measured that far out. The two
@@ -58,10 +62,14 @@ def choose_cell_size(X: Floats, n_distinct: float, dimensions: int) -> float:
     """
     from scipy.spatial import KDTree
 
+    X, n_distinct = sample.X, sample.n_distinct
     if len(X) < 2:
         return 0.0
     k = min(_NEIGHBOUR, len(X) - 1)
     spacing = np.median(KDTree(X, balanced_tree=False).query(X[:_QUERIES], [k + 1])[0])
+    if sample.n_rows >= 5 * n_distinct:
+        # A few stacks are each a place. Their spacing tells nothing of how densely an area is sampled.
+        spacing *= min(n_distinct / _FEW, 1)
     n = min(n_distinct, _ENOUGH)
     wanted = n**_GROWTH * len(X) / n
     return float(f"{_WIDTH * spacing * (wanted / k) ** (1 / dimensions):.2g}")
@@ -70,7 +78,7 @@ def choose_cell_size(X: Floats, n_distinct: float, dimensions: int) -> float:
 @kernel
 def _hashes_under(bits: NDArray[np.uint64], bar: float) -> tuple[Ints, Floats]:
     """One row for each distinct location whose hash, from 0 to 1, lies under a bar."""
-    last = (1 << 18) - 1
+    last = (1 << 19) - 1
     table, rows, hashes = np.full(last + 1, -1, np.int32), np.empty(last, np.int64), np.empty(last)
     kept = 0
     for i in range(len(bits)):

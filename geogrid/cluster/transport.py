@@ -12,7 +12,7 @@ from geogrid.arrays import Floats, Ints, kernel
 from geogrid.cluster.network import Network, list_arcs, move, new_network
 
 
-class Plan(NamedTuple):
+class Flow(NamedTuple):
     """How much of which point goes to which zone. At most one point per border is split."""
 
     point: Ints
@@ -37,7 +37,7 @@ class _Search(NamedTuple):
 @kernel
 def transport(
     X: Floats, weight: Floats, centres: Floats, prices: Floats, low: Floats, high: Floats
-) -> Plan:
+) -> Flow:
     """Find the plan with the least sum of squared distances.
 
     ``prices`` holds one for each zone and the sink's last. They are the starting point, so good
@@ -195,7 +195,7 @@ def _differ(net: Network, piece: int, other: int) -> bool:
 
 
 @kernel
-def _plan(net: Network) -> Plan:
+def _plan(net: Network) -> Flow:
     point, zone = np.empty(net.used[0], np.int64), np.empty(net.used[0], np.int64)
     amount, count = np.empty(net.used[0]), 0
     for holder in range(len(net.centres)):
@@ -203,7 +203,7 @@ def _plan(net: Network) -> Plan:
         while piece >= 0:
             point[count], zone[count], amount[count] = net.point[piece], holder, net.amount[piece]
             piece, count = net.next_piece[piece], count + 1
-    return Plan(point[:count], zone[:count], amount[:count])
+    return Flow(point[:count], zone[:count], amount[:count])
 
 
 @kernel

@@ -11,7 +11,7 @@ from geogrid import progress
 from geogrid.arrays import Floats, Ints, kernel, sums
 from geogrid.cluster.locations import Locations
 from geogrid.cluster.power import Diagram, cheapest, squared
-from geogrid.cluster.transport import Plan
+from geogrid.cluster.transport import Flow
 
 _TRIALS = 40
 # How many border points of a zone each sweep puts in play: many get a large one past its rivals.
@@ -39,7 +39,7 @@ class Faults(NamedTuple):
         return cls(int((load == 0).sum()), over, float(max(off / target.mean() - _GOOD_ENOUGH, 0)))
 
 
-def round_plan(plan: Plan, weight: Floats, target: Floats) -> Ints:
+def round_plan(plan: Flow, weight: Floats, target: Floats) -> Ints:
     """Give each split point to one of the zones that share it. It lies on their border."""
     label = np.empty(len(weight), np.int64)
     label[plan.point] = plan.zone

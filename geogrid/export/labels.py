@@ -13,7 +13,7 @@ from geogrid.errors import InputError
 from geogrid.export import tables
 from geogrid.export.staging import Staging
 from geogrid.labels import Labeller
-from geogrid.points import END, TIME, USER, Points
+from geogrid.points import STANDARD_NAMES, Points
 
 _IN_PARTS = {".csv": tables.write_csv, ".parquet": tables.write_parquet}
 
@@ -30,11 +30,7 @@ def stage_labels(
     """Write the labelled rows. A table that came with its own coordinates stays a plain table."""
     facts, in_parts = data.summary.facts, _IN_PARTS.get(target.suffix.lower())
     roles = facts["columns"]
-    added = [
-        name
-        for name, role in ((TIME, "time"), (END, "end"), (USER, "user"))
-        if roles.get(role, name) != name
-    ]
+    added = [name for role, name in STANDARD_NAMES.items() if roles.get(role, name) != name]
     crs = export.checked_target(target, dst_crs)
     plain = in_parts is not None and "lon" in roles and dst_crs is None
     step = partial(

@@ -4,6 +4,7 @@ import os
 import shutil
 import sqlite3
 import tempfile
+import time
 from contextlib import closing
 from pathlib import Path
 from types import TracebackType
@@ -13,6 +14,7 @@ from geogrid.errors import InputError, first_line
 
 # An index of an earlier shapefile would hide features of the new one.
 _STALE_BESIDE_SHAPEFILE = (".qix", ".sbn", ".sbx")
+_PATIENCE = 3.0
 
 
 class Staging:
@@ -45,7 +47,8 @@ class Staging:
     def commit(self) -> None:
         """Move everything into place."""
         for home, folder in self._folders.items():
-            for file in sorted(folder.iterdir()):
+            # A GeoPackage goes first, since it alone can refuse.
+            for file in sorted(folder.iterdir(), key=lambda file: file.suffix.lower() != ".gpkg"):
                 target = home / file.name
                 if file.suffix.lower() == ".gpkg" and is_database(target):
                     copy_database(file, target)
@@ -89,5 +92,16 @@ def is_database(path: Path) -> bool:
 
 def copy_database(source: Path, target: Path) -> None:
     """Copy in one transaction, which is safe while QGIS has either file open."""
-    with closing(sqlite3.connect(source)) as old, closing(sqlite3.connect(target)) as new:
-        old.backup(new)
+    with closing(sqlite3.connect(source, 0.1)) as old, closing(sqlite3.connect(target, 0.1)) as new:
+        deadline = time.monotonic() + _PATIENCE
+
+        def give_up_if_locked(status: int, *_: int) -> None:
+            if (
+                status in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED)
+                and time.monotonic() > deadline
+            ):
+                raise InputError(
+                    f"{target.name} is locked. Finish editing it in the other program first."
+                )
+
+        old.backup(new, progress=give_up_if_locked)

@@ -11,7 +11,7 @@ from geogrid import progress
 from geogrid.arrays import Floats, Ints, sums
 from geogrid.crs import geodetic
 from geogrid.habits.grouping import draw_places, group_stays
-from geogrid.habits.roles import find_roles
+from geogrid.habits.roles import homes_and_workplaces
 from geogrid.habits.visits import HOUR, Clock, Slots, Visits
 from geogrid.points import USER
 from geogrid.polygons.reproject import from_degrees
@@ -92,7 +92,7 @@ def find_places(
     clock = Clock(zones[place], names)
     slots = Slots.of(visits, clock)
     table = _describe(visits, place, clock, slots).assign(timezone=np.array(names)[zones])
-    roles, reasons = find_roles(visits, place, slots)
+    roles, reasons = homes_and_workplaces(visits, place, slots)
     for column in ("role", "evidence"):
         table.loc[[role.place for role in roles], column] = [
             getattr(role, column) for role in roles

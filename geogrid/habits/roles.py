@@ -43,7 +43,7 @@ class Diary(NamedTuple):
         return self.day - (self.hour < 12)
 
 
-class Table(NamedTuple):
+class Hours(NamedTuple):
     """Hours summed for each date and place that has any."""
 
     date: Ints
@@ -51,21 +51,21 @@ class Table(NamedTuple):
     hours: Floats
 
     @classmethod
-    def of(cls, date: Ints, diary: Diary, which: Mask, least: float = 0.0) -> "Table":
+    def of(cls, date: Ints, diary: Diary, which: Mask, least: float = 0.0) -> "Hours":
         """Sum some slots, and keep the sums of at least ``least`` hours."""
         n = diary.place.max() + 1
         keys, key = np.unique(date[which] * n + diary.place[which], return_inverse=True)
         hours = sums(key, diary.hours[which], len(keys))
         return cls(*np.divmod(keys[hours >= least], n), hours[hours >= least])
 
-    def at(self, place: int) -> "Table":
+    def at(self, place: int) -> "Hours":
         """The rows of one place."""
-        return Table._make(column[self.place == place] for column in self)
+        return Hours._make(column[self.place == place] for column in self)
 
-    def between(self, first: int, last: int) -> "Table":
+    def between(self, first: int, last: int) -> "Hours":
         """The rows from one date to another; all, if that leaves none."""
         inside = (self.date >= first) & (self.date <= last)
-        return Table._make(column[inside] for column in self) if inside.any() else self
+        return Hours._make(column[inside] for column in self) if inside.any() else self
 
     @property
     def n_dates(self) -> int:
@@ -78,7 +78,7 @@ class Table(NamedTuple):
         return "from {} to {}".format(*self.date[[0, -1]].astype("M8[D]"))
 
 
-def find_roles(
+def homes_and_workplaces(
     visits: Visits, place: Ints, slots: Slots
 ) -> tuple[list[Role], dict[int, dict[str, str]]]:
     """Give the homes and workplaces, and for each person who lacks either, the reason."""
@@ -119,7 +119,7 @@ def _unwatched_nights(visits: Visits, place: Ints, slots: Slots) -> Mask:
 
 def _homes(diary: Diary, unwatched: Mask) -> tuple[list[Role], str]:
     at_night = (diary.hour >= 22) | (diary.hour < 6)
-    nights = Table.of(diary.evening, diary, at_night & ~unwatched[diary.place], least=1.0)
+    nights = Hours.of(diary.evening, diary, at_night & ~unwatched[diary.place], least=1.0)
     places, counts = np.unique(nights.place, return_counts=True)
     if counts.max(initial=0) < _LEAST_NIGHTS:
         if (at_night & unwatched[diary.place]).any():
@@ -131,7 +131,7 @@ def _homes(diary: Diary, unwatched: Mask) -> tuple[list[Role], str]:
     )
     counted = diary._replace(hours=diary.hours * np.where(at_night, 1.5, 1))
     roles = []
-    for home, first, last in _periods(Table.of(diary.evening, counted, slept_at)):
+    for home, first, last in _periods(Hours.of(diary.evening, counted, slept_at)):
         own = nights.at(home).between(first, last)
         possible = nights.between(own.date[0], own.date[-1]).n_dates
         evidence = (
@@ -147,13 +147,13 @@ def _workplaces(
 ) -> tuple[list[Role], str]:
     away, length = ~np.isin(diary.place, homes), stay_hours[diary.stay]
     office_hours = (diary.weekday < 5) & (diary.hour >= 9) & (diary.hour < 17)
-    seen = Table.of(diary.day, diary, office_hours)
+    seen = Hours.of(diary.day, diary, office_hours)
     worked = office_hours & away & _could_be_work(diary, length, unwatched)
-    roles = _by_office_hours(Table.of(diary.day, diary, worked), seen)
+    roles = _by_office_hours(Hours.of(diary.day, diary, worked), seen)
     if homes and not roles:
         began = diary.day[np.searchsorted(diary.stay, diary.stay)]
-        shifts = Table.of(began, diary, away & (length >= 5) & (length <= 13))
-        roles = _by_shifts(shifts, Table.of(diary.day, diary, diary.hours > 0))
+        shifts = Hours.of(began, diary, away & (length >= 5) & (length <= 13))
+        roles = _by_shifts(shifts, Hours.of(diary.day, diary, diary.hours > 0))
     if roles:
         return roles, ""
     if seen.n_dates < _LEAST_DAYS:
@@ -171,7 +171,7 @@ def _could_be_work(diary: Diary, length: Floats, unwatched: Mask) -> Mask:
     return np.asarray(has_long_stay & (~slept_at | unwatched[diary.place]))
 
 
-def _by_office_hours(attended: Table, seen: Table) -> list[Role]:
+def _by_office_hours(attended: Hours, seen: Hours) -> list[Role]:
     roles = []
     for own, possible in _candidates(attended, seen):
         share, n_days = own.hours.sum() / possible.hours.sum(), len(own.date)
@@ -185,7 +185,7 @@ def _by_office_hours(attended: Table, seen: Table) -> list[Role]:
     return roles
 
 
-def _by_shifts(shifts: Table, seen: Table) -> list[Role]:
+def _by_shifts(shifts: Hours, seen: Hours) -> list[Role]:
     roles = []
     for own, possible in _candidates(shifts, seen):
         if len(own.date) >= max(_LEAST_DAYS + 1, _SHIFT_SHARE * possible.n_dates):
@@ -197,7 +197,7 @@ def _by_shifts(shifts: Table, seen: Table) -> list[Role]:
     return roles
 
 
-def _candidates(attended: Table, seen: Table) -> Iterator[tuple[Table, Table]]:
+def _candidates(attended: Hours, seen: Hours) -> Iterator[tuple[Hours, Hours]]:
     """For each place that leads a period: its own rows, and the rows of all that was seen then."""
     periods = _periods(attended)
     for place, first, last in periods:
@@ -205,7 +205,7 @@ def _candidates(attended: Table, seen: Table) -> Iterator[tuple[Table, Table]]:
         yield own, seen.between(own.date[0], own.date[-1]) if len(periods) > 1 else seen
 
 
-def _periods(table: Table) -> list[tuple[int, int, int]]:
+def _periods(table: Hours) -> list[tuple[int, int, int]]:
     """The places that in turn lead the dates, each with the first and the last date of its lead."""
     if len(table.date) == 0:
         return []

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from geogrid.arrays import Floats, Ints, kernel
-from geogrid.crs import geodetic, to_lonlat, undo
+from geogrid.crs import geodetic, ground_distance, to_lonlat, undo
 from geogrid.dataset import Dataset
 from geogrid.errors import InputError
 from geogrid.points import TIME, USER, Points
@@ -24,6 +24,7 @@ RADIUS = 100.0
 MIN_DURATION = 300.0
 _SILENCE = 15 * 60.0
 _SPIKE = 150.0
+_FASTEST = 300.0
 
 
 class Rule(NamedTuple):
@@ -89,7 +90,7 @@ def find_stays(
     summary.skip("no time", untimed)
     summary.skip("no person", nameless)
     if not data.in_memory and summary.facts["format"] == "text table" and USER in data.head.rows:
-        stays[USER] = typed(stays[USER].astype("str"), ".")
+        stays[USER] = typed(stays[USER].astype("str"), ".", is_code=True)
     stays = stays.sort_values([USER, "started_at"], kind="stable", ignore_index=True)
     summary.say(
         f"Found {count_text(len(stays), 'stay')} of {count_text(stays[USER].nunique(), 'person')}:"
@@ -110,16 +111,9 @@ def _require_times(data: Dataset) -> None:
     rows = data.head.rows
     if "time" not in data.summary.facts["columns"] or data.head.areas is not None:
         raise InputError(
-            " ".join(
-                [
-                    *(note for note in data.summary.notes if "no time" in note),
-                    (
-                        "The input has no times, so it cannot show stays. To see where its points "
-                        "concentrate, use `geogrid regions` (find_regions). If it does have times, "
-                        "name them with --columns time=NAME."
-                    ),
-                ]
-            )
+            f"{data.summary.facts.get('unread_times', '')} The input has no times, so it cannot"
+            " show stays. To see where its points concentrate, use `geogrid regions`"
+            " (find_regions). If it does have times, name them with --columns time=NAME.".strip()
         )
     if len(rows):
         require_zone(rows[TIME])
@@ -134,8 +128,21 @@ def require_zone(times: pd.Series) -> None:
         )
 
 
+def _require_one_person(tracks: Tracks) -> None:
+    """Several people with no ids would pass for one with many spikes."""
+    apart = ground_distance(tracks.xyz[1:], tracks.xyz[:-1])
+    impossible = apart > 1000 + _FASTEST * np.diff(tracks.began) / 1e6
+    if impossible.sum() > max(0.2 * len(apart), 5):
+        raise InputError(
+            "The fixes are often far apart at the same time, so they are not one person's. "
+            "Name the column that tells people apart, with --columns user=NAME."
+        )
+
+
 def _stays(rule: Rule, points: Points) -> tuple[pd.DataFrame, int, int]:
     tracks = Tracks.of(points)
+    if USER not in points.rows:
+        _require_one_person(tracks)
     # A logger that reports once an hour is not silent in between.
     silence = np.clip(2.5 * tracks.usual_gaps(), _SILENCE, 10 * _SILENCE)
     found, middles = _scan(tracks.starts, tracks.began, tracks.ended, tracks.xyz, silence, *rule)

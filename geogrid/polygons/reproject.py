@@ -7,7 +7,7 @@ import shapely
 from pyproj import CRS
 
 from geogrid.arrays import Floats, Shapes
-from geogrid.crs import EARTH_RADIUS, METRES_PER_DEGREE, WGS84, to_lonlat, undo
+from geogrid.crs import EARTH_RADIUS, METRES_PER_DEGREE, WGS84, from_lonlat, to_lonlat, undo
 from geogrid.errors import InputError
 from geogrid.polygons.edges import densify, gathered, pin, polygon_parts, repaired
 from geogrid.projection import Projection
@@ -35,7 +35,7 @@ def unproject(
         return _longest_segment(lat, tolerance)
 
     polygons = pin(densify(polygons, longest), near, 2 * tolerance)
-    return _transformed(polygons, lambda xy: projection.give_back(xy, crs), projection.crs, crs)
+    return _transformed(polygons, projection.give_back, projection.crs, crs)
 
 
 def project(polygons: Shapes, crs: CRS, projection: Projection, tolerance: float) -> Shapes:
@@ -59,17 +59,13 @@ def to_crs(shapes: Shapes, source: CRS, target: CRS) -> Shapes:
     if source.equals(target, ignore_axis_order=True):
         return shapes
 
-    def step(xy: Floats) -> Floats:
-        moved = np.column_stack(undo(to_lonlat, *to_lonlat(xy[:, 0], xy[:, 1], source), target))
-        if source.is_geographic and target.is_geographic:
+    def step(xy: Floats, crs: CRS) -> Floats:
+        moved = np.column_stack(undo(to_lonlat, *to_lonlat(xy[:, 0], xy[:, 1], source), crs))
+        if source.is_geographic and crs.is_geographic:
             turns = np.round((xy[:, 0] - moved[:, 0]) / 360)
             moved[:, 0] = np.clip(moved[:, 0] + 360 * turns, -180, 180)
-        elif source.is_geographic and (west := xy[:, 0] == -180).any():
-            # Where the target has no cut at 180°, its two banks must meet exactly, to join again.
-            east = step(xy[west] * [-1, 1])
-            moved[west] = np.where(
-                np.abs(east - moved[west]).max(axis=1, keepdims=True) < 1, east, moved[west]
-            )
+        elif source.is_geographic and (west := xy[:, 0] == -180).any() and not _is_cut(crs):
+            moved[west] = step(xy[west] * [-1, 1], crs)  # The two banks must meet exactly, to join.
         return moved
 
     return _transformed(shapes, step, source, target)
@@ -77,7 +73,7 @@ def to_crs(shapes: Shapes, source: CRS, target: CRS) -> Shapes:
 
 def from_degrees(polygons: Shapes, crs: CRS) -> Shapes:
     """Take small polygons in WGS84, which may have edges that jump across 180°, to any CRS."""
-    if crs.is_geographic:
+    if _is_cut(crs):
         west, _, east, _ = shapely.bounds(polygons).T
         polygons = polygons.copy()
         for i in np.flatnonzero(east - west > 180):
@@ -97,10 +93,20 @@ def _placed(xy: Floats, crs: CRS) -> Floats:
     return xy
 
 
+def _is_cut(crs: CRS) -> bool:
+    """Whether a CRS ends at 180°, as degrees and world maps such as Web Mercator do."""
+    x, _ = from_lonlat(np.array([-180.0, 180.0]), np.array([10.0, 10.0]), crs)
+    return bool(np.isfinite(x).all() and x[1] - x[0] > 100)
+
+
 def _transformed(
-    shapes: Shapes, step: Callable[[Floats], Floats], source: CRS, target: CRS
+    shapes: Shapes, step: Callable[[Floats, CRS], Floats], source: CRS, target: CRS
 ) -> Shapes:
-    moved = shapely.transform(shapely.orient_polygons(shapes), lambda xy: _placed(step(xy), target))
+    if source.is_projected and target.is_projected and source != target and _is_cut(target):
+        return to_crs(_transformed(shapes, step, source, WGS84), WGS84, target)
+    moved = shapely.transform(
+        shapely.orient_polygons(shapes), lambda xy: _placed(step(xy, target), target)
+    )
     areal = shapely.get_dimensions(shapes) == 2
     if target.is_geographic and not source.is_geographic:
         west, _, east, _ = shapely.bounds(moved).T

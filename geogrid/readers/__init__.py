@@ -10,7 +10,7 @@ import pandas as pd
 
 from geogrid.crs import crs_name
 from geogrid.errors import InputError
-from geogrid.points import Points
+from geogrid.points import USER, Points
 from geogrid.readers.files import read_files
 from geogrid.readers.frames import Table, to_points
 from geogrid.readers.options import Reading, ReadOptions
@@ -78,6 +78,12 @@ def read(source: Source, reading: Reading, summary: Summary) -> Points:
         points = read_files(paths_in(source), reading, summary)
     rows = points.rows.copy(deep=False)
     rows.attrs = {}
+    if USER in rows and len(rows) and rows[USER].isna().all():
+        summary.say(
+            f"Column {summary.facts['columns'].pop('user')!r} is empty, so all rows are one"
+            " person's."
+        )
+        rows = rows.drop(columns=USER)
     describe(len(points), replace(points, rows=rows), summary)
     return replace(points, rows=rows)
 

@@ -70,6 +70,8 @@ def _geojson(document: dict[str, Any]) -> Table:
     rows = pd.DataFrame(
         [feature.get("properties") or {} for feature in features], range(len(features))
     )
+    if "id" not in rows and any("id" in feature for feature in features):
+        rows.insert(0, "id", [feature.get("id") for feature in features])
     crs = None
     if document.get("crs"):
         name = str(document["crs"].get("properties", {}).get("name", ""))

@@ -46,6 +46,13 @@ def existing(name: PathLike) -> Path:
     return path
 
 
+def distinct(names: Sequence[PathLike]) -> list[PathLike]:
+    """Some names, less those that lead to the same file as another."""
+    return list(
+        {name if name == "-" else existing(name).resolve(): name for name in names}.values()
+    )
+
+
 @contextmanager
 def blamed(name: object) -> Iterator[None]:
     """Name a file in whatever goes wrong while it is read."""
@@ -64,7 +71,7 @@ def read_files(names: Sequence[PathLike], reading: Reading, summary: Summary) ->
     """Read files and folders as one input. A name of "-" is standard input."""
     parts: list[Points] = []
     with TemporaryDirectory(prefix="geogrid-") as scratch:
-        for name in dict.fromkeys(names):
+        for name in distinct(names):
             path = _spooled(Path(scratch)) if name == "-" else existing(name)
             with blamed("Standard input" if name == "-" else name):
                 parts += _read_path(path, reading, summary, packed_in=0)
@@ -116,16 +123,26 @@ def files_in(folder: Path) -> list[Path]:
         for path in sorted(folder.rglob("*"))
         if path.is_file()
         and path.suffix.lower() not in COMPANIONS
+        and not path.name.lower().endswith((".shp.xml", ".aux.xml"))
         and not any(part.startswith((".", "__MACOSX")) for part in path.relative_to(folder).parts)
     ]
 
 
 def _read_folder(folder: Path, reading: Reading, summary: Summary, packed_in: int) -> list[Points]:
     files = files_in(folder)
-    layers = {path.stem: path for path in files if path.suffix.lower() == ".shp"}
-    if packed_in and layers:
-        files = [layers[choose_layer(list(layers), list(layers), reading, summary)]]
     parts, strays = [], {}
+    layers = {
+        str(path.relative_to(folder).with_suffix("")): path
+        for path in files
+        if path.suffix.lower() == ".shp"
+    }
+    if packed_in and layers:
+        if len({path.stem for path in layers.values()}) == len(layers):
+            layers = {path.stem: path for path in layers.values()}
+        strays = {
+            str(path.relative_to(folder)): "" for path in files if path not in layers.values()
+        }
+        files = [layers[choose_layer(list(layers), list(layers), reading, summary)]]
     for done, path in enumerate(files):
         progress.report("Reading", done / len(files))
         name = str(path.relative_to(folder))

@@ -7,7 +7,7 @@ from pyproj import CRS
 
 from geogrid.arrays import Shapes
 from geogrid.errors import InputError
-from geogrid.points import Points
+from geogrid.points import VERTEX_SHARE, Points
 from geogrid.polygons.edges import gathered, polygon_parts, repaired
 from geogrid.readers.names import is_population
 from geogrid.readers.numbers import is_text
@@ -15,9 +15,7 @@ from geogrid.summary import Summary
 from geogrid.units import count_text
 
 
-def from_geometries(
-    rows: pd.DataFrame, shapes: Shapes, crs: CRS, weight: str | None, summary: Summary
-) -> Points:
+def from_geometries(rows: pd.DataFrame, shapes: Shapes, crs: CRS, summary: Summary) -> Points:
     """One point for each point, vertex or polygon. A row with no geometry gets NaN."""
     kinds = shapely.get_type_id(shapes)
     if (kinds <= shapely.GeometryType.POINT).all():
@@ -26,7 +24,7 @@ def from_geometries(
     present = ~(shapely.is_missing(shapes) | shapely.is_empty(shapes))
     areal = (shapely.get_dimensions(shapes) == 2) & present
     if not areal.any():
-        return _vertices(rows, shapes, crs, weight, summary)
+        return _vertices(rows, shapes, crs, summary)
     if (present & ~areal).any():
         raise InputError(
             f"The input mixes {count_text(int(areal.sum()), 'polygon')} with points or lines, so "
@@ -37,21 +35,20 @@ def from_geometries(
     return Points(rows, x, y, crs, areas=polygons)
 
 
-def _vertices(
-    rows: pd.DataFrame, shapes: Shapes, crs: CRS, weight: str | None, summary: Summary
-) -> Points:
+def _vertices(rows: pd.DataFrame, shapes: Shapes, crs: CRS, summary: Summary) -> Points:
     shapes = np.where(
         shapely.get_num_coordinates(shapes) == 0, shapely.Point(np.nan, np.nan), shapes
     )
     xy, row = shapely.get_coordinates(shapes, return_index=True)
     rows, n_vertices = rows.iloc[row], np.bincount(row)[row]
     if (n_vertices > 1).any():
-        summary.say("Lines and multipoints count by their vertices.")
-        for name in rows:
-            counted = is_population(name) or str(name).lower() == str(weight).lower()
-            if counted and not is_text(rows[name]):
-                rows = rows.assign(**{name: rows[name] / n_vertices})
-                summary.say(f"Each row's {name} is shared evenly among its vertices.")
+        summary.say(
+            "Lines and multipoints count by their vertices, which share their row's weight."
+        )
+        people = [name for name in rows if is_population(name) and not is_text(rows[name])]
+        rows = rows.assign(
+            **{name: rows[name] / n_vertices for name in people}, **{VERTEX_SHARE: 1 / n_vertices}
+        )
     return Points(rows, xy[:, 0].copy(), xy[:, 1].copy(), crs)
 
 

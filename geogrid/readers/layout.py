@@ -11,7 +11,7 @@ import pandas as pd
 from geogrid.errors import InputError, NoPositions
 from geogrid.limits import MAX_COLUMNS
 from geogrid.readers import mopsi
-from geogrid.readers.frames import no_coordinates
+from geogrid.readers.coordinates import no_coordinates
 from geogrid.readers.names import SeveralPositions, column_named, find_roles
 from geogrid.readers.numbers import degrees
 from geogrid.readers.options import Reading, role_named
@@ -131,17 +131,16 @@ def _without_header(splits: dict[str, list[list[str]]], reading: Reading) -> Lay
         )
         raise _unnamed(first, reading)
     width = int(np.bincount([len(rows[i]) for i in data]).argmax())
-    data = [i for i in data if len(rows[i]) == width]
     above = next((row for row in rows[: data[0]][::-1] if any(row)), [])
     roles = [role_named(item) for item in reading.listed]
     if {"lon", "lat"} <= set(roles):
         if len(roles) > width:
             raise InputError(f"--columns names {len(roles)} columns, but the rows have {width}.")
-        names = [*reading.listed, *[""] * (width - len(roles))]
+        names = [*reading.listed, *[""] * (max(len(rows[i]) for i in data) - len(roles))]
         return Layout(separator, data[0], _distinct(names))
     if len(above) == width or reading.named or reading.listed:
         raise _unnamed(above if len(above) == width else [], reading)
-    sample = pd.DataFrame([rows[i] for i in data], dtype="str")
+    sample = pd.DataFrame([rows[i] for i in data if len(rows[i]) == width], dtype="str")
     return Layout(separator, data[0], *_name_by_values(sample, reading))
 
 

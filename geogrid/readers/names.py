@@ -10,8 +10,8 @@ from geogrid.readers.options import Reading, role_named
 from geogrid.units import list_text
 
 _LON = {"lon", "long", "lng", "longitude", "longitud", "longitudine", "laengengrad", "langengrad"}
-_LON |= {"lange", "pituusaste", "intptlon", "longdd", "londd", "经度", "долгота"}
-_LAT = {"lat", "latitude", "latitud", "latitudine", "breitengrad", "breite", "leveysaste"}
+_LON |= {"pituusaste", "intptlon", "longdd", "londd", "经度", "долгота"}
+_LAT = {"lat", "latitude", "latitud", "latitudine", "breitengrad", "leveysaste"}
 _LAT |= {"intptlat", "latdd", "纬度", "широта"}
 _X = {"x", "easting", "eastings", "east", "xcoord", "xcoordinate", "coordx", "rechtswert"}
 _Y = {"y", "northing", "northings", "north", "ycoord", "ycoordinate", "coordy", "hochwert"}
@@ -65,6 +65,11 @@ def is_population(name: object) -> bool:
     return bool(_POPULATION.fullmatch(squeezed(name))) and not re.search(r"%|/|\bper\b", text)
 
 
+def is_end(name: object) -> bool:
+    """Whether a name is one for the time at which something ends."""
+    return squeezed(name) in _NAMES["end"].split()
+
+
 def is_identifier(name: object) -> bool:
     """Whether a column holds codes, which only look like numbers."""
     return bool(_IDENTIFIER.search(squeezed(name)))
@@ -98,6 +103,8 @@ def find_roles(
             continue
         if found := next((free[name] for name in names.split() if name in free), None):
             roles.setdefault(role, found)
+    if "time" not in roles and "date" in roles:
+        roles["time"] = roles.pop("date")
     return roles
 
 
@@ -113,6 +120,9 @@ def _coordinates(columns: Sequence[str], reading: Reading) -> dict[str, str]:
     families = [(_LON, _LAT), (_X, _Y)]
     if reading.crs is not None and reading.crs.is_projected:
         families.reverse()
+    families.append(
+        ({"lange", "laenge"}, {"breite"})
+    )  # Last, since they mean length and width too.
     for strict in (True, False):
         for family in families:
             xs, ys = (_matching(columns, names, strict) for names in family)

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from geogrid.arrays import Floats, floats
 from geogrid.errors import InputError
-from geogrid.readers.names import is_identifier, is_population
+from geogrid.readers.names import is_population
 
 BLANK = ("", "na", "n/a", "#n/a", "nan", "null", "none", "nat", "-", "\\n")
 _ASCII = {ord("−"): ord("-")} | {code: code - 0xFEE0 for code in range(0xFF0B, 0xFF1A)}
@@ -40,19 +40,33 @@ def degrees(column: pd.Series, hemispheres: str) -> Floats:
     if (plain := _plain(column.astype("str"))) is not None:
         return floats(plain.to_numpy(np.float64, na_value=np.nan))
     text = _in_ascii(trimmed(column))
-    # Projected coordinates may have thousands separators.
-    for mark, decimal in ((_SPACES, "[.,]"), (",", r"\."), (r"\.", ",")):
-        grouped = rf"-?\d{{1,3}}(({mark}\d{{3}})+{decimal}\d+|({mark}\d{{3}}){{2}})"
-        if mark == _SPACES:
-            grouped += rf"|-?\d{{1,3}}{mark}\d{{3}}"
-        found = text.str.fullmatch(f"({grouped})", na=False)
-        text[found] = text[found].str.replace(mark, "", regex=True)
     text = text.str.replace(",", ".")
     values = _where_plain(text)
     odd = np.isnan(values) & text.notna().to_numpy()
     if odd.any():
         values[odd] = _sexagesimal(text[odd].str.upper(), hemispheres, str(column.name))
     return values
+
+
+def ungrouped(
+    x: pd.Series, y: pd.Series, decimal: str | None, *, ask: bool
+) -> tuple[pd.Series, pd.Series]:
+    """Projected coordinates without their thousands separators, which the two columns share."""
+    if not (is_text(x) and is_text(y)):
+        return x, y
+    head = trimmed(pd.concat([x.head(200), y.head(200)])).dropna().rename(x.name)
+    marks = (
+        [_SPACES] if head.str.fullmatch(rf"-?\d{{1,3}}({_SPACES}\d{{3}})+([.,]\d+)?").any() else []
+    )
+    for mark in ".,":
+        several = head.str.contains(rf"\{mark}.*[.,]").any()
+        if (ask or several) and _groups_thousands(head, mark, decimal, bool(decimal)):
+            marks.append(rf"\{mark}")
+    if not marks:
+        return x, y
+    return x.astype("str").str.replace("|".join(marks), "", regex=True), y.astype(
+        "str"
+    ).str.replace("|".join(marks), "", regex=True)
 
 
 def _in_ascii(text: pd.Series) -> pd.Series:
@@ -81,7 +95,9 @@ def decimal_mark(column: pd.Series) -> str | None:
     return str(marks.iloc[0]) if marks.nunique() == 1 else None
 
 
-def typed(column: pd.Series, decimal: str | None, *, certain: bool = False) -> pd.Series:
+def typed(
+    column: pd.Series, decimal: str | None, *, certain: bool = False, is_code: bool = False
+) -> pd.Series:
     """Turn text into numbers where that can neither change a code nor misread a count."""
     if not is_text(column):  # Whole numbers are floats only while a blank row is among them.
         whole = column.dtype.kind == "f" and is_population(column.name) and column.notna().all()
@@ -98,7 +114,7 @@ def typed(column: pd.Series, decimal: str | None, *, certain: bool = False) -> p
             return numbers
         whole = bool((numbers.dropna() % 1 == 0).all())
         # Long codes lose digits as floats, and codes such as 101.10 lose their last zero.
-        if is_identifier(column.name) or (whole and numbers.abs().max() > 2**53):
+        if is_code or (whole and numbers.abs().max() > 2**53):
             return column
         if numbers.notna().any() and trimmed(column[numbers.isna()]).isna().all():
             return numbers
@@ -137,11 +153,11 @@ def _groups_thousands(text: pd.Series, mark: str, decimal: str | None, certain: 
         return False
     if marked.str.contains(r"[.,].*[.,]").any() or decimal not in (mark, None):
         return True
-    bare = len(marked) < len(text)
+    bare = bool((~text.str.contains(mark, regex=False) & (text != "0")).any())
     if certain or (decimal == mark and not bare):
         return False
     # Whoever writes 870 with no decimals does not write 1.52 as 1.520.
-    if bare and marked.str.endswith("0").any():
+    if decimal is None and bare and marked.str.endswith("0").any():
         return True
     raise InputError(
         f"In column {text.name!r}, {marked.iloc[0]} could be a decimal or a number of thousands. "

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from geogrid.errors import InputError
 from geogrid.points import Points
 from geogrid.readers import parquet, text
-from geogrid.readers.files import PathLike, blamed, existing, files_in
+from geogrid.readers.files import PathLike, blamed, distinct, existing, files_in
 from geogrid.readers.formats import READERS, reader_for
 from geogrid.readers.frames import Table, to_points
 from geogrid.readers.layout import SEPARATORS, Layout
@@ -29,7 +29,7 @@ Piece = Callable[[], tuple[Points, Summary]]
 def pieces_of(names: Sequence[PathLike], reading: Reading, summary: Summary) -> list[Piece]:
     """Plan the reading of files and folders. Only their first bytes are read now."""
     files: list[Path] = []
-    for path in map(existing, dict.fromkeys(names)):
+    for path in map(existing, distinct(names)):
         inside = files_in(path) if path.is_dir() else []
         strays = [
             file

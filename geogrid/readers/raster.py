@@ -51,7 +51,11 @@ def read(path: Path, reading: Reading, summary: Summary) -> Points:
 def _window(raster: Any, crs: Any, reading: Reading) -> tuple[range, range]:
     """The rows and columns that may lie in the box, so that a part of a huge raster can be read."""
     rows, columns = range(raster.height), range(raster.width)
-    if reading.bbox and reading.bbox[0] < reading.bbox[2] and raster.bounds.right <= 181:
+    if (
+        reading.bbox
+        and reading.bbox[0] < reading.bbox[2]
+        and (crs.is_projected or raster.bounds.right <= 181)
+    ):
         from pyproj import Transformer
 
         west, south, east, north = Transformer.from_crs(4326, crs, always_xy=True).transform_bounds(

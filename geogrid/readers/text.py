@@ -23,6 +23,7 @@ from geogrid.readers.options import Reading
 from geogrid.summary import Summary
 
 HEAD_BYTES = 1 << 21
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SAMPLE_BYTES = 1 << 16
 _SURPLUS = "\0surplus"
 
@@ -69,10 +70,8 @@ def as_utf8(data: bytes, encoding: str | None, summary: Summary) -> bytes:
     if encoding is None and data.isascii() and b"\0" not in data[:HEAD_BYTES]:
         return data
     if encoding is None:
-        match = charset_normalizer.from_bytes(
-            data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=9
-        ).best()
-        encoding = match.encoding if match else "utf_8"
+        fitting = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=9)
+        encoding = min((match.encoding for match in fitting), key=_ENCODINGS.index, default="utf_8")
     try:
         text = data.decode(encoding).removeprefix("\ufeff")
         data = text.encode()

@@ -3,6 +3,7 @@
 import re
 import warnings
 from contextlib import suppress
+from datetime import timedelta, timezone
 
 import numpy as np
 import pandas as pd
@@ -50,6 +51,13 @@ def read_times(
     return (times if times.dt.tz is None else times.dt.tz_convert("UTC")).dt.as_unit("us")
 
 
+def zone_in_name(name: str) -> timezone | None:
+    """The offset that a column's name gives, as in "Time (UTC)" or "Time GMT+8"."""
+    found = re.search(r"(?i)(?:utc|gmt)\s*([+−-]\s*\d\d?(?::?\d\d)?)?", name)
+    offset = (found[1] or "").replace(" ", "").replace("−", "-") if found else ""
+    return timezone(timedelta(minutes=_offset_minutes(offset))) if found else None
+
+
 def localised(times: pd.Series, zone: str, lon: Floats, lat: Floats) -> pd.Series:
     """Take times with no zone as those of a named zone, or of the "local" one at each position.
 
@@ -85,7 +93,7 @@ def _iso(column: pd.Series) -> pd.Series | None:
 
 
 def _from_numbers(column: pd.Series, named: bool) -> pd.Series:
-    """Digits such as 20240615103000, a spreadsheet's days, or epoch time from 1973 on."""
+    """Digits such as 20240615103000, a spreadsheet's days, or epoch time from 1989 on."""
     values = pd.Series(column.to_numpy(np.float64, na_value=np.nan), column.index)
     typical = values[values > 0].median()
     for digits, spelling in ((8, "%Y%m%d"), (12, "%Y%m%d%H%M"), (14, "%Y%m%d%H%M%S")):
@@ -100,7 +108,9 @@ def _from_numbers(column: pd.Series, named: bool) -> pd.Series:
         )
     per_second = 1000.0 ** sum(typical >= limit for limit in (1e11, 1e14, 1e17))
     micros = (values * (1e6 / per_second)).round()
-    micros = micros.where((micros.abs() < 1e16) & (named or (typical >= 1e8 and values > 0)))
+    micros = micros.where(
+        (micros.abs() < 1e16) & (named or (typical / per_second >= 6e8 and values > 0))
+    )
     stamps = micros.fillna(0).to_numpy(np.int64).view("M8[us]")
     return pd.Series(stamps, column.index).where(micros.notna()).dt.tz_localize("UTC")
 

@@ -110,7 +110,7 @@ def _method(method: str, given: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
         raise InputError(f"--method is one of {', '.join(_METHODS)}, not {method!r}.")
     find, accepted = _METHODS[method]
     parameters = {name: value for name, value in given.items() if value is not None}
-    for name in sorted(parameters.keys() - accepted):
+    if name := min(parameters.keys() - accepted, default=None):
         owners = " or ".join(other for other, (_, names) in _METHODS.items() if name in names)
         raise InputError(f"--{name.replace('_', '-')} belongs to --method {owners}, not {method}.")
     return find, parameters

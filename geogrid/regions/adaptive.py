@@ -70,7 +70,7 @@ def _size_for(sample: Sample) -> float:
     xyz = geocentric(floats(sample.X[:, 0]), floats(sample.X[:, 1]))
     return float(
         np.clip(
-            choose_cell_size(xyz, sample.n_distinct, 2), GPS_RESOLUTION, FAR_APART / _CELLS_APART
+            choose_cell_size(sample._replace(X=xyz), 2), GPS_RESOLUTION, FAR_APART / _CELLS_APART
         )
     )
 

@@ -99,6 +99,10 @@ def make_zones(
     summary.say(
         f"Zones are cut by the {method} method.", method=method, projection=projection.crs.srs
     )
+    if edge is None and zoning.held.n_points[-1]:
+        raise InputError(
+            f"The zones cross the edge of {head.crs.name}. Reproject the input to WGS84."
+        )
     if added := len(plan.load) - least:
         summary.say(
             f"Whole points would not fit in {least:,} zones, so the capacity takes {added:,} more."

@@ -9,7 +9,6 @@ from pyproj import CRS
 
 from geogrid import readers
 from geogrid.arrays import Floats, Mask, floats, kernel
-from geogrid.crs import to_lonlat, undo
 from geogrid.errors import InputError
 from geogrid.points import Points
 from geogrid.polygons.edges import polygon_parts
@@ -57,9 +56,7 @@ class Boundary(NamedTuple):
 
     def holds(self, points: Points) -> Mask:
         """Which points lie inside or on the boundary."""
-        same = points.crs.equals(self.crs, ignore_axis_order=True)
-        x, y = (points.x, points.y) if same else undo(to_lonlat, *points.lonlat, self.crs)
-        return np.asarray(self.locator.find(x, y)[0] >= 0)
+        return np.asarray(self.locator.find(*points.in_crs(self.crs))[0] >= 0)
 
     def around(self, xy: Floats) -> shapely.Geometry:
         """The shape, let out by a hair where a point that it holds lies on its very edge."""

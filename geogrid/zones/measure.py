@@ -46,7 +46,7 @@ class Zoning(NamedTuple):
 def realise(plan: Plan, setting: Setting) -> Zoning:
     """Draw a plan's zones, place their stations, and count the people."""
     progress.report("Drawing zones")
-    seen, projection, people = setting[:3]
+    seen, projection, people = setting.seen, setting.projection, setting.people
     crs, flat = seen.data.head.crs, tile(plan, setting.area)
     tolerance = max(1e-5 * float(np.median(np.sqrt(shapely.area(flat)))), 1e-3)
     # Vertices are pinned like points, so that the sides of a narrow tip cannot cross.

@@ -23,6 +23,7 @@ from geogrid.zones.sketch import Cuts, Sketch
 # Up to this many distinct locations, a partitioned input is gathered as it is.
 GATHERED_LOCATIONS = 1_000_000
 _SAMPLES_PER_ZONE = 600
+_STRETCHES = 30_000
 
 
 class People(NamedTuple):
@@ -143,7 +144,7 @@ def _sample(points: Points) -> Sample:
 def _sketched(
     seen: Survey, projection: Projection, boundary: Boundary | None, sample: Sample
 ) -> People:
-    cuts = Cuts.of(projection.forward(*sample.X.T))
+    cuts = Cuts.of(projection.forward(*sample.X[:_STRETCHES].T))
     sketch = seen.data.reduce(partial(_sketch, projection, boundary, cuts), Sketch.merge, "Binning")
     if not sketch.sums.any():
         raise _nobody_inside()

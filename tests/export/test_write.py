@@ -113,3 +113,13 @@ def test_a_failed_write_leaves_the_old_file(results, tmp_path, monkeypatch):
     with pytest.raises(ZeroDivisionError):
         gg.write(results["zones"], path)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_locked_package_is_refused(results, tmp_path, monkeypatch):
+    monkeypatch.setattr("geogrid.export.staging._PATIENCE", 0)
+    gg.write(results["zones"], tmp_path / "a.gpkg")
+    editor = sqlite3.connect(tmp_path / "a.gpkg")
+    editor.execute("BEGIN IMMEDIATE")
+    with pytest.raises(gg.InputError, match="is locked"):
+        gg.write(results["zones"], tmp_path / "a.gpkg")
+    editor.close()

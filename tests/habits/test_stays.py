@@ -143,3 +143,24 @@ def test_rows_with_no_time_or_person_are_counted():
     trace.loc[3, "tracked_at"], trace.loc[4, "user_id"] = pd.NaT, None
     with pytest.warns(gg.GeogridWarning):
         assert gg.find_stays(trace).attrs["geogrid"]["skipped"] == {"no time": 1, "no person": 1}
+
+
+def test_several_people_with_no_ids_are_refused():
+    trace = pd.concat([fixes((place, range(60)), id=name) for name, place in (("a", A), ("b", B))])
+    with pytest.raises(gg.InputError, match="--columns user="):
+        gg.find_stays(trace)
+    assert gg.find_stays(trace, columns="user=id").user_id.tolist() == ["a", "b"]
+
+
+def test_the_order_of_files_and_reading_them_first_change_nothing(tmp_path):
+    trace = fixes((A, range(300)), (B, range(300, 500)))
+    trace.to_csv(timed := tmp_path / "timed.csv", index=False)
+    trace[["lon", "lat"]][:9].to_csv(untimed := tmp_path / "untimed.csv", index=False)
+    trace[::40].assign(end_time=trace.tracked_at[::40] + pd.Timedelta("9min")).to_csv(
+        events := tmp_path / "events.csv", index=False
+    )
+    for files in ([timed, untimed], [events]):
+        regions = gg.find_regions(files)
+        assert_same(regions, gg.find_regions(files[::-1]))
+        assert_same(regions, gg.find_regions(gg.read_points(files)))
+    assert "No weight for 9 rows" in notes(gg.find_regions([timed, untimed]))

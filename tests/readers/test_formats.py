@@ -206,3 +206,23 @@ def test_a_missing_extra_gives_the_command(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "fitdecode", None)
     with pytest.raises(gg.InputError, match=r"pip install '.\[fit\]'"):
         gg.read_points(saved(tmp_path, FILES["run.fit"], "run.fit"))
+
+
+def test_a_line_keeps_its_weight_whether_or_not_it_was_read_first():
+    line = gpd.GeoDataFrame(
+        {"trips": [100]}, geometry=[shapely.LineString([(1, 1), (2, 2), (3, 1), (4, 2)])], crs=4326
+    )
+    for source in (line, gg.read_points(line)):
+        assert gg.make_zones(source, n_zones=2, weight="trips").population.tolist() == [50, 50]
+
+
+def test_a_zip_loses_no_file_in_silence(tmp_path):
+    for year in ("2020", "2021"):
+        (tmp_path / "in" / year).mkdir(parents=True)
+        TRACK[["geometry"]].to_file(tmp_path / "in" / year / "points.shp")
+    saved(tmp_path / "in", FILES["table.csv"], "more.csv")
+    path = shutil.make_archive(tmp_path / "a", "zip", tmp_path / "in")
+    with pytest.raises(gg.InputError, match="2020/points, 2021/points"):
+        gg.read_points(path)
+    with pytest.warns(gg.GeogridWarning, match=r"more\.csv"):
+        assert len(gg.read_points(path, layer="2021/points")) == 3

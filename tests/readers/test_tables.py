@@ -5,6 +5,7 @@ import gzip
 import numpy as np
 import pandas as pd
 import pytest
+import shapely
 
 import geogrid as gg
 from tests.checks import assert_same, at, notes
@@ -150,7 +151,9 @@ def test_gzip_excel_and_other_encodings(tmp_path):
     assert_is_the_table(tmp_path / "table.xlsx")
 
 
-@pytest.mark.parametrize("last", ["Total,,,1500000", "Total,-222.1,2424.0,1500000", ",,,1500000"])
+@pytest.mark.parametrize(
+    "last", ["Total,,,1500000", f"Total,{TABLE.lon.sum()},{TABLE.lat.sum()},1500000", ",,,1500000"]
+)
 def test_a_totals_row_is_skipped_and_counted(tmp_path, last):
     with pytest.warns(gg.GeogridWarning, match="Skipped 1 row"):
         assert_is_the_table(saved(tmp_path, csv() + last + "\n\n"))
@@ -255,4 +258,55 @@ def test_a_box_only_filters(tmp_path):
     assert (
         len(gg.read_points(pd.DataFrame({"lon": [179, -179, 0], "lat": 0}), bbox="170,-5,-170,5"))
         == 2
+    )
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        '"385,123";"6,672,123"',
+        "385.123;6.672.123",
+        "385 123;6 672 123",
+        "385.123,0;6.672.123,0",
+        "385123,000;6672123,000",
+    ],
+)
+def test_thousands_separators_in_metres(tmp_path, row):
+    points = gg.read_points(saved(tmp_path, f"x;y\n{row}\n"), crs=3067)
+    assert points.geometry[0].coords[0] == (385_123, 6_672_123)
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "column", "expected"),
+    [
+        (
+            "lon,lat,pop\n24.5,60.5,1.250\n24.6,60.6,0\n24.7,60.7,12.375\n",
+            {},
+            "pop",
+            [1.25, 0, 12.375],
+        ),
+        (
+            "brand,lon,lat\nA,2.3,48.8\nB,2.4,48.9\nTotal,2.5,48.7\n",
+            {},
+            "brand",
+            ["A", "B", "Total"],
+        ),
+        ("user,lon,lat\n1.1,2,3\n1.10,2,3\n", {}, "user_id", ["1.1", "1.10"]),
+        ("user_id,dev,lon,lat\n5,a,2,3\n", {"columns": "user=dev"}, "input_user_id", [5]),
+        (
+            "24.1,60.1\n24.2,60.2,5\n24.3,60.3,6\n",
+            {"columns": "lon,lat"},
+            "lon",
+            [24.1, 24.2, 24.3],
+        ),
+        ("name,lon,lat\n€,2,3\n", {}, "name", ["€"]),
+        ("Longitude (W),Latitude (N)\n74.5,40.5\n", {}, "geometry", [shapely.Point(-74.5, 40.5)]),
+        ("x;y;Länge;Breite\n7;50;12;3\n", {}, "geometry", [shapely.Point(7, 50)]),
+    ],
+)
+def test_look_alikes(tmp_path, content, options, column, expected):
+    path = saved(tmp_path, content)
+    assert (
+        gg.read_points([path, tmp_path / "." / path.name, str(path)], **options)[column].tolist()
+        == expected
     )

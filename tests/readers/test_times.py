@@ -109,3 +109,12 @@ def test_what_is_no_time_is_said():
     assert gg.read_points(
         rows.assign(time=["31.02.2024 10:00", "01.03.2024 10:00", "?"])
     ).tracked_at.isna().tolist() == [True, False, True]
+
+
+@pytest.mark.parametrize(
+    ("name", "utc"),
+    [("Time (UTC)", "10:00"), ("Time (UTC+8)", "02:00"), ("time [GMT-03:30]", "13:30")],
+)
+def test_a_zone_in_the_columns_name(name, utc):
+    points = gg.read_points(pd.DataFrame({"lon": [1], "lat": [2], name: ["2024-06-15 10:00"]}))
+    assert points.tracked_at[0] == pd.Timestamp(f"2024-06-15 {utc}Z")

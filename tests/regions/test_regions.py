@@ -163,3 +163,9 @@ class TestMopsi:
         assert (
             metres_between(medians.lon, medians.lat, [29.745, 29.759], [62.598, 62.600]).max() < 300
         )
+
+
+@pytest.mark.parametrize("n", [2, 3, 12])
+def test_a_few_stacks_are_a_region_each(n):
+    regions = gg.find_regions(at(np.repeat([[5000 * i, 0] for i in range(n)], 1000, axis=0)))
+    assert regions.n_points.tolist() == [1000] * n
