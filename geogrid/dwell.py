@@ -1,4 +1,4 @@
-"""Whether timed points are a trace or separate events, and the time spent at each fix of a trace."""
+"""Whether timed points are a trace or separate events, and the time spent at each fix."""
 
 from typing import NamedTuple
 

@@ -9,7 +9,7 @@ import shapely
 from pyproj import CRS
 
 from geogrid.arrays import Floats, Ints, Mask, Shapes
-from geogrid.crs import Pair, to_lonlat, undo
+from geogrid.crs import Pair, from_lonlat, to_lonlat
 
 TIME = "tracked_at"
 END = "finished_at"
@@ -53,7 +53,7 @@ class Points:
     def in_crs(self, crs: CRS) -> Pair:
         """The positions in any CRS."""
         same = crs.equals(self.crs, ignore_axis_order=True)
-        return (self.x, self.y) if same else undo(to_lonlat, *self.lonlat, crs)
+        return (self.x, self.y) if same else from_lonlat(*self.lonlat, crs)
 
     @property
     def weights(self) -> Floats:

@@ -138,6 +138,13 @@ class Extent(NamedTuple):
             )
         return projection
 
+    def distance_to(self, lon: Floats, lat: Floats) -> float:
+        """Roughly the least metres from any of the points to any of some others."""
+        own = self._positions()
+        return float(
+            min(ground_distance(own, other).min() for other in Extent.of(lon, lat)._positions())
+        )
+
     def groups(self, gap: float = FAR_APART) -> "Groups":
         """Part the points where more than about ``gap`` metres lie between them."""
         positions = self._positions()

@@ -42,7 +42,7 @@ def length_text(length: float) -> str:
     """Print metres in a handy unit."""
     if length >= 10_000:
         return f"{length / 1000:,.1f} km".replace(".0 ", " ")
-    return f"{length:,.0f} m" if length >= 100 else f"{length:.3g} m"
+    return f"{length:,.0f} m" if length >= 100 else f"{round(length, 2):.3g} m"
 
 
 def amount_text(amount: float) -> str:

@@ -74,6 +74,8 @@ def _column(weight: str | None, rows: pd.DataFrame, numeric: list[str], areal: b
 
 
 def _from_column(column: str, points: Points) -> Points:
+    if column not in points.rows:
+        raise InputError(f"Some of the files have no column {column!r}. Name it alike in all.")
     weight = amounts(points.rows[column], "weight")
     if VERTEX_SHARE in points.rows and not is_population(column):
         weight = weight * points.rows[VERTEX_SHARE].fillna(1).to_numpy()

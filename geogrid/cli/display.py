@@ -46,7 +46,7 @@ class Display:
         if self.compiling and not self._told:
             self._told = True
             print(
-                "Compiling for this machine, on the first run only. Later runs start at once.",
+                "Compiling for this machine. Each kind of job does so only on its first run.",
                 file=sys.stderr,
             )
         if sys.stderr.isatty():

@@ -13,19 +13,20 @@ _NEIGHBOUR = 2
 _GROWTH = 0.45
 _WIDTH = 0.44
 _FEW = 60
+_MOST_VOTES = 20
 # Beyond this many locations, more of them make the density surer and not the cells smaller.
 _ENOUGH = 60_000
 
 
 class Sample(NamedTuple):
-    """The distinct locations with the lowest hashes, in their order.
+    """The distinct locations with the lowest hashes, in their order, and the rows at each.
 
-    Neither row order, chunks nor stacks of identical points can change it.
+    Neither row order, chunks nor stacks of identical points can change which they are.
     """
 
     hashes: Floats
     X: Floats
-    n_rows: int
+    repeats: Floats
 
     @classmethod
     def of(cls, X: Floats) -> "Sample":
@@ -33,19 +34,18 @@ class Sample(NamedTuple):
         bits, bar = floats(X).view(np.uint64), 1.2 * _SAMPLE_SIZE / max(len(X), 1)
         # The first bar supposes that all points differ. It rises as far as stacks require.
         while True:
-            rows, hashes = _hashes_under(bits, bar)
+            rows, hashes, repeats = _hashes_under(bits, bar)
             if len(rows) >= _SAMPLE_SIZE or bar >= 1:
-                return cls.merge([cls(hashes, X[rows], len(X))])
+                return cls.merge([cls(hashes, X[rows], repeats)])
             bar *= min(1.3 * _SAMPLE_SIZE / max(len(rows), 1), 100)
 
     @classmethod
     def merge(cls, parts: list["Sample"]) -> "Sample":
         """The sample of several chunks together."""
-        hashes, X = (np.concatenate(column) for column in [*zip(*parts)][:2])
-        hashes, first = np.unique(hashes, return_index=True)
-        return cls(
-            hashes[:_SAMPLE_SIZE], X[first[:_SAMPLE_SIZE]], sum(part.n_rows for part in parts)
-        )
+        hashes, X, repeats = map(np.concatenate, zip(*parts))
+        hashes, first, same = np.unique(hashes, return_index=True, return_inverse=True)
+        columns = hashes, X[first], floats(np.bincount(same, repeats))
+        return cls._make(column[:_SAMPLE_SIZE] for column in columns)
 
     @property
     def n_distinct(self) -> float:
@@ -66,9 +66,12 @@ def choose_cell_size(sample: Sample, dimensions: int) -> float:
     if len(X) < 2:
         return 0.0
     k = min(_NEIGHBOUR, len(X) - 1)
-    spacing = np.median(KDTree(X, balanced_tree=False).query(X[:_QUERIES], [k + 1])[0])
-    if sample.n_rows >= 5 * n_distinct:
-        # A few stacks are each a place. Their spacing tells nothing of how densely an area is sampled.
+    distance = KDTree(X, balanced_tree=False).query(X[:_QUERIES], [k + 1])[0][:, 0]
+    # Rounded coordinates pile up where activity is, so repeats have a say, but no stack a large one.
+    votes = np.minimum(sample.repeats[:_QUERIES], _MOST_VOTES).astype(int)
+    spacing = np.median(np.repeat(distance, votes))
+    if sample.repeats.mean() >= 5:
+        # A few stacks are each a place. Their spacing says nothing of how an area is sampled.
         spacing *= min(n_distinct / _FEW, 1)
     n = min(n_distinct, _ENOUGH)
     wanted = n**_GROWTH * len(X) / n
@@ -76,11 +79,11 @@ def choose_cell_size(sample: Sample, dimensions: int) -> float:
 
 
 @kernel
-def _hashes_under(bits: NDArray[np.uint64], bar: float) -> tuple[Ints, Floats]:
+def _hashes_under(bits: NDArray[np.uint64], bar: float) -> tuple[Ints, Floats, Floats]:
     """One row for each distinct location whose hash, from 0 to 1, lies under a bar."""
     last = (1 << 19) - 1
     table, rows, hashes = np.full(last + 1, -1, np.int32), np.empty(last, np.int64), np.empty(last)
-    kept = 0
+    repeats, kept = np.empty(last), 0
     for i in range(len(bits)):
         code = np.uint64(0x2545F4914F6CDD1D)
         for axis in range(bits.shape[1]):
@@ -93,6 +96,7 @@ def _hashes_under(bits: NDArray[np.uint64], bar: float) -> tuple[Ints, Floats]:
             while table[slot] >= 0 and hashes[table[slot]] != value:
                 slot = (slot + 1) & last
             if table[slot] < 0:
-                table[slot], rows[kept], hashes[kept] = kept, i, value
+                table[slot], rows[kept], hashes[kept], repeats[kept] = kept, i, value, 0
                 kept += 1
-    return rows[:kept], hashes[:kept]
+            repeats[table[slot]] += 1
+    return rows[:kept], hashes[:kept], repeats[:kept]

@@ -12,7 +12,7 @@ from geogrid.arrays import Floats, Ints, kernel
 from geogrid.crs import geodetic, ground_distance, to_lonlat, undo
 from geogrid.dataset import Dataset
 from geogrid.errors import InputError
-from geogrid.points import TIME, USER, Points
+from geogrid.points import END, TIME, USER, Points
 from geogrid.readers import Source
 from geogrid.readers.numbers import typed
 from geogrid.readers.options import ReadOptions
@@ -96,7 +96,7 @@ def find_stays(
         f"Found {count_text(len(stays), 'stay')} of {count_text(stays[USER].nunique(), 'person')}:"
         f" {amount_text(stays.hours.sum())} hours, {amount_text(stays.inferred_hours.sum())} of"
         f" them inferred. A stay keeps within {length_text(rule.radius)} for"
-        f" {rule.min_duration / 60:g} min or more, across silences of up to"
+        f" {rule.min_duration / 60:.3g} min or more, across silences of up to"
         f" {rule.max_gap / 3600:g} h.",
         **rule._asdict(),
     )
@@ -114,6 +114,11 @@ def _require_times(data: Dataset) -> None:
             f"{data.summary.facts.get('unread_times', '')} The input has no times, so it cannot"
             " show stays. To see where its points concentrate, use `geogrid regions`"
             " (find_regions). If it does have times, name them with --columns time=NAME.".strip()
+        )
+    if data.summary.facts.get("dates_only") and END not in rows:
+        raise InputError(
+            "The dates have no time of day. If another column has it, give --columns"
+            " date=NAME,time=NAME."
         )
     if len(rows):
         require_zone(rows[TIME])
@@ -134,8 +139,9 @@ def _require_one_person(tracks: Tracks) -> None:
     impossible = apart > 1000 + _FASTEST * np.diff(tracks.began) / 1e6
     if impossible.sum() > max(0.2 * len(apart), 5):
         raise InputError(
-            "The fixes are often far apart at the same time, so they are not one person's. "
-            "Name the column that tells people apart, with --columns user=NAME."
+            "The fixes are often far apart at the same time, so they are not one person's. Name the"
+            " column that tells people apart, with --columns user=NAME; or user=file, if each file"
+            " is a person."
         )
 
 

@@ -12,6 +12,7 @@ from geogrid.units import count_text
 # Outlines in a square of 16, with y down, and their colours.
 SYMBOLS = {
     "station": (((8, 1), (15, 14), (1, 14)), INK),
+    "site": (((2.5, 2.5), (13.5, 2.5), (13.5, 13.5), (2.5, 13.5)), INK),
     "home": (
         ((8, 1), (15.5, 8), (13.5, 8), (13.5, 15), (2.5, 15), (2.5, 8), (0.5, 8)),
         ROLES["home"],
@@ -57,7 +58,11 @@ def legend(scene: Scene) -> tuple[str, list[Key]]:
     else:
         keys = [Key(scene.kind[:-1].capitalize(), "area", colours.colours[:4])]
     marks = [
-        Key(mark.symbol.capitalize(), mark.symbol, (SYMBOLS[mark.symbol][1],))
+        Key(
+            mark.symbol.replace("site", "existing site").capitalize(),
+            mark.symbol,
+            (SYMBOLS[mark.symbol][1],),
+        )
         for mark in scene.marks
     ]
     keys = marks + keys if scene.kind == "places" else keys + marks

@@ -76,7 +76,7 @@ FIELDS: dict[Kind, dict[str, Field]] = {
 
 
 class Marks(NamedTuple):
-    """Symbols that stand on some of the rows: ``symbol`` is "station", "home" or "work"."""
+    """Symbols that stand on some of the rows: ``symbol`` is site, station, home or work."""
 
     symbol: str
     name: str
@@ -130,7 +130,7 @@ class Scene(NamedTuple):
         if unseen := np.count_nonzero(
             shapely.disjoint(shapes, shapely.box(*view)) & ~shapely.is_empty(shapes)
         ):
-            caveat = f"{caveat} Outside the first view: {unseen:,}.".strip()
+            caveat = f"{caveat} Out of view: {unseen:,}.".strip()
         return cls(
             kind,
             _lighter(shapes),
@@ -185,13 +185,11 @@ def _shown(column: pd.Series, field: Field) -> list[object]:
 
 def _marks(result: gpd.GeoDataFrame, kind: Kind, shapes: Shapes) -> list[Marks]:
     if kind == "zones" and {"station_lon", "station_lat"} <= set(result.columns):
+        lonlat = result[["station_lon", "station_lat"]].to_numpy(float)
+        old = np.broadcast_to(np.asarray(result.get("existing", False), bool), len(result))
+        kinds = (("site", "Existing sites", old), ("station", "Stations", ~old))
         return [
-            Marks(
-                "station",
-                "Stations",
-                np.arange(len(result)),
-                result[["station_lon", "station_lat"]].to_numpy(float),
-            )
+            Marks(symbol, name, np.flatnonzero(rows), lonlat[rows]) for symbol, name, rows in kinds
         ]
     if kind != "places" or "role" not in result:
         return []

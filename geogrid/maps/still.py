@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.path import Path
+from matplotlib.patheffects import withStroke
 from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar
 
 from geogrid.arrays import Shapes
@@ -26,6 +27,7 @@ from geogrid.readers import Source
 
 _SIZE = (8, 6.5)
 _PIXELS = 500
+_HALO = [withStroke(linewidth=2, foreground="white")]
 
 
 def plot(result: gpd.GeoDataFrame, *, points: Source = None, ax: Axes | None = None) -> Axes:
@@ -71,7 +73,7 @@ def plot(result: gpd.GeoDataFrame, *, points: Source = None, ax: Axes | None = N
             rasterized=True,
         )
     for symbol, _, rows, lonlat in scene.marks:
-        size = (60 if len(rows) <= 100 else 14) if symbol == "station" else 170
+        size = (60 if len(rows) <= 100 else 14) if scene.kind == "zones" else 170
         ax.scatter(
             lonlat[:, 0],
             lonlat[:, 1],
@@ -82,6 +84,20 @@ def plot(result: gpd.GeoDataFrame, *, points: Source = None, ax: Axes | None = N
             linewidths=0.7,
             zorder=4,
         )
+        for row, at in (
+            zip(rows, lonlat) if scene.kind == "zones" and len(scene.shapes) <= 40 else ()
+        ):
+            number = str(scene.table["zone_id"].iloc[row])
+            ax.annotate(
+                number,
+                at,
+                (4, 3),
+                textcoords="offset points",
+                fontsize=8,
+                color=INK,
+                path_effects=_HALO,
+                zorder=5,
+            )
     _frame(ax, scene)
     title, keys = look.legend(scene)
     ax.legend(

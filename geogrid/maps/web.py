@@ -192,7 +192,7 @@ def _elements(scene: Scene) -> list[MacroElement]:
     main = _Overlay(scene.kind.capitalize(), "features", data)
     elements: list[MacroElement] = [main]
     for symbol, name, rows, lonlat in scene.marks:
-        size = (14 if len(rows) <= 100 else 8) if symbol == "station" else 22
+        size = (14 if len(rows) <= 100 else 8) if scene.kind == "zones" else 22
         data = {
             "scale": _SCALE,
             "steps": _steps(lonlat, _SCALE),

@@ -7,7 +7,7 @@ import shapely
 from pyproj import CRS
 
 from geogrid.arrays import Floats, Shapes
-from geogrid.crs import EARTH_RADIUS, METRES_PER_DEGREE, WGS84, from_lonlat, to_lonlat, undo
+from geogrid.crs import EARTH_RADIUS, METRES_PER_DEGREE, WGS84, from_lonlat, to_lonlat
 from geogrid.errors import InputError
 from geogrid.polygons.edges import densify, gathered, pin, polygon_parts, repaired
 from geogrid.projection import Projection
@@ -55,12 +55,12 @@ def project(polygons: Shapes, crs: CRS, projection: Projection, tolerance: float
 
 
 def to_crs(shapes: Shapes, source: CRS, target: CRS) -> Shapes:
-    """Take finished points or polygons to another CRS, vertex by vertex."""
+    """Take finished points or polygons to another CRS, vertex by vertex, as any GIS would."""
     if source.equals(target, ignore_axis_order=True):
         return shapes
 
     def step(xy: Floats, crs: CRS) -> Floats:
-        moved = np.column_stack(undo(to_lonlat, *to_lonlat(xy[:, 0], xy[:, 1], source), crs))
+        moved = np.column_stack(from_lonlat(*to_lonlat(xy[:, 0], xy[:, 1], source), crs))
         if source.is_geographic and crs.is_geographic:
             turns = np.round((xy[:, 0] - moved[:, 0]) / 360)
             moved[:, 0] = np.clip(moved[:, 0] + 360 * turns, -180, 180)

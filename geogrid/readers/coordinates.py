@@ -40,6 +40,9 @@ def located(
             raise InputError("Eastings and northings need their coordinate system: give --crs.")
         rows = rows if shapes is None else rows.drop(columns=shapes.name)
         x, y = _from_columns(rows[roles["lon"]], rows[roles["lat"]], reading, summary)
+        if (signs := _hemisphere_columns(rows, roles)) is not None:
+            summary.say("The columns beside the coordinates give their hemispheres.")
+            x, y = np.abs([x, y]) * signs
         return Points(rows, x, y, reading.crs or WGS84)
     shapes = _from_wkt(rows, roles) if shapes is None else shapes
     own = shapes.crs
@@ -70,6 +73,22 @@ def _from_columns(
         lon, lat = numbers.ungrouped(lon, lat, reading.decimal, ask=reading.crs is not None)
     x, y = _axis(lon, "EW", summary), _axis(lat, "NS", summary)
     return (x / 1e7, y / 1e7) if squeezed(name).endswith("e7") else (x, y)
+
+
+def _hemisphere_columns(rows: pd.DataFrame, roles: dict[str, str]) -> Floats | None:
+    """The signs of both coordinates, where each is followed by a column of E and W, or N and S."""
+    signs = []
+    for role, letters in (("lon", "EW"), ("lat", "NS")):
+        after = rows.iloc[:, rows.columns.get_loc(roles[role]) + 1 :]
+        if after.empty or not numbers.is_text(after.iloc[:, 0]):
+            return None
+        head = numbers.trimmed(after.iloc[:200, 0]).dropna().str.upper()
+        if head.empty or not head.isin(list(letters)).all():
+            return None
+        signs.append(
+            np.where(numbers.trimmed(after.iloc[:, 0]).str.upper() == letters[1], -1.0, 1.0)
+        )
+    return np.array(signs)
 
 
 def _axis(column: pd.Series, hemispheres: str, summary: Summary) -> Floats:

@@ -21,7 +21,7 @@ from geogrid.points import END, TIME, USER, Points
 from geogrid.polygons.reproject import to_crs
 from geogrid.readers import packed
 from geogrid.readers.formats import COMPANIONS, READERS, reader_for
-from geogrid.readers.frames import Table, to_points
+from geogrid.readers.frames import to_points
 from geogrid.readers.layers import choose_layer
 from geogrid.readers.memory import ADVICE, require_memory
 from geogrid.readers.options import Reading
@@ -29,6 +29,7 @@ from geogrid.summary import Summary
 from geogrid.units import count_text, list_text
 
 PathLike = str | os.PathLike[str]
+PERSON_BY_FILE = "file"
 _ARCHIVES = (".zip", ".kmz")
 _MEMORY_PER_BYTE = 4
 
@@ -108,12 +109,29 @@ def _read_path(path: Path, reading: Reading, summary: Summary, packed_in: int) -
     if suffix not in (".tif", ".tiff"):
         require_memory(path.stat().st_size * _MEMORY_PER_BYTE)
     formats = summary.facts.get("format", "").split(" + ")
-    found = reader_for(path)(path, reading, summary)
-    points = to_points(found, reading, summary) if isinstance(found, Table) else found
+    points = _read_file(path, reading, summary)
     summary.facts["format"] = " + ".join(
         filter(None, dict.fromkeys([*formats, summary.facts["format"]]))
     )
     return [points]
+
+
+def _read_file(path: Path, reading: Reading, summary: Summary) -> Points:
+    by_file = reading.named.get("user") == PERSON_BY_FILE
+    own = (
+        replace(
+            reading, named={role: name for role, name in reading.named.items() if role != "user"}
+        )
+        if by_file
+        else reading
+    )
+    found = reader_for(path)(path, own, summary)
+    if isinstance(found, Points):
+        return found
+    if by_file:
+        rows = found.rows.assign(**{PERSON_BY_FILE: found.rows.get(PERSON_BY_FILE, path.stem)})
+        found = found._replace(rows=rows, text=(*found.text, PERSON_BY_FILE))
+    return to_points(found, reading, summary)
 
 
 def files_in(folder: Path) -> list[Path]:
@@ -143,6 +161,7 @@ def _read_folder(folder: Path, reading: Reading, summary: Summary, packed_in: in
             str(path.relative_to(folder)): "" for path in files if path not in layers.values()
         }
         files = [layers[choose_layer(list(layers), list(layers), reading, summary)]]
+        reading = replace(reading, layer=None)
     for done, path in enumerate(files):
         progress.report("Reading", done / len(files))
         name = str(path.relative_to(folder))
@@ -183,6 +202,10 @@ def _joined(parts: list[Points], summary: Summary) -> Points:
             )
     if len({USER in part.rows for part in parts}) > 1:
         summary.say("Only some of the files name a person.")
+    elif USER not in parts[0].rows and TIME in parts[0].rows:
+        summary.say(
+            "The files are taken as one person's. If each is a person, give --columns user=file."
+        )
     crs = parts[0].crs
     if any(part.crs != crs for part in parts):
         systems = dict.fromkeys(crs_name(part.crs) for part in parts)

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from datetime import UTC
+from datetime import UTC, time
 from typing import NamedTuple
 
 import numpy as np
@@ -109,7 +109,8 @@ def _times(
     points: Points, roles: dict[str, str], reading: Reading, utc: bool, summary: Summary
 ) -> dict[str, pd.Series]:
     """The start and the end of each row, where they can be read."""
-    found, date = {}, points.rows[roles["date"]] if "date" in roles else None
+    found: dict[str, pd.Series] = {}
+    date = points.rows[roles["date"]] if "date" in roles else None
     for role in ("time", "end"):
         if role not in roles:
             continue
@@ -125,6 +126,12 @@ def _times(
             summary.say(complaint, unread_times=complaint)
         if len(times) and times.isna().all():
             continue
+        if (
+            role == "time"
+            and len(times) > 2
+            and not (times.head(1000).dropna().dt.time != time.min).any()
+        ):
+            summary.facts["dates_only"] = True
         if times.dt.tz is None and (zone := UTC if utc else zone_in_name(str(column.name))):
             times = times.dt.tz_localize(zone).dt.tz_convert("UTC")
         elif times.dt.tz is None and reading.input_timezone:
@@ -137,7 +144,7 @@ def _times(
 def _with_standard_names(
     rows: pd.DataFrame, roles: dict[str, str], found: dict[str, pd.Series]
 ) -> pd.DataFrame:
-    """Add the time and the person under their usual names. Another column of that name makes way."""
+    """Add the time and the person under their usual names, for which other columns make way."""
     standard = {role: name for role, name in STANDARD_NAMES.items() if role in found}
     clashes = {name: f"input_{name}" for role, name in standard.items() if roles[role] != name}
     return rows.rename(columns=clashes).assign(

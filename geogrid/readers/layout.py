@@ -39,6 +39,15 @@ def find_layout(head: str, reading: Reading) -> Layout:
     if not any(re.search(r"\w", line) for line in lines):
         raise NoPositions("The file is empty.")
     splits = {separator: [_fields(line, separator) for line in lines] for separator in SEPARATORS}
+    if header := _find_header(splits, reading):
+        return header
+    # The header may be plain to see, and only lack a column that was named.
+    if reading.named and (header := _find_header(splits, replace(reading, named={}))):
+        find_roles(header.names, reading)
+    return _without_header(splits, reading)
+
+
+def _find_header(splits: dict[str, list[list[str]]], reading: Reading) -> Layout | None:
     above_data = min(_TITLE_LINES, *map(_start_of_data, splits.values()))
     headers = [
         (score, i, -rank, separator)
@@ -46,11 +55,11 @@ def find_layout(head: str, reading: Reading) -> Layout:
         for i in range(min(len(rows), above_data + 1))
         if (score := _header_score(rows, i, reading))
     ]
+    if not headers:
+        return None
     # A title may mention the coordinates too; the header is the last line that explains the data.
-    if headers:
-        _, i, _, separator = max(headers)
-        return Layout(separator, i + 1, _distinct(splits[separator][i]))
-    return _without_header(splits, reading)
+    _, i, _, separator = max(headers)
+    return Layout(separator, i + 1, _distinct(splits[separator][i]))
 
 
 def _fields(line: str, separator: str) -> list[str]:

@@ -38,6 +38,7 @@ class Reading:
     ``named`` maps roles to column names; ``listed`` is what ``--columns`` gave without roles.
     ``times`` is off where the job has no use for them, so that their spelling cannot stop it.
     ``fallback_crs`` is for an input with no CRS whose coordinates cannot be degrees.
+    ``kind``, such as "Point", is the geometry to look for among several layers.
     """
 
     crs: CRS | None = None
@@ -52,6 +53,7 @@ class Reading:
     times: bool = True
     weight: str | None = None
     fallback_crs: CRS | None = None
+    kind: str = ""
 
     @classmethod
     def of(

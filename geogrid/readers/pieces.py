@@ -1,7 +1,6 @@
 """Parquet and CSV files as pieces that can each be read alone, in any process."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
@@ -60,7 +59,7 @@ def _read(file: Path, load: Callable[[Summary], Table], reading: Reading) -> tup
         table = load(summary)
         if not table.untyped:
             return to_points(table, reading, summary), summary
-        # Pieces must agree on their types, so only weights become numbers, and those as floats.
+        # Pieces must agree on their types, so only weights become numbers.
         weights = [
             name
             for name in table.rows
@@ -69,8 +68,7 @@ def _read(file: Path, load: Callable[[Summary], Table], reading: Reading) -> tup
         points = to_points(
             table._replace(text=tuple(set(table.rows) - set(weights))), reading, summary
         )
-        whole = [name for name in weights if points.rows[name].dtype.kind == "i"]
-        return replace(points, rows=points.rows.astype(dict.fromkeys(whole, float))), summary
+        return points, summary
 
 
 def _parquet_tables(path: Path, reading: Reading) -> Iterator[Callable[[Summary], Table]]:

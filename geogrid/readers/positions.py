@@ -26,6 +26,8 @@ def placed(points: Points, reading: Reading, roles: dict[str, str], summary: Sum
     else:
         possible = np.isfinite(points.lonlat[0]) & (np.abs(points.lonlat[1]) <= 90)
         _refuse_if_not_projected(points, keep, possible)
+        if reading.crs:
+            _refuse_if_degrees(points, keep, roles)
     summary.skip("position out of range", np.count_nonzero(keep & ~possible))
     keep &= possible
     if reading.bbox:
@@ -80,20 +82,20 @@ def _refuse_if_not_projected(points: Points, given: Mask, possible: Mask) -> Non
         raise InputError(
             f"Most coordinates lie outside what {crs_name(points.crs)} covers. Check --crs."
         )
+
+
+def _refuse_if_degrees(points: Points, given: Mask, roles: dict[str, str]) -> None:
+    """Degrees taken for metres would put a whole country within a few metres of the CRS's origin."""
     x, y = points.x[given], points.y[given]
-    # Degrees taken for metres would put a whole country within a few metres of the CRS's origin.
-    if (
-        len(x)
-        and np.abs(x).max() <= 180
-        and np.abs(y).max() <= 90
-        and (area := points.crs.area_of_use)
-    ):
-        lon, lat = (values[given][0] for values in points.lonlat)
-        if not (
-            area.south - 1 <= lat <= area.north + 1
-            and (lon - area.west + 1) % 360 <= (area.east - area.west) % 360.001 + 2
-        ):
-            raise InputError(
-                f"Coordinates such as {x[0]:g}, {y[0]:g} look like degrees, not "
-                f"{crs_name(points.crs)}. --crs is the input's own: give --crs EPSG:4326, or none."
-            )
+    if len(x) == 0 or np.abs(x).max() > 180 or np.abs(y).max() > 90:
+        return
+    lon, lat = (values[given][0] for values in points.lonlat)
+    west, south, east, north = (
+        points.crs.area_of_use.bounds if points.crs.area_of_use else (-180, -90, 180, 90)
+    )
+    in_use = south - 1 <= lat <= north + 1 and (lon - west + 1) % 360 <= (east - west) % 360.001 + 2
+    if not in_use or "lat" in str(roles.get("lat")).lower():
+        raise InputError(
+            f"Coordinates such as {x[0]:g}, {y[0]:g} look like degrees, not "
+            f"{crs_name(points.crs)}. --crs is the input's own: give --crs EPSG:4326, or none."
+        )

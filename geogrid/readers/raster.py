@@ -81,7 +81,14 @@ def _populated(raster: Any, band: int, window: tuple[range, range]) -> tuple[np.
     step = max(_STRIP_PIXELS // max(len(columns), 1), 1)
     for top in rows[::step] if columns else ():
         strip = ((top, min(top + step, rows.stop)), (columns.start, columns.stop))
-        values = raster.read(band, window=strip, masked=True).astype(float)
+        values = raster.read(band, window=strip, masked=True)
+        fill = np.iinfo(values.dtype).max if values.dtype.kind in "iu" else 1e30
+        if np.ma.filled(values >= fill, False).mean() > 0.01:
+            raise InputError(
+                f"Many pixels hold {values.max():g}, which looks like no data. Set it as the"
+                " raster's nodata value."
+            )
+        values = values.astype(float)
         values = (values * raster.scales[band - 1] + raster.offsets[band - 1]).filled(0)
         if (values < 0).any():
             raise InputError(

@@ -32,6 +32,7 @@ def read(path: Path, reading: Reading, summary: Summary) -> Table:
             raise InputError(f"This is no {name}, in spite of its name.")
     layers = pyogrio.list_layers(_literal(path))
     spatial = [layer for layer, kind in layers if kind]
+    spatial = [layer for layer, kind in layers if kind and reading.kind in kind] or spatial
     layer = choose_layer([layer for layer, _ in layers], spatial, reading, summary)
     return Table(_layer(path, layer, encoding=reading.encoding), name)
 

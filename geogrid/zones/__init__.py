@@ -85,7 +85,7 @@ def make_zones(
     seen = survey(source, weight, options)
     head, summary, projection = seen.data.head, seen.data.summary, seen.extent.projection()
     edge = None if boundary is None else Boundary.read(boundary, head, projection, summary)
-    existing = Sites.none() if sites is None else Sites.read(sites, head, projection, summary)
+    existing = Sites.none() if sites is None else Sites.read(sites, seen, projection)
     people = gather(seen, projection, edge, request.spread)
     area = (
         edge.around(people.exact)
@@ -105,7 +105,8 @@ def make_zones(
         )
     if added := len(plan.load) - least:
         summary.say(
-            f"Whole points would not fit in {least:,} zones, so the capacity takes {added:,} more."
+            f"No way was found to keep {least:,} zones within the capacity, so it takes {added:,}"
+            " more."
         )
     return summary.attach(tabulate(plan, zoning, setting))
 

@@ -1,5 +1,6 @@
 """The study area that zones tile: a boundary, or the hull of the people with a margin."""
 
+import re
 from typing import NamedTuple
 
 import geopandas as gpd
@@ -38,7 +39,7 @@ class Boundary(NamedTuple):
         """Read a file, a frame, or a shapely geometry in the input's CRS."""
         if isinstance(source, shapely.Geometry):
             source = gpd.GeoSeries([source], crs=like.crs)
-        found = read_beside(source, like, summary, "The boundary")
+        found = read_beside(source, like, summary, "The boundary", "Polygon")
         if found.areas is None:
             raise InputError("--boundary must hold polygons, but it has points or lines.")
         parts, _ = polygon_parts(np.array([shapely.union_all(found.geometry())]))
@@ -69,13 +70,18 @@ class Boundary(NamedTuple):
         return shapely.union_all([self.shape, *squares])
 
 
-def read_beside(source: Source, like: Points, summary: Summary, what: str) -> Points:
+def read_beside(source: Source, like: Points, summary: Summary, what: str, kind: str) -> Points:
     """Read a second input. If it has no CRS and is not in degrees, it has the first's."""
     own = Summary()
     try:
-        found = readers.read(source, Reading(times=False, fallback_crs=like.crs), own)
+        found = readers.read(source, Reading(times=False, fallback_crs=like.crs, kind=kind), own)
     except InputError as error:
-        raise InputError(f"{what}: {error.message}") from error.__cause__
+        # Reading options reach the main input alone, so they are no remedy here.
+        cause = " ".join(part for part in re.split(r"(?<=\.) ", error.message) if "--" not in part)
+        remedy = " Save it with columns lon and lat in degrees, or as a GIS file of one layer." * (
+            "--" in error.message
+        )
+        raise InputError(f"{what}: {cause}{remedy}") from error.__cause__
     for note in own.notes:
         summary.say(f"{what}: {note}")
     for reason, n in own.skipped.items():

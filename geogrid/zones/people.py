@@ -4,6 +4,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+import shapely
 
 from geogrid.arrays import Floats, centroids, sums
 from geogrid.binning import in_plane
@@ -70,7 +71,14 @@ def gather(
     if data.head.areas is not None:
         if spread:
             raise InputError("--spread is for points. These people are already spread over areas.")
-        return _by_area(Patches.of(data.head, projection), boundary)
+        people = _by_area(Patches.of(data.head, projection), boundary)
+        empty = data.head.take(data.head.weights == 0)
+        corners = shapely.get_coordinates(shapely.convex_hull(empty.geometry()))
+        return people._replace(
+            hull=np.vstack(
+                [people.hull, projection.take_in(corners[:, 0], corners[:, 1], empty.crs)]
+            )
+        )
     if not data.in_memory:
         sample = data.reduce(_sample, Sample.merge, "Sampling")
         if sample.n_distinct > GATHERED_LOCATIONS:

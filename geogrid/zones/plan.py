@@ -107,9 +107,13 @@ def plan_zones(people: People, sites: Sites, request: Request, least: int) -> Pl
     plan = _plan(people, sites, request, least)
     if plan.fits:
         return plan
+    # Where capacities are tight, the plain search for equal loads sometimes lands within them.
+    equal = _plan(people, sites._replace(capacity=None), request._replace(capacity=None), least)
+    if (equal := equal._replace(capacity=plan.capacity)).fits:
+        return equal
     if not request.capacity:
         raise InputError(
-            "Whole points will not fit the capacities of the --sites: "
+            "No way was found to fit whole points to the capacities of the --sites: "
             f"{amount_text(np.maximum(plan.load - plan.capacity, 0).sum())} people are left over. "
             "Let zones divide them with --spread, or add stations with --zones or --capacity."
         )

@@ -66,6 +66,10 @@ def _say_figures(table: pd.DataFrame, zoning: Zoning, setting: Setting, summary:
         if least == most
         else f"{least} to {most} each, within {amount_text(worst)}% of the mean"
     )
+    if setting.sites.capacity is not None:
+        each = (
+            f"{least} to {most} each, using up to {table.utilisation_pct.max():.4g}% of a capacity"
+        )
     summary.say(
         f"{count_text(len(table), 'zone')} for {amount_text(total)} people: {each}.",
         n_zones=len(table),

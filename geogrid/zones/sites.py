@@ -11,12 +11,12 @@ from geogrid.binning import in_plane
 from geogrid.errors import InputError
 from geogrid.grid import link_within
 from geogrid.limits import MAX_ZONES
-from geogrid.points import Points
-from geogrid.projection import Projection
+from geogrid.projection import FAR_APART, Projection
 from geogrid.readers import Source
-from geogrid.readers.names import squeezed
+from geogrid.readers.names import squeezed, words
 from geogrid.summary import Summary
-from geogrid.units import count_text
+from geogrid.survey import Survey
+from geogrid.units import count_text, length_text, list_text
 from geogrid.weights import amounts
 from geogrid.zones.area import read_beside
 
@@ -40,15 +40,19 @@ class Sites(NamedTuple):
         return cls(np.empty((0, 2)), np.empty((0, 2)), None, pd.DataFrame())
 
     @classmethod
-    def read(
-        cls, source: Source, like: Points, projection: Projection, summary: Summary
-    ) -> "Sites":
+    def read(cls, source: Source, seen: Survey, projection: Projection) -> "Sites":
         """Read sites. Those at one position become one, with their capacities added."""
-        points = read_beside(source, like, summary, "The sites")
+        summary = seen.data.summary
+        points = read_beside(source, seen.data.head, summary, "The sites", "Point")
         if points.areas is not None:
             raise InputError("--sites must hold points, but it has polygons.")
         order = np.lexsort((points.y, points.x))
         xy = in_plane(points, projection)
+        if (away := seen.extent.distance_to(*points.lonlat)) > FAR_APART:
+            raise InputError(
+                f"The nearest of the --sites is {length_text(away)} from anyone. Are their"
+                " coordinates swapped, or in another CRS?"
+            )
         position = np.empty(len(points), np.int64)
         position[order] = link_within(xy[order], SAME_LOCATION)
         first = order[np.unique(position[order], return_index=True)[1]]
@@ -59,7 +63,7 @@ class Sites(NamedTuple):
         if shared := len(points) - len(first):
             summary.say(f"{count_text(shared, 'site')} share another's position, and so its zone.")
         rows, capacity = points.rows, None
-        if column := next((name for name in rows if squeezed(name) == "capacity"), None):
+        if column := _capacity_column(rows, summary):
             capacity = sums(position, amounts(rows[column], "capacity"), len(first))
             rows = rows.drop(columns=column)
         coordinates = [
@@ -67,6 +71,21 @@ class Sites(NamedTuple):
         ]
         rows = _one_row_each(rows.drop(columns=coordinates).reset_index(drop=True), position)
         return cls(floats(xy[first]), np.column_stack(points.lonlat)[first], capacity, rows)
+
+
+def _capacity_column(rows: pd.DataFrame, summary: Summary) -> str | None:
+    found = [name for name in rows if squeezed(name) == "capacity"]
+    found = found or [name for name in rows if {"capacity", "cap"} & set(words(str(name)))]
+    if len(found) > 1:
+        raise InputError(
+            f"Several columns could be the sites' capacity: {list_text(found)}. Name one capacity."
+        )
+    summary.say(
+        f"The sites' capacity is {found[0]}."
+        if found
+        else "The sites have no capacity column, so loads are equal."
+    )
+    return found[0] if found else None
 
 
 def _one_row_each(rows: pd.DataFrame, position: np.ndarray) -> pd.DataFrame:

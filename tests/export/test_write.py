@@ -51,7 +51,9 @@ def test_geojson_follows_rfc_7946(results, tmp_path):
         gg.write(results["zones"], tmp_path / "a.geojson", dst_crs=3857)
 
 
-@pytest.mark.parametrize(("origin", "crs"), [((25, 65), 3067), ((180, -17), 3460)])
+@pytest.mark.parametrize(
+    ("origin", "crs"), [((25, 65), 3067), ((180, -17), 3460), ((10, 50), 3035), ((-1, 53), 27700)]
+)
 def test_another_crs_keeps_the_counts(origin, crs):
     points = at(np.random.default_rng(0).normal(0, 30_000, (50_000, 2)), origin)
     zones = exported(gg.make_zones(points, n_zones=12), ".gpkg", dst_crs=crs)

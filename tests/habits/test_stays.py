@@ -164,3 +164,20 @@ def test_the_order_of_files_and_reading_them_first_change_nothing(tmp_path):
         assert_same(regions, gg.find_regions(files[::-1]))
         assert_same(regions, gg.find_regions(gg.read_points(files)))
     assert "No weight for 9 rows" in notes(gg.find_regions([timed, untimed]))
+
+
+def test_each_file_can_be_a_person(tmp_path):
+    for name, place in (("01", A), ("02", B)):
+        fixes((place, range(60))).to_csv(tmp_path / f"{name}.csv", index=False)
+    with pytest.raises(gg.InputError, match="user=file"):
+        gg.find_stays(tmp_path)
+    with pytest.raises(gg.InputError, match="names 'who', but there is no such column"):
+        gg.find_stays(tmp_path, columns="user=who")
+    assert gg.find_stays(tmp_path, columns="user=file").user_id.tolist() == ["01", "02"]
+
+
+def test_dates_alone_show_no_stays():
+    with pytest.raises(gg.InputError, match="no time of day"):
+        gg.find_stays(
+            at([A] * 3, date=["2024-06-01", "2024-06-02", "2024-06-03"]), input_timezone="local"
+        )

@@ -220,9 +220,10 @@ def test_the_decimal_option_settles_a_count(tmp_path):
     assert [gg.read_points(path, decimal=mark)["pop"][0] for mark in ".,"] == [1.234, 1234]
 
 
-def test_degrees_are_not_taken_for_metres():
+@pytest.mark.parametrize("crs", [3067, 3857, 27700])
+def test_degrees_are_not_taken_for_metres(crs):
     with pytest.raises(gg.InputError, match="look like degrees"):
-        gg.read_points(TABLE, crs=3067)
+        gg.read_points(TABLE, crs=crs)
 
 
 @pytest.mark.parametrize(
@@ -299,6 +300,8 @@ def test_thousands_separators_in_metres(tmp_path, row):
             "lon",
             [24.1, 24.2, 24.3],
         ),
+        ("lat,N/S,lon,E/W\n33.5,S,70.5,W\n", {}, "geometry", [shapely.Point(-70.5, -33.5)]),
+        ("lon,lat\n−73.5,40.5\n", {}, "geometry", [shapely.Point(-73.5, 40.5)]),
         ("name,lon,lat\n€,2,3\n", {}, "name", ["€"]),
         ("Longitude (W),Latitude (N)\n74.5,40.5\n", {}, "geometry", [shapely.Point(-74.5, 40.5)]),
         ("x;y;Länge;Breite\n7;50;12;3\n", {}, "geometry", [shapely.Point(7, 50)]),

@@ -169,3 +169,17 @@ class TestMopsi:
 def test_a_few_stacks_are_a_region_each(n):
     regions = gg.find_regions(at(np.repeat([[5000 * i, 0] for i in range(n)], 1000, axis=0)))
     assert regions.n_points.tolist() == [1000] * n
+
+
+def test_rounded_coordinates_and_stacks_leave_the_scale_sound(trace):
+    regions = gg.find_regions(trace[["lon", "lat", "tracked_at"]].round({"lon": 3, "lat": 3}))
+    planted = pd.read_csv(DATA / "joensuu_planted.csv", index_col="place")
+    assert gg.assign(planted.loc[["home", "work"]], regions).tolist() == [0, 1]
+    assert regions.area_km2[0] < 3
+    plain, stacked = (
+        gg.find_regions(at(xy))
+        for xy in (town(spread=200), np.vstack([town(spread=200), [[2500, -2500]] * 50_000]))
+    )
+    assert stacked.attrs["geogrid"]["cell_size"] == pytest.approx(
+        plain.attrs["geogrid"]["cell_size"], rel=0.1
+    )

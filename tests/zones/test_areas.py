@@ -103,12 +103,13 @@ def test_borders_cut_through_polygons(k):
         ring,
         shapely.box(3000, 0, 3300, 300),
         shapely.box(30_000, 0, 31_000, 1000),
-        shapely.box(0, 4000, 9, 4009),
+        shapely.box(0, 9000, 9, 9009),
         population=[700, 2500, 801, 0],
     )
     zones = gg.make_zones(areas, n_zones=k)
     assert zones.population.sum() == pytest.approx(4001, rel=1e-6)
     assert_even_by_area(zones, areas)
+    assert zones.union_all().contains(areas.union_all())
     assert_same(zones, gg.make_zones(areas[::-1], n_zones=k))
 
 

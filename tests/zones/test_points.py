@@ -87,7 +87,7 @@ def test_buildings_fill_five_hundred_convex_zones():
 def test_zones_are_added_only_where_whole_points_will_not_fit(method):
     zones = gg.make_zones(at(scattered(9), population=6), capacity=11, method=method)
     assert zones.population.tolist() == [6] * 9
-    assert "would not fit in 5 zones" in notes(zones)
+    assert "No way was found to keep 5 zones" in notes(zones)
     weights = np.random.default_rng(0).integers(1, 40, 500)
     zones = gg.make_zones(
         at(scattered(500), population=weights), capacity=weights.sum() / 7.5, method=method

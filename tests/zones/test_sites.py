@@ -91,3 +91,22 @@ def test_the_cells_of_munich(real):
     assert zones.capacity.sum() == 80 * 2231
     assert (zones.population <= zones.capacity).all()
     assert_truthful(zones, points, points.population)
+
+
+def test_sites_from_a_package_under_another_name_or_far_away(results, city, tmp_path):
+    gg.write(
+        results["zones"].rename(columns={"capacity": "max_capacity"}),
+        path := tmp_path / "plan.gpkg",
+    )
+    zones = gg.make_zones(city, sites=path, boundary=path)
+    assert zones.capacity.tolist() == [150_000] * 10
+    swapped = pd.read_csv(DATA / "city_sites.csv").rename(columns={"lon": "lat", "lat": "lon"})
+    with pytest.raises(gg.InputError, match="km from anyone"):
+        gg.make_zones(city, sites=swapped)
+
+
+def test_a_capacity_that_equal_loads_meet_is_met(city):
+    sites = pd.read_csv(DATA / "city_sites.csv").drop(columns="capacity")
+    most = gg.make_zones(city[:1500], sites=sites).population.max()
+    assert len(gg.make_zones(city[:1500], sites=sites, capacity=most)) == 6
+    assert gg.make_zones(city[:1500], sites=sites.assign(capacity=most)).population.max() <= most
