@@ -1,5 +1,6 @@
 """What holds for every job on any input: seeded shapes of data, anywhere on Earth."""
 
+import json
 import os
 import socket
 import subprocess
@@ -165,3 +166,8 @@ def test_nothing_opens_a_connection(monkeypatch, tmp_path, trace):
     places = gg.find_places(stays)
     gg.write(places, tmp_path / "places.gpkg")
     assert "Home" in gg.report(stays, places)
+
+
+def test_the_summary_is_plain_data(results):
+    for result in results.values():
+        assert json.loads(json.dumps(result.attrs)) == result.attrs

@@ -127,7 +127,7 @@ class Job:
 
     def write_page(self, html: str, path: Path) -> None:
         """Write a page to a file."""
-        self.staging.path_for(path).write_text(html, encoding="utf-8")
+        self.staging.put(html.encode(), path)
 
     def deliver(self, result: gpd.GeoDataFrame, notes: list[str] | None = None) -> None:
         """Write the result, its labels and its map."""
@@ -147,9 +147,9 @@ class Job:
                 explore(result, points=self._data, tiles=self.tiles).get_root().render(), out.map
             )
         elif out.map:
-            from geogrid.maps.still import save
+            from geogrid.maps.still import picture
 
-            save(result, self._data, self.staging.path_for(out.map))
+            self.staging.put(picture(result, self._data, out.map.suffix), out.map)
         if self._targets:
             self.notes.append(f"Wrote {', '.join(map(str, dict.fromkeys(self._targets)))}.")
 

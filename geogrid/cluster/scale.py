@@ -67,7 +67,7 @@ def choose_cell_size(sample: Sample, dimensions: int) -> float:
         return 0.0
     k = min(_NEIGHBOUR, len(X) - 1)
     distance = KDTree(X, balanced_tree=False).query(X[:_QUERIES], [k + 1])[0][:, 0]
-    # Rounded coordinates pile up where activity is, so repeats have a say, but no stack a large one.
+    # Rounded coordinates pile up where activity is, so repeats have a say, though a small one.
     votes = np.minimum(sample.repeats[:_QUERIES], _MOST_VOTES).astype(int)
     spacing = np.median(np.repeat(distance, votes))
     if sample.repeats.mean() >= 5:

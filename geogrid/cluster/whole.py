@@ -133,18 +133,7 @@ def _nudge(
     """Try a few positions of one centre, each at its best price, and keep the best if it helps."""
     if len(near) < 2:
         return
-    # Each point's cheapest other zone, and the price of this one at which it would leave for it.
-    rival, rival_cost, bid = (
-        np.empty(len(near), np.int64),
-        np.full(len(near), np.inf),
-        np.empty(len(near)),
-    )
-    for j, i in enumerate(near):
-        for option in options[i]:
-            cost = squared(X, i, centres, int(option)) + prices[option]
-            if option != zone and cost < rival_cost[j]:
-                rival[j], rival_cost[j] = option, cost
-        bid[j] = rival_cost[j] - squared(X, i, centres, zone)
+    rival, rival_cost, bid = _rivals(zone, near, X, options, centres, prices)
     in_play = _least(np.abs(bid - prices[zone]), n_in_play)
     span = abs(bid[in_play[-1]] - prices[zone])
     radius = 1e-300
@@ -189,6 +178,22 @@ def _nudge(
                 owner[i] = taker
         if change <= 0:
             return
+
+
+@kernel
+def _rivals(
+    zone: int, near: Ints, X: Floats, options: NDArray[np.int32], centres: Floats, prices: Floats
+) -> tuple[Ints, Floats, Floats]:
+    """Each point's cheapest other zone, its cost, and this zone's price at which the two tie."""
+    rival = np.empty(len(near), np.int64)
+    rival_cost, bid = np.full(len(near), np.inf), np.empty(len(near))
+    for j, i in enumerate(near):
+        for option in options[i]:
+            cost = squared(X, i, centres, int(option)) + prices[option]
+            if option != zone and cost < rival_cost[j]:
+                rival[j], rival_cost[j] = option, cost
+        bid[j] = rival_cost[j] - squared(X, i, centres, zone)
+    return rival, rival_cost, bid
 
 
 @kernel

@@ -44,6 +44,10 @@ class Staging:
             )
         return self._folders[target.parent] / target.name
 
+    def put(self, content: bytes, target: Path) -> None:
+        """Write a file that is ready in memory."""
+        self.path_for(target).write_bytes(content)
+
     def commit(self) -> None:
         """Move everything into place."""
         for home, folder in self._folders.items():

@@ -39,7 +39,10 @@ def qml(result: gpd.GeoDataFrame, kind: Kind, fields: dict[str, str]) -> str:
     )
     _renderer(root, result, kind, colouring(result, kind), fields)
     if kind in _LABELS:
-        _labelling(root, kind)
+        named = kind in ("zones", "stations") and "name" in result
+        _labelling(
+            root, kind, f"""concat("name" || '\\n', {_LABELS[kind]})""" if named else _LABELS[kind]
+        )
     indent(root)
     body = tostring(root, encoding="unicode") + "\n"
     return body + _seal(body)
@@ -174,10 +177,10 @@ def _layer(symbol: Element, kind: str, **options: str) -> Element:
     return layer
 
 
-def _labelling(root: Element, kind: Kind) -> None:
+def _labelling(root: Element, kind: Kind, expression: str) -> None:
     settings = SubElement(SubElement(root, "labeling", type="simple"), "settings")
     text = SubElement(
-        settings, "text-style", fieldName=_LABELS[kind], isExpression="1", fontSize="9",
+        settings, "text-style", fieldName=expression, isExpression="1", fontSize="9",
         fontWeight="50", fontSizeUnit="Point", textColor=_rgba(INK), textOpacity="1",
         multilineHeight="1",
     )  # fmt: skip

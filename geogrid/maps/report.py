@@ -90,13 +90,6 @@ def _person(
         row.place_id: f"Place {row.place_id}" + ("" if row.role == "other" else f" ({row.role})")
         for row in places.itertuples()
     }
-    facts = [f"{amount_text(places['hours'].sum())} hours at {count_text(len(places), 'place')}."]
-    for row in ranges.itertuples():
-        facts.append(f"Radius of gyration: {length_text(row.radius_of_gyration_m)}.")
-        facts += [f"Commute: {length_text(row.commute_m)}."] if np.isfinite(row.commute_m) else []
-    facts += [
-        f"No {'workplace' if role == 'work' else role}: {why}." for role, why in reasons.items()
-    ]
     main = places.head(max(_CHARTS, int((places["role"] != "other").sum())))
     cards = [_card(names[row.place_id], row, week) for row in main.itertuples()]
     place_rows = (
@@ -123,7 +116,7 @@ def _person(
     )
     return (
         "<section><h2>Person"
-        f" {escape(str(places[USER].iloc[0]))}</h2><p>{escape(' '.join(facts))}</p><div"
+        f" {escape(str(places[USER].iloc[0]))}</h2><p>{escape(_overview(places, ranges, reasons))}</p><div"
         f" class='cards'>{''.join(cards)}</div>"
         + _table(
             "Main places",
@@ -138,6 +131,17 @@ def _person(
         )
         + "</section>"
     )
+
+
+def _overview(places: pd.DataFrame, ranges: pd.DataFrame, reasons: dict[str, str]) -> str:
+    facts = [f"{amount_text(places['hours'].sum())} hours at {count_text(len(places), 'place')}."]
+    for row in ranges.itertuples():
+        facts.append(f"Radius of gyration: {length_text(row.radius_of_gyration_m)}.")
+        facts += [f"Commute: {length_text(row.commute_m)}."] if np.isfinite(row.commute_m) else []
+    facts += [
+        f"No {'workplace' if role == 'work' else role}: {why}." for role, why in reasons.items()
+    ]
+    return " ".join(facts)
 
 
 def _card(name: str, place: pd.Series, week: pd.DataFrame) -> str:

@@ -1,7 +1,7 @@
 """Results as still pictures, through matplotlib."""
 
+from io import BytesIO
 from itertools import pairwise
-from pathlib import Path as FilePath
 from typing import Any
 
 import geopandas as gpd
@@ -60,6 +60,42 @@ def plot(result: gpd.GeoDataFrame, *, points: Source = None, ax: Axes | None = N
 
         ax = plt.subplots(figsize=_SIZE, layout="constrained")[1]
     _shapes(ax, scene)
+    _dots_and_marks(ax, scene)
+    _frame(ax, scene)
+    _legend(ax, scene)
+    return ax
+
+
+def picture(result: gpd.GeoDataFrame, points: Source, suffix: str) -> bytes:
+    """The content of an image file, such as a ".png"."""
+    figure, content = Figure(figsize=_SIZE, layout="constrained"), BytesIO()
+    plot(result, points=points, ax=figure.subplots())
+    figure.savefig(content, format=suffix[1:].lower(), dpi=160, bbox_inches="tight")
+    return content.getvalue()
+
+
+def _shapes(ax: Axes, scene: Scene) -> None:
+    paint, colours = look.PAINT[scene.kind], np.array(scene.colours.colours)[scene.colours.classes]
+    faces, edges = (
+        to_rgba_array(colours.tolist(), paint.opacity),
+        [paint.outline or c for c in colours],
+    )
+    if scene.kind in ("stations", "stays"):
+        x, y = shapely.get_coordinates(scene.shapes).T
+        ax.scatter(x, y, s=30, c=faces, edgecolors=edges, zorder=2)
+    else:
+        widths = np.full(len(colours), paint.width)
+        if least := look.least_sizes(scene):
+            sides = np.diff(shapely.bounds(scene.shapes).reshape(-1, 2, 2), axis=1)[:, 0]
+            pixels = _PIXELS * np.hypot(*(sides / (scene.bounds[2:] - scene.bounds[:2])).T)
+            widths = np.fmax(widths, np.array(least)[scene.colours.classes] - pixels)
+        # Backwards, so that the heaviest is on top.
+        paths = PathCollection(_paths(scene.shapes)[::-1], joinstyle="round", zorder=2)
+        paths.set(facecolor=faces[::-1], edgecolor=edges[::-1], linewidth=0.7 * widths[::-1])
+        ax.add_collection(paths)
+
+
+def _dots_and_marks(ax: Axes, scene: Scene) -> None:
     if scene.dots:
         opacity = look.dot_opacity(scene.dots.n_points)
         size = 1.5 if len(opacity) > 1500 else 5
@@ -98,7 +134,9 @@ def plot(result: gpd.GeoDataFrame, *, points: Source = None, ax: Axes | None = N
                 path_effects=_HALO,
                 zorder=5,
             )
-    _frame(ax, scene)
+
+
+def _legend(ax: Axes, scene: Scene) -> None:
     title, keys = look.legend(scene)
     ax.legend(
         [_handle(key) for key in keys],
@@ -110,35 +148,6 @@ def plot(result: gpd.GeoDataFrame, *, points: Source = None, ax: Axes | None = N
         frameon=False,
         fontsize="small",
     )
-    return ax
-
-
-def save(result: gpd.GeoDataFrame, points: Source, path: FilePath) -> None:
-    """Draw a result into a file."""
-    figure = Figure(figsize=_SIZE, layout="constrained")
-    plot(result, points=points, ax=figure.subplots())
-    figure.savefig(path, dpi=160, bbox_inches="tight")
-
-
-def _shapes(ax: Axes, scene: Scene) -> None:
-    paint, colours = look.PAINT[scene.kind], np.array(scene.colours.colours)[scene.colours.classes]
-    faces, edges = (
-        to_rgba_array(colours.tolist(), paint.opacity),
-        [paint.outline or c for c in colours],
-    )
-    if scene.kind in ("stations", "stays"):
-        x, y = shapely.get_coordinates(scene.shapes).T
-        ax.scatter(x, y, s=30, c=faces, edgecolors=edges, zorder=2)
-    else:
-        widths = np.full(len(colours), paint.width)
-        if least := look.least_sizes(scene):
-            sides = np.diff(shapely.bounds(scene.shapes).reshape(-1, 2, 2), axis=1)[:, 0]
-            pixels = _PIXELS * np.hypot(*(sides / (scene.bounds[2:] - scene.bounds[:2])).T)
-            widths = np.fmax(widths, np.array(least)[scene.colours.classes] - pixels)
-        # Backwards, so that the heaviest is on top.
-        paths = PathCollection(_paths(scene.shapes)[::-1], joinstyle="round", zorder=2)
-        paths.set(facecolor=faces[::-1], edgecolor=edges[::-1], linewidth=0.7 * widths[::-1])
-        ax.add_collection(paths)
 
 
 def _paths(polygons: Shapes) -> list[Path]:

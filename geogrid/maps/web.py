@@ -18,7 +18,8 @@ from folium.template import Template
 from geogrid.arrays import Floats, Shapes
 from geogrid.errors import InputError
 from geogrid.maps import look
-from geogrid.maps.scene import Scene
+from geogrid.maps.dots import Dots
+from geogrid.maps.scene import Marks, Scene
 from geogrid.polygons.edges import ragged
 from geogrid.readers import Source
 
@@ -171,59 +172,55 @@ def _inert(data: dict[str, Any]) -> str:
 
 
 def _elements(scene: Scene) -> list[MacroElement]:
-    paint = look.PAINT[scene.kind]
-    style = {
-        "fillOpacity": paint.opacity,
-        "weight": paint.width or 1,
-        "stroke": paint.width > 0,
-        "radius": 5,
-    }
-    are_points = scene.kind in ("stations", "stays")
+    main = _features(scene)
+    marks = [_marks(mark, scene, main) for mark in scene.marks]
+    dots = [_dots(scene.dots, above=scene.kind == "zones")] if scene.dots else []
+    title, keys = look.legend(scene)
+    entries = [{"label": key.label, "icon": _icon(key.symbol, key.colours)} for key in keys]
+    return [
+        main,
+        *marks,
+        *dots,
+        _Legend({"title": title, "entries": entries, "caveat": scene.caveat}),
+    ]
+
+
+def _features(scene: Scene) -> _Overlay:
+    paint, are_points = look.PAINT[scene.kind], scene.kind in ("stations", "stays")
+    style = {"fillOpacity": paint.opacity, "weight": paint.width or 1, "stroke": paint.width > 0}
     data = {
         "scale": _SCALE,
         "points": are_points,
         "shapes": _encoded(scene.shapes, are_points),
         "classes": scene.colours.classes.tolist(),
         "colours": scene.colours.colours,
-        "style": style | ({"color": paint.outline} if paint.outline else {}),
+        "style": style | {"radius": 5} | ({"color": paint.outline} if paint.outline else {}),
         "least_sizes": look.least_sizes(scene),
         "fields": scene.fields(),
     }
-    main = _Overlay(scene.kind.capitalize(), "features", data)
-    elements: list[MacroElement] = [main]
-    for symbol, name, rows, lonlat in scene.marks:
-        size = (14 if len(rows) <= 100 else 8) if scene.kind == "zones" else 22
-        data = {
-            "scale": _SCALE,
-            "steps": _steps(lonlat, _SCALE),
-            "rows": rows.tolist(),
-            "size": size,
-        }
-        elements.append(
-            _Overlay(
-                name,
-                "marks",
-                data | {"icon": _icon(symbol, (look.SYMBOLS[symbol][1],))},
-                f"{main.get_name()}.fields",
-            )
-        )
-    if scene.dots:
-        opacity = (100 * look.dot_opacity(scene.dots.n_points)).round().astype(int).tolist()
-        data = {
-            "scale": _DOT_SCALE,
-            "steps": _steps(scene.dots.lonlat, _DOT_SCALE),
-            "opacity": opacity,
-        }
-        elements.append(
-            _Overlay(
-                "Points",
-                "dots",
-                data | {"size": 2 if len(opacity) > 1500 else 3, "above": scene.kind == "zones"},
-            )
-        )
-    title, keys = look.legend(scene)
-    entries = [{"label": key.label, "icon": _icon(key.symbol, key.colours)} for key in keys]
-    return [*elements, _Legend({"title": title, "entries": entries, "caveat": scene.caveat})]
+    return _Overlay(scene.kind.capitalize(), "features", data)
+
+
+def _marks(marks: Marks, scene: Scene, main: _Overlay) -> _Overlay:
+    data = {
+        "scale": _SCALE,
+        "steps": _steps(marks.lonlat, _SCALE),
+        "rows": marks.rows.tolist(),
+        "size": (14 if len(scene.shapes) <= 100 else 8) if scene.kind == "zones" else 22,
+        "icon": _icon(marks.symbol, (look.SYMBOLS[marks.symbol][1],)),
+    }
+    return _Overlay(marks.name, "marks", data, f"{main.get_name()}.fields")
+
+
+def _dots(dots: Dots, *, above: bool) -> _Overlay:
+    data = {
+        "scale": _DOT_SCALE,
+        "steps": _steps(dots.lonlat, _DOT_SCALE),
+        "opacity": (100 * look.dot_opacity(dots.n_points)).round().astype(int).tolist(),
+        "size": 2 if len(dots.lonlat) > 1500 else 3,
+        "above": above,
+    }
+    return _Overlay("Points", "dots", data)
 
 
 def _steps(lonlat: Floats, scale: float) -> list[int]:

@@ -87,9 +87,11 @@ class Patches(NamedTuple):
         Return the centroid, the people and the ring of each piece. An infinite size cuts nothing.
         """
         sizes = floats(np.broadcast_to(size, self.people.shape))
-        if (self.measures()[:, 0] / sizes**2).sum() < MAX_CELLS:
-            pieces, ring = dice_rings(self.xy, self.starts, sizes, MAX_CELLS)
-            if len(ring) < MAX_CELLS:
+        area, _, _, radius = self.measures().T
+        if (area / sizes**2).sum() < MAX_CELLS:
+            room = int(min(((2 * radius / sizes + 2) ** 2).sum() + 1, MAX_CELLS))
+            pieces, ring = dice_rings(self.xy, self.starts, sizes, room)
+            if len(ring) < room:
                 return floats(pieces[:, 1:]), pieces[:, 0] * self.people[ring], ring
         raise InputError(
             f"The areas cover more than {MAX_CELLS:,} cells. Use a larger --cell-size."

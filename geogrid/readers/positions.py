@@ -85,7 +85,7 @@ def _refuse_if_not_projected(points: Points, given: Mask, possible: Mask) -> Non
 
 
 def _refuse_if_degrees(points: Points, given: Mask, roles: dict[str, str]) -> None:
-    """Degrees taken for metres would put a whole country within a few metres of the CRS's origin."""
+    """Degrees taken for metres would put a whole country beside the CRS's origin."""
     x, y = points.x[given], points.y[given]
     if len(x) == 0 or np.abs(x).max() > 180 or np.abs(y).max() > 90:
         return

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -34,7 +35,7 @@ def loaded(results, tmp_path_factory):
     folder = tmp_path_factory.mktemp("qgis")
     for source, kind in SOURCES.items():
         name = source.split("|")[0]
-        result = results[kind].assign(user_id=HOSTILE[0]) if kind == "places" else results[kind]
+        result = results[kind].assign(name=HOSTILE[0]) if "gpkg" in name else results[kind]
         if kind != "stations":
             gg.write(result, folder / name, dst_crs=3857 if "gpkg" in name else None)
     command = [PYTHON, Path(__file__).with_name("qgis_probe.py"), ".", *SOURCES]
@@ -70,7 +71,11 @@ def shows(layer, colour):
 def test_layers_open_coloured_and_labelled(loaded):
     for source in ("zones.geojson", "zones.gpkg|layername=zones"):
         assert sum(shows(loaded[source], colour) for colour in DISTINCT) >= 4
-        assert any(label.startswith("Zone 0\n148,") for label in loaded[source]["labels"])
+        name = f"{HOSTILE[0]}\n" if "gpkg" in source else ""
+        assert any(
+            re.match(rf"{re.escape(name)}Zone \d\n148,", label)
+            for label in loaded[source]["labels"]
+        )
     for source in ("regions.fgb", "regions.gpkg|layername=regions", "cells.shp"):
         assert loaded[source]["renderer"] == "graduatedSymbol"
         assert shows(loaded[source], RAMP[0]) and shows(loaded[source], RAMP[-1])
