@@ -29,13 +29,9 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         for name, content in tables.items():
             content.to_csv(path := f"{folder}/points.csv", index=False)
-            ours, plain = (
-                timed(work)[0]
-                for work in (
-                    partial(open_dataset, path, {}, times=True),
-                    partial(pd.read_csv, path),
-                )
-            )
+            works = partial(open_dataset, path, {}, times=True), partial(pd.read_csv, path)
+            # In turns, since runs this short feel every other load on the machine.
+            ours, plain = np.min([[timed(work, 1)[0] for work in works] for _ in range(9)], axis=0)
             rows.append([name, ours, plain, ours / plain])
         # Plain read_csv leaves times as text, which geogrid cannot.
         plain = timed(partial(pd.read_csv, path, parse_dates=["time"]), 1)[0]

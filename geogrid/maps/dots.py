@@ -22,14 +22,13 @@ class Dots(NamedTuple):
     n_points: Floats
 
     @classmethod
-    def of(cls, source: Source, crs: CRS) -> "Dots":
+    def of(cls, source: Source, crs: CRS) -> "Dots | None":
         """Read points. Those with no CRS that are not degrees share the result's."""
         data = open_dataset(source, {}, times=False, fallback_crs=crs)
+        if data.head.areas is not None and data.head.areas.ndim == 3:
+            return None  # A dot for each pixel would show the raster's grid, and not its people.
         _, grid = data.reduce(_bin, _merge, "Drawing the points")
         return cls(grid.sums[:, 1:] / grid.sums[:, :1], grid.weight)
-
-    def __bool__(self) -> bool:
-        return len(self.lonlat) > 0
 
 
 def _bin(points: Points) -> tuple[float, Grid]:

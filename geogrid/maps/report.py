@@ -115,9 +115,9 @@ def _person(
         for row in journeys.head(_ROWS // 2).itertuples()
     )
     return (
-        "<section><h2>Person"
-        f" {escape(str(places[USER].iloc[0]))}</h2><p>{escape(_overview(places, ranges, reasons))}</p><div"
-        f" class='cards'>{''.join(cards)}</div>"
+        f"<section><h2>Person {escape(str(places[USER].iloc[0]))}</h2>"
+        f"<p>{escape(_overview(places, ranges, reasons))}</p>"
+        f"<div class='cards'>{''.join(cards)}</div>"
         + _table(
             "Main places",
             ("Place", "Hours", "Visits", "Days", "Arrives", "Leaves", "Time zone"),

@@ -130,7 +130,7 @@ class Scene(NamedTuple):
         if unseen := np.count_nonzero(
             shapely.disjoint(shapes, shapely.box(*view)) & ~shapely.is_empty(shapes)
         ):
-            caveat = f"{caveat} Out of view: {unseen:,}.".strip()
+            caveat = f"{caveat} Up to {unseen:,} out of view.".strip()
         return cls(
             kind,
             _lighter(shapes),
@@ -144,14 +144,13 @@ class Scene(NamedTuple):
 
     def fields(self) -> list[dict[str, Any]]:
         """The tooltip's lines, each with its values."""
-        return [
-            {
-                "name": name,
-                **FIELDS[self.kind][name]._asdict(),
-                "values": _shown(column, FIELDS[self.kind][name]),
-            }
-            for name, column in self.table.items()
-        ]
+        lines = []
+        for name, column in self.table.items():
+            field = FIELDS[self.kind][name]
+            if field.unit == " m" and column.median() >= 10_000:
+                field = Field(field.label, " km", 1e-3)
+            lines.append({"name": name, **field._asdict(), "values": _shown(column, field)})
+        return lines
 
 
 def _table(result: gpd.GeoDataFrame, kind: Kind) -> pd.DataFrame:

@@ -17,9 +17,11 @@ _DEGREES_PER_SEMICIRCLE = 180 / 2**31
 def read(path: Path, reading: Reading, summary: Summary) -> Table:
     """Read the record messages."""
     fitdecode = require("fitdecode", "fit", "Reading FIT")
+    # Devices write odd fields that do no harm, but a wrong checksum means damaged positions.
+    care = {"error_handling": fitdecode.ErrorHandling.IGNORE, "check_crc": fitdecode.CrcCheck.RAISE}
     with (
         path.open("rb") as file,
-        fitdecode.FitReader(file, error_handling=fitdecode.ErrorHandling.IGNORE) as frames,
+        fitdecode.FitReader(file, **care) as frames,
     ):
         records = [
             [frame.get_value(field, fallback=None) for field in _FIELDS.values()]

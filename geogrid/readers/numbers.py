@@ -1,6 +1,8 @@
 """Numbers as people write them: decimal commas, thousands separators, degrees and minutes."""
 
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from itertools import repeat
 
 import numpy as np
 import pandas as pd
@@ -105,8 +107,7 @@ def typed(
     head = _in_ascii(trimmed(column.head(200))).dropna()
     if not head.str.fullmatch(rf"[+−-]?[\d.,]({_SPACES}|[\d.,eE+-])*").all():
         return column
-    zeros = column[column.str.startswith(("0", "+"), na=False)]
-    if zeros.str.match(r"0\d|\+\d+$").any():
+    if column[column < "1"].str.match(r"0\d|\+\d+$").any():
         return column
     with suppress(InputError):
         numbers = counts(column, decimal, certain=certain)
@@ -170,11 +171,21 @@ def _plain(text: pd.Series) -> pd.Series | None:
     array = pa.chunked_array(pa.array(text))
     if len(array) and pc.any(pc.starts_with(array.slice(0, 200), "0x", ignore_case=True)).as_py():
         return None
-    for kind in (pa.int64(), pa.float64()):
+    if (numbers := first_cast(array, pa.int64(), pa.float64())) is None:
+        return None
+    values = numbers.to_numpy()
+    return pd.Series(values, text.index, name=text.name, copy=not values.flags.writeable)
+
+
+def first_cast(text: pa.ChunkedArray, *kinds: pa.DataType) -> pa.ChunkedArray | None:
+    """Text as the first of some types that takes all of it, on all cores if it is in chunks."""
+    for kind in kinds:
         with suppress(pa.ArrowInvalid):
-            pc.cast(array.slice(0, 200), kind)  # A failing cast is slow, so a few rows try first.
-            values = pc.cast(array, kind).to_numpy()
-            return pd.Series(values, text.index, name=text.name, copy=not values.flags.writeable)
+            pc.cast(text.slice(0, 200), kind)  # A failing cast is slow, so a few rows try first.
+            if text.num_chunks < 4:
+                return pc.cast(text, kind)
+            with ThreadPoolExecutor(pa.cpu_count()) as pool:
+                return pa.chunked_array(pool.map(pc.cast, text.chunks, repeat(kind)), kind)
     return None
 
 

@@ -2,7 +2,6 @@
 
 import re
 import warnings
-from contextlib import suppress
 from datetime import timedelta, timezone
 
 import numpy as np
@@ -12,7 +11,7 @@ import pyarrow.compute as pc
 
 from geogrid.arrays import Floats
 from geogrid.errors import InputError
-from geogrid.readers.numbers import is_text, trimmed
+from geogrid.readers.numbers import first_cast, is_text, trimmed
 from geogrid.timezones import timezones_at
 
 _DATE = r"^(?P<a>\d{1,4})(?P<mark>[./-]) ?(?P<b>\d{1,2})[./-] ?(?P<c>\d{4}|\d{1,2})\.?"
@@ -84,12 +83,9 @@ def _mostly(column: pd.Series, pattern: str) -> bool:
 
 def _iso(column: pd.Series) -> pd.Series | None:
     """The fast way, for a column of nothing but ISO times and gaps."""
-    array = pa.array(column.astype("str"))
-    for kind in (pa.timestamp("us", "UTC"), pa.timestamp("us")):
-        with suppress(pa.ArrowInvalid):
-            pc.cast(array.slice(0, 200), kind)  # A failing cast is slow, so a few rows try first.
-            return pc.cast(array, kind).to_pandas().set_axis(column.index)
-    return None
+    text = pa.chunked_array(pa.array(column.astype("str")))
+    times = first_cast(text, pa.timestamp("us", "UTC"), pa.timestamp("us"))
+    return None if times is None else times.to_pandas().set_axis(column.index)
 
 
 def _from_numbers(column: pd.Series, named: bool) -> pd.Series:

@@ -226,3 +226,10 @@ def test_a_zip_loses_no_file_in_silence(tmp_path):
         gg.read_points(path)
     with pytest.warns(gg.GeogridWarning, match=r"more\.csv"):
         assert len(gg.read_points(path, layer="2021/points")) == 3
+
+
+def test_a_damaged_fit_file_is_refused(tmp_path):
+    with pytest.raises(gg.InputError, match="CRC"):
+        gg.read_points(
+            saved(tmp_path, FILES["run.fit"][:-4] + b"\x07" + FILES["run.fit"][-3:], "a.fit")
+        )
