@@ -31,7 +31,7 @@ from geogrid.units import count_text, list_text
 PathLike = str | os.PathLike[str]
 PERSON_BY_FILE = "file"
 _ARCHIVES = (".zip", ".kmz")
-_MEMORY_PER_BYTE = 4
+_MEMORY_PER_BYTE = 6
 
 
 def existing(name: PathLike) -> Path:

@@ -13,13 +13,16 @@ from geogrid.readers.options import Reading
 from geogrid.summary import Summary
 
 _BYTES_PER_VALUE = 16
+_WORK_PER_ROW = 160
 
 
 def read(path: Path, reading: Reading, summary: Summary) -> Table:
     """Read a whole file."""
     with pa.OSFile(str(path)) as handle:
         file = pq.ParquetFile(handle)
-        require_memory(file.metadata.num_rows * (file.metadata.num_columns + 4) * _BYTES_PER_VALUE)
+        require_memory(
+            file.metadata.num_rows * (file.metadata.num_columns * _BYTES_PER_VALUE + _WORK_PER_ROW)
+        )
         return from_arrow(file.read())
 
 
