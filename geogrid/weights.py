@@ -77,6 +77,7 @@ def _from_column(column: str, points: Points) -> Points:
     if column not in points.rows:
         raise InputError(f"Some of the files have no column {column!r}. Name it alike in all.")
     weight = amounts(points.rows[column], "weight")
-    if VERTEX_SHARE in points.rows and not is_population(column):
+    is_shared_already = is_population(column) and not numbers.is_text(points.rows[column])
+    if VERTEX_SHARE in points.rows and not is_shared_already:
         weight = weight * points.rows[VERTEX_SHARE].fillna(1).to_numpy()
     return points.weighted(weight)

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import BinaryIO
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,6 @@ import pandas as pd
 from geogrid import progress
 from geogrid.crs import WGS84, crs_name
 from geogrid.errors import InputError, NoPositions, first_line
-from geogrid.limits import MAX_UNPACKED_BYTES
 from geogrid.points import END, TIME, USER, Points
 from geogrid.polygons.reproject import to_crs
 from geogrid.readers import packed
@@ -71,23 +71,27 @@ def blamed(name: object) -> Iterator[None]:
 def read_files(names: Sequence[PathLike], reading: Reading, summary: Summary) -> Points:
     """Read files and folders as one input. A name of "-" is standard input."""
     parts: list[Points] = []
-    with TemporaryDirectory(prefix="geogrid-") as scratch:
-        for name in distinct(names):
-            path = _spooled(Path(scratch)) if name == "-" else existing(name)
-            with blamed("Standard input" if name == "-" else name):
-                parts += _read_path(path, reading, summary, packed_in=0)
+    for name in distinct(names):
+        if name == "-":
+            with blamed("Standard input"):
+                parts += _read_stream(sys.stdin.buffer, "stdin", reading, summary)
+        else:
+            with blamed(name):
+                parts += _read_path(Path(name).expanduser(), reading, summary, packed_in=0)
     summary.facts["files"] = len(parts)
     return _joined([part for part in parts if len(part)] or parts[:1], summary)
 
 
-def _spooled(scratch: Path) -> Path:
-    path = scratch / "stdin" / "stdin"
-    path.parent.mkdir()
-    with path.open("wb") as file:
-        shutil.copyfileobj(sys.stdin.buffer, file)
-    with path.open("rb") as file:
-        gzipped = file.read(2) == b"\x1f\x8b"
-    return path.rename(path.with_suffix(".gz")) if gzipped else path
+def _read_stream(stream: BinaryIO, name: str, reading: Reading, summary: Summary) -> list[Points]:
+    """Standard input or a pipe, by way of a file, since readers look at their input twice."""
+    with TemporaryDirectory(prefix="geogrid-") as scratch:
+        (path := Path(scratch) / name / name).parent.mkdir()
+        with path.open("w+b") as file:
+            shutil.copyfileobj(stream, file)
+            file.seek(0)
+            gzipped = file.read(2) == b"\x1f\x8b"
+        path = path.rename(path.with_name(name.removesuffix(".gz") + ".gz")) if gzipped else path
+        return _read_path(path, reading, summary, packed_in=0)
 
 
 def _read_path(path: Path, reading: Reading, summary: Summary, packed_in: int) -> list[Points]:
@@ -95,9 +99,8 @@ def _read_path(path: Path, reading: Reading, summary: Summary, packed_in: int) -
     if path.is_dir():
         return _read_folder(path, reading, summary, packed_in)
     if not path.is_file():
-        with TemporaryDirectory(prefix="geogrid-") as scratch, path.open("rb") as pipe:
-            (copy := Path(scratch) / path.name).write_bytes(pipe.read(MAX_UNPACKED_BYTES))
-            return _read_path(copy, reading, summary, packed_in)
+        with path.open("rb") as pipe:
+            return _read_stream(pipe, path.name, reading, summary)
     if path.stat().st_size == 0:
         raise NoPositions("The file is empty.")
     if suffix in (*_ARCHIVES, ".gz"):

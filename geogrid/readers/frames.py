@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from datetime import UTC, time
+from datetime import UTC
 from typing import NamedTuple
 
 import numpy as np
@@ -10,10 +10,10 @@ import pandas as pd
 
 from geogrid.crs import WGS84
 from geogrid.errors import InputError
-from geogrid.points import STANDARD_NAMES, Points
+from geogrid.points import STANDARD_NAMES, VERTEX_SHARE, Points
 from geogrid.readers import numbers
 from geogrid.readers.coordinates import geometry_of, located
-from geogrid.readers.names import find_roles, is_identifier
+from geogrid.readers.names import find_roles, is_identifier, is_population
 from geogrid.readers.options import Reading
 from geogrid.readers.positions import placed
 from geogrid.readers.times import localised, read_times, zone_in_name
@@ -49,6 +49,8 @@ def to_points(table: Table, reading: Reading, summary: Summary) -> Points:
     points = placed(points, reading, roles, summary)
     if table.untyped:
         points = replace(points, rows=_typed(points, roles, table.text, reading.decimal))
+    if VERTEX_SHARE in points.rows and VERTEX_SHARE not in rows:
+        points = replace(points, rows=_shared_among_vertices(points.rows))
     is_movebank = {"location-long", "timestamp"} <= set(rows.columns)
     found = (
         _times(points, roles, reading, table.utc or is_movebank, summary) if reading.times else {}
@@ -105,6 +107,18 @@ def _typed(
     return pd.DataFrame(columns, points.rows.index, copy=False)
 
 
+def _shared_among_vertices(rows: pd.DataFrame) -> pd.DataFrame:
+    """Divide populations now, so that they still add up. Other weights are divided when used."""
+    people = [name for name in rows if is_population(name) and not numbers.is_text(rows[name])]
+    return rows.assign(**{name: rows[name] * rows[VERTEX_SHARE].to_numpy() for name in people})
+
+
+def _are_dates(times: pd.Series) -> bool:
+    """Whether every time is a midnight. A few rows settle it for nearly any trace."""
+    parts = (part.dropna() for part in (times.head(1000), times))
+    return len(times) > 2 and all((part == part.dt.normalize()).all() for part in parts)
+
+
 def _times(
     points: Points, roles: dict[str, str], reading: Reading, utc: bool, summary: Summary
 ) -> dict[str, pd.Series]:
@@ -126,11 +140,7 @@ def _times(
             summary.say(complaint, unread_times=complaint)
         if len(times) and times.isna().all():
             continue
-        if (
-            role == "time"
-            and len(times) > 2
-            and not (times.head(1000).dropna().dt.time != time.min).any()
-        ):
+        if role == "time" and _are_dates(times):
             summary.facts["dates_only"] = True
         if times.dt.tz is None and (zone := UTC if utc else zone_in_name(str(column.name))):
             times = times.dt.tz_localize(zone).dt.tz_convert("UTC")

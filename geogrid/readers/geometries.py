@@ -9,8 +9,6 @@ from geogrid.arrays import Shapes
 from geogrid.errors import InputError
 from geogrid.points import VERTEX_SHARE, Points
 from geogrid.polygons.edges import gathered, polygon_parts, repaired
-from geogrid.readers.names import is_population
-from geogrid.readers.numbers import is_text
 from geogrid.summary import Summary
 from geogrid.units import count_text
 
@@ -45,10 +43,7 @@ def _vertices(rows: pd.DataFrame, shapes: Shapes, crs: CRS, summary: Summary) ->
         summary.say(
             "Lines and multipoints count by their vertices, which share their row's weight."
         )
-        people = [name for name in rows if is_population(name) and not is_text(rows[name])]
-        rows = rows.assign(
-            **{name: rows[name] / n_vertices for name in people}, **{VERTEX_SHARE: 1 / n_vertices}
-        )
+        rows = rows.assign(**{VERTEX_SHARE: 1 / n_vertices})
     return Points(rows, xy[:, 0].copy(), xy[:, 1].copy(), crs)
 
 

@@ -181,3 +181,11 @@ def test_dates_alone_show_no_stays():
         gg.find_stays(
             at([A] * 3, date=["2024-06-01", "2024-06-02", "2024-06-03"]), input_timezone="local"
         )
+
+
+@pytest.mark.filterwarnings("ignore::geogrid.GeogridWarning")
+@pytest.mark.parametrize("first", [pd.NaT, pd.Timestamp("2024-06-01", tz="UTC")])
+def test_the_first_rows_alone_do_not_make_times_dates(first):
+    trace = fixes((A, [0] * 1200), (B, range(61)))
+    trace.loc[:1199, "tracked_at"] = first
+    assert gg.find_stays(trace).hours.tolist() == [1]

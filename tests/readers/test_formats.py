@@ -1,7 +1,9 @@
 import gzip
 import json
+import os
 import shutil
 import sys
+import threading
 import zipfile
 
 import geopandas as gpd
@@ -233,3 +235,16 @@ def test_a_damaged_fit_file_is_refused(tmp_path):
         gg.read_points(
             saved(tmp_path, FILES["run.fit"][:-4] + b"\x07" + FILES["run.fit"][-3:], "a.fit")
         )
+
+
+def test_a_line_shares_a_population_that_came_as_text(tmp_path):
+    rows = pd.DataFrame({"wkt": ["LINESTRING (1 1, 2 2, 3 1, 4 2)"], "population": ["100"]})
+    path = saved(tmp_path, rows.to_csv(index=False))
+    for source in (rows, path, gg.read_points(rows), gg.read_points(path)):
+        assert gg.make_zones(source, n_zones=2).population.tolist() == [50, 50]
+
+
+def test_a_named_pipe_is_read_whole_as_standard_input_is(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    threading.Thread(target=pipe.write_bytes, args=[gzip.compress(FILES["table.csv"])]).start()
+    assert_is_the_track(gg.read_points(pipe))
