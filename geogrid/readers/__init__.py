@@ -84,7 +84,7 @@ def read(source: Source, reading: Reading, summary: Summary) -> Points:
             " person's."
         )
         rows = rows.drop(columns=USER)
-    describe(len(points), replace(points, rows=rows), summary)
+    describe(len(points), points, summary)
     return replace(points, rows=rows)
 
 

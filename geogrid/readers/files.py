@@ -121,13 +121,8 @@ def _read_path(path: Path, reading: Reading, summary: Summary, packed_in: int) -
 
 def _read_file(path: Path, reading: Reading, summary: Summary) -> Points:
     by_file = reading.named.get("user") == PERSON_BY_FILE
-    own = (
-        replace(
-            reading, named={role: name for role, name in reading.named.items() if role != "user"}
-        )
-        if by_file
-        else reading
-    )
+    others = {role: name for role, name in reading.named.items() if role != "user"}
+    own = replace(reading, named=others) if by_file else reading
     found = reader_for(path)(path, own, summary)
     if isinstance(found, Points):
         return found
@@ -179,8 +174,7 @@ def _read_folder(folder: Path, reading: Reading, summary: Summary, packed_in: in
             strays[name] = error.message
     if not parts:
         raise NoPositions(" ".join(["No file in it has positions.", *list(strays.values())[:1]]))
-    if strays:
-        summary.strays += strays
+    summary.strays += strays
     return parts
 
 
@@ -190,16 +184,8 @@ def _joined(parts: list[Points], summary: Summary) -> Points:
     if len({part.areas is None for part in parts}) > 1:
         raise InputError("Some inputs are points and some are polygons or rasters. Give one kind.")
     for column in (TIME, END):
-        if (
-            len(
-                {
-                    part.rows[column].dtype
-                    for part in parts
-                    if column in part.rows and part.rows[column].dtype.kind == "M"
-                }
-            )
-            > 1
-        ):
+        kinds = {part.rows[column].dtype for part in parts if column in part.rows}
+        if sum(kind.kind == "M" for kind in kinds) > 1:
             raise InputError(
                 "Some files have times with a zone and some without. Give --input-timezone."
             )

@@ -29,14 +29,15 @@ def pieces_of(names: Sequence[PathLike], reading: Reading, summary: Summary) -> 
     """Plan the reading of files and folders. Only their first bytes are read now."""
     files: list[Path] = []
     for path in map(existing, distinct(names)):
-        inside = files_in(path) if path.is_dir() else []
-        strays = [
-            file
-            for file in inside
-            if file.name.startswith("_") or file.suffix.lower() not in (*READERS, ".gz", ".zip", "")
-        ]
-        summary.strays += [file.name for file in strays if not file.name.startswith("_")]
-        files += [file for file in inside if file not in strays] if path.is_dir() else [path]
+        if not path.is_dir():
+            files.append(path)
+            continue
+        # Names such as _SUCCESS and _metadata are Spark's and Dask's own bookkeeping.
+        for file in (file for file in files_in(path) if not file.name.startswith("_")):
+            if file.suffix.lower() in (*READERS, ".gz", ".zip", ""):
+                files.append(file)
+            else:
+                summary.strays.append(file.name)
     pieces: list[Piece] = []
     for file in files:
         with blamed(file):
@@ -57,18 +58,13 @@ def _read(file: Path, load: Callable[[Summary], Table], reading: Reading) -> tup
     summary = Summary()
     with blamed(file):
         table = load(summary)
-        if not table.untyped:
-            return to_points(table, reading, summary), summary
-        # Pieces must agree on their types, so only weights become numbers.
-        weights = [
-            name
-            for name in table.rows
-            if is_population(name) or name.lower() == str(reading.weight).lower()
-        ]
-        points = to_points(
-            table._replace(text=tuple(set(table.rows) - set(weights))), reading, summary
-        )
-        return points, summary
+        if table.untyped:  # Pieces must agree on their types, so only weights become numbers.
+            weight = str(reading.weight).lower()
+            names = [
+                name for name in table.rows if not (is_population(name) or name.lower() == weight)
+            ]
+            table = table._replace(text=tuple(names))
+        return to_points(table, reading, summary), summary
 
 
 def _parquet_tables(path: Path, reading: Reading) -> Iterator[Callable[[Summary], Table]]:

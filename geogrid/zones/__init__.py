@@ -145,6 +145,8 @@ def _corrected(plan: Plan, zoning: Zoning, setting: Setting) -> tuple[Plan, Zoni
             break
         error += last[1].held.weight[:-1] - last[0].load
         again = evened(plan, setting.people, setting.sites.capacity is None, error)
+        if again is plan:  # Its borders cannot be moved, so another count would show the same.
+            break
         last = again, realise(again, setting)
         best = min(best, last, key=miss)
     return best
