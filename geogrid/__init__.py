@@ -5,19 +5,20 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from geogrid import cluster
+    from geogrid.base.errors import GeogridWarning, InputError
     from geogrid.cells import grid_cells
-    from geogrid.errors import GeogridWarning, InputError
     from geogrid.export import write
     from geogrid.habits.places import find_places
     from geogrid.habits.stays import find_stays
     from geogrid.habits.tables import mobility, trips, weekly_hours
-    from geogrid.labels import assign
     from geogrid.maps.report import report
     from geogrid.maps.still import plot
     from geogrid.maps.web import explore
     from geogrid.readers import read_points
     from geogrid.regions import find_regions
-    from geogrid.zones import make_zones, stations
+    from geogrid.results.labels import assign
+    from geogrid.results.stations import stations
+    from geogrid.zones import make_zones
 
 __version__ = "0.1.0"
 
@@ -45,18 +46,19 @@ __all__ = [
 # Names are imported on first use, so that `geogrid --help` waits for no GIS library.
 _HOMES = {
     "cells": ["grid_cells"],
-    "errors": ["GeogridWarning", "InputError"],
+    "base.errors": ["GeogridWarning", "InputError"],
     "export": ["write"],
     "habits.places": ["find_places"],
     "habits.stays": ["find_stays"],
     "habits.tables": ["mobility", "trips", "weekly_hours"],
-    "labels": ["assign"],
+    "results.labels": ["assign"],
     "maps.report": ["report"],
     "maps.still": ["plot"],
     "maps.web": ["explore"],
     "readers": ["read_points"],
     "regions": ["find_regions"],
-    "zones": ["make_zones", "stations"],
+    "results.stations": ["stations"],
+    "zones": ["make_zones"],
 }
 
 

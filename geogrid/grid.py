@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from geogrid.arrays import Floats, Ints, floats, kernel
-from geogrid.errors import InputError
-from geogrid.limits import MAX_CELLS
+from geogrid.base.arrays import Floats, Ints, floats, kernel
+from geogrid.base.errors import InputError
+from geogrid.base.limits import MAX_CELLS
 
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 

@@ -8,8 +8,8 @@ import pandas as pd
 import shapely
 from pyproj import CRS
 
-from geogrid.arrays import Floats, Ints, Mask, Shapes
-from geogrid.crs import Pair, from_lonlat, to_lonlat
+from geogrid.base.arrays import Floats, Ints, Mask, Shapes
+from geogrid.earth.crs import Pair, from_lonlat, to_lonlat
 
 TIME = "tracked_at"
 END = "finished_at"

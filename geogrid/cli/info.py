@@ -6,13 +6,13 @@ import pandas as pd
 import shapely
 
 from geogrid import readers
+from geogrid.base.summary import Summary
+from geogrid.base.units import list_text
 from geogrid.cli.job import read_options
 from geogrid.cli.options import Input
-from geogrid.crs import to_lonlat
+from geogrid.earth.crs import to_lonlat
 from geogrid.points import END, TIME, USER, Points
 from geogrid.readers.options import Reading
-from geogrid.summary import Summary
-from geogrid.units import list_text
 
 
 def facts_about(source: Input) -> dict[str, Any]:

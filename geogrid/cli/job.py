@@ -9,16 +9,17 @@ from typing import cast
 
 import geopandas as gpd
 
-from geogrid import export, progress
+from geogrid import export
+from geogrid.base import progress
+from geogrid.base.errors import InputError
 from geogrid.cli.options import Input, Output, Work
-from geogrid.dataset import Dataset
-from geogrid.errors import InputError
+from geogrid.dataset.chunks import Dataset
+from geogrid.dataset.survey import Survey, open_dataset, survey
 from geogrid.export import geojson
 from geogrid.export.labels import check_partitioned, stage_labels
 from geogrid.export.staging import Staging, writable
 from geogrid.readers.files import existing
 from geogrid.readers.options import Reading, ReadOptions
-from geogrid.survey import Survey, open_dataset, survey
 
 _PAGES = (".html", ".htm")
 _PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
@@ -95,7 +96,7 @@ class Job:
         """Open the input."""
         options = read_options(self.source)
         if self.partitioned:
-            from geogrid.partitions import Partitioned
+            from geogrid.dataset.partitions import Partitioned
 
             self._data = Partitioned.from_files(
                 self.source.inputs, Reading.of(options, times=times, weight=weight)

@@ -14,10 +14,10 @@ from typing import Any
 
 import typer
 
-from geogrid import progress
+from geogrid.base import progress
+from geogrid.base.errors import GeogridWarning, InputError, first_line
 from geogrid.cli.display import Display
 from geogrid.cli.options import Input, Output, Work
-from geogrid.errors import GeogridWarning, InputError, first_line
 
 
 def as_command(function: Callable[..., None]) -> Callable[..., None]:
@@ -55,7 +55,7 @@ def _run_job(body: Callable[[Any], None], output: Output, source: Input, work: W
     def run() -> None:
         with ExitStack() as stack:
             if work.scheduler:
-                from geogrid.partitions import scheduler_at
+                from geogrid.dataset.partitions import scheduler_at
 
                 stack.enter_context(scheduler_at(work.scheduler))
             body(job)
@@ -121,7 +121,7 @@ def _terminable() -> Iterator[None]:
 
 def _explained(error: Exception) -> str:
     if isinstance(error, MemoryError):
-        from geogrid.readers.memory import ADVICE
+        from geogrid.readers.guards import ADVICE
 
         return f"The input is too large for memory. {ADVICE}"
     return error.message if isinstance(error, InputError) else f"{first_line(error)}."

@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from geogrid.arrays import Floats, Ints, floats
-from geogrid.errors import InputError, whole_number
+from geogrid.base.arrays import Floats, Ints, floats
+from geogrid.base.errors import InputError, whole_number
+from geogrid.base.limits import MAX_DIMENSIONS, MAX_DIVISIONS
 from geogrid.grid import exact
-from geogrid.limits import MAX_DIMENSIONS, MAX_DIVISIONS
 
 
 def checked_points(X: ArrayLike, dimensions: int | None = None) -> Floats:

@@ -8,13 +8,13 @@ import geopandas as gpd
 import numpy as np
 from pyproj import CRS
 
-from geogrid.crs import WGS84, is_wgs84, parse_crs
-from geogrid.errors import InputError
+from geogrid.base.errors import InputError
+from geogrid.earth.crs import WGS84, is_wgs84, parse_crs
 from geogrid.export import geojson, style, tables, vector
 from geogrid.export.staging import Staging, copy_database, is_database
 from geogrid.polygons.reproject import to_crs
-from geogrid.results import Kind, checked_result
-from geogrid.zones import stations
+from geogrid.results.kinds import Kind, checked_result
+from geogrid.results.stations import stations
 
 _GEOJSON = (".geojson", ".json")
 SUFFIXES = (*_GEOJSON, ".gpkg", ".parquet", ".geoparquet", ".fgb", ".shp", ".csv")

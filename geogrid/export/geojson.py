@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from geogrid.crs import WGS84
+from geogrid.earth.crs import WGS84
 from geogrid.polygons.reproject import to_crs
 
 _BATCH = 50_000

@@ -8,12 +8,12 @@ import geopandas as gpd
 import pandas as pd
 
 from geogrid import export
-from geogrid.dataset import Dataset
-from geogrid.errors import InputError
+from geogrid.base.errors import InputError
+from geogrid.dataset.chunks import Dataset
 from geogrid.export import tables
 from geogrid.export.staging import Staging
-from geogrid.labels import Labeller
 from geogrid.points import STANDARD_NAMES, Points
+from geogrid.results.labels import Labeller
 
 _IN_PARTS = {".csv": tables.write_csv, ".parquet": tables.write_parquet}
 

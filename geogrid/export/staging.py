@@ -10,7 +10,7 @@ from pathlib import Path
 from types import TracebackType
 from typing import Self
 
-from geogrid.errors import InputError, first_line
+from geogrid.base.errors import InputError, first_line
 
 # An index of an earlier shapefile would hide features of the new one.
 _STALE_BESIDE_SHAPEFILE = (".qix", ".sbn", ".sbx")

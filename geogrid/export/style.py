@@ -9,8 +9,8 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import geopandas as gpd
 
-from geogrid.palette import INK, RAMP, ROLES, Colouring, colouring
-from geogrid.results import Kind
+from geogrid.results.kinds import Kind
+from geogrid.results.palette import INK, RAMP, ROLES, Colouring, colouring
 
 _LABELS: dict[Kind, str] = {
     "zones": """concat('Zone ', "zone_id", '\\n', format_number("population", 0))""",

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import shapely
 
-from geogrid.errors import InputError, first_line
+from geogrid.base.errors import InputError, first_line
 
 _FORMULA = r"\s*[=+\-@]|[\t\r]"
 _SIGNED_NUMBER = r"\s*[+-][\d.,]*(?:[eE][+-]?\d+)?\s*"

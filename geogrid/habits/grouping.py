@@ -3,8 +3,8 @@
 import numpy as np
 import shapely
 
-from geogrid.arrays import Floats, Ints, Shapes, centroids, floats, kernel, sums
-from geogrid.crs import EARTH_RADIUS, geodetic
+from geogrid.base.arrays import Floats, Ints, Shapes, centroids, floats, kernel, sums
+from geogrid.earth.crs import EARTH_RADIUS, geodetic
 from geogrid.grid import Lattice, bin_points, components
 from geogrid.habits.visits import Visits
 

@@ -7,9 +7,12 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from geogrid import progress
-from geogrid.arrays import Floats, Ints, sums
-from geogrid.crs import geodetic
+from geogrid.base import progress
+from geogrid.base.arrays import Floats, Ints, sums
+from geogrid.base.summary import Summary
+from geogrid.base.units import Length, count_text, list_text, metres
+from geogrid.earth.crs import geodetic
+from geogrid.earth.timezones import checked_timezone, timezones_at
 from geogrid.habits.grouping import draw_places, group_stays
 from geogrid.habits.roles import homes_and_workplaces
 from geogrid.habits.visits import HOUR, Clock, Slots, Visits
@@ -17,9 +20,6 @@ from geogrid.points import USER
 from geogrid.polygons.reproject import from_degrees
 from geogrid.readers import Source
 from geogrid.readers.options import ReadOptions
-from geogrid.summary import Summary
-from geogrid.timezones import checked_timezone, timezones_at
-from geogrid.units import Length, count_text, list_text, metres
 
 PLACE_RADIUS = 150.0
 _COLUMNS = {

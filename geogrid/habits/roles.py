@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geogrid.arrays import Floats, Ints, Mask, kernel, sums
+from geogrid.base.arrays import Floats, Ints, Mask, kernel, sums
 from geogrid.habits.visits import Slots, Visits
 
 _LEAST_NIGHTS = 2

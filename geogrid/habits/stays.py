@@ -8,17 +8,25 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from geogrid.arrays import Floats, Ints, kernel
-from geogrid.crs import geodetic, ground_distance, to_lonlat, undo
-from geogrid.dataset import Dataset
-from geogrid.errors import InputError
+from geogrid.base.arrays import Floats, Ints, kernel
+from geogrid.base.errors import InputError
+from geogrid.base.units import (
+    Duration,
+    Length,
+    amount_text,
+    count_text,
+    length_text,
+    metres,
+    seconds,
+)
+from geogrid.dataset.chunks import Dataset
+from geogrid.dataset.survey import open_dataset
+from geogrid.dataset.tracks import MAX_GAP, WAKING_RADIUS, Tracks
+from geogrid.earth.crs import geodetic, ground_distance, to_lonlat, undo
 from geogrid.points import END, TIME, USER, Points
 from geogrid.readers import Source
-from geogrid.readers.numbers import typed
 from geogrid.readers.options import ReadOptions
-from geogrid.survey import open_dataset
-from geogrid.tracks import MAX_GAP, WAKING_RADIUS, Tracks
-from geogrid.units import Duration, Length, amount_text, count_text, length_text, metres, seconds
+from geogrid.readers.table.numbers import typed
 
 RADIUS = 100.0
 MIN_DURATION = 300.0

@@ -4,15 +4,15 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from geogrid.arrays import Floats, Ints, centroids, sums
-from geogrid.crs import ground_distance
-from geogrid.errors import InputError
+from geogrid.base.arrays import Floats, Ints, centroids, sums
+from geogrid.base.errors import InputError
+from geogrid.base.summary import Summary
+from geogrid.earth.crs import ground_distance
 from geogrid.habits.visits import HOUR, Clock, Slots, Visits
-from geogrid.labels import Labeller
 from geogrid.points import USER
 from geogrid.readers import Source
-from geogrid.results import checked_result
-from geogrid.summary import Summary
+from geogrid.results.kinds import checked_result
+from geogrid.results.labels import Labeller
 
 _LONGEST_TRIP = 6 * HOUR
 

@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 
 from geogrid import readers
-from geogrid.arrays import Floats, Ints, floats, ranges
-from geogrid.crs import WGS84
-from geogrid.errors import InputError
+from geogrid.base.arrays import Floats, Ints, floats, ranges
+from geogrid.base.errors import InputError
+from geogrid.base.limits import MAX_STAY_DAYS
+from geogrid.base.summary import Summary
+from geogrid.dataset.tracks import Tracks
+from geogrid.earth.crs import WGS84
 from geogrid.habits.stays import require_zone
-from geogrid.limits import MAX_STAY_DAYS
 from geogrid.points import END, TIME, Points
 from geogrid.readers import Source
 from geogrid.readers.options import Reading, ReadOptions
-from geogrid.summary import Summary
-from geogrid.tracks import Tracks
 
 HOUR = 3_600_000_000
 

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from pyproj import CRS
 
-from geogrid.arrays import Floats, floats
+from geogrid.base.arrays import Floats, floats
+from geogrid.dataset.survey import open_dataset
 from geogrid.grid import Grid, Lattice
 from geogrid.points import Points
 from geogrid.readers import Source
-from geogrid.survey import open_dataset
 
 MOST_DOTS = 40_000
 _FINEST = 2.0**-17

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geogrid.arrays import Floats
+from geogrid.base.arrays import Floats
+from geogrid.base.units import count_text
 from geogrid.maps.scene import Scene
-from geogrid.palette import INK, ROLES
-from geogrid.units import count_text
+from geogrid.results.palette import INK, ROLES
 
 # Outlines in a square of 16, with y down, and their colours.
 SYMBOLS = {

@@ -8,13 +8,13 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from geogrid.base.units import amount_text, count_text, length_text
 from geogrid.habits.tables import mobility, trips, weekly_hours
 from geogrid.maps.web import DEFAULT_TILES, explore
-from geogrid.palette import ROLES
 from geogrid.points import USER
 from geogrid.readers import Source
-from geogrid.results import checked_result
-from geogrid.units import amount_text, count_text, length_text
+from geogrid.results.kinds import checked_result
+from geogrid.results.palette import ROLES
 
 _MOST_PEOPLE = 100
 _CHARTS = 4

@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from geogrid.arrays import Floats, Ints, Shapes
-from geogrid.crs import WGS84
-from geogrid.errors import InputError
+from geogrid.base.arrays import Floats, Ints, Shapes
+from geogrid.base.errors import InputError
+from geogrid.earth.crs import WGS84
 from geogrid.maps.dots import Dots
-from geogrid.palette import Colouring, colouring
 from geogrid.polygons.reproject import to_crs
 from geogrid.readers import Source
-from geogrid.results import Kind, checked_result
+from geogrid.results.kinds import Kind, checked_result
+from geogrid.results.palette import Colouring, colouring
 
 _MOST_FEATURES = 40_000
 _MOST_VERTICES = 250_000

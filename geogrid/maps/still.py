@@ -17,13 +17,13 @@ from matplotlib.path import Path
 from matplotlib.patheffects import withStroke
 from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar
 
-from geogrid.arrays import Shapes
-from geogrid.crs import METRES_PER_DEGREE
+from geogrid.base.arrays import Shapes
+from geogrid.earth.crs import METRES_PER_DEGREE
 from geogrid.maps import look
 from geogrid.maps.scene import Scene
-from geogrid.palette import INK
 from geogrid.polygons.edges import ragged
 from geogrid.readers import Source
+from geogrid.results.palette import INK
 
 _SIZE = (8, 6.5)
 _PIXELS = 500

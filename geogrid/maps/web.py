@@ -15,8 +15,8 @@ from branca.element import MacroElement
 from folium.map import Layer
 from folium.template import Template
 
-from geogrid.arrays import Floats, Shapes
-from geogrid.errors import InputError
+from geogrid.base.arrays import Floats, Shapes
+from geogrid.base.errors import InputError
 from geogrid.maps import look
 from geogrid.maps.dots import Dots
 from geogrid.maps.scene import Marks, Scene

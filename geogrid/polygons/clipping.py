@@ -6,7 +6,7 @@ concave ring leaves bridges of no area along the line, which cancel in every sum
 
 import numpy as np
 
-from geogrid.arrays import Floats, Ints, kernel
+from geogrid.base.arrays import Floats, Ints, kernel
 
 
 @kernel

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from geogrid.arrays import Floats, Ints, Shapes, ranges
+from geogrid.base.arrays import Floats, Ints, Shapes, ranges
 
 
 class Edges(NamedTuple):

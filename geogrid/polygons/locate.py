@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from geogrid.arrays import Floats, Ints, Mask, Shapes, floats, kernel, ranges, ranks
+from geogrid.base.arrays import Floats, Ints, Mask, Shapes, floats, kernel, ranges, ranks
 from geogrid.polygons.edges import Edges, ragged
 
 _RASTER = 768

@@ -5,15 +5,15 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from geogrid.arrays import Floats, Ints, Mask, Shapes, floats, ranges
-from geogrid.errors import InputError
-from geogrid.limits import MAX_CELLS
+from geogrid.base.arrays import Floats, Ints, Mask, Shapes, floats, ranges
+from geogrid.base.errors import InputError
+from geogrid.base.limits import MAX_CELLS
+from geogrid.earth.projection import Projection
 from geogrid.points import Points
 from geogrid.polygons.clipping import dice_rings, ring_measures
 from geogrid.polygons.edges import polygon_parts, repaired
 from geogrid.polygons.locate import Locator
 from geogrid.polygons.reproject import project
-from geogrid.projection import Projection
 
 _TOLERANCE = 1.0
 _LARGE_PIXEL = 10_000.0

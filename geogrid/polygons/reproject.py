@@ -6,11 +6,11 @@ import numpy as np
 import shapely
 from pyproj import CRS
 
-from geogrid.arrays import Floats, Shapes
-from geogrid.crs import EARTH_RADIUS, METRES_PER_DEGREE, WGS84, from_lonlat, to_lonlat
-from geogrid.errors import InputError
+from geogrid.base.arrays import Floats, Shapes
+from geogrid.base.errors import InputError
+from geogrid.earth.crs import EARTH_RADIUS, METRES_PER_DEGREE, WGS84, from_lonlat, to_lonlat
+from geogrid.earth.projection import Projection
 from geogrid.polygons.edges import densify, gathered, pin, polygon_parts, repaired
-from geogrid.projection import Projection
 
 _WORLD = shapely.box(-180, -90, 180, 90)
 

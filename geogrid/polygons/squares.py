@@ -3,7 +3,7 @@
 import numpy as np
 import shapely
 
-from geogrid.arrays import Floats, Ints, Mask, Shapes, floats, kernel
+from geogrid.base.arrays import Floats, Ints, Mask, Shapes, floats, kernel
 from geogrid.grid import Lattice, bin_points, neighbours
 from geogrid.polygons.edges import gathered
 

@@ -8,14 +8,14 @@ from typing import Any, Unpack
 import geopandas as gpd
 import pandas as pd
 
-from geogrid.crs import crs_name
-from geogrid.errors import InputError
+from geogrid.base.errors import InputError
+from geogrid.base.summary import Summary
+from geogrid.base.units import count_text
+from geogrid.earth.crs import crs_name
 from geogrid.points import USER, Points
 from geogrid.readers.files import read_files
-from geogrid.readers.frames import Table, to_points
 from geogrid.readers.options import Reading, ReadOptions
-from geogrid.summary import Summary
-from geogrid.units import count_text
+from geogrid.readers.table import Table, to_points
 
 # A path, several paths, a DataFrame or GeoDataFrame, or a Dask frame.
 Source = Any

@@ -14,19 +14,19 @@ from typing import BinaryIO
 import numpy as np
 import pandas as pd
 
-from geogrid import progress
-from geogrid.crs import WGS84, crs_name
-from geogrid.errors import InputError, NoPositions, first_line
+from geogrid.base import progress
+from geogrid.base.errors import InputError, NoPositions, first_line
+from geogrid.base.summary import Summary
+from geogrid.base.units import count_text, list_text
+from geogrid.earth.crs import WGS84, crs_name
 from geogrid.points import END, TIME, USER, Points
 from geogrid.polygons.reproject import to_crs
 from geogrid.readers import packed
 from geogrid.readers.formats import COMPANIONS, READERS, reader_for
-from geogrid.readers.frames import to_points
-from geogrid.readers.layers import choose_layer
-from geogrid.readers.memory import ADVICE, require_memory
+from geogrid.readers.formats.layers import choose_layer
+from geogrid.readers.guards import ADVICE, require_memory
 from geogrid.readers.options import Reading
-from geogrid.summary import Summary
-from geogrid.units import count_text, list_text
+from geogrid.readers.table import to_points
 
 PathLike = str | os.PathLike[str]
 PERSON_BY_FILE = "file"

@@ -6,9 +6,9 @@ from typing import Any, Literal, TypedDict
 
 from pyproj import CRS
 
-from geogrid.crs import parse_crs
-from geogrid.errors import InputError
-from geogrid.timezones import checked_timezone
+from geogrid.base.errors import InputError
+from geogrid.earth.crs import parse_crs
+from geogrid.earth.timezones import checked_timezone
 
 ROLES = ("lon", "lat", "time", "date", "end", "user", "wkt")
 _SYNONYMS = {

@@ -4,8 +4,8 @@ import gzip
 import zipfile
 from pathlib import Path
 
-from geogrid.errors import InputError
-from geogrid.limits import MAX_PACKED_FILES, MAX_UNPACKED_BYTES
+from geogrid.base.errors import InputError
+from geogrid.base.limits import MAX_PACKED_FILES, MAX_UNPACKED_BYTES
 
 _TOO_LARGE = (
     f"It unpacks to more than {MAX_UNPACKED_BYTES / 2**30:g} GiB. Unpack it yourself first."

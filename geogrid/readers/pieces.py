@@ -8,16 +8,16 @@ from typing import BinaryIO
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from geogrid.errors import InputError
+from geogrid.base.errors import InputError
+from geogrid.base.summary import Summary
 from geogrid.points import Points
-from geogrid.readers import parquet, text
+from geogrid.readers import text
 from geogrid.readers.files import PathLike, blamed, distinct, existing, files_in
-from geogrid.readers.formats import READERS, reader_for
-from geogrid.readers.frames import Table, to_points
-from geogrid.readers.layout import SEPARATORS, Layout
-from geogrid.readers.names import is_population
+from geogrid.readers.formats import READERS, parquet, reader_for
 from geogrid.readers.options import Reading
-from geogrid.summary import Summary
+from geogrid.readers.table import Table, to_points
+from geogrid.readers.table.names import is_population
+from geogrid.readers.text.layout import SEPARATORS, Layout
 
 ROWS_PER_PIECE = 1_000_000
 BYTES_PER_PIECE = 32 * 2**20

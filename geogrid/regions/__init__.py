@@ -7,19 +7,19 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from geogrid import tally
-from geogrid.arrays import Floats, sums
-from geogrid.cluster.growing import Seeding
-from geogrid.errors import InputError, positive_number, whole_number
+from geogrid.base.arrays import Floats, sums
+from geogrid.base.errors import InputError, positive_number, whole_number
+from geogrid.base.units import Length, count_text
+from geogrid.cluster.density.growing import Seeding
+from geogrid.dataset import tally
+from geogrid.dataset.survey import Survey, survey
 from geogrid.polygons.patches import Patches
 from geogrid.polygons.reproject import unproject
 from geogrid.readers import Source
 from geogrid.readers.options import ReadOptions
 from geogrid.regions import adaptive, published
 from geogrid.regions.found import Found
-from geogrid.results import counted
-from geogrid.survey import Survey, survey
-from geogrid.units import Length, count_text
+from geogrid.results.kinds import counted
 
 Method = Literal["ndgc", "ndgc-classic", "grid-growing"]
 

@@ -5,19 +5,19 @@ from typing import TypeVar
 
 import numpy as np
 
-from geogrid import progress
-from geogrid.arrays import floats
-from geogrid.binning import Binned
-from geogrid.cluster.peaks import find_clusters
-from geogrid.cluster.scale import Sample, choose_cell_size
-from geogrid.crs import geocentric
+from geogrid.base import progress
+from geogrid.base.arrays import floats
+from geogrid.base.units import Length, length_text, metres
+from geogrid.cluster.density.peaks import find_clusters
+from geogrid.cluster.density.scale import Sample, choose_cell_size
+from geogrid.dataset.binning import Binned
+from geogrid.dataset.survey import Survey
+from geogrid.earth.crs import geocentric
+from geogrid.earth.projection import FAR_APART, Groups, Projection
 from geogrid.grid import Lattice
 from geogrid.points import Points
 from geogrid.polygons.squares import outlines, without_pinholes
-from geogrid.projection import FAR_APART, Groups, Projection
 from geogrid.regions.found import Found
-from geogrid.survey import Survey
-from geogrid.units import Length, length_text, metres
 
 GPS_RESOLUTION = 25.0
 # Groups lie this many cells apart or more, so that the regions of two never meet.

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from geogrid.arrays import Floats, Shapes
+from geogrid.base.arrays import Floats, Shapes
+from geogrid.earth.projection import Projection
 from geogrid.grid import Lattice
 from geogrid.polygons.edges import gathered, polygon_parts
 from geogrid.polygons.squares import to_plane, tolerance_for
-from geogrid.projection import Projection
 
 
 class Found(NamedTuple):

@@ -5,20 +5,20 @@ from functools import partial
 
 import numpy as np
 
-from geogrid.arrays import Floats, Ints
-from geogrid.binning import Binned, in_plane
-from geogrid.cluster import classic, growing
+from geogrid.base.arrays import Floats, Ints
+from geogrid.base.errors import whole_number
+from geogrid.base.limits import MAX_DIVISIONS
+from geogrid.base.units import length_text
 from geogrid.cluster.checks import checked_divisions
-from geogrid.errors import whole_number
+from geogrid.cluster.density import classic, growing
+from geogrid.dataset.binning import Binned, in_plane
+from geogrid.dataset.survey import Survey
+from geogrid.earth.projection import Projection
 from geogrid.grid import Grid, Lattice, exact
-from geogrid.limits import MAX_DIVISIONS
 from geogrid.points import Points
 from geogrid.polygons.patches import Patches
 from geogrid.polygons.squares import near_lines, outlines
-from geogrid.projection import Projection
 from geogrid.regions.found import Found
-from geogrid.survey import Survey
-from geogrid.units import length_text
 
 _AREA_SAMPLES = 500_000
 

@@ -5,12 +5,11 @@ from typing import Literal, Unpack
 import geopandas as gpd
 import numpy as np
 
-from geogrid.errors import InputError
+from geogrid.base.errors import InputError
+from geogrid.base.units import Length
+from geogrid.dataset.survey import survey
 from geogrid.readers import Source
 from geogrid.readers.options import ReadOptions
-from geogrid.results import checked_result
-from geogrid.survey import survey
-from geogrid.units import Length
 from geogrid.zones.area import Boundary, padded_hull
 from geogrid.zones.measure import Setting, Zoning, realise
 from geogrid.zones.people import gather
@@ -150,29 +149,3 @@ def _corrected(plan: Plan, zoning: Zoning, setting: Setting) -> tuple[Plan, Zoni
         last = again, realise(again, setting)
         best = min(best, last, key=miss)
     return best
-
-
-def stations(zones: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
-    """The stations of some zones, as points with the zones' columns.
-
-    Parameters
-    ----------
-    zones : GeoDataFrame
-        A result of `make_zones`, fresh or read back from disk.
-
-    Returns
-    -------
-    geopandas.GeoDataFrame
-
-    Examples
-    --------
-    >>> import pandas as pd
-    >>> people = pd.DataFrame({"lon": [24.0, 24.2], "lat": [60.0, 60.0]})
-    >>> stations(make_zones(people, n_zones=1)).geometry.x.round(3).tolist()
-    [24.1]
-    """
-    zones, _ = checked_result(zones)
-    if not {"station_lon", "station_lat"} <= set(zones.columns):
-        raise InputError("Only zones have stations: these have no station_lon and station_lat.")
-    points = gpd.points_from_xy(zones["station_lon"], zones["station_lat"], crs=4326)
-    return zones.set_geometry(points.to_crs(zones.crs), crs=zones.crs)

@@ -9,16 +9,16 @@ import shapely
 from pyproj import CRS
 
 from geogrid import readers
-from geogrid.arrays import Floats, Mask, floats, kernel
-from geogrid.errors import InputError
+from geogrid.base.arrays import Floats, Mask, floats, kernel
+from geogrid.base.errors import InputError
+from geogrid.base.summary import Summary
+from geogrid.earth.projection import Projection
 from geogrid.points import Points
 from geogrid.polygons.edges import polygon_parts
 from geogrid.polygons.locate import Locator
 from geogrid.polygons.reproject import project
-from geogrid.projection import Projection
 from geogrid.readers import Source
 from geogrid.readers.options import Reading
-from geogrid.summary import Summary
 
 _TOLERANCE = 0.02
 _MARGIN = 0.01

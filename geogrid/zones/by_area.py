@@ -4,8 +4,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import spsolve
 
-from geogrid.arrays import Floats, sums
-from geogrid.cluster.power import Diagram
+from geogrid.base.arrays import Floats, sums
+from geogrid.cluster.balanced.power import Diagram
 from geogrid.polygons.clipping import share_out
 from geogrid.polygons.patches import Patches
 

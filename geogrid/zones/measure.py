@@ -5,16 +5,17 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from geogrid import progress, tally
-from geogrid.arrays import Floats, Ints, Shapes, centroids, sums
-from geogrid.crs import geocentric
+from geogrid.base import progress
+from geogrid.base.arrays import Floats, Ints, Shapes, centroids, sums
+from geogrid.dataset import tally
+from geogrid.dataset.survey import Survey
+from geogrid.dataset.tally import Stations, Tally
+from geogrid.earth.crs import geocentric
+from geogrid.earth.projection import Projection
 from geogrid.polygons.edges import pin
 from geogrid.polygons.locate import Locator
 from geogrid.polygons.patches import Patches
 from geogrid.polygons.reproject import metres_per_unit, unproject
-from geogrid.projection import Projection
-from geogrid.survey import Survey
-from geogrid.tally import Stations, Tally
 from geogrid.zones.people import People
 from geogrid.zones.plan import Plan
 from geogrid.zones.sites import Sites

@@ -6,17 +6,17 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from geogrid.arrays import Floats, centroids, sums
-from geogrid.binning import in_plane
-from geogrid.cluster.locations import Locations
-from geogrid.cluster.scale import Sample
-from geogrid.errors import InputError
+from geogrid.base.arrays import Floats, centroids, sums
+from geogrid.base.errors import InputError
+from geogrid.base.limits import MAX_SPREAD_POINTS
+from geogrid.cluster.balanced.locations import Locations
+from geogrid.cluster.density.scale import Sample
+from geogrid.dataset.binning import in_plane
+from geogrid.dataset.survey import Survey
+from geogrid.earth.projection import Projection
 from geogrid.grid import Lattice, bin_points, exact, link_within
-from geogrid.limits import MAX_SPREAD_POINTS
 from geogrid.points import Points
 from geogrid.polygons.patches import Patches
-from geogrid.projection import Projection
-from geogrid.survey import Survey
 from geogrid.zones.area import Boundary, hull_vertices
 from geogrid.zones.sites import SAME_LOCATION
 from geogrid.zones.sketch import Cuts, Sketch

@@ -4,17 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geogrid import progress
-from geogrid.arrays import Floats, Ints, sums
-from geogrid.cluster.compact import power_partition
-from geogrid.cluster.even_cells import Tiling, checked_grid_size, grid_partition
-from geogrid.cluster.locations import Locations, require_enough
-from geogrid.cluster.power import Diagram
-from geogrid.errors import InputError
+from geogrid.base import progress
+from geogrid.base.arrays import Floats, Ints, sums
+from geogrid.base.errors import InputError
+from geogrid.base.limits import MAX_ZONES
+from geogrid.base.units import amount_text
+from geogrid.cluster.balanced.compact import power_partition
+from geogrid.cluster.balanced.even_cells import Tiling, checked_grid_size, grid_partition
+from geogrid.cluster.balanced.locations import Locations, require_enough
+from geogrid.cluster.balanced.power import Diagram
+from geogrid.earth.projection import Projection
 from geogrid.grid import Lattice
-from geogrid.limits import MAX_ZONES
-from geogrid.projection import Projection
-from geogrid.units import amount_text
 from geogrid.zones.people import People
 from geogrid.zones.request import Request
 from geogrid.zones.sites import Sites

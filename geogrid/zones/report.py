@@ -5,10 +5,10 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from geogrid.readers.names import squeezed
-from geogrid.results import counted
-from geogrid.summary import Summary
-from geogrid.units import amount_text, count_text, length_text, list_text
+from geogrid.base.summary import Summary
+from geogrid.base.units import amount_text, count_text, length_text, list_text
+from geogrid.readers.table.names import squeezed
+from geogrid.results.kinds import counted
 from geogrid.zones.measure import Setting, Zoning
 from geogrid.zones.plan import Plan
 

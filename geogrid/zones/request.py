@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from geogrid.cluster.even_cells import checked_grid_size
-from geogrid.errors import InputError, positive_number, whole_number
-from geogrid.limits import MAX_ZONES
-from geogrid.units import Length, metres
+from geogrid.base.errors import InputError, positive_number, whole_number
+from geogrid.base.limits import MAX_ZONES
+from geogrid.base.units import Length, metres
+from geogrid.cluster.balanced.even_cells import checked_grid_size
 
 
 class Request(NamedTuple):

@@ -6,18 +6,18 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from geogrid.arrays import Floats, floats, sums
-from geogrid.binning import in_plane
-from geogrid.errors import InputError
+from geogrid.base.arrays import Floats, floats, sums
+from geogrid.base.errors import InputError
+from geogrid.base.limits import MAX_ZONES
+from geogrid.base.summary import Summary
+from geogrid.base.units import count_text, length_text, list_text
+from geogrid.dataset.binning import in_plane
+from geogrid.dataset.survey import Survey
+from geogrid.dataset.weights import amounts
+from geogrid.earth.projection import FAR_APART, Projection
 from geogrid.grid import link_within
-from geogrid.limits import MAX_ZONES
-from geogrid.projection import FAR_APART, Projection
 from geogrid.readers import Source
-from geogrid.readers.names import squeezed, words
-from geogrid.summary import Summary
-from geogrid.survey import Survey
-from geogrid.units import count_text, length_text, list_text
-from geogrid.weights import amounts
+from geogrid.readers.table.names import squeezed, words
 from geogrid.zones.area import read_beside
 
 SAME_LOCATION = 0.01

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geogrid.arrays import Floats, floats, kernel, ranks
-from geogrid.cluster.locations import Locations, curve_positions
+from geogrid.base.arrays import Floats, floats, kernel, ranks
+from geogrid.cluster.balanced.locations import Locations, curve_positions
 from geogrid.polygons.patches import Patches
 from geogrid.zones.area import hull_vertices
 

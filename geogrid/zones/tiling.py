@@ -3,9 +3,9 @@
 import numpy as np
 import shapely
 
-from geogrid.arrays import Floats, Ints, Shapes, floats
-from geogrid.cluster.even_cells import Tiling
-from geogrid.cluster.power import Diagram
+from geogrid.base.arrays import Floats, Ints, Shapes, floats
+from geogrid.cluster.balanced.even_cells import Tiling
+from geogrid.cluster.balanced.power import Diagram
 from geogrid.grid import link_within
 from geogrid.polygons.clipping import power_cell
 from geogrid.polygons.edges import gathered, polygon_parts

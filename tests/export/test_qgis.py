@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import geogrid as gg
-from geogrid.palette import DISTINCT, RAMP, ROLES
+from geogrid.results.palette import DISTINCT, RAMP, ROLES
 from tests.checks import HOSTILE, needs
 
 PYTHON = os.environ.get("GEOGRID_QGIS_PYTHON", "/usr/bin/python3")

@@ -9,7 +9,7 @@ import pytest
 import shapely
 
 import geogrid as gg
-from geogrid.results import SHORT_NAMES
+from geogrid.results.kinds import SHORT_NAMES
 from tests.checks import HOSTILE, assert_truthful, at, exported
 
 KINDS = ["zones", "stations", "regions", "cells", "stays", "places"]

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 import geogrid as gg
 from data import simulate
 from geogrid.maps.scene import Scene
-from geogrid.palette import colouring
+from geogrid.results.palette import colouring
 from tests.checks import at, exported
 
 

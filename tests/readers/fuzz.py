@@ -20,8 +20,8 @@ import numpy as np
 
 import geogrid as gg
 from tests.readers.samples import FILES
-from tests.readers.test_tables import WAYS
-from tests.readers.test_times import LOCAL, NAIVE, ZONED
+from tests.readers.table.test_times import LOCAL, NAIVE, ZONED
+from tests.readers.text.test_tables import WAYS
 
 TIMES = [*ZONED.values(), *(LOCAL.dt.strftime(spelling) for spelling in NAIVE)]
 SEEDS = [

@@ -1,0 +1,63 @@
+"""Lengths, durations and counts, as users type them and as we print them."""
+
+import re
+from collections.abc import Iterable
+from datetime import timedelta
+
+from geogrid.base.errors import InputError, positive_number
+
+Length = float | str
+Duration = float | str | timedelta
+
+_METRES = {"": 1.0, "m": 1.0, "km": 1000.0, "ft": 0.3048, "mi": 1609.344}
+_SECONDS = {"s": 1.0, "min": 60.0, "h": 3600.0, "d": 86400.0}
+_LONGEST_METRES = 2_000_000
+
+
+def metres(value: Length, option: str) -> float:
+    """Read a length: a number of metres, or text such as ``2km``."""
+    length = _quantity(value, _METRES, option, "500m or 2km")
+    if not 0.01 <= length <= _LONGEST_METRES:
+        raise InputError(f"{option} must be from 0.01 m to 2,000 km, not {value!r}.")
+    return length
+
+
+def seconds(value: Duration, option: str) -> float:
+    """Read a duration: a timedelta, a number of seconds, or text such as ``10min``."""
+    if isinstance(value, timedelta):
+        value = value.total_seconds()
+    return _quantity(value, _SECONDS, option, "30s, 10min, 2h or 1d")
+
+
+def _quantity(value: float | str, units: dict[str, float], option: str, examples: str) -> float:
+    if not isinstance(value, str):
+        return positive_number(value, option)
+    match = re.fullmatch(r"\s*(\d+\.?\d*|\.\d+)\s*([a-z]*)\s*", value.lower())
+    if not match or match[2] not in units:
+        raise InputError(f"{option} takes a value such as {examples}, not {value!r}.")
+    return positive_number(float(match[1]) * units[match[2]], option)
+
+
+def length_text(length: float) -> str:
+    """Print metres in a handy unit."""
+    if length >= 10_000:
+        return f"{length / 1000:,.1f} km".replace(".0 ", " ")
+    return f"{length:,.0f} m" if length >= 100 else f"{round(length, 2):.3g} m"
+
+
+def amount_text(amount: float) -> str:
+    """Print a number of people or hours with no more decimals than matter."""
+    return f"{amount:,.0f}" if abs(amount) >= 100 or amount % 1 == 0 else f"{amount:.3g}"
+
+
+def count_text(n: int, noun: str) -> str:
+    """Print a count with its noun, as in ``1 zone`` and ``1,200 zones``."""
+    plural = "people" if noun == "person" else f"{noun}s"
+    return f"{n:,} {noun if n == 1 else plural}"
+
+
+def list_text(names: Iterable[object], most: int = 12) -> str:
+    """Print the first few of some names."""
+    items = [str(name)[:60] for name in names]
+    more = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(items[:most]) + more

@@ -1,0 +1,1 @@
+"""Clusters of equal weight: power diagrams, and the published grid method."""

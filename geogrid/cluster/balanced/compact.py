@@ -1,0 +1,174 @@
+"""Compact even clusters: a balanced centroidal power diagram."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from geogrid.base import progress
+from geogrid.base.arrays import Floats, Ints, sums
+from geogrid.cluster.balanced.centres import Placement, place_centres, settle
+from geogrid.cluster.balanced.locations import Locations, checked_locations
+from geogrid.cluster.balanced.power import Diagram, widen_margins
+from geogrid.cluster.balanced.transport import transport
+from geogrid.cluster.balanced.whole import Faults, rebalance, round_plan
+
+_NO_SITES = np.empty((0, 2))
+_FINER = 6
+_SHAKES = (0, 1e-4, 1e-2, 3e-2, 6e-2, 1e-1)
+_FAIR = Faults(0, 0.0, 5e-4)
+
+
+def even_compact(X: ArrayLike, n_clusters: int, *, weights: ArrayLike | None = None) -> Ints:
+    """Cut points into compact, convex clusters of equal weight.
+
+    Distinct points of equal weight give sizes that differ by one at most. Weighted or coincident
+    points stay whole, and one that fills a cluster's share alone gets a cluster to itself.
+
+    Parameters
+    ----------
+    X : array of shape (n, 2)
+    n_clusters : int
+    weights : array of shape (n,), optional
+        What each point counts for.
+
+    Returns
+    -------
+    numpy.ndarray
+        A label from 0 to ``n_clusters - 1`` for each point.
+
+    References
+    ----------
+    Cohen-Addad, Klein and Young, "Balanced centroidal power diagrams for redistricting", 2018.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(120, 2))
+    >>> np.bincount(even_compact(X, 6))
+    array([20, 20, 20, 20, 20, 20])
+    """
+    X, people, location, k = checked_locations(X, n_clusters, weights)
+    label, rest = people.set_aside(k)
+    clearance = 1e-12 * float(np.ptp(people.X))
+    label[label < 0], diagram = power_partition(rest, k - int((label >= 0).sum()), clearance)
+    labels = label[location]
+    labels[location < 0] = diagram.label(X[location < 0])
+    return labels
+
+
+def power_partition(
+    people: Locations,
+    k: int,
+    clearance: float,
+    *,
+    sites: Floats = _NO_SITES,
+    limits: Floats | None = None,
+    even: bool = True,
+    rough: bool = False,
+) -> tuple[Ints, Diagram]:
+    """Label locations with k zones, and give the diagram whose borders part them.
+
+    The first zones have their centres at ``sites``. With ``even``, loads are equal; without, they
+    are whatever gives the shortest distances. Either way they keep under ``limits`` if whole
+    points allow. Borders stay ``clearance`` away from every location. A ``rough`` result
+    is the transport plan merely rounded, for locations that only stand for areas.
+    """
+    if k == len(people.X) and not len(sites):
+        return np.arange(k), Diagram(people.X, np.zeros(k))
+    limits = np.full(k, np.inf) if limits is None else limits
+    if np.ptp(people.weight) == 0:
+        limits = np.floor(limits / people.weight[0] * (1 + 1e-12))
+        people = Locations(people.X, np.ones(len(people.X)))
+    total = people.weight.sum()
+    low = np.full(k, total / k if even else 0.0)
+    high = low if even else _within_reach(limits, total)
+
+    placement = _descend(people, place_centres(people, sites, low, high), low, high)
+    if even and (people.weight % 1 == 0).all():
+        low, high = np.floor(low), np.ceil(high)
+        placement.prices[k] = np.sort(placement.prices[:k])[min(int(high.sum() - total), k - 1)]
+    placement = settle(people, placement, len(sites), low, high)
+
+    if rough:
+        plan = transport(*people, placement.centres, placement.prices, low, high)
+        return round_plan(plan, people.weight, high), Diagram(
+            placement.centres, placement.prices[:k]
+        )
+    return _best_attempt(people, placement, low, high, limits, even, clearance)
+
+
+def _best_attempt(
+    people: Locations,
+    placement: Placement,
+    low: Floats,
+    high: Floats,
+    limits: Floats,
+    even: bool,
+    clearance: float,
+) -> tuple[Ints, Diagram]:
+    """Try centres ever farther off their spots.
+
+    That unties rows of a lattice on one border, and gets borders past a large point in their way.
+    """
+    k = len(limits)
+    random = np.random.default_rng(0)
+    radius = float(np.ptp(people.X, axis=0).max()) / k
+    share = np.full(k, people.weight.sum() / k)
+    outcomes = []
+    for attempt, shake in enumerate(_SHAKES, 1):
+        centres = placement.centres + random.normal(size=(k, 2)) * (shake * radius)
+        label, diagram = _whole_points(people, centres, placement.prices, low, high, limits, even)
+        diagram, margin = widen_margins(people.X, label, diagram, centred=even)
+        if margin <= 0:
+            label = diagram.label(people.X)
+        faults = Faults.of(label, people.weight, share, limits, even=even)
+        outcomes.append((max(clearance - margin, 0), faults, attempt, label, diagram))
+        too_near, faults, *_ = min(outcomes)
+        affordable = attempt * k < 80 and attempt * len(people.X) < 200_000
+        if not too_near and not faults.empty and (faults < _FAIR or not affordable):
+            break
+    return min(outcomes)[3:]
+
+
+def _within_reach(limits: Floats, total: float) -> Floats:
+    """Limits that can hold everyone, so that transport has an answer even if the job has none."""
+    limits = np.minimum(limits, total)
+    return limits + max(total - limits.sum(), 0) / len(limits)
+
+
+def _descend(people: Locations, placement: Placement, low: Floats, high: Floats) -> Placement:
+    """Refine the prices on ever finer cells, so that each level has only its borders to mend."""
+    n, k = len(people.X), len(low)
+    per_zone = 4 if placement.cost == np.inf else 256 * _FINER
+    while 2 * per_zone * k < n:
+        progress.report("Refining borders", np.log(per_zone) / np.log(n / k))
+        transport(*people.coarsened(per_zone * k), placement.centres, placement.prices, low, high)
+        per_zone *= _FINER
+    return placement
+
+
+def _whole_points(
+    people: Locations,
+    centres: Floats,
+    prices: Floats,
+    low: Floats,
+    high: Floats,
+    limits: Floats,
+    even: bool,
+) -> tuple[Ints, Diagram]:
+    k, total = len(centres), people.weight.sum()
+    for _ in range(60):
+        prices -= np.median(prices)  # Only differences matter, and small numbers keep them exact.
+        plan = transport(*people, centres, prices, low, high)
+        target = np.full(k, total / k) if even else sums(plan.zone, plan.amount, k)
+        label = round_plan(plan, people.weight, target if even else limits)
+        over = np.maximum(sums(label, people.weight, k) - limits, 0)
+        if even or not over.any():
+            break
+        # Rounding overfills some sites. While others have room, plan for less at those.
+        tighter = np.maximum(high - np.where(over > 0, np.maximum(over, limits - high), 0), 0)
+        if tighter.sum() < total:
+            break
+        high = tighter
+    diagram = Diagram(centres, prices[:k].copy())
+    if len(plan.point) == len(people.X) and not over.any():
+        return label, diagram
+    return rebalance(people, label, diagram, target, limits, even=even)

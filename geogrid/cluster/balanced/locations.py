@@ -1,0 +1,144 @@
+"""Distinct locations in an order that keeps neighbours together, and coarser views of them."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from geogrid.base.arrays import Floats, Ints, floats, kernel, sums
+from geogrid.base.errors import InputError, whole_number
+from geogrid.base.limits import MAX_ZONES
+from geogrid.base.units import count_text
+from geogrid.cluster.checks import checked_points, checked_weights
+
+_BITS = 28
+_LAST = 2**_BITS - 1
+
+
+class Locations(NamedTuple):
+    """Distinct positions with people, along a Hilbert curve: the same for any row order."""
+
+    X: Floats
+    weight: Floats
+
+    @classmethod
+    def of(cls, X: Floats, weight: Floats | None) -> tuple["Locations", Ints]:
+        """Merge identical points. Also give each point's location, or -1 if it has no weight."""
+        rows = np.arange(len(X)) if weight is None else np.flatnonzero(weight)
+        kept = X if len(rows) == len(X) else X[rows]
+        order = _along_curve(kept)
+        x, y = kept[:, 0][order], kept[:, 1][order]
+        first = np.append(True, (x[1:] != x[:-1]) | (y[1:] != y[:-1]))
+        location = np.full(len(X), -1)
+        location[rows[order]] = np.cumsum(first) - 1
+        distinct = np.column_stack([x[first], y[first]])
+        return cls(distinct, sums(location, weight, len(distinct))), location
+
+    def take(self, which: ArrayLike) -> "Locations":
+        """Some of the locations, in their order."""
+        return Locations(self.X[np.asarray(which)], self.weight[np.asarray(which)])
+
+    def coarsened(self, n: int) -> "Locations":
+        """The centroids of n runs of equal weight, or the locations if they are fewer."""
+        if n >= len(self.X):
+            return self
+        each = self.weight.sum() / n
+        return Locations(_run_centroids(self.X, self.weight, each, n), np.full(n, each))
+
+    def set_aside(self, n_zones: int) -> tuple[Ints, "Locations"]:
+        """Labels with the last zones for the heavy locations and -1 for the rest; and that rest."""
+        heavy, label = self.heavy(n_zones), np.full(len(self.X), -1)
+        label[heavy] = np.arange(n_zones - len(heavy), n_zones)
+        return label, self.take(label < 0) if len(heavy) else self
+
+    def heavy(self, n_zones: int) -> Ints:
+        """The locations that each fill a zone, with shares worked out without heavier ones."""
+        if n_zones >= len(self.X):
+            return np.empty(0, np.int64)
+        top = np.flatnonzero(self.weight >= np.partition(self.weight, -n_zones)[-n_zones])
+        top = top[np.argsort(-self.weight[top], kind="stable")[: n_zones - 1]]
+        weight = self.weight[top]
+        rest = self.weight.sum() - np.cumsum(weight) + weight
+        return top[np.logical_and.accumulate(weight * (n_zones - np.arange(len(top))) >= rest)]
+
+
+def checked_locations(
+    X: ArrayLike, n_clusters: int, weights: ArrayLike | None
+) -> tuple[Floats, Locations, Ints, int]:
+    """The door of the two even methods."""
+    X = checked_points(X, 2)
+    n_clusters = whole_number(n_clusters, "The number of clusters", MAX_ZONES)
+    locations, location = Locations.of(X, checked_weights(weights, len(X)))
+    require_enough(locations, n_clusters)
+    return X, locations, location, n_clusters
+
+
+def require_enough(locations: Locations, n_zones: int) -> None:
+    """Refuse more zones than there are locations to put in them."""
+    if n_zones > len(locations.X):
+        raise InputError(
+            f"{n_zones:,} zones were asked for, but the people are at only "
+            f"{count_text(len(locations.X), 'distinct location')}, which stay whole. Ask for fewer."
+        )
+
+
+def curve_positions(X: Floats, corner: Floats, side: float) -> Ints:
+    """How far along the Hilbert curve through a square each point lies."""
+    return _hilbert(floats(X), corner[0], corner[1], _LAST / side, _TURNS)
+
+
+def _along_curve(X: Floats) -> Ints:
+    x, y = X.T
+    key = curve_positions(X, np.array([x.min(), y.min()]), max(np.ptp(x), np.ptp(y)) or 1.0)
+    order = np.argsort(key)
+    key = key[order]
+    same = key[1:] == key[:-1]
+    tied = np.flatnonzero(np.append(same, False) | np.append(False, same))
+    rows = order[tied]
+    order[tied] = rows[np.lexsort((y[rows], x[rows], key[tied]))]
+    return order
+
+
+def _hilbert_table() -> Ints:
+    """By orientation and four bits of x and y: eight bits of key, and the next orientation."""
+    state, x, y = np.indices((4, 16, 16))
+    swapped, flipped, key = state & 1, state >> 1, np.zeros_like(state)
+    for bit in (3, 2, 1, 0):
+        u, v = (x >> bit & 1) ^ flipped, (y >> bit & 1) ^ flipped
+        u, v = np.where(swapped, v, u), np.where(swapped, u, v)
+        key = key * 4 + (3 * u ^ v)
+        swapped, flipped = swapped ^ (v == 0), flipped ^ (u & (v == 0))
+    return np.asarray(key * 4 + flipped * 2 + swapped)
+
+
+_TURNS = _hilbert_table()
+
+
+@kernel
+def _hilbert(X: Floats, left: float, bottom: float, scale: float, turns: Ints) -> Ints:
+    keys = np.empty(len(X), np.int64)
+    for i in range(len(X)):
+        x = int(min(max((X[i, 0] - left) * scale, 0), _LAST))
+        y = int(min(max((X[i, 1] - bottom) * scale, 0), _LAST))
+        key = state = 0
+        for shift in range(_BITS - 4, -1, -4):
+            entry = turns[state, x >> shift & 15, y >> shift & 15]
+            key, state = key << 8 | entry >> 2, entry & 3
+        keys[i] = key
+    return keys
+
+
+@kernel
+def _run_centroids(X: Floats, weight: Floats, each: float, n: int) -> Floats:
+    centroids = np.zeros((n, 2))
+    run, room = 0, each
+    for i in range(len(X)):
+        left = weight[i]
+        while left > 0:
+            taken = left if run == n - 1 else min(left, room)
+            centroids[run, 0] += X[i, 0] * (taken / each)
+            centroids[run, 1] += X[i, 1] * (taken / each)
+            left, room = left - taken, room - taken
+            if room <= 0 and run < n - 1:
+                run, room = run + 1, each
+    return centroids

@@ -1,0 +1,211 @@
+"""Weighted points stay whole: round the transport plan, then nudge the zones towards balance."""
+
+from collections import defaultdict
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from geogrid.base import progress
+from geogrid.base.arrays import Floats, Ints, kernel, sums
+from geogrid.cluster.balanced.locations import Locations
+from geogrid.cluster.balanced.power import Diagram, cheapest, squared
+from geogrid.cluster.balanced.transport import Flow
+
+_TRIALS = 40
+# How many border points of a zone each sweep puts in play: many get a large one past its rivals.
+_IN_PLAY = (200, 24, 72, 24)
+_GOOD_ENOUGH = 2e-5
+
+
+class Faults(NamedTuple):
+    """What is wrong with some zones' loads, the gravest first, so that the lesser is the better."""
+
+    empty: int
+    over_limits: float
+    deviation: float
+
+    @classmethod
+    def of(
+        cls, label: Ints, weight: Floats, target: Floats, limit: Floats, *, even: bool
+    ) -> "Faults":
+        """Judge labels. The deviation is the worst, as a share, beyond what needs no mending."""
+        load = sums(label, weight, len(target))
+        over = float(np.maximum(load - limit, 0).sum())
+        if not even:
+            return cls(0, over, 0.0)
+        off = np.abs(load - target).max() - (0.999 if (weight % 1 == 0).all() else 0)
+        return cls(int((load == 0).sum()), over, float(max(off / target.mean() - _GOOD_ENOUGH, 0)))
+
+
+def round_plan(plan: Flow, weight: Floats, target: Floats) -> Ints:
+    """Give each split point to one of the zones that share it. It lies on their border."""
+    label = np.empty(len(weight), np.int64)
+    label[plan.point] = plan.zone
+    split = np.bincount(plan.point, minlength=len(weight))[plan.point] > 1
+    holders, shared = defaultdict(list), defaultdict(list)
+    for point, zone in zip(plan.point[split].tolist(), plan.zone[split].tolist()):
+        holders[point].append(zone)
+        shared[zone].append(point)
+    # Split points link zones into trees. Handed towards the roots, they cost no zone more than one.
+    given: set[int] = set()
+    for root in shared:
+        queue = [root]
+        for zone in queue:
+            for point in sorted(set(shared[zone]) - given):
+                label[point] = zone
+                given.add(point)
+                queue += holders[point]
+    surplus = sums(label, weight, len(target)) - target
+    for point in [*holders] * 4:
+        surplus[label[point]] -= weight[point]
+        label[point] = min(holders[point], key=lambda zone: (surplus[zone], zone != label[point]))
+        surplus[label[point]] += weight[point]
+    return label
+
+
+def rebalance(
+    people: Locations, label: Ints, diagram: Diagram, target: Floats, limit: Floats, *, even: bool
+) -> tuple[Ints, Diagram]:
+    """Try small moves of centres and prices, and keep those that bring loads nearer their targets.
+
+    Above all, loads are brought under their limits; without ``even``, that is the only aim.
+    """
+    X, weight = people
+    k, unit = len(target), weight.mean()
+    best = Faults.of(label, weight, target, limit, even=even), label, diagram
+    centres, prices = diagram.centres.copy(), diagram.prices.copy()
+    random = np.random.default_rng(0)
+    rounds = int(np.clip(600 / k, 5, 10))
+    for done in range(rounds):
+        if not any(best[0]) or k == 1:
+            break
+        progress.report("Balancing whole points", done / rounds)
+        options = cheapest(X, centres, prices, min(4, k))
+        rows = np.argsort(options.ravel(), kind="stable") // options.shape[1]
+        starts = np.append(0, np.cumsum(np.bincount(options.ravel(), minlength=k)))
+        owner = options[:, 0].astype(np.int64)
+        books = np.column_stack([sums(owner, weight, k), target, limit]) / unit
+        for n, zone in product(_IN_PLAY, range(k)):
+            near = rows[starts[zone] : starts[zone + 1]]
+            luck = random.standard_normal((_TRIALS, 2)) * 0.5 * 30 ** random.random((_TRIALS, 1))
+            _nudge(zone, near, n, X, weight, unit, options, owner, centres, prices, books, luck)
+        # The short lists may have gone stale, so the moves are judged against all centres.
+        moved = Diagram(centres.copy(), prices.copy())
+        label = moved.label(X)
+        faults = Faults.of(label, weight, target, limit, even=even)
+        best = min(best, (faults, label, moved), key=lambda state: state[0])
+    return best[1:]
+
+
+@kernel
+def _penalty(books: Floats, zone: int) -> float:
+    """Books hold each zone's load, target and limit. The fourth power goes after the worst."""
+    load, target, limit = books[zone, 0], books[zone, 1], books[zone, 2]
+    over = load - limit
+    return float((load - target) ** 4 + (1e3 * (0.1 + over) ** 2 if over > 1e-9 else 0.0))
+
+
+@kernel
+def _hand_over(books: Floats, giver: int, taker: int, amount: float) -> float:
+    before = _penalty(books, giver) + _penalty(books, taker)
+    books[giver, 0] -= amount
+    books[taker, 0] += amount
+    return _penalty(books, giver) + _penalty(books, taker) - before
+
+
+@kernel
+def _nudge(
+    zone: int,
+    near: Ints,
+    n_in_play: int,
+    X: Floats,
+    weight: Floats,
+    unit: float,
+    options: NDArray[np.int32],
+    owner: Ints,
+    centres: Floats,
+    prices: Floats,
+    books: Floats,
+    luck: Floats,
+) -> None:
+    """Try a few positions of one centre, each at its best price, and keep the best if it helps."""
+    if len(near) < 2:
+        return
+    rival, rival_cost, bid = _rivals(zone, near, X, options, centres, prices)
+    in_play = _least(np.abs(bid - prices[zone]), n_in_play)
+    span = abs(bid[in_play[-1]] - prices[zone])
+    radius = 1e-300
+    for j in in_play:
+        radius = max(radius, np.sqrt(squared(X, near[j], centres, zone)))
+
+    home_x, home_y, price = centres[zone, 0], centres[zone, 1], prices[zone]
+    best_gain, best = 1e-12, (home_x, home_y, price)
+    asks = np.empty(len(in_play))
+    for trial in range(len(luck)):
+        stride = min(span / (4 * radius), 0.05 * radius) if trial else 0.0
+        centres[zone, 0] = home_x + luck[trial, 0] * stride
+        centres[zone, 1] = home_y + luck[trial, 1] * stride
+        change = 0.0
+        for slot, j in enumerate(in_play):
+            asks[slot] = rival_cost[j] - squared(X, near[j], centres, zone)
+            if owner[near[j]] != zone:
+                change += _hand_over(books, owner[near[j]], zone, weight[near[j]] / unit)
+        # From a price at which the zone takes them all, raise it past one point after another.
+        order = _least(asks, len(asks))
+        for rank, slot in enumerate(order):
+            j = in_play[slot]
+            change += _hand_over(books, zone, rival[j], weight[near[j]] / unit)
+            if rank + 1 < len(order) and -change > best_gain:
+                between = (asks[slot] + asks[order[rank + 1]]) / 2
+                if abs(between - price) < span and between - asks[slot] > 1e-6 * span:
+                    best_gain, best = -change, (centres[zone, 0], centres[zone, 1], between)
+        for j in in_play:
+            books[rival[j], 0] -= weight[near[j]] / unit
+            books[owner[near[j]], 0] += weight[near[j]] / unit
+
+    # Points that were not in play may have crossed too: apply the move to all, or take it back.
+    for state in (best, (home_x, home_y, price)):
+        centres[zone, 0], centres[zone, 1], prices[zone] = state
+        change = 0.0
+        for j, i in enumerate(near):
+            taker = (
+                zone if squared(X, i, centres, zone) + prices[zone] < rival_cost[j] else rival[j]
+            )
+            if taker != owner[i]:
+                change += _hand_over(books, owner[i], taker, weight[i] / unit)
+                owner[i] = taker
+        if change <= 0:
+            return
+
+
+@kernel
+def _rivals(
+    zone: int, near: Ints, X: Floats, options: NDArray[np.int32], centres: Floats, prices: Floats
+) -> tuple[Ints, Floats, Floats]:
+    """Each point's cheapest other zone, its cost, and this zone's price at which the two tie."""
+    rival = np.empty(len(near), np.int64)
+    rival_cost, bid = np.full(len(near), np.inf), np.empty(len(near))
+    for j, i in enumerate(near):
+        for option in options[i]:
+            cost = squared(X, i, centres, int(option)) + prices[option]
+            if option != zone and cost < rival_cost[j]:
+                rival[j], rival_cost[j] = option, cost
+        bid[j] = rival_cost[j] - squared(X, i, centres, zone)
+    return rival, rival_cost, bid
+
+
+@kernel
+def _least(values: Floats, n: int) -> Ints:
+    """The places of the n least values, in rising order."""
+    found = np.empty(min(n, len(values)), np.int64)
+    for i in range(len(values)):
+        slot = min(i, len(found))
+        while slot and values[found[slot - 1]] > values[i]:
+            if slot < len(found):
+                found[slot] = found[slot - 1]
+            slot -= 1
+        if slot < len(found):
+            found[slot] = i
+    return found

@@ -1,0 +1,1 @@
+"""Clusters by density: NDGC, and the two published methods."""

@@ -1,0 +1,217 @@
+"""The default NDGC: smooth the grid, grow downhill from its peaks, and merge the shallow ones."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from geogrid.base.arrays import Floats, Ints, Mask, floats, kernel, sums
+from geogrid.base.errors import InputError, positive_number
+from geogrid.base.limits import MAX_CELLS
+from geogrid.cluster.checks import checked_points, checked_weights
+from geogrid.cluster.density.scale import Sample, choose_cell_size
+from geogrid.grid import Grid, Lattice, components, find_root, neighbours, steps_within
+
+# A Gaussian with a standard deviation of one cell, in powers of two so that sums are exact.
+_KERNEL = np.array([1, 4, 6, 4, 1]) / 16
+_SHALLOW = 0.6
+_PEAK_SIGMAS = 4.0
+_FOOT = 0.01
+
+
+class Clusters(NamedTuple):
+    """Cells on and around the points, the cluster of each (-1 is noise), and each one's peak."""
+
+    cells: Ints
+    label: Ints
+    peaks: Ints
+    occupied: Ints
+
+
+def ndgc(
+    X: ArrayLike,
+    *,
+    cell_size: float | None = None,
+    weights: ArrayLike | None = None,
+    min_weight: float = 0.0,
+) -> Ints:
+    """Cluster points by their density, with no parameter to guess.
+
+    Points are binned into square cells and smoothed. Clusters grow downhill from the peaks, so
+    borders lie in valleys. Two are merged where the saddle between them is shallow or within
+    counting noise. Background, and peaks that do not stand out from it, are noise.
+
+    Parameters
+    ----------
+    X : array of shape (n, d)
+        Coordinates, with the same unit on every axis.
+    cell_size : float, optional
+        The side of a cell, and the width of the smoothing. By default it follows the spacing of
+        the distinct points.
+    weights : array of shape (n,), optional
+        What each point counts for.
+    min_weight : float
+        Lighter clusters are noise.
+
+    Returns
+    -------
+    numpy.ndarray
+        A label for each point. 0 is the heaviest cluster, and -1 is noise.
+
+    Examples
+    --------
+    >>> random = np.random.default_rng(0)
+    >>> X = np.vstack([random.normal(0, 1, (300, 2)), random.normal(8, 1, (200, 2))])
+    >>> labels = ndgc(X)
+    >>> labels[[0, -1]], int(labels.max())
+    (array([0, 1]), 1)
+    """
+    X = checked_points(X)
+    weight = checked_weights(weights, len(X))
+    min_weight = positive_number(min_weight, "min_weight", or_zero=True)
+    counted = X if weight is None or weight.all() else X[weight > 0]
+    if cell_size is None:
+        cell_size = choose_cell_size(Sample.of(counted), X.shape[1]) or 1.0
+    lattice = Lattice.square(positive_number(cell_size, "cell_size"), X.shape[1])
+    grid, cell = Grid.of(X, lattice, weight)
+    clusters = find_clusters(grid, len(counted))
+    label = clusters.label[clusters.occupied]
+    mass = sums(label, grid.weight, len(clusters.peaks))
+    rank = np.argsort(np.argsort(-mass, kind="stable"))
+    return np.append(np.where(mass >= max(min_weight, 1e-300), rank, -1), -1)[label][cell]
+
+
+def find_clusters(grid: Grid, n_points: float) -> Clusters:
+    """Cluster a grid of square cells that holds the weight of ``n_points`` points."""
+    dimensions = grid.cells.shape[1]
+    count = grid.weight * (n_points / grid.weight.sum())
+    cells, density, occupied = _smooth(grid.cells, count)
+    # Where points fall at random, the root of the density varies this much, whatever its height.
+    sigma = np.sqrt((_KERNEL @ _KERNEL) ** dimensions) / 2
+    floor = _background(density, density[occupied], count)
+    near = neighbours(cells, steps_within(1.1, dimensions))
+    doubt = sigma * _sigmas_of_chance(count, density, occupied, near)
+    above = np.flatnonzero(density > floor)
+    peak = _grow_downhill(density, near, above[np.argsort(-density[above], kind="stable")], doubt)
+    keep = _standing_out(density, near, peak, np.sqrt(floor) + _PEAK_SIGMAS * sigma)
+    label = np.full(len(cells), -1)
+    peaks, label[keep] = np.unique(peak[keep], return_inverse=True)
+    return Clusters(cells, label, peaks, occupied)
+
+
+def _smooth(cells: Ints, count: Floats) -> tuple[Ints, Floats, Ints]:
+    """Blur one axis at a time. Return the cells reached, their density, and the rows of the old."""
+    density, occupied = count, np.arange(len(cells))
+    for _ in range(cells.shape[1]):
+        cells, density, moved = _blur_last_axis(np.ascontiguousarray(cells), floats(density))
+        if len(cells) == 0:
+            raise InputError(f"Smoothing needs over {MAX_CELLS:,} cells. Use a larger --cell-size.")
+        order = np.argsort(cells[:, -1], kind="stable")
+        rank = np.empty_like(order)
+        rank[order] = np.arange(len(order))
+        cells, density, occupied = (
+            np.roll(cells[order], 1, axis=1),
+            density[order],
+            rank[moved[occupied]],
+        )
+    return cells, density, occupied
+
+
+def _background(density: Floats, at_points: Floats, count: Floats) -> float:
+    """The density under which cells are noise.
+
+    It is a few times that of the emptier ground, but never near that of the clusters: where they
+    fill the ground, there is no background.
+    """
+    ground = np.quantile(density[density > 0], 0.2)
+    clusters = np.quantile(at_points, 0.9, weights=count, method="inverted_cdf")
+    return float(min(3 * ground, 0.15 * clusters))
+
+
+def _sigmas_of_chance(
+    count: Floats, density: Floats, occupied: Ints, near: NDArray[np.int32]
+) -> Floats:
+    """How deep a saddle at each cell could be by chance, in standard deviations of counting."""
+    n, dimensions = count.sum(), near.shape[1] // 2
+    # The more points there are, the more saddles get a chance to be deep.
+    sigmas = max(3.2 + 0.3 * np.log(n / 1000), 2)
+    # Points that lie more evenly than at random vary less.
+    residual = density.copy()
+    residual[occupied] -= count
+    at_random = 1 - 2 * _KERNEL.max() ** dimensions + (_KERNEL @ _KERNEL) ** dimensions
+    evenness = min((residual**2).sum() / (n * at_random), 1)
+    # A thin ridge has few points across it, so chance dents it more than it dents a broad one.
+    beside = np.append(density, 0)
+    ridge = sum(density - beside[side] for side in near.T) / np.maximum(density, 1e-300)
+    typical_ridge = (ridge[occupied] * count).sum() / n
+    return np.asarray(
+        sigmas * evenness * (1 + typical_ridge / 2) * (1 + 1.5 * np.maximum(ridge, 0))
+    )
+
+
+def _standing_out(density: Floats, near: NDArray[np.int32], peak: Ints, least_root: float) -> Mask:
+    """The cells of high enough peaks, down to each one's foot, that hang together with it."""
+    top = np.where(peak >= 0, density[peak], 0)
+    high = (np.sqrt(top) >= least_root) & (density >= _FOOT * top)
+    cell, step = np.nonzero((near >= 0) & high[:, None])
+    other = near[cell, step]
+    joined = high[other] & (peak[other] == peak[cell])
+    part = components(len(peak), cell[joined], other[joined])
+    return np.asarray(high & (part == part[peak]))
+
+
+@kernel
+def _blur_last_axis(cells: Ints, values: Floats) -> tuple[Ints, Floats, Ints]:
+    n, last = len(cells), cells.shape[1] - 1
+    reach = len(_KERNEL) // 2
+    moved = np.empty(n, np.int64)
+    for i in range(n):
+        gap = cells[i, last] - cells[i - 1, last]
+        for axis in range(last):
+            if cells[i, axis] != cells[i - 1, axis]:
+                gap = len(_KERNEL)
+        moved[i] = moved[i - 1] + min(gap, len(_KERNEL)) if i else reach
+    size = moved[-1] + reach + 1
+    if size > MAX_CELLS:
+        return cells[:0], values[:0], moved
+    reached, blurred = np.empty((size, last + 1), np.int64), np.zeros(size)
+    for i in range(n):
+        for step in range(-reach, reach + 1):
+            for axis in range(last):
+                reached[moved[i] + step, axis] = cells[i, axis]
+            reached[moved[i] + step, last] = cells[i, last] + step
+            blurred[moved[i] + step] += values[i] * _KERNEL[reach + step]
+    return reached, blurred, moved
+
+
+@kernel
+def _grow_downhill(density: Floats, near: NDArray[np.int32], order: Ints, doubt: Floats) -> Ints:
+    """Visit cells from the densest down, and return the peak of each one's cluster.
+
+    Where two clusters meet, the lower joins the higher unless the saddle is deep. Once a deep
+    saddle has set a cluster apart, it stays apart.
+    """
+    parent = np.full(len(density), -1)
+    apart = np.zeros(len(density), np.bool_)
+    for cell in order:
+        uphill, saddle = cell, density[cell]
+        for other in near[cell]:
+            if other >= 0 and parent[other] >= 0 and density[other] >= density[uphill]:
+                uphill = other
+        parent[cell] = uphill
+        for other in near[cell]:
+            if other < 0 or parent[other] < 0:
+                continue
+            lower, higher = find_root(parent, cell), find_root(parent, int(other))
+            if lower == higher or (apart[lower] and apart[higher]):
+                continue
+            if apart[lower] or (not apart[higher] and density[lower] > density[higher]):
+                lower, higher = higher, lower
+            top = density[lower]
+            if saddle < _SHALLOW * top and np.sqrt(top) - np.sqrt(saddle) > doubt[cell]:
+                apart[lower] = apart[higher] = True
+            else:
+                parent[lower] = higher
+    for cell in order:
+        parent[cell] = find_root(parent, cell)
+    return parent

@@ -1,0 +1,102 @@
+"""The cell size of the default NDGC, from the spacing of a sample of distinct locations."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from geogrid.base.arrays import Floats, Ints, floats, kernel
+
+_SAMPLE_SIZE = 100_000
+_QUERIES = 4_000
+_NEIGHBOUR = 2
+_GROWTH = 0.45
+_WIDTH = 0.44
+_FEW = 60
+_MOST_VOTES = 20
+# Beyond this many locations, more of them make the density surer and not the cells smaller.
+_ENOUGH = 60_000
+
+
+class Sample(NamedTuple):
+    """The distinct locations with the lowest hashes, in their order, and the rows at each.
+
+    Neither row order, chunks nor stacks of identical points can change which they are.
+    """
+
+    hashes: Floats
+    X: Floats
+    repeats: Floats
+
+    @classmethod
+    def of(cls, X: Floats) -> "Sample":
+        """Sample some points."""
+        bits, bar = floats(X).view(np.uint64), 1.2 * _SAMPLE_SIZE / max(len(X), 1)
+        # The first bar supposes that all points differ. It rises as far as stacks require.
+        while True:
+            rows, hashes, repeats = _hashes_under(bits, bar)
+            if len(rows) >= _SAMPLE_SIZE or bar >= 1:
+                return cls.merge([cls(hashes, X[rows], repeats)])
+            bar *= min(1.3 * _SAMPLE_SIZE / max(len(rows), 1), 100)
+
+    @classmethod
+    def merge(cls, parts: list["Sample"]) -> "Sample":
+        """The sample of several chunks together."""
+        hashes, X, repeats = map(np.concatenate, zip(*parts))
+        hashes, first, same = np.unique(hashes, return_index=True, return_inverse=True)
+        columns = hashes, X[first], floats(np.bincount(same, repeats))
+        return cls._make(column[:_SAMPLE_SIZE] for column in columns)
+
+    @property
+    def n_distinct(self) -> float:
+        """How many distinct locations the sample was drawn from, to about 1%."""
+        n = len(self.hashes)
+        return n if n < _SAMPLE_SIZE else n / float(self.hashes[-1])
+
+
+def choose_cell_size(sample: Sample, dimensions: int) -> float:
+    """Size cells so that a typical neighbourhood holds about ``n_distinct ** 0.45`` locations.
+
+    The spacing is measured to a near neighbour and scaled up, not measured that far out. The two
+    agree where points fill an area, but this keeps cells small along thin curves.
+    """
+    from scipy.spatial import KDTree
+
+    X, n_distinct = sample.X, sample.n_distinct
+    if len(X) < 2:
+        return 0.0
+    k = min(_NEIGHBOUR, len(X) - 1)
+    distance = KDTree(X, balanced_tree=False).query(X[:_QUERIES], [k + 1])[0][:, 0]
+    # Rounded coordinates pile up where activity is, so repeats have a say, though a small one.
+    votes = np.minimum(sample.repeats[:_QUERIES], _MOST_VOTES).astype(int)
+    spacing = np.median(np.repeat(distance, votes))
+    if sample.repeats.mean() >= 5:
+        # A few stacks are each a place. Their spacing says nothing of how an area is sampled.
+        spacing *= min(n_distinct / _FEW, 1)
+    n = min(n_distinct, _ENOUGH)
+    wanted = n**_GROWTH * len(X) / n
+    return float(f"{_WIDTH * spacing * (wanted / k) ** (1 / dimensions):.2g}")
+
+
+@kernel
+def _hashes_under(bits: NDArray[np.uint64], bar: float) -> tuple[Ints, Floats, Floats]:
+    """One row for each distinct location whose hash, from 0 to 1, lies under a bar."""
+    last = (1 << 19) - 1
+    table, rows, hashes = np.full(last + 1, -1, np.int32), np.empty(last, np.int64), np.empty(last)
+    repeats, kept = np.empty(last), 0
+    for i in range(len(bits)):
+        code = np.uint64(0x2545F4914F6CDD1D)
+        for axis in range(bits.shape[1]):
+            code = (code ^ bits[i, axis]) * np.uint64(0x9E3779B97F4A7C15)
+            code = (code ^ (code >> np.uint64(32))) * np.uint64(0xD6E8FEB86659FD93)
+            code ^= code >> np.uint64(32)
+        value = np.int64(code >> np.uint64(11)) / 2.0**53
+        if value < bar and kept < last:
+            slot = np.int64(code >> np.uint64(11)) & last
+            while table[slot] >= 0 and hashes[table[slot]] != value:
+                slot = (slot + 1) & last
+            if table[slot] < 0:
+                table[slot], rows[kept], hashes[kept], repeats[kept] = kept, i, value, 0
+                kept += 1
+            repeats[table[slot]] += 1
+    return rows[:kept], hashes[:kept], repeats[:kept]

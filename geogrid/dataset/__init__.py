@@ -1,0 +1,1 @@
+"""An opened input, in memory or on Dask, and the passes over it."""

@@ -1,0 +1,57 @@
+"""Chunks of an input to one grid in the plane: the step that cells and regions share."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from geogrid.base.arrays import Floats
+from geogrid.base.errors import InputError
+from geogrid.earth.projection import Projection
+from geogrid.grid import Grid, Lattice, exact
+from geogrid.points import Points
+from geogrid.polygons.patches import Patches
+from geogrid.polygons.squares import near_lines
+
+
+class Binned(NamedTuple):
+    """A grid of weights and of numbers of points, and the points that lie near its lines."""
+
+    grid: Grid
+    near: Floats
+    n_weighted: int
+
+    @classmethod
+    def of(cls, projection: Projection, lattice: Lattice, points: Points) -> "Binned":
+        """Bin a chunk. Polygons and pixels are shared out among the cells by area."""
+        n_weighted = len(points) if points.weight is None else int(np.count_nonzero(points.weight))
+        if points.areas is not None:
+            xy, people, _ = Patches.of(points, projection).dice(lattice.size[0])
+            grid, _ = Grid.of(xy, lattice, exact(people, points.weights.sum()), None)
+            return cls(grid, xy[:0], n_weighted)
+        xy = in_plane(points, projection)
+        return cls(
+            Grid.of(xy, lattice, points.weight, None)[0], near_lines(xy, lattice), n_weighted
+        )
+
+    @classmethod
+    def merge(cls, parts: list["Binned"]) -> "Binned":
+        """The grid of several chunks together."""
+        grids, near, n_weighted = zip(*parts)
+        return cls(Grid.merge(list(grids)), np.unique(np.vstack(near), axis=0), sum(n_weighted))
+
+
+def in_plane(points: Points, projection: Projection) -> Floats:
+    """The positions of some points in metres."""
+    same = points.crs == projection.crs
+    xy = (
+        projection.take_in(points.x, points.y, points.crs)
+        if same
+        else projection.forward(*points.lonlat)
+    )
+    if not np.isfinite(xy.sum()):
+        lon, lat = (values[~np.isfinite(xy).all(axis=1)][0] for values in points.lonlat)
+        raise InputError(
+            f"The point at {lat:g}, {lon:g} is beyond the grid's projection. Leave it out with"
+            " --bbox."
+        )
+    return xy

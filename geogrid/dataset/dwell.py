@@ -1,0 +1,69 @@
+"""Whether timed points are a trace or separate events, and the time spent at each fix."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from geogrid.base.arrays import centroids, ranges, sums
+from geogrid.dataset.tracks import MAX_GAP, WAKING_RADIUS, Tracks
+from geogrid.earth.crs import ground_distance
+from geogrid.points import Points
+
+_LONGEST_STEP = 30 * 60.0
+_SILENT_CAP = 12 * 3600.0
+
+
+class Steps(NamedTuple):
+    """Counts of the rows, of those with a time and a person, and of the steps from fix to fix."""
+
+    rows: int
+    tracked: int
+    steps: int
+    later: int
+    quick: int
+    jumps: int
+    jumps_at_random: int
+
+    @classmethod
+    def of(cls, points: Points) -> "Steps":
+        """Count in a chunk that holds whole people."""
+        tracks = Tracks.of(points)
+        sizes, xyz = np.diff(tracks.starts), tracks.xyz
+        person, place = ranges(sizes)
+        off_middle = xyz - centroids(person, xyz, np.ones(len(xyz)), len(sizes))[person]
+        spread = np.sqrt(
+            sums(person, (off_middle**2).sum(axis=1), len(sizes)) / np.maximum(sizes, 1)
+        )
+        step = np.flatnonzero(np.diff(person) == 0)
+        who, seconds = person[step], np.diff(tracks.began)[step] / 1e6
+        # A fixed scramble pairs each fix with another of the same person's, from any time.
+        other = tracks.starts[who] + (place[step] ** 2 % 1_000_003 * 7919 + 17) % sizes[who]
+        jump = np.clip(spread / 5, 50, 1000)[who]
+        jumps = (ground_distance(xyz[step], xyz[to]) > jump for to in (step + 1, other))
+        counts = (int(which.sum()) for which in (seconds > 0, seconds <= _LONGEST_STEP, *jumps))
+        return cls(len(points), len(xyz), len(step), *counts)
+
+    @classmethod
+    def merge(cls, parts: list["Steps"]) -> "Steps":
+        """The counts of several chunks together."""
+        return cls._make(map(sum, zip(*parts)))
+
+    @property
+    def is_trace(self) -> bool:
+        """In a trace, fixes follow closely in time, and lie far nearer the next than chance."""
+        timed = self.steps > 0.8 * self.rows and self.later > 0.2 * self.steps
+        return timed and self.quick > 0.7 * self.steps and self.jumps < 0.6 * self.jumps_at_random
+
+
+def weighted_by_time(points: Points) -> Points:
+    """A fix counts until the next. A long gap counts only if the next fix is near by."""
+    tracks = Tracks.of(points)
+    sizes = np.diff(tracks.starts)
+    gap = np.maximum(np.roll(tracks.began, -1) - tracks.ended, 0) / 1e6
+    gap[tracks.starts[1:][sizes > 0] - 1] = 0
+    moved = ground_distance(tracks.xyz, np.roll(tracks.xyz, -1, axis=0))
+    moving_cap = np.repeat(np.clip(3 * tracks.usual_gaps(), 10, _LONGEST_STEP), sizes)
+    cap = np.where((moved <= WAKING_RADIUS) & (gap <= MAX_GAP), _SILENT_CAP, moving_cap)
+    hours = np.zeros(len(points))
+    hours[tracks.rows] = (np.minimum(gap, cap) + (tracks.ended - tracks.began) / 1e6) / 3600
+    return points.weighted(hours)

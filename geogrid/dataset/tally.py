@@ -1,0 +1,120 @@
+"""The count that every result's figures come from: the input, located in the final polygons."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from geogrid.base.arrays import Floats, Ints, Shapes, floats, kernel, sums
+from geogrid.dataset.chunks import Dataset
+from geogrid.earth.crs import EARTH_RADIUS, geocentric
+from geogrid.points import Points
+from geogrid.polygons.locate import Locator, Shortcut
+
+_LONGEST = np.pi * EARTH_RADIUS
+
+
+class Stations(NamedTuple):
+    """A geocentric position for each polygon, the range that matters, and the total weight."""
+
+    xyz: Floats
+    range: float
+    total: float
+
+
+class Tally(NamedTuple):
+    """What each polygon holds, with what lies in none as the last item of each array.
+
+    ``metres`` and ``squares`` are weighted sums of distances to the station and of their squares.
+    ``near`` are the points close to a border.
+    """
+
+    n_points: Floats
+    weight: Floats
+    metres: Floats
+    squares: Floats
+    beyond: Floats
+    farthest: Floats
+    near: Floats
+
+    @classmethod
+    def of(
+        cls,
+        label: Ints,
+        weight: Floats,
+        n: int,
+        lon: Floats,
+        lat: Floats,
+        stations: Stations | None,
+    ) -> "Tally":
+        """Add up labelled points."""
+        n_points, total = (np.roll(sums(label + 1, w, n + 1), -1) for w in (None, weight))
+        metres, squares, beyond, farthest = np.zeros((4, n + 1))
+        if stations:
+            xyz = geocentric(floats(lon), floats(lat))
+            _add_distances(label, floats(weight), xyz, *stations, metres, squares, beyond, farthest)
+        return cls(n_points, total, metres, squares, beyond, farthest, np.empty((0, 2)))
+
+    @classmethod
+    def merge(cls, parts: list["Tally"]) -> "Tally":
+        """The tally of several chunks together."""
+        *added, farthest, near = zip(*parts)
+        n_points, weight, metres, squares, beyond = np.sum(added, axis=1)
+        return cls(
+            n_points, weight, metres, squares, beyond, np.max(farthest, axis=0), np.vstack(near)
+        )
+
+
+def count(
+    data: Dataset, polygons: Shapes, stations: Stations | None = None, reach: float = 0.0
+) -> Tally:
+    """Count an input in polygons that are in its own CRS."""
+    many = len(polygons) and (not data.in_memory or len(data.head) > 2_000_000)
+    step = partial(
+        _count_chunk, (Shortcut if many else Locator).of(polygons, reach), len(polygons), stations
+    )
+    return data.reduce(step, Tally.merge, "Counting")
+
+
+def _count_chunk(
+    locator: Locator | Shortcut, n: int, stations: Stations | None, points: Points
+) -> Tally:
+    label, near = locator.find(points.x, points.y)
+    tally = Tally.of(label, points.weights, n, *points.lonlat, stations)
+    return tally._replace(near=np.unique(np.column_stack([points.x[near], points.y[near]]), axis=0))
+
+
+@kernel
+def _add_distances(
+    label: Ints,
+    weight: Floats,
+    xyz: Floats,
+    stations: Floats,
+    reach: float,
+    total: float,
+    metres: Floats,
+    squares: Floats,
+    beyond: Floats,
+    farthest: Floats,
+) -> None:
+    # Whole numbers add up alike in any order. Squares are split in two to keep their precision.
+    per_metre = 2.0 ** (62 - np.ceil(np.log2(total * _LONGEST)))
+    per_square = per_metre / 2.0**25
+    whole = np.zeros((3, len(stations)), np.int64)
+    for i in range(len(label)):
+        zone = label[i]
+        if zone < 0 or weight[i] == 0:
+            continue
+        chord = 0.0
+        for axis in range(3):
+            chord += (xyz[i, axis] - stations[zone, axis]) ** 2
+        away = 2 * EARTH_RADIUS * np.arcsin(min(np.sqrt(chord) / (2 * EARTH_RADIUS), 1.0))
+        square = weight[i] * away * away * per_square
+        whole[0, zone] += int(weight[i] * away * per_metre + 0.5)
+        whole[1, zone] += int(square)
+        whole[2, zone] += int((square - int(square)) * 2.0**25)
+        beyond[zone] += weight[i] * (away > reach)
+        farthest[zone] = max(farthest[zone], away)
+    for zone in range(len(stations)):
+        metres[zone] = whole[0, zone] / per_metre
+        squares[zone] = (whole[1, zone] + whole[2, zone] / 2.0**25) / per_square

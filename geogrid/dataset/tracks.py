@@ -1,0 +1,86 @@
+"""Each person's fixes in the order of time."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from geogrid.base.arrays import Floats, Ints, floats
+from geogrid.earth.crs import geocentric
+from geogrid.points import END, TIME, USER, Points
+
+# A logger that goes quiet for no longer than this, and wakes near by, has stayed where it was.
+MAX_GAP = 24 * 3600.0
+WAKING_RADIUS = 400.0
+_NO_TIME = np.iinfo(np.int64).min
+
+
+class Tracks(NamedTuple):
+    """The rows that have a time, person by person. A fix ends when it starts; a visit, later."""
+
+    people: pd.Index
+    starts: Ints
+    rows: Ints
+    began: Ints
+    ended: Ints
+    xyz: Floats
+
+    @classmethod
+    def of(cls, points: Points) -> "Tracks":
+        """Sort some points. Times are in microseconds."""
+        person, people = persons(points.rows)
+        began = micros(points.rows[TIME]) if TIME in points.rows else np.full(len(points), _NO_TIME)
+        rows = np.flatnonzero((began != _NO_TIME) & (person >= 0))
+        if not _in_order(person[rows], began[rows]):
+            rows = rows[np.lexsort((began[rows], person[rows]))]
+        ended = np.maximum(micros(points.rows[END]), began) if END in points.rows else began
+        # Fixes with the same time go by their position, so that row order decides nothing.
+        same = (np.diff(began[rows]) == 0) & (np.diff(person[rows]) == 0)
+        tied = (
+            np.flatnonzero(np.append(same, False) | np.append(False, same))
+            if same.any()
+            else rows[:0]
+        )
+        some = rows[tied]
+        rows[tied] = some[
+            np.lexsort((ended[some], points.y[some], points.x[some], began[some], person[some]))
+        ]
+        starts = np.searchsorted(person[rows], np.arange(len(people) + 1))
+        lon, lat = points.lonlat
+        return cls(
+            people,
+            starts,
+            rows,
+            began[rows],
+            ended[rows],
+            geocentric(floats(lon[rows]), floats(lat[rows])),
+        )
+
+    def usual_gaps(self) -> Floats:
+        """Each person's median seconds from fix to fix; zero where they have too few to tell."""
+        gaps = np.diff(self.began) / 1e6
+        return floats(
+            [np.median(gaps[a : b - 1]) if b - a > 8 else 0 for a, b in pairwise(self.starts)]
+        )
+
+
+def persons(rows: pd.DataFrame) -> tuple[Ints, pd.Index]:
+    """Each row's place in the sorted list of people, or -1. With no ids, all are person 0."""
+    if USER not in rows:
+        return np.zeros(len(rows), np.int64), pd.Index([0])
+    column = rows[USER]
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        column = pd.Series(np.asarray(column))
+    person, people = pd.factorize(column, sort=True)
+    return person.astype(np.int64), people
+
+
+def micros(times: pd.Series) -> Ints:
+    """Microseconds since 1970; the least integer where there is no time."""
+    return np.asarray(pd.DatetimeIndex(times).as_unit("us").asi8)
+
+
+def _in_order(person: Ints, began: Ints) -> bool:
+    next_person = np.diff(person)
+    return bool(((next_person > 0) | ((next_person == 0) & (np.diff(began) >= 0))).all())

@@ -1,0 +1,83 @@
+"""What each row counts for: 1, a column's value, or the time spent there."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from geogrid.base.arrays import Floats, floats
+from geogrid.base.errors import InputError
+from geogrid.base.units import count_text, list_text
+from geogrid.dataset.chunks import Dataset
+from geogrid.dataset.dwell import Steps, weighted_by_time
+from geogrid.points import END, USER, VERTEX_SHARE, Points
+from geogrid.readers.table import numbers
+from geogrid.readers.table.names import column_named, is_end, is_population
+
+
+def weighed(data: Dataset, weight: str | None, *, by_time: bool) -> Dataset:
+    """Give each point its weight, and say which it is."""
+    rows, summary = data.head.rows, data.summary
+    used = {*summary.facts["columns"].values(), USER, VERTEX_SHARE}
+    numeric = [name for name in rows if rows[name].dtype.kind in "iuf" and str(name) not in used]
+    if column := _column(weight, rows, numeric, data.head.areas is not None):
+        summary.say(f"Rows are weighted by {column}.", weight=str(column))
+        return data.map(partial(_from_column, column))
+    if by_time and weight == "auto" and "time" in summary.facts["columns"]:
+        people = data.by_person()
+        steps = people.reduce(Steps.of, Steps.merge, "Looking at the times")
+        # Events may have an end too, but only visits and stays have it under this name alone.
+        if steps.is_trace or [name for name in rows if is_end(name)] == [END]:
+            note = "The points are a trace, so each is weighted by the hours spent there."
+            summary.say(
+                f"{note} To count fixes, give --weight none.", weight="hours", weight_from_time=True
+            )
+            if lost := steps.rows - steps.tracked:
+                summary.say(f"No weight for {count_text(lost, 'row')} with no time or no person.")
+            return people.map(weighted_by_time)
+    others = f" Numeric columns for --weight: {list_text(numeric)}." if numeric and weight else ""
+    summary.say(f"Each row counts 1.{others}", weight=None)
+    return data
+
+
+def amounts(column: pd.Series, what: str) -> Floats:
+    """Read a column of amounts, which must all be numbers from zero up."""
+    if column.dtype.kind in "Mm":
+        raise InputError(f"The {what} column {column.name!r} holds times, not numbers.")
+    values = numbers.counts(column, None) if numbers.is_text(column) else column
+    values = floats(values.to_numpy(np.float64, na_value=np.nan))
+    if (bad := np.flatnonzero(~((values >= 0) & (values < 1e18)))).size:
+        found = column.iloc[bad[0]]
+        where = f"{'line' if column.index.name == 'line' else 'row'} {column.index[bad[0]]}"
+        raise InputError(
+            f"The {what} column {column.name!r} has"
+            f" {'no value' if pd.isna(found) else repr(str(found)[:60])} in {where}. It must be a"
+            " number from zero up in every row."
+        )
+    return values
+
+
+def _column(weight: str | None, rows: pd.DataFrame, numeric: list[str], areal: bool) -> str | None:
+    if weight != "auto":
+        return None if weight is None else column_named(weight, rows.columns, "--weight")
+    found = [name for name in rows if is_population(name)]
+    if len(found) > 1:
+        raise InputError(
+            f"Several columns could be the population: {list_text(found)}. Choose with --weight."
+        )
+    if areal and not found:
+        raise InputError(
+            "The polygons have no column that is plainly their population. Name it with --weight. "
+            f"The numeric columns are: {list_text(numeric, 40) or 'none'}."
+        )
+    return found[0] if found else None
+
+
+def _from_column(column: str, points: Points) -> Points:
+    if column not in points.rows:
+        raise InputError(f"Some of the files have no column {column!r}. Name it alike in all.")
+    weight = amounts(points.rows[column], "weight")
+    is_shared_already = is_population(column) and not numbers.is_text(points.rows[column])
+    if VERTEX_SHARE in points.rows and not is_shared_already:
+        weight = weight * points.rows[VERTEX_SHARE].fillna(1).to_numpy()
+    return points.weighted(weight)

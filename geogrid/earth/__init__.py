@@ -1,0 +1,1 @@
+"""Coordinate systems, the working projection, and time zones."""

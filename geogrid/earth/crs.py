@@ -1,0 +1,111 @@
+"""Coordinates to and from WGS84, and distances on the ground."""
+
+from collections.abc import Callable
+from functools import lru_cache, partial
+from typing import Any
+
+import numpy as np
+from pyproj import CRS, Transformer
+from pyproj.exceptions import ProjError
+
+from geogrid.base.arrays import Floats, floats, kernel
+from geogrid.base.errors import InputError
+
+WGS84 = CRS.from_epsg(4326)
+EARTH_RADIUS = 6_371_008.8
+METRES_PER_DEGREE = EARTH_RADIUS * np.pi / 180
+_SEMI_MAJOR = 6_378_137.0
+_ECCENTRICITY2 = 6.69437999014e-3
+
+Pair = tuple[Floats, Floats]
+
+
+def parse_crs(value: Any, option: str) -> CRS:
+    """Return the horizontal CRS that a user named."""
+    try:
+        crs = CRS.from_user_input(value).to_2d()
+        _transformer(crs.srs)
+    except ProjError:
+        raise InputError(
+            f"{option} {str(value)[:60]!r} is no coordinate system that can be placed on Earth. "
+            "Give a code such as EPSG:3067."
+        ) from None
+    if not (crs.is_geographic or crs.is_projected):
+        raise InputError(f"{option} {crs.name} is neither geographic nor projected.")
+    return WGS84 if is_wgs84(crs) else crs
+
+
+def crs_name(crs: CRS) -> str:
+    """The CRS's code, or its name where it has none."""
+    code = crs.to_authority(min_confidence=70)
+    return ":".join(code) if code else crs.name
+
+
+@lru_cache(maxsize=256)
+def _transformer(definition: str) -> Transformer:
+    return Transformer.from_crs(definition, WGS84, always_xy=True)
+
+
+def is_wgs84(crs: CRS) -> bool:
+    """Whether coordinates in this CRS are longitude and latitude as they stand."""
+    return crs.equals(WGS84, ignore_axis_order=True)
+
+
+def to_lonlat(x: Floats, y: Floats, crs: CRS) -> Pair:
+    """Transform coordinates to WGS84. Those that cannot be placed become infinite."""
+    return (x, y) if is_wgs84(crs) else _transform(x, y, crs, "FORWARD")
+
+
+def from_lonlat(lon: Floats, lat: Floats, crs: CRS) -> Pair:
+    """Transform coordinates from WGS84. Those that cannot be placed become infinite."""
+    return (lon, lat) if is_wgs84(crs) else _transform(lon, lat, crs, "INVERSE")
+
+
+def _transform(x: Floats, y: Floats, crs: CRS, direction: str) -> Pair:
+    transform = partial(_transformer(crs.srs).transform, direction=direction)
+    u, v = transform(x.tolist(), y.tolist()) if len(x) == 1 else transform(x, y)
+    return floats(u), floats(v)
+
+
+def undo(step: Callable[[Floats, Floats, CRS], Pair], x: Floats, y: Floats, crs: CRS) -> Pair:
+    """Find the coordinates that ``to_lonlat`` or ``from_lonlat`` takes exactly to x, y.
+
+    PROJ's two directions disagree by up to millimetres, which is enough to move a border across a
+    point. One step of correction leaves nanometres.
+    """
+    back = from_lonlat if step is to_lonlat else to_lonlat
+    guess = np.array(back(x, y, crs))
+    with np.errstate(invalid="ignore"):
+        drift = guess - back(*step(guess[0], guess[1], crs), crs)
+    small = 0.1 if step is to_lonlat and crs.is_projected else 1e-6
+    u, v = guess + np.where(np.abs(drift) < small, drift, 0)
+    return u, v
+
+
+@kernel
+def geocentric(lon: Floats, lat: Floats) -> Floats:
+    """Positions on the ellipsoid as (n, 3) metres, where near distances need no projection."""
+    xyz = np.empty((len(lon), 3))
+    for i in range(len(lon)):
+        east, north = np.radians(lon[i]), np.radians(lat[i])
+        sine = np.sin(north)
+        radius = _SEMI_MAJOR / np.sqrt(1 - _ECCENTRICITY2 * sine * sine)
+        from_axis = radius * np.cos(north)
+        xyz[i, 0] = from_axis * np.cos(east)
+        xyz[i, 1] = from_axis * np.sin(east)
+        xyz[i, 2] = radius * (1 - _ECCENTRICITY2) * sine
+    return xyz
+
+
+def geodetic(xyz: Floats) -> Pair:
+    """Longitude and latitude of geocentric positions on or near the surface."""
+    x, y, z = xyz.T
+    lat = np.arctan2(z, np.hypot(x, y) * (1 - _ECCENTRICITY2))
+    return np.degrees(np.arctan2(y, x)), np.degrees(lat)
+
+
+def ground_distance(a: Floats, b: Floats) -> Floats:
+    """Metres along the surface between geocentric positions; within 1 ppm up to 300 km."""
+    gap = a - b
+    chord = np.sqrt(np.einsum("...i,...i->...", gap, gap))
+    return np.asarray(2 * EARTH_RADIUS * np.arcsin(np.minimum(chord / (2 * EARTH_RADIUS), 1)))

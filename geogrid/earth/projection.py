@@ -1,0 +1,179 @@
+"""The metric plane that the work happens in, and the one place that chooses it."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+from pyproj import CRS, Geod
+
+from geogrid.base.arrays import Floats, Ints, floats, kernel, sums
+from geogrid.base.errors import InputError
+from geogrid.earth.crs import (
+    EARTH_RADIUS,
+    Pair,
+    from_lonlat,
+    geocentric,
+    geodetic,
+    ground_distance,
+    to_lonlat,
+    undo,
+)
+from geogrid.grid import bin_points, link_within
+
+FAR_APART = 500_000.0
+_TILES_PER_DEGREE = 4
+_COLUMNS, _ROWS = 360 * _TILES_PER_DEGREE, 180 * _TILES_PER_DEGREE
+_ANTIPODE_CLEARANCE = 300_000.0
+
+
+@dataclass(frozen=True)
+class Projection:
+    """A projected CRS, with coordinates in metres whatever its own unit.
+
+    ``centre`` is set on the equal-area projections that geogrid makes for itself.
+    """
+
+    crs: CRS
+    centre: tuple[float, float] | None = None
+
+    @classmethod
+    def centred(cls, lon: float, lat: float) -> "Projection":
+        """Lambert's azimuthal equal-area projection, which works alike anywhere on Earth."""
+        lon, lat = round(lon, 2) + 0.0, round(lat, 2) + 0.0
+        # The odd false origin keeps round coordinates off the borders of cells.
+        origin = "+x_0=0.3183099 +y_0=0.2718282"
+        return cls(CRS(f"+proj=laea +lon_0={lon} +lat_0={lat} {origin} +datum=WGS84"), (lon, lat))
+
+    @property
+    def _unit(self) -> float:
+        return self.crs.axis_info[0].unit_conversion_factor
+
+    def forward(self, lon: Floats, lat: Floats) -> Floats:
+        """Degrees to (n, 2) metres."""
+        xy = np.column_stack(from_lonlat(lon, lat, self.crs))
+        return xy if self._unit == 1 else xy * self._unit
+
+    def inverse(self, xy: Floats) -> Pair:
+        """(n, 2) metres to degrees."""
+        return undo(from_lonlat, xy[:, 0] / self._unit, xy[:, 1] / self._unit, self.crs)
+
+    def rough_inverse(self, xy: Floats) -> Pair:
+        """(n, 2) metres to degrees, within a millimetre or so, at a third of the cost."""
+        return to_lonlat(xy[:, 0] / self._unit, xy[:, 1] / self._unit, self.crs)
+
+    def take_in(self, x: Floats, y: Floats, crs: CRS) -> Floats:
+        """Coordinates of any CRS to (n, 2) metres."""
+        if crs == self.crs:
+            return np.column_stack([x, y]) * self._unit
+        return self.forward(*to_lonlat(x, y, crs))
+
+    def give_back(self, xy: Floats, crs: CRS) -> Floats:
+        """(n, 2) metres to (n, 2) coordinates of any CRS."""
+        if crs == self.crs:
+            return xy / self._unit
+        return np.column_stack(undo(to_lonlat, *self.inverse(xy), crs))
+
+    def domain(self) -> shapely.Polygon:
+        """The part of the plane that stands for the Earth, less the antipode's surroundings."""
+        assert self.centre is not None
+        bearings = np.arange(0, 360, 0.1)
+        lon, lat, reach = np.broadcast_arrays(
+            self.centre[0] + 180, -self.centre[1], _ANTIPODE_CLEARANCE + 0 * bearings
+        )
+        ring = Geod(ellps="WGS84").fwd(lon, lat, bearings, reach)
+        return shapely.Polygon(self.forward(ring[0], ring[1]))
+
+
+@kernel
+def tile_of(lon: Floats, lat: Floats) -> Ints:
+    """The quarter-degree tile of each position."""
+    tile = np.empty(len(lon), np.int64)
+    for i in range(len(lon)):
+        row = min(int((lat[i] + 90) * _TILES_PER_DEGREE), _ROWS - 1)
+        tile[i] = row * _COLUMNS + int((lon[i] + 540) * _TILES_PER_DEGREE) % _COLUMNS
+    return tile
+
+
+class Extent(NamedTuple):
+    """Where on Earth the points are: their number in each occupied tile.
+
+    Projections are chosen from these counts alone, so row order cannot move them.
+    """
+
+    tiles: Ints
+    counts: Floats
+
+    @classmethod
+    def of(cls, lon: Floats, lat: Floats) -> "Extent":
+        """The extent of some positions."""
+        return cls._counted(tile_of(floats(lon), floats(lat)), None)
+
+    @classmethod
+    def merge(cls, parts: list["Extent"]) -> "Extent":
+        """The extent of several chunks together."""
+        return cls._counted(*map(np.concatenate, zip(*parts)))
+
+    @classmethod
+    def _counted(cls, tiles: Ints, counts: Floats | None) -> "Extent":
+        total = np.bincount(tiles, counts)
+        occupied = np.flatnonzero(total)
+        return cls(occupied, floats(total[occupied]))
+
+    def _positions(self) -> Floats:
+        row, column = np.divmod(self.tiles, _COLUMNS)
+        size = 1 / _TILES_PER_DEGREE
+        return geocentric((column + 0.5) * size - 180, (row + 0.5) * size - 90)
+
+    def projection(self) -> Projection:
+        """One projection for all the points."""
+        positions = self._positions()
+        projection = _centred_on(positions, self.counts)
+        lon, lat = np.array(projection.centre)[:, None]
+        reach = ground_distance(positions, geocentric(lon, lat)).max()
+        if reach > np.pi * EARTH_RADIUS - 2 * _ANTIPODE_CLEARANCE:
+            raise InputError(
+                f"The points reach from around {lat[0]:g}, {lon[0]:g} to the opposite side of the "
+                "Earth, which no one projection can hold. Take a part of them with --bbox."
+            )
+        return projection
+
+    def distance_to(self, lon: Floats, lat: Floats) -> float:
+        """Roughly the least metres from any of the points to any of some others."""
+        own = self._positions()
+        return float(
+            min(ground_distance(own, other).min() for other in Extent.of(lon, lat)._positions())
+        )
+
+    def groups(self, gap: float = FAR_APART) -> "Groups":
+        """Part the points where more than about ``gap`` metres lie between them."""
+        positions = self._positions()
+        side = gap / 4
+        blocks, block = bin_points(positions, np.zeros(3), np.full(3, side))
+        group = link_within(floats(blocks) * side, gap)[block]
+        size = sums(group, self.counts, group.max() + 1)
+        group = np.argsort(np.argsort(-size, kind="stable"))[group]
+        members = [group == g for g in range(len(size))]
+        projections = [_centred_on(positions[m], self.counts[m]) for m in members]
+        return Groups(self.tiles, group, projections)
+
+
+class Groups(NamedTuple):
+    """Far-apart groups of points, the largest first, each with its own projection."""
+
+    tiles: Ints
+    group: Ints
+    projections: list[Projection]
+
+    def split(self, lon: Floats, lat: Floats) -> list[Ints | slice]:
+        """The rows of each group."""
+        if len(self.projections) == 1:
+            return [slice(None)]
+        group = self.group[np.searchsorted(self.tiles, tile_of(floats(lon), floats(lat)))]
+        ends = np.cumsum(np.bincount(group, minlength=len(self.projections)))
+        return [*np.split(np.argsort(group.astype(np.int16), kind="stable"), ends[:-1])]
+
+
+def _centred_on(positions: Floats, counts: Floats) -> Projection:
+    lon, lat = geodetic((positions * counts[:, None]).sum(axis=0, keepdims=True))
+    return Projection.centred(float(lon[0]), float(lat[0]))

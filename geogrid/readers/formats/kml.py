@@ -1,0 +1,79 @@
+"""KML. GDAL drops the time of each fix in a gx:Track and follows links, so this reads it itself."""
+
+import re
+from pathlib import Path
+from xml.etree.ElementTree import Element
+
+import geopandas as gpd
+import shapely
+
+from geogrid.base.errors import InputError, NoPositions
+from geogrid.base.summary import Summary
+from geogrid.points import END, TIME
+from geogrid.readers.formats.markup import elements
+from geogrid.readers.options import Reading
+from geogrid.readers.table import Table
+
+
+def read(path: Path, reading: Reading, summary: Summary) -> Table:
+    """Read the placemarks: tracks by their fixes, and other geometries as they are."""
+    records: list[dict[str, object]] = []
+    for mark in elements(path, "kml", "Placemark"):
+        fields: dict[str, object] = {"name": mark.findtext("{*}name", "").strip() or None}
+        for data in mark.iterfind(".//{*}Data"):
+            fields[data.get("name", "data")] = data.findtext("{*}value", "").strip() or None
+        for data in mark.iterfind(".//{*}SimpleData"):
+            fields[data.get("name", "data")] = data.text
+        tracks = mark.findall(".//{*}Track")
+        for track in tracks:
+            records += [fields | fix for fix in _fixes(track)]
+        if not tracks:
+            shape = _shape(mark)
+            began = mark.findtext("{*}TimeStamp/{*}when") or mark.findtext("{*}TimeSpan/{*}begin")
+            # A span is a visit only on a point. On a line it covers the whole way.
+            ended = (
+                mark.findtext("{*}TimeSpan/{*}end") if isinstance(shape, shapely.Point) else None
+            )
+            records.append(fields | {TIME: began, END: ended, "geometry": shape})
+    if not records:
+        raise NoPositions("The KML file has no positions. Links to other files are not followed.")
+    rows = gpd.GeoDataFrame(records, crs=4326)
+    rows = rows.drop(
+        columns=[name for name in ("name", TIME, END) if name in rows and rows[name].isna().all()]
+    )
+    return Table(
+        rows.astype({name: "str" for name in rows if name != "geometry"}),
+        "KML",
+        untyped=True,
+        decimal=".",
+    )
+
+
+def _fixes(track: Element) -> list[dict[str, object]]:
+    times = [when.text for when in track.iterfind("{*}when")]
+    places = [
+        re.split(r"[\s,]+", (coord.text or "").strip()) for coord in track.iterfind("{*}coord")
+    ]
+    if times and len(times) != len(places):
+        raise InputError(f"A track has {len(times):,} times for {len(places):,} positions.")
+    return [
+        {TIME: time, "geometry": shapely.Point(*map(float, place[:2])) if len(place) > 1 else None}
+        for time, place in zip(times or [None] * len(places), places)
+    ]
+
+
+def _shape(mark: Element) -> shapely.Geometry | None:
+    parts = [shapely.Point(xy) for point in mark.iterfind(".//{*}Point") for xy in _vertices(point)]
+    parts += [shapely.MultiPoint(_vertices(line)) for line in mark.iterfind(".//{*}LineString")]
+    polygons = []
+    for polygon in mark.iterfind(".//{*}Polygon"):
+        rings = [_vertices(ring) for ring in polygon.iterfind(".//{*}LinearRing")]
+        polygons += [shapely.Polygon(rings[0], rings[1:])] if rings else []
+    # A point beside a polygon only says where its label goes.
+    parts = polygons or parts
+    return shapely.GeometryCollection(parts) if len(parts) > 1 else next(iter(parts), None)
+
+
+def _vertices(element: Element) -> list[tuple[float, ...]]:
+    text = re.sub(r"\s*,\s*", ",", element.findtext("{*}coordinates", ""))
+    return [tuple(map(float, vertex.split(",")[:2])) for vertex in text.split()]

@@ -1,0 +1,135 @@
+"""Where a table's rows are: from two columns, a column of WKT, or its own geometry."""
+
+import re
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+
+from geogrid.base.arrays import Floats
+from geogrid.base.errors import InputError, NoPositions
+from geogrid.base.limits import MAX_NESTING
+from geogrid.base.summary import Summary
+from geogrid.base.units import list_text
+from geogrid.earth.crs import WGS84, crs_name, parse_crs
+from geogrid.points import Points
+from geogrid.readers.options import Reading
+from geogrid.readers.table import numbers
+from geogrid.readers.table.geometries import from_geometries
+from geogrid.readers.table.names import latitude_first, squeezed, words
+
+_COUNTED_WEST_OR_SOUTH = r"(?i)[\s_(\[°](w|west|s|south)[)\]]?\s*$"
+
+
+def geometry_of(rows: pd.DataFrame) -> gpd.GeoSeries | None:
+    """A frame's own geometry, if it has one."""
+    if isinstance(rows, gpd.GeoDataFrame) and rows.active_geometry_name in rows:
+        return rows.geometry
+    shapes = rows.select_dtypes("geometry")
+    return gpd.GeoSeries(shapes.iloc[:, 0]) if shapes.shape[1] else None
+
+
+def located(
+    rows: pd.DataFrame, roles: dict[str, str], reading: Reading, summary: Summary
+) -> Points:
+    """Give every row its coordinates, or NaN."""
+    shapes, rows = geometry_of(rows), pd.DataFrame(rows)
+    if {"lon", "lat"} <= roles.keys():
+        if not (reading.crs or reading.fallback_crs) and "easting" in words(str(roles["lon"])):
+            raise InputError("Eastings and northings need their coordinate system: give --crs.")
+        rows = rows if shapes is None else rows.drop(columns=shapes.name)
+        x, y = _from_columns(rows[roles["lon"]], rows[roles["lat"]], reading, summary)
+        if (signs := _hemisphere_columns(rows, roles)) is not None:
+            summary.say("The columns beside the coordinates give their hemispheres.")
+            x, y = np.abs([x, y]) * signs
+        return Points(rows, x, y, reading.crs or WGS84)
+    shapes = _from_wkt(rows, roles) if shapes is None else shapes
+    own = shapes.crs
+    if reading.crs and own and not own.equals(reading.crs, ignore_axis_order=True):
+        summary.say(
+            f"The input says {crs_name(own)}; --crs puts {crs_name(reading.crs)} in its place."
+        )
+    crs = reading.crs or (parse_crs(own, "The input's CRS") if own else WGS84)
+    return from_geometries(rows.drop(columns=shapes.name), np.asarray(shapes.array), crs, summary)
+
+
+def no_coordinates(columns: list[str]) -> InputError:
+    """The complaint about a header with no position in it."""
+    return NoPositions(
+        f"No coordinate columns among: {list_text(columns, 30)}. "
+        "Name them with --columns lon=NAME,lat=NAME."
+    )
+
+
+def _from_columns(
+    lon: pd.Series, lat: pd.Series, reading: Reading, summary: Summary
+) -> tuple[Floats, Floats]:
+    name = str(lon.name)
+    if lon.name == lat.name:
+        pair = lon.astype("str").str.extract(r"(-?\d+\.\d+)°?[,; ]+(-?\d+\.\d+)")
+        lon, lat = (pair[i].rename(name) for i in ((1, 0) if latitude_first(name) else (0, 1)))
+    if reading.fallback_crs or (reading.crs and reading.crs.is_projected):
+        lon, lat = numbers.ungrouped(lon, lat, reading.decimal, ask=reading.crs is not None)
+    x, y = _axis(lon, "EW", summary), _axis(lat, "NS", summary)
+    return (x / 1e7, y / 1e7) if squeezed(name).endswith("e7") else (x, y)
+
+
+def _hemisphere_columns(rows: pd.DataFrame, roles: dict[str, str]) -> Floats | None:
+    """The signs of both coordinates, where each is followed by a column of E and W, or N and S."""
+    signs = []
+    for role, letters in (("lon", "EW"), ("lat", "NS")):
+        after = rows.iloc[:, rows.columns.get_loc(roles[role]) + 1 :]
+        if after.empty or not numbers.is_text(after.iloc[:, 0]):
+            return None
+        head = numbers.trimmed(after.iloc[:200, 0]).dropna().str.upper()
+        if head.empty or not head.isin(list(letters)).all():
+            return None
+        signs.append(
+            np.where(numbers.trimmed(after.iloc[:, 0]).str.upper() == letters[1], -1.0, 1.0)
+        )
+    return np.array(signs)
+
+
+def _axis(column: pd.Series, hemispheres: str, summary: Summary) -> Floats:
+    values = numbers.degrees(column, hemispheres)
+    if numbers.is_text(column) and len(
+        unread := numbers.trimmed(column[np.isnan(values)]).dropna()
+    ):
+        complaint = f"Column {column.name!r} holds {unread.iloc[0][:60]!r}, which is no coordinate."
+        if len(unread) > np.count_nonzero(~np.isnan(values)):
+            raise InputError(
+                f"{complaint} Name the right columns with --columns lon=NAME,lat=NAME, "
+                "and give --crs if they are not degrees."
+            )
+        summary.say(complaint)
+    if re.search(_COUNTED_WEST_OR_SOUTH, str(column.name)) and not re.search(
+        "(?i)e.w|n.s", str(column.name)[-5:]
+    ):
+        summary.say(
+            f"Column {column.name!r} counts towards the"
+            f" {'west' if hemispheres == 'EW' else 'south'}."
+        )
+        return values if (values < 0).any() else -values
+    return values
+
+
+def _from_wkt(rows: pd.DataFrame, roles: dict[str, str]) -> gpd.GeoSeries:
+    """Geometries from a column of WKT, or of WKB or shapely objects in a DataFrame."""
+    if "wkt" in roles:
+        column = rows[roles["wkt"]]
+        first = next(iter(column.dropna()), "")
+        if isinstance(first, shapely.Geometry):
+            return gpd.GeoSeries(column)
+        if isinstance(first, bytes):
+            return gpd.GeoSeries.from_wkb(column, on_invalid="ignore").rename(column.name)
+        text = column.astype("str").str.replace(r"^SRID=\d+;", "", regex=True)
+        # Deeply nested collections would overflow GEOS's stack.
+        text = text.mask(text.str.count("(?i)COLLECTION") > MAX_NESTING)
+        with np.errstate(all="ignore"):
+            shapes = shapely.from_wkt(text.to_numpy(object, na_value=None), on_invalid="ignore")
+        if len(shapes) == 0 or not shapely.is_missing(shapes).all():
+            srid = re.match(r"SRID=(\d+);", str(first))
+            crs = parse_crs(int(srid[1]), "The SRID") if srid else None
+            return gpd.GeoSeries(shapes, name=column.name, crs=crs)
+    raise no_coordinates(list(rows.columns))

@@ -1,0 +1,165 @@
+"""Which column is which, from its name."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+from geogrid.base.errors import InputError
+from geogrid.base.units import list_text
+from geogrid.readers.options import Reading, role_named
+
+_LON = {"lon", "long", "lng", "longitude", "longitud", "longitudine", "laengengrad", "langengrad"}
+_LON |= {"pituusaste", "intptlon", "longdd", "londd", "经度", "долгота"}
+_LAT = {"lat", "latitude", "latitud", "latitudine", "breitengrad", "leveysaste"}
+_LAT |= {"intptlat", "latdd", "纬度", "широта"}
+_X = {"x", "easting", "eastings", "east", "xcoord", "xcoordinate", "coordx", "rechtswert"}
+_Y = {"y", "northing", "northings", "north", "ycoord", "ycoordinate", "coordy", "hochwert"}
+# Words that may stand beside a coordinate's name without making it another thing's coordinate.
+_PLAIN = {"e7", "deg", "degrees", "decimal", "dd", "dms", "n", "s", "e", "w", "m", "wgs", "wgs84"}
+_PLAIN |= {"point", "coord", "coords", "coordinate", "location", "position", "pos", "gps", "geo"}
+_PLAIN |= {"centroid", "center", "centre", "utm", "koord", "map"}
+
+# Whole names without their punctuation, the likeliest first.
+_NAMES = {
+    "wkt": "wkt geometry geom thegeom wktgeom geometrywkt shape geopoint point location",
+    "time": (
+        "trackedat timestamp datetime timestamputc datetimeutc utcdatetime basedatetime timestampms"
+        " timestamps recordedat fixtime gpstime devicetime time timeutc utctime localtime unixtime"
+        " unixtimestamp epoch epochms timems startedat starttime starttimestamp createdat eventtime"
+        " eventdate zeitstempel uhrzeit zeit aikaleima aika kellonaika heure hora utc ts t"
+    ),
+    "date": "date dateutc utcdate localdate datum fecha pvm paivamaara",
+    "end": "finishedat finished endtime endtimestamp endedat",
+    "user": (
+        "userid user useruuid uid username personid person individuallocalidentifier individualid"
+        " individual animalid participantid participant subjectid subscriberid deviceid device"
+        " vehicleid taxiid driverid mmsi imei trackerid tagid taglocalidentifier"
+    ),
+}
+_POPULATION = re.compile(
+    r"(tot|total)?(population|pop)(total|count|est|estimate)?(\d\d|\d{4})?"
+    r"|people|persons|inhabitants|residents|einwohner|bevolkerung|vaesto|asukkaita|asukasluku"
+    r"|habitants|poblacion"
+)
+_IDENTIFIER = re.compile(r"(id|code|zip|fips|tract|ref)\d*$")
+
+
+@lru_cache(maxsize=4096)
+def words(name: str) -> tuple[str, ...]:
+    """A name's lower-case words, without accents, punctuation, or a unit in brackets."""
+    text = re.sub(r"(?<=\S)\s*[(\[][^()\[\]]*[)\]]\s*$", "", name[:200])
+    text = re.sub(r"(?<=[a-z])(?=[A-Z])|(?i:(?<=\w)(?=e7$))", " ", text)
+    plain = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+    return tuple(re.findall(r"[^\W_]+", plain.lower()))
+
+
+def squeezed(name: object) -> str:
+    """A name's words run together."""
+    return "".join(words(str(name)))
+
+
+def is_population(name: object) -> bool:
+    """Whether a name is on the list of those that plainly mean a number of people."""
+    text = str(name).lower()
+    return bool(_POPULATION.fullmatch(squeezed(name))) and not re.search(r"%|/|\bper\b", text)
+
+
+def is_end(name: object) -> bool:
+    """Whether a name is one for the time at which something ends."""
+    return squeezed(name) in _NAMES["end"].split()
+
+
+def is_identifier(name: object) -> bool:
+    """Whether a column holds codes, which only look like numbers."""
+    return bool(_IDENTIFIER.search(squeezed(name)))
+
+
+def column_named(name: str, columns: Iterable[str], option: str) -> str:
+    """The column that a user named, in any letter case."""
+    columns = list(columns)
+    same = [column for column in columns if str(column).strip().lower() == str(name).lower()]
+    if name in columns or len(same) == 1:
+        return name if name in columns else same[0]
+    raise InputError(
+        f"{option} names {name!r}, but there is no such column. There are:"
+        f" {list_text(columns, 30)}."
+    )
+
+
+def find_roles(
+    columns: Sequence[str], reading: Reading, *, position: bool = True
+) -> dict[str, str]:
+    """Map roles to columns. With ``position``, look for "lon" and "lat", or else "wkt", too."""
+    by_hand = reading.named or _listed(columns, reading.listed)
+    roles = {role: column_named(name, columns, "--columns") for role, name in by_hand.items()}
+    if position and "wkt" not in roles and not {"lon", "lat"} <= roles.keys():
+        roles = _coordinates(columns, reading) | roles
+    free = {
+        squeezed(column): column for column in reversed(columns) if column not in roles.values()
+    }
+    for role, names in _NAMES.items():
+        if role == "wkt" and (not position or {"lon", "lat"} <= roles.keys()):
+            continue
+        if found := next((free[name] for name in names.split() if name in free), None):
+            roles.setdefault(role, found)
+    if "time" not in roles and "date" in roles:
+        roles["time"] = roles.pop("date")
+    return roles
+
+
+def _listed(columns: Sequence[str], listed: tuple[str, ...]) -> dict[str, str]:
+    """Read a bare list: roles that are also column names, or else x, y, time and user by name."""
+    roles = [role_named(item) for item in listed]
+    if {"lon", "lat"} <= set(roles):
+        return {role: item for role, item in zip(roles, listed) if role}
+    return dict(zip(("lon", "lat", "time", "user"), listed))
+
+
+def _coordinates(columns: Sequence[str], reading: Reading) -> dict[str, str]:
+    families = [(_LON, _LAT), (_X, _Y)]
+    if reading.crs is not None and reading.crs.is_projected:
+        families.reverse()
+    families.append(
+        ({"lange", "laenge"}, {"breite"})
+    )  # Last, since they mean length and width too.
+    for strict in (True, False):
+        for family in families:
+            xs, ys = (_matching(columns, names, strict) for names in family)
+            # Only a plain x and y will do: acc_x and acc_y are no position.
+            if not (xs and ys) or (not strict and family[0] is _X and not _easting(xs)):
+                continue
+            if xs == ys and len(xs) == 1:
+                return {"lon": xs[0], "lat": xs[0]}
+            if len(xs) > 1 or len(ys) > 1:
+                raise SeveralPositions(
+                    f"Several columns could be the position: {list_text([*xs, *ys])}. "
+                    f"Choose with --columns 'lon={xs[0]},lat={ys[0]}'."
+                )
+            return {"lon": xs[0], "lat": ys[0]}
+    return {}
+
+
+class SeveralPositions(InputError):
+    """A header names more than one pair of coordinates."""
+
+
+def _easting(columns: list[str]) -> bool:
+    return any("easting" in words(str(column)) for column in columns)
+
+
+def _matching(columns: Sequence[str], names: set[str], strict: bool) -> list[str]:
+    found = []
+    for column in columns:
+        parts = words(str(column))
+        parts = {"latlng": ("lat", "lng"), "latlon": ("lat", "lon")}.get("".join(parts), parts)
+        own = [word for word in parts if word.rstrip("0123456789") in names]
+        rest = [word for word in parts if word not in own and not word.isdigit()]
+        if own and (not strict or _PLAIN.issuperset(rest)):
+            found.append(column)
+    return found
+
+
+def latitude_first(name: str) -> bool:
+    """Whether a column that holds both coordinates names the latitude first."""
+    return squeezed(name).find("lat") < max(squeezed(name).find(lon) for lon in ("lon", "lng"))

@@ -1,0 +1,194 @@
+"""Numbers as people write them: decimal commas, thousands separators, degrees and minutes."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from itertools import repeat
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from geogrid.base.arrays import Floats, floats
+from geogrid.base.errors import InputError
+from geogrid.readers.table.names import is_population
+
+BLANK = ("", "na", "n/a", "#n/a", "nan", "null", "none", "nat", "-", "\\n")
+_ASCII = {ord("−"): ord("-")} | {code: code - 0xFEE0 for code in range(0xFF0B, 0xFF1A)}
+_NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
+_SPACES = "[ \u00a0\u202f\u2009'’]"
+_ANGLE = (
+    r"^(?P<before>[NSEW]?)\s*(?P<sign>[+-]?)(?P<d>\d+(?:\.\d+)?)\s*[°º˚D:]?"
+    r"(?:\s*(?:[°º˚D: -])\s*(?P<m>\d+(?:\.\d+)?)\s*['′’M]?"
+    r"""(?:\s*['′’M: -]\s*(?P<s>\d+(?:\.\d+)?)\s*(?:["″”]|'')?)?)?\s*(?P<after>[NSEW]?)$"""
+)
+
+
+def is_text(column: pd.Series) -> bool:
+    """Whether a column holds anything but numbers, truth values or times."""
+    return bool(column.dtype.kind not in "iufbMm")
+
+
+def trimmed(column: pd.Series) -> pd.Series:
+    """A column as text, without padding, and missing where it is blank."""
+    text = column.astype("str").str.strip()
+    return text.mask(text.str.lower().isin(BLANK))
+
+
+def degrees(column: pd.Series, hemispheres: str) -> Floats:
+    """Read a coordinate; NaN where there is none. ``hemispheres`` is "NS" or "EW"."""
+    if not is_text(column):
+        return floats(column.to_numpy(np.float64, na_value=np.nan))
+    if (plain := _plain(column.astype("str"))) is not None:
+        return floats(plain.to_numpy(np.float64, na_value=np.nan))
+    text = _in_ascii(trimmed(column))
+    text = text.str.replace(",", ".")
+    values = _where_plain(text)
+    odd = np.isnan(values) & text.notna().to_numpy()
+    if odd.any():
+        values[odd] = _sexagesimal(text[odd].str.upper(), hemispheres, str(column.name))
+    return values
+
+
+def ungrouped(
+    x: pd.Series, y: pd.Series, decimal: str | None, *, ask: bool
+) -> tuple[pd.Series, pd.Series]:
+    """Projected coordinates without their thousands separators, which the two columns share."""
+    if not (is_text(x) and is_text(y)):
+        return x, y
+    head = trimmed(pd.concat([x.head(200), y.head(200)])).dropna().rename(x.name)
+    marks = (
+        [_SPACES] if head.str.fullmatch(rf"-?\d{{1,3}}({_SPACES}\d{{3}})+([.,]\d+)?").any() else []
+    )
+    for mark in ".,":
+        several = head.str.contains(rf"\{mark}.*[.,]").any()
+        if (ask or several) and _groups_thousands(head, mark, decimal, bool(decimal)):
+            marks.append(rf"\{mark}")
+    if not marks:
+        return x, y
+    return x.astype("str").str.replace("|".join(marks), "", regex=True), y.astype(
+        "str"
+    ).str.replace("|".join(marks), "", regex=True)
+
+
+def _in_ascii(text: pd.Series) -> pd.Series:
+    """Typographic minus signs and full-width digits as the plain ones."""
+    odd = text.str.contains("[−\uff0b-\uff19]", na=False)
+    return text.mask(odd, text[odd].str.translate(_ASCII)) if odd.any() else text
+
+
+def _sexagesimal(text: pd.Series, hemispheres: str, name: str) -> Floats:
+    parts = text.str.slice(0, 60).str.extract(_ANGLE)
+    letter = (parts["before"] + parts["after"]).fillna("")
+    if len(wrong := text[~letter.isin(["", *hemispheres])]):
+        raise InputError(
+            f"Column {name!r} should hold {' or '.join(hemispheres)} but has {wrong.iloc[0]!r}: "
+            "the columns look swapped. Name them with --columns lon=NAME,lat=NAME."
+        )
+    d, m, s = (_where_plain(parts[part]) for part in "dms")
+    m, s = np.nan_to_num(m), np.nan_to_num(s)
+    sign = np.where((parts["sign"] == "-") | letter.isin(["S", "W"]), -1, 1)
+    return np.where((m <= 60) & (s <= 60), sign * (d + m / 60 + s / 3600), np.nan)
+
+
+def decimal_mark(column: pd.Series) -> str | None:
+    """The decimal mark of a coordinate column, which tells that of the whole table."""
+    marks = column.head(1000).astype("str").str.extract(r"([.,])\d*[^.,]*$")[0].dropna()
+    return str(marks.iloc[0]) if marks.nunique() == 1 else None
+
+
+def typed(
+    column: pd.Series, decimal: str | None, *, certain: bool = False, is_code: bool = False
+) -> pd.Series:
+    """Turn text into numbers where that can neither change a code nor misread a count."""
+    if not is_text(column):  # Whole numbers are floats only while a blank row is among them.
+        whole = column.dtype.kind == "f" and is_population(column.name) and column.notna().all()
+        return column.astype(np.int64) if whole else column
+    head = _in_ascii(trimmed(column.head(200))).dropna()
+    if not head.str.fullmatch(rf"[+−-]?[\d.,]({_SPACES}|[\d.,eE+-])*").all():
+        return column
+    if column[column < "1"].str.match(r"0\d|\+\d+$").any():
+        return column
+    with suppress(InputError):
+        numbers = counts(column, decimal, certain=certain)
+        if numbers.dtype.kind == "i":
+            return numbers
+        whole = bool((numbers.dropna() % 1 == 0).all())
+        # Long codes lose digits as floats, and codes such as 101.10 lose their last zero.
+        if is_code or (whole and numbers.abs().max() > 2**53):
+            return column
+        if numbers.notna().any() and trimmed(column[numbers.isna()]).isna().all():
+            return numbers
+    return column
+
+
+def counts(column: pd.Series, decimal: str | None, *, certain: bool = False) -> pd.Series:
+    """Read amounts; missing where there is none.
+
+    ``decimal`` is the table's likely decimal mark, or its ``certain`` one.
+    """
+    column = column.astype("str")
+    plain = _plain(column)
+    if plain is not None and (
+        plain.dtype.kind == "i" or not _may_be_grouped(column.head(200), ".")
+    ):
+        return plain
+    text = _in_ascii(trimmed(column)).str.replace(_SPACES, "", regex=True)
+    for mark in ".,":
+        if _groups_thousands(text.dropna(), mark, decimal, certain):
+            text = text.str.replace(mark, "")
+    text = text.str.replace(",", ".")
+    plain = _plain(text)
+    return pd.Series(_where_plain(text), column.index) if plain is None else plain
+
+
+def _may_be_grouped(text: pd.Series, mark: str) -> bool:
+    other = "," if mark == "." else "."
+    pattern = rf"[+-]?(\d+|[1-9]\d{{0,2}}(\{mark}\d{{3}})+)(\{other}\d+)?"
+    return bool(text[text.str.contains(mark, regex=False, na=False)].str.fullmatch(pattern).all())
+
+
+def _groups_thousands(text: pd.Series, mark: str, decimal: str | None, certain: bool) -> bool:
+    marked = text[text.str.contains(mark, regex=False)]
+    if marked.empty or not _may_be_grouped(marked, mark):
+        return False
+    if marked.str.contains(r"[.,].*[.,]").any() or decimal not in (mark, None):
+        return True
+    bare = bool((~text.str.contains(mark, regex=False) & (text != "0")).any())
+    if certain or (decimal == mark and not bare):
+        return False
+    # Whoever writes 870 with no decimals does not write 1.52 as 1.520.
+    if decimal is None and bare and marked.str.endswith("0").any():
+        return True
+    raise InputError(
+        f"In column {text.name!r}, {marked.iloc[0]} could be a decimal or a number of thousands. "
+        "Give the decimal mark with --decimal . or --decimal ,"
+    )
+
+
+def _plain(text: pd.Series) -> pd.Series | None:
+    """The fast way, for a column of nothing but plain numbers and gaps."""
+    array = pa.chunked_array(pa.array(text))
+    if len(array) and pc.any(pc.starts_with(array.slice(0, 200), "0x", ignore_case=True)).as_py():
+        return None
+    if (numbers := first_cast(array, pa.int64(), pa.float64())) is None:
+        return None
+    values = numbers.to_numpy()
+    return pd.Series(values, text.index, name=text.name, copy=not values.flags.writeable)
+
+
+def first_cast(text: pa.ChunkedArray, *kinds: pa.DataType) -> pa.ChunkedArray | None:
+    """Text as the first of some types that takes all of it, on all cores if it is in chunks."""
+    for kind in kinds:
+        with suppress(pa.ArrowInvalid):
+            pc.cast(text.slice(0, 200), kind)  # A failing cast is slow, so a few rows try first.
+            if text.num_chunks < 4:
+                return pc.cast(text, kind)
+            with ThreadPoolExecutor(pa.cpu_count()) as pool:
+                return pa.chunked_array(pool.map(pc.cast, text.chunks, repeat(kind)), kind)
+    return None
+
+
+def _where_plain(text: pd.Series) -> Floats:
+    numbers = pa.array(text.where(text.str.fullmatch(_NUMBER, na=False)).astype("str"))
+    return floats(pc.cast(numbers, pa.float64()).to_numpy(zero_copy_only=False))

@@ -1,0 +1,101 @@
+"""Are these coordinates on Earth? Skip the rows that are not, or say what is wrong with all."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from geogrid.base.arrays import Mask
+from geogrid.base.errors import InputError
+from geogrid.base.summary import Summary
+from geogrid.earth.crs import crs_name
+from geogrid.points import Points
+from geogrid.readers.options import Reading
+
+
+def placed(points: Points, reading: Reading, roles: dict[str, str], summary: Summary) -> Points:
+    """Keep the rows that have a position on Earth, and that lie in the box if one is given."""
+    if points.crs.is_geographic and not reading.bbox and _all_on_earth(points):
+        return points
+    keep = np.isfinite(points.x) & np.isfinite(points.y)
+    summary.skip("no position", len(points) - np.count_nonzero(keep))
+    if points.crs.is_geographic:
+        possible = (np.abs(points.y) <= 90) & (points.x >= -180) & (points.x <= 360)
+        if (keep & ~possible).any():
+            _refuse_if_misread(points, keep, possible, roles)
+        points, possible = _wrapped(points, possible, summary)
+    else:
+        possible = np.isfinite(points.lonlat[0]) & (np.abs(points.lonlat[1]) <= 90)
+        _refuse_if_not_projected(points, keep, possible)
+        if reading.crs:
+            _refuse_if_degrees(points, keep, roles)
+    summary.skip("position out of range", np.count_nonzero(keep & ~possible))
+    keep &= possible
+    if reading.bbox:
+        west, south, east, north = reading.bbox
+        lon, lat = points.lonlat
+        between = (lon >= west) & (lon <= east) if west <= east else (lon >= west) | (lon <= east)
+        inside = between & (lat >= south) & (lat <= north)
+        summary.filtered += int(np.count_nonzero(keep & ~inside))
+        keep &= inside
+    return points if keep.all() else points.take(keep)
+
+
+def _all_on_earth(points: Points) -> bool:
+    x, y = points.x, points.y
+    return bool(len(x) and -180 <= x.min() <= x.max() <= 180 and -90 <= y.min() <= y.max() <= 90)
+
+
+def _wrapped(points: Points, possible: Mask, summary: Summary) -> tuple[Points, Mask]:
+    beyond = (points.x > 180) & possible
+    if not beyond.any():
+        return points, possible
+    # Beside negative longitudes, a few over 180 are faults or codes for "unknown".
+    if np.count_nonzero(points.x < 0) > np.count_nonzero(beyond) and points.areas is None:
+        return points, possible & ~beyond
+    summary.say("Longitudes of 0 to 360 are taken to -180 to 180.")
+    return replace(points, x=np.where(beyond, points.x - 360, points.x)), possible
+
+
+def _refuse_if_misread(points: Points, given: Mask, possible: Mask, roles: dict[str, str]) -> None:
+    wrong = np.flatnonzero(given & ~possible)
+    share = len(wrong) / np.count_nonzero(given)
+    x, y = points.x[wrong[0]], points.y[wrong[0]]
+    fits_swapped = (np.abs(points.x) <= 90) & (points.y >= -180) & (points.y <= 360)
+    if share > 0.01 and fits_swapped[wrong].all() and fits_swapped[given].mean() > 0.99:
+        remedy = (
+            f"Give --columns 'lon={roles['lat']},lat={roles['lon']}'."
+            if "lon" in roles
+            else "Swap the axes where the file was made."
+        )
+        raise InputError(
+            f"Latitude {y:g} with longitude {x:g} is impossible: the columns look swapped. {remedy}"
+        )
+    if share > 0.5:
+        raise InputError(
+            f"Coordinates such as {x:.10g}, {y:.10g} are not degrees. If they are metres or feet, "
+            "give their coordinate system, as in --crs EPSG:3067."
+        )
+
+
+def _refuse_if_not_projected(points: Points, given: Mask, possible: Mask) -> None:
+    if np.count_nonzero(given & ~possible) > np.count_nonzero(given) / 2:
+        raise InputError(
+            f"Most coordinates lie outside what {crs_name(points.crs)} covers. Check --crs."
+        )
+
+
+def _refuse_if_degrees(points: Points, given: Mask, roles: dict[str, str]) -> None:
+    """Degrees taken for metres would put a whole country beside the CRS's origin."""
+    x, y = points.x[given], points.y[given]
+    if len(x) == 0 or np.abs(x).max() > 180 or np.abs(y).max() > 90:
+        return
+    lon, lat = (values[given][0] for values in points.lonlat)
+    west, south, east, north = (
+        points.crs.area_of_use.bounds if points.crs.area_of_use else (-180, -90, 180, 90)
+    )
+    in_use = south - 1 <= lat <= north + 1 and (lon - west + 1) % 360 <= (east - west) % 360.001 + 2
+    if not in_use or "lat" in str(roles.get("lat")).lower():
+        raise InputError(
+            f"Coordinates such as {x[0]:g}, {y[0]:g} look like degrees, not "
+            f"{crs_name(points.crs)}. --crs is the input's own: give --crs EPSG:4326, or none."
+        )

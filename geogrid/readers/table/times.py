@@ -1,0 +1,187 @@
+"""Times as people and devices write them. Those with a zone become UTC; others stay as written."""
+
+import re
+import warnings
+from datetime import timedelta, timezone
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from geogrid.base.arrays import Floats
+from geogrid.base.errors import InputError
+from geogrid.earth.timezones import timezones_at
+from geogrid.readers.table.numbers import first_cast, is_text, trimmed
+
+_DATE = r"^(?P<a>\d{1,4})(?P<mark>[./-]) ?(?P<b>\d{1,2})[./-] ?(?P<c>\d{4}|\d{1,2})\.?"
+_CLOCK = (
+    r"(?:(?:T|,? +(?:KLO |AT )?)(?P<h>\d{1,2})[:.](?P<m>\d\d)(?:[:.](?P<s>\d\d(?:[.,]\d+)?))?"
+    r" ?(?P<half>[AP]\.?M\.?)?)?"
+)
+_ZONE = r" ?(?P<zone>Z|UTC|GMT|(?:UTC|GMT)?[+-]\d\d?(?::?\d\d)?)?$"
+_ONLY_CLOCK = r"\d\d?[:.]\d\d([:.][\d.,]+)? ?[A-Za-z.]*([+-][\d:]+)?"
+_HAS_ZONE = r"\d:\d\d.*(?:Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)\b|\dZ$"
+
+
+def read_times(
+    column: pd.Series, date: pd.Series | None, order: str | None, *, named: bool
+) -> pd.Series:
+    """Read a column of times, with the dates in a column of their own if need be.
+
+    What is no time becomes NaT. Small numbers count as epoch seconds only in a ``named`` column.
+    """
+    if date is not None and column.dtype.kind in "iuO" and _mostly(column, r"\d{5,6}"):
+        column = trimmed(column).str.zfill(6).str.replace(r"(..)(..)(..)", r"\1:\2:\3", regex=True)
+    if date is not None and _mostly(column, _ONLY_CLOCK):
+        days = read_times(date, None, order, named=False).dt.strftime("%Y-%m-%d")
+        column = (days + " " + trimmed(column)).rename(column.name)
+    if column.dtype.kind == "M":
+        times = column if isinstance(column.dtype, np.dtype | pd.DatetimeTZDtype) else _iso(column)
+    elif not is_text(column):
+        times = _from_numbers(column, named)
+    elif (times := _iso(column)) is None:
+        text = trimmed(column).str.upper()
+        if _mostly(text, r"\d+([.,]\d+)?"):
+            times = _from_numbers(pd.to_numeric(text.str.replace(",", "."), errors="coerce"), named)
+        else:
+            times = _from_text(text, order)
+    assert times is not None
+    return (times if times.dt.tz is None else times.dt.tz_convert("UTC")).dt.as_unit("us")
+
+
+def zone_in_name(name: str) -> timezone | None:
+    """The offset that a column's name gives, as in "Time (UTC)" or "Time GMT+8"."""
+    found = re.search(r"(?i)(?:utc|gmt)\s*([+−-]\s*\d\d?(?::?\d\d)?)?", name)
+    offset = (found[1] or "").replace(" ", "").replace("−", "-") if found else ""
+    return timezone(timedelta(minutes=_offset_minutes(offset))) if found else None
+
+
+def localised(times: pd.Series, zone: str, lon: Floats, lat: Floats) -> pd.Series:
+    """Take times with no zone as those of a named zone, or of the "local" one at each position.
+
+    The hour that the clocks repeat counts as its first pass, and the hour they skip as the next.
+    """
+    zones, names = (
+        timezones_at(lon, lat) if zone == "local" else (np.zeros(len(times), int), [zone])
+    )
+    utc = np.empty(len(times), "M8[us]")
+    for i, name in enumerate(names):
+        part = pd.DatetimeIndex(times[zones == i])
+        aware = part.tz_localize(
+            name, ambiguous=np.ones(len(part), bool), nonexistent=pd.Timedelta("1h")
+        )
+        utc[zones == i] = aware.tz_convert(None)
+    return pd.Series(utc, times.index).dt.tz_localize("UTC")
+
+
+def _mostly(column: pd.Series, pattern: str) -> bool:
+    """Whether most of a column's first values have some form."""
+    head = trimmed(column.dropna().head(200)).dropna()
+    return bool(head.str.fullmatch(pattern).sum() > len(head) / 2)
+
+
+def _iso(column: pd.Series) -> pd.Series | None:
+    """The fast way, for a column of nothing but ISO times and gaps."""
+    text = pa.chunked_array(pa.array(column.astype("str")))
+    times = first_cast(text, pa.timestamp("us", "UTC"), pa.timestamp("us"))
+    return None if times is None else times.to_pandas().set_axis(column.index)
+
+
+def _from_numbers(column: pd.Series, named: bool) -> pd.Series:
+    """Digits such as 20240615103000, a spreadsheet's days, or epoch time from 1989 on."""
+    values = pd.Series(column.to_numpy(np.float64, na_value=np.nan), column.index)
+    typical = values[values > 0].median()
+    for digits, spelling in ((8, "%Y%m%d"), (12, "%Y%m%d%H%M"), (14, "%Y%m%d%H%M%S")):
+        if 1.97 <= typical / 10 ** (digits - 1) < 2.1:
+            text = values.map("{:.0f}".format)
+            times = pd.to_datetime(text, format=spelling, errors="coerce")
+            if times.notna().sum() >= 0.9 * values.notna().sum():
+                return times
+    if 25_569 < typical < 60_000 and re.search("(?i)dat[eu]|stamp|_at$", str(column.name)):
+        return pd.Timestamp("1899-12-30") + pd.to_timedelta(
+            (values.where(values.between(1, 1e5)) * 86_400).round(), "s"
+        )
+    per_second = 1000.0 ** sum(typical >= limit for limit in (1e11, 1e14, 1e17))
+    micros = (values * (1e6 / per_second)).round()
+    micros = micros.where(
+        (micros.abs() < 1e16) & (named or (typical / per_second >= 6e8 and values > 0))
+    )
+    stamps = micros.fillna(0).to_numpy(np.int64).view("M8[us]")
+    return pd.Series(stamps, column.index).where(micros.notna()).dt.tz_localize("UTC")
+
+
+def _from_text(text: pd.Series, order: str | None) -> pd.Series:
+    found = pc.extract_regex(pa.array(text), _DATE + _CLOCK + _ZONE)
+    parts = pa.table(pa.chunked_array(found).flatten(), [f.name for f in found.type]).to_pandas()
+    parts = parts.set_axis(text.index)
+    numeric = parts["a"].notna().to_numpy()
+    worded = (
+        ~numeric & text.str.contains(r"[A-Z]{3}.*\d{4}|\d[ -][A-Z]{3}|^\d{8}T", na=False).to_numpy()
+    )
+    zoned = np.where(numeric, parts["zone"] != "", text.str.contains(_HAS_ZONE, na=False))
+    if zoned[numeric | worded].any() and not zoned[numeric | worded].all():
+        raise InputError(
+            f"Column {text.name!r} mixes times with a zone, such as {text[zoned].iloc[0]}, and "
+            f"without, such as {text[(numeric | worded) & ~zoned].iloc[0]}. Give them all a zone."
+        )
+    times = np.full(len(text), "NaT", "M8[us]")
+    if numeric.any():
+        times[numeric] = _from_parts(parts[numeric], order, text[numeric])
+    if worded.any():
+        times[worded] = _from_words(text[worded])
+    result = pd.Series(times, text.index)
+    return result.dt.tz_localize("UTC") if zoned[numeric | worded].any() else result
+
+
+def _from_parts(parts: pd.DataFrame, order: str | None, text: pd.Series) -> np.ndarray:
+    a, b, c, hour, minute, second = (
+        parts[part].str.replace(",", ".").replace("", "0").astype("double[pyarrow]").to_numpy(float)
+        for part in "abchms"
+    )
+    year_first = (parts["a"].str.len() > 2).to_numpy() | (order == "ymd")
+    if order is None and not year_first.all():
+        order = _date_order(parts[~year_first], a[~year_first], b[~year_first], text[~year_first])
+    day, month = (a, b) if order == "dmy" else (b, a)
+    year, month, day = np.where(year_first, [a, b, c], [c, month, day])
+    year = np.where(year < 100, year + np.where(year < 69, 2000, 1900), year)
+    half = parts["half"].str.slice(0, 1).to_numpy()
+    hour = np.where(half == "", hour, hour % 12 + 12 * (half == "P"))
+    offsets = parts["zone"].map({zone: _offset_minutes(zone) for zone in parts["zone"].unique()})
+    months = ((year - 1970) * 12 + month - 1).astype("M8[M]")
+    days = months + (day - 1).astype("m8[D]")
+    valid = (month >= 1) & (month <= 12) & (days.astype("M8[M]") == months)
+    valid &= (hour <= 24) & (minute < 60) & (second < 61)
+    micros = np.rint((hour * 3600 + (minute - offsets.to_numpy(float)) * 60 + second) * 1e6)
+    return np.where(valid, days + micros.astype("m8[us]"), np.datetime64("NaT", "us"))
+
+
+def _date_order(parts: pd.DataFrame, a: Floats, b: Floats, text: pd.Series) -> str:
+    day_first, month_first = (a > 12).any(), (b > 12).any()
+    # 24-06-15 may have its year at either end. Dotted dates have the day first the world over.
+    year_unclear = ((parts["c"].str.len() < 4) & (parts["mark"] == "-")).any()
+    if not year_unclear and day_first != month_first:
+        return "dmy" if day_first else "mdy"
+    if not (year_unclear or day_first) and ((parts["mark"] == ".").all() or (a == b).all()):
+        return "dmy"
+    example = text[a != b].iloc[0] if (a != b).any() else text.iloc[0]
+    raise InputError(
+        f"Column {text.name!r} does not show whether dates such as {example} have the day or the "
+        "month first. Give --date-order dmy, mdy or ymd."
+    )
+
+
+def _offset_minutes(zone: str) -> int:
+    match = re.search(r"([+-])(\d\d?):?(\d\d)?$", zone)
+    return int(match[1] + "1") * (60 * int(match[2]) + int(match[3] or 0)) if match else 0
+
+
+def _from_words(text: pd.Series) -> np.ndarray:
+    """Dates with the month's English name."""
+    # Left alone, GMT+2 would be read the POSIX way, as two hours behind.
+    plain = text.str.replace(r"(GMT|UTC)([+-])", r"\2", regex=True).str.replace(
+        r" \(.*\)$", "", regex=True
+    )
+    with warnings.catch_warnings(action="ignore"):
+        times = pd.to_datetime(plain.str.slice(0, 60), format="mixed", utc=True, errors="coerce")
+    return np.asarray(times.dt.tz_convert(None).to_numpy("M8[us]"))

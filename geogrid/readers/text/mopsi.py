@@ -1,0 +1,44 @@
+"""Mopsi's files, from the University of Eastern Finland. They have no header."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from geogrid.base.arrays import Floats
+from geogrid.points import USER
+from geogrid.readers.table.numbers import degrees
+
+ROUTE = "Mopsi route"
+LOCATIONS = "Mopsi locations"
+SCALED_LOCATIONS = "Mopsi locations in degrees × 10,000"
+_SCALE = 10_000
+
+
+def recognise(values: Floats) -> tuple[list[str], str] | None:
+    """The columns and the name of the Mopsi layout that some rows of numbers are in, if any."""
+    if values.shape[1] == 4 and _mostly((values[:, 2] > 9e11) & (values[:, 2] < 5e12)):
+        return ["lat", "lon", "timestamp", "altitude"], ROUTE
+    for scale, name in ((1, LOCATIONS), (_SCALE, SCALED_LOCATIONS)):
+        lat, lon = values.T[:2] / scale
+        if values.shape[1] == 2 and _mostly(
+            (lat > 59.5) & (lat < 70.1) & (lon > 19) & (lon < 31.6)
+        ):
+            return ["lat", "lon"], name
+    return None
+
+
+def _mostly(holds: np.ndarray) -> bool:
+    return bool(holds.mean() > 0.5)
+
+
+def completed(rows: pd.DataFrame, layout: str, path: Path) -> pd.DataFrame:
+    """Apply what a layout implies. A route's person is the name of its folder."""
+    if layout == SCALED_LOCATIONS:
+        return rows.assign(
+            **{name: (degrees(rows[name], "") / _SCALE).astype("str") for name in ("lat", "lon")}
+        )
+    if layout == ROUTE:
+        altitude = rows["altitude"].mask(rows["altitude"].isin(["-1", "-1.0"]))
+        return rows.assign(altitude=altitude, **{USER: path.absolute().parent.name})
+    return rows

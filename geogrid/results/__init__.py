@@ -1,0 +1,1 @@
+"""What each kind of result is, and what can be asked of any result."""

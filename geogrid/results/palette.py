@@ -1,0 +1,102 @@
+"""The colours of a result, the same on a web map, in a picture and in QGIS."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import geopandas as gpd
+import numpy as np
+import shapely
+
+from geogrid.base.arrays import Ints, Shapes
+from geogrid.base.units import amount_text
+from geogrid.results.kinds import Kind
+
+# Okabe and Ito's colours, and two of Paul Tol's, all told apart with any common colour blindness.
+DISTINCT = (
+    "#56b4e9",
+    "#e69f00",
+    "#009e73",
+    "#cc79a7",
+    "#f0e442",
+    "#0072b2",
+    "#d55e00",
+    "#882255",
+    "#999999",
+)
+# From light to dark, so that order survives in grey.
+RAMP = ("#fbd679", "#f7a13c", "#e0603a", "#a92e5e", "#55176d")
+ROLES = {"home": "#d55e00", "work": "#0072b2", "other": "#7f7f7f"}
+INK = "#22303c"
+
+
+class Colouring(NamedTuple):
+    """A class for each row, and each class's colour and label.
+
+    Classes of a numeric ``column`` lie between ``breaks``. Those with no column only keep
+    neighbours apart, and have no labels.
+    """
+
+    classes: Ints
+    colours: tuple[str, ...]
+    title: str = ""
+    labels: tuple[str, ...] = ()
+    column: str | None = None
+    breaks: tuple[float, ...] = ()
+
+
+def colouring(result: gpd.GeoDataFrame, kind: Kind | None) -> Colouring:
+    """Choose the colours for a result."""
+    if kind == "zones":
+        return Colouring(_apart(np.asarray(result.geometry.array)), DISTINCT)
+    if kind == "places" and "role" in result:
+        role = result["role"].map({"home": 0, "work": 1}).fillna(2).to_numpy(np.int64)
+        return Colouring(role, tuple(ROLES.values()), "Places", ("Home", "Work", "Other"), "role")
+    if kind == "regions" and "share" in result and len(result):
+        return _graduated(result, "share", "Share of the weight", "%", 100)
+    if kind == "cells" and "density_km2" in result and len(result):
+        return _graduated(result, "density_km2", "Weight per km²", "", 1)
+    return Colouring(np.zeros(len(result), np.int64), (INK if kind == "stations" else DISTINCT[5],))
+
+
+def _graduated(
+    result: gpd.GeoDataFrame, column: str, title: str, unit: str, scale: float
+) -> Colouring:
+    """Round breaks at even steps of the logarithm, since activity spans orders of magnitude."""
+    values = result[column].to_numpy(float)
+    low, high = values.min(), values.max()
+    start = max(np.quantile(values[values > 0], 0.05), high * 1e-4) if high > 0 else 1.0
+    steps = np.geomspace(start, max(high, start), len(RAMP) + 1)[1:-1]
+    inner = sorted({edge for step in steps if low < (edge := float(f"{step:.1g}")) < high})
+    breaks = (float(low), *inner, float(high))
+    text = [amount_text(float(f"{edge * scale:.2g}")) for edge in breaks]
+    labels = tuple(f"{a}{unit}" if a == b else f"{a} – {b}{unit}" for a, b in pairwise(text))
+    shades = np.linspace(len(RAMP) - 1, 0, len(labels)).round().astype(int)[::-1] if inner else [2]
+    return Colouring(
+        np.searchsorted(inner, values),
+        tuple(RAMP[i] for i in shades),
+        title,
+        labels,
+        column,
+        breaks,
+    )
+
+
+def _apart(polygons: Shapes) -> Ints:
+    """Colour so that neighbours differ. Those with the fewest neighbours left go last."""
+    west, south, east, north = shapely.bounds(polygons).T
+    hair = 1e-6 * np.nanmedian(np.hypot(east - west, north - south)) if len(polygons) else 0
+    beside: list[set[int]] = [set() for _ in polygons]
+    for a, b in shapely.STRtree(polygons).query(polygons, "dwithin", hair).T.tolist():
+        beside[a] |= {b} - {a}
+    degree, order = np.array([len(others) for others in beside], float), []
+    for _ in polygons:
+        order.append(int(degree.argmin()))
+        degree[list(beside[order[-1]])] -= 1
+        degree[order[-1]] = np.inf
+    colour, used = np.full(len(polygons), -1), np.zeros(len(DISTINCT))
+    used[6:] = len(polygons)  # The darker ones are a reserve.
+    for zone in reversed(order):
+        taken = np.isin(np.arange(len(DISTINCT)), colour[list(beside[zone])])
+        colour[zone] = np.where(taken, np.inf, used).argmin()
+        used[colour[zone]] += 1
+    return colour

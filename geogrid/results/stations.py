@@ -1,0 +1,32 @@
+"""The stations of zones, as points."""
+
+import geopandas as gpd
+
+from geogrid.base.errors import InputError
+from geogrid.results.kinds import checked_result
+
+
+def stations(zones: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
+    """The stations of some zones, as points with the zones' columns.
+
+    Parameters
+    ----------
+    zones : GeoDataFrame
+        A result of `make_zones`, fresh or read back from disk.
+
+    Returns
+    -------
+    geopandas.GeoDataFrame
+
+    Examples
+    --------
+    >>> import pandas as pd, geogrid as gg
+    >>> people = pd.DataFrame({"lon": [24.0, 24.2], "lat": [60.0, 60.0]})
+    >>> stations(gg.make_zones(people, n_zones=1)).geometry.x.round(3).tolist()
+    [24.1]
+    """
+    zones, _ = checked_result(zones)
+    if not {"station_lon", "station_lat"} <= set(zones.columns):
+        raise InputError("Only zones have stations: these have no station_lon and station_lat.")
+    points = gpd.points_from_xy(zones["station_lon"], zones["station_lat"], crs=4326)
+    return zones.set_geometry(points.to_crs(zones.crs), crs=zones.crs)
