@@ -8,7 +8,7 @@ import pandas as pd
 
 from benchmarks.harness import table, timed
 from data import simulate
-from geogrid.dataset.survey import open_dataset
+from geogrid.dataset.inputs import open_dataset
 
 N = 5_000_000
 

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from geogrid.habits.stays import find_stays
     from geogrid.habits.tables import mobility, trips, weekly_hours
     from geogrid.maps.report import report
-    from geogrid.maps.still import plot
+    from geogrid.maps.static import plot
     from geogrid.maps.web import explore
     from geogrid.readers import read_points
     from geogrid.regions import find_regions
@@ -53,7 +53,7 @@ _HOMES = {
     "habits.tables": ["mobility", "trips", "weekly_hours"],
     "results.labels": ["assign"],
     "maps.report": ["report"],
-    "maps.still": ["plot"],
+    "maps.static": ["plot"],
     "maps.web": ["explore"],
     "readers": ["read_points"],
     "regions": ["find_regions"],

@@ -78,7 +78,7 @@ class Grid(NamedTuple):
         return floats(self.sums[:, 0])
 
 
-def exact(values: Floats, total: float) -> Floats:
+def round_for_exact_sums(values: Floats, total: float) -> Floats:
     """Round values to the finest step at which sums up to ``total`` are exact in any order."""
     if total <= 0:
         return values
@@ -96,17 +96,17 @@ def bin_points(X: Floats, origin: Floats, size: Floats) -> tuple[Ints, NDArray[n
             f"The points need more than {MAX_CELLS:,} cells, or cells too small for their "
             "coordinates. Use a larger --cell-size."
         )
-    order = _in_order(cells)
+    order = _sort_order(cells)
     _renumber(cell, order)
     return cells[order], cell
 
 
-def _in_order(cells: Ints) -> Ints:
+def _sort_order(cells: Ints) -> Ints:
     """Sort rows as one number each where they fit in one, which is ten times faster."""
-    key, room = np.zeros(len(cells), np.int64), 2**62
+    key, capacity = np.zeros(len(cells), np.int64), 2**62
     for index in cells.T if len(cells) else ():
         span = int(np.ptp(index)) + 1
-        if not (room := room // span):
+        if not (capacity := capacity // span):
             return np.lexsort(cells.T[::-1])
         key = key * span + (index - index.min())
     return np.argsort(key)
@@ -119,8 +119,8 @@ def neighbours(cells: Ints, steps: Ints) -> NDArray[np.int32]:
 
 def steps_within(radius: float, dimensions: int) -> Ints:
     """All steps to other cells whose centres are nearer than ``radius`` cells."""
-    reach = int(radius)
-    steps = np.indices((2 * reach + 1,) * dimensions).reshape(dimensions, -1).T - reach
+    most = int(radius)
+    steps = np.indices((2 * most + 1,) * dimensions).reshape(dimensions, -1).T - most
     length = np.sqrt((steps**2).sum(axis=1))
     return np.asarray(steps[(length > 0) & (length < radius)])
 
@@ -203,7 +203,7 @@ def _bin_until_full(
             if not abs(index) < 2.0**52:
                 return i, found
             cells[found, axis] = np.int64(index)
-            code = _mixed(code, np.int64(index))
+            code = _hash_step(code, np.int64(index))
         slot = np.int64(code >> np.uint64(32)) & last
         while table[slot] >= 0:
             same = True
@@ -220,20 +220,20 @@ def _bin_until_full(
 
 
 @kernel
-def _mixed(code: np.uint64, index: np.int64) -> np.uint64:
+def _hash_step(code: np.uint64, index: np.int64) -> np.uint64:
     return ((code ^ (code >> np.uint64(29))) + np.uint64(index)) * _MIX
 
 
 @kernel
-def _hash_table(cells: Ints, room: int) -> NDArray[np.int32]:
+def _hash_table(cells: Ints, capacity: int) -> NDArray[np.int32]:
     slots = 1024
-    while slots < 3 * room:
+    while slots < 3 * capacity:
         slots *= 2
     table = np.full(slots, -1, np.int32)
     for row in range(len(cells)):
         code = np.uint64(0)
         for axis in range(cells.shape[1]):
-            code = _mixed(code, cells[row, axis])
+            code = _hash_step(code, cells[row, axis])
         slot = np.int64(code >> np.uint64(32)) & (slots - 1)
         while table[slot] >= 0:
             slot = (slot + 1) & (slots - 1)

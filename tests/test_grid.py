@@ -4,7 +4,15 @@ import numpy as np
 import pytest
 
 from geogrid import InputError
-from geogrid.grid import Grid, Lattice, bin_points, components, exact, neighbours, steps_within
+from geogrid.grid import (
+    Grid,
+    Lattice,
+    bin_points,
+    components,
+    neighbours,
+    round_for_exact_sums,
+    steps_within,
+)
 
 
 @pytest.mark.parametrize("dimensions", [2, 3])
@@ -21,7 +29,7 @@ def test_binning_equals_counting_by_hand(dimensions):
 def test_chunks_add_up_to_the_last_bit():
     random = np.random.default_rng(1)
     X, weight = random.normal(size=(5000, 2)), random.lognormal(size=5000)
-    weight, lattice = exact(weight, weight.sum()), Lattice.square(0.3)
+    weight, lattice = round_for_exact_sums(weight, weight.sum()), Lattice.square(0.3)
     whole = Grid.of(X, lattice, weight)[0]
     parts = Grid.merge(
         [

@@ -41,7 +41,7 @@ def ranges(lengths: Ints) -> tuple[Ints, Ints]:
 
 
 @kernel
-def ranks(ordered: Floats, values: Floats) -> Ints:
+def search_sorted(ordered: Floats, values: Floats) -> Ints:
     """As ``np.searchsorted``, but a block of values at a time, so that none waits for the last."""
     found = np.zeros(len(values), np.int64)
     for start in range(0, len(values) if len(ordered) else 0, 256):

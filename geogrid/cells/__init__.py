@@ -12,7 +12,7 @@ from geogrid.base.errors import InputError
 from geogrid.base.limits import MAX_CELL_POLYGONS
 from geogrid.base.units import Length, count_text, length_text, metres
 from geogrid.dataset.binning import Binned
-from geogrid.dataset.survey import survey
+from geogrid.dataset.inputs import survey
 from geogrid.earth.crs import crs_name, geocentric, parse_crs
 from geogrid.earth.projection import Projection
 from geogrid.grid import Lattice
@@ -20,7 +20,7 @@ from geogrid.polygons.reproject import unproject
 from geogrid.polygons.squares import tolerance_for
 from geogrid.readers import Source
 from geogrid.readers.options import ReadOptions
-from geogrid.results.kinds import counted
+from geogrid.results.kinds import as_int_if_whole
 
 # A point on a grid line belongs to the cell east or north of it, even after reprojection.
 _NUDGE = 6.18e-6
@@ -64,8 +64,8 @@ def grid_cells(
     """
     size = metres(cell_size, "--cell-size")
     national = None if grid_crs is None else _national(grid_crs)
-    seen = survey(source, weight, options)
-    data, projection = seen.data, national or seen.extent.projection()
+    prepared = survey(source, weight, options)
+    data, projection = prepared.data, national or prepared.extent.projection()
     lattice = Lattice(np.full(2, -_NUDGE), np.full(2, size))
     grid, near, _ = data.reduce(partial(Binned.of, projection, lattice), Binned.merge, "Binning")
     if len(grid.cells) > MAX_CELL_POLYGONS:
@@ -78,8 +78,8 @@ def grid_cells(
     squares = shapely.box(*low.T, *high.T)
     table: dict[str, Any] = {"cell_id": _ids(grid.cells) if national else np.arange(len(squares))}
     if data.head.areas is None:
-        table["n_points"] = counted(grid.sums[:, 1])
-    table["weight"] = counted(grid.weight)
+        table["n_points"] = as_int_if_whole(grid.sums[:, 1])
+    table["weight"] = as_int_if_whole(grid.weight)
     table["density_km2"] = (
         grid.weight / (_ground_area(squares, projection) if national else size**2) * 1e6
     )

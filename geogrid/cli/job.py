@@ -14,11 +14,11 @@ from geogrid.base import progress
 from geogrid.base.errors import InputError
 from geogrid.cli.options import Input, Output, Work
 from geogrid.dataset.chunks import Dataset
-from geogrid.dataset.survey import Survey, open_dataset, survey
+from geogrid.dataset.inputs import PreparedInput, open_dataset, survey
 from geogrid.export import geojson
 from geogrid.export.labels import check_partitioned, stage_labels
-from geogrid.export.staging import Staging, writable
-from geogrid.readers.files import existing
+from geogrid.export.staging import Staging, writable_path
+from geogrid.readers.files import existing_path
 from geogrid.readers.options import Reading, ReadOptions
 
 _PAGES = (".html", ".htm")
@@ -74,20 +74,22 @@ class Job:
             path for path in (out.output, *layers, out.labels, out.map, *pages) if path
         ]
         inputs = [
-            existing(name) for name in (*self.source.inputs, *also_read) if name not in (None, "-")
+            existing_path(name)
+            for name in (*self.source.inputs, *also_read)
+            if name not in (None, "-")
         ]
         for i, path in enumerate(self._targets):
             self._check_target(path, inputs, self._targets[:i])
 
     def _check_target(self, path: Path, inputs: list[Path], earlier: list[Path]) -> None:
-        real = writable(path)
+        real = writable_path(path)
         if real.exists() and any(
             real.samefile(name) or name.resolve() in real.parents for name in inputs
         ):
             raise InputError(
                 f"{path} is an input, and inputs are never changed. Write to another file."
             )
-        if real in map(writable, earlier) and real.suffix.lower() != ".gpkg":
+        if real in map(writable_path, earlier) and real.suffix.lower() != ".gpkg":
             raise InputError(f"{path} is named for two outputs. Give each its own file.")
         if real.exists() and not self.output.overwrite:
             raise InputError(f"{path} exists. Give --overwrite to replace it.")
@@ -105,19 +107,19 @@ class Job:
             self._data = open_dataset(self.source.inputs, options, times=times, weight=weight)
         return self._data
 
-    def surveyed(self, weight: str, *, by_time: bool = False) -> Callable[[], Survey]:
+    def surveyed(self, weight: str, *, by_time: bool = False) -> Callable[[], PreparedInput]:
         """The input with its weights, to be read once the job's own options have passed."""
         return partial(self._survey, None if weight.lower() == "none" else weight, by_time)
 
-    def _survey(self, weight: str | None, by_time: bool) -> Survey:
-        seen = survey(
+    def _survey(self, weight: str | None, by_time: bool) -> PreparedInput:
+        prepared = survey(
             self.opened(times=by_time and weight == "auto", weight=weight),
             weight,
             {},
             by_time=by_time,
         )
-        self._data = seen.data
-        return seen
+        self._data = prepared.data
+        return prepared
 
     def write(self, result: gpd.GeoDataFrame, path: Path) -> None:
         """Write a result to a file."""
@@ -148,7 +150,7 @@ class Job:
                 explore(result, points=self._data, tiles=self.tiles).get_root().render(), out.map
             )
         elif out.map:
-            from geogrid.maps.still import picture
+            from geogrid.maps.static import picture
 
             self.staging.put(picture(result, self._data, out.map.suffix), out.map)
         if self._targets:

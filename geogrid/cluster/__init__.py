@@ -1,7 +1,7 @@
 """The methods themselves: an (n, d) array in, n integer labels out, -1 for noise."""
 
 from geogrid.cluster.balanced.compact import even_compact
-from geogrid.cluster.balanced.even_cells import even_grid
+from geogrid.cluster.balanced.even_grid import even_grid
 from geogrid.cluster.density.classic import ndgc_classic
 from geogrid.cluster.density.growing import grid_growing
 from geogrid.cluster.density.peaks import ndgc

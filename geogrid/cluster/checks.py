@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from geogrid.base.arrays import Floats, Ints, floats
 from geogrid.base.errors import InputError, whole_number
 from geogrid.base.limits import MAX_DIMENSIONS, MAX_DIVISIONS
-from geogrid.grid import exact
+from geogrid.grid import round_for_exact_sums
 
 
 def checked_points(X: ArrayLike, dimensions: int | None = None) -> Floats:
@@ -41,7 +41,7 @@ def checked_weights(weights: ArrayLike | None, n: int) -> Floats | None:
         raise InputError(f"Weights must be zero or more, but row {bad[0]} has {array[bad[0]]}.")
     if not array.any():
         raise InputError("Every weight is zero.")
-    return exact(array, float(array.sum()))
+    return round_for_exact_sums(array, float(array.sum()))
 
 
 def checked_divisions(divisions: ArrayLike, dimensions: int) -> Ints:

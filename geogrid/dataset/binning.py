@@ -7,7 +7,7 @@ import numpy as np
 from geogrid.base.arrays import Floats
 from geogrid.base.errors import InputError
 from geogrid.earth.projection import Projection
-from geogrid.grid import Grid, Lattice, exact
+from geogrid.grid import Grid, Lattice, round_for_exact_sums
 from geogrid.points import Points
 from geogrid.polygons.patches import Patches
 from geogrid.polygons.squares import near_lines
@@ -26,7 +26,7 @@ class Binned(NamedTuple):
         n_weighted = len(points) if points.weight is None else int(np.count_nonzero(points.weight))
         if points.areas is not None:
             xy, people, _ = Patches.of(points, projection).dice(lattice.size[0])
-            grid, _ = Grid.of(xy, lattice, exact(people, points.weights.sum()), None)
+            grid, _ = Grid.of(xy, lattice, round_for_exact_sums(people, points.weights.sum()), None)
             return cls(grid, xy[:0], n_weighted)
         xy = in_plane(points, projection)
         return cls(
@@ -44,7 +44,7 @@ def in_plane(points: Points, projection: Projection) -> Floats:
     """The positions of some points in metres."""
     same = points.crs == projection.crs
     xy = (
-        projection.take_in(points.x, points.y, points.crs)
+        projection.from_crs(points.x, points.y, points.crs)
         if same
         else projection.forward(*points.lonlat)
     )

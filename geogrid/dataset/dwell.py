@@ -30,10 +30,8 @@ class Steps(NamedTuple):
         tracks = Tracks.of(points)
         sizes, xyz = np.diff(tracks.starts), tracks.xyz
         person, place = ranges(sizes)
-        off_middle = xyz - centroids(person, xyz, np.ones(len(xyz)), len(sizes))[person]
-        spread = np.sqrt(
-            sums(person, (off_middle**2).sum(axis=1), len(sizes)) / np.maximum(sizes, 1)
-        )
+        offsets = xyz - centroids(person, xyz, np.ones(len(xyz)), len(sizes))[person]
+        spread = np.sqrt(sums(person, (offsets**2).sum(axis=1), len(sizes)) / np.maximum(sizes, 1))
         step = np.flatnonzero(np.diff(person) == 0)
         who, seconds = person[step], np.diff(tracks.began)[step] / 1e6
         # A fixed scramble pairs each fix with another of the same person's, from any time.
@@ -55,7 +53,7 @@ class Steps(NamedTuple):
         return timed and self.quick > 0.7 * self.steps and self.jumps < 0.6 * self.jumps_at_random
 
 
-def weighted_by_time(points: Points) -> Points:
+def weigh_by_time(points: Points) -> Points:
     """A fix counts until the next. A long gap counts only if the next fix is near by."""
     tracks = Tracks.of(points)
     sizes = np.diff(tracks.starts)

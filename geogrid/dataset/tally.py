@@ -9,7 +9,7 @@ from geogrid.base.arrays import Floats, Ints, Shapes, floats, kernel, sums
 from geogrid.dataset.chunks import Dataset
 from geogrid.earth.crs import EARTH_RADIUS, geocentric
 from geogrid.points import Points
-from geogrid.polygons.locate import Locator, Shortcut
+from geogrid.polygons.locate import Locator, RasterLocator
 
 _LONGEST = np.pi * EARTH_RADIUS
 
@@ -66,18 +66,21 @@ class Tally(NamedTuple):
 
 
 def count(
-    data: Dataset, polygons: Shapes, stations: Stations | None = None, reach: float = 0.0
+    data: Dataset, polygons: Shapes, stations: Stations | None = None, tolerance: float = 0.0
 ) -> Tally:
     """Count an input in polygons that are in its own CRS."""
     many = len(polygons) and (not data.in_memory or len(data.head) > 2_000_000)
     step = partial(
-        _count_chunk, (Shortcut if many else Locator).of(polygons, reach), len(polygons), stations
+        _count_chunk,
+        (RasterLocator if many else Locator).of(polygons, tolerance),
+        len(polygons),
+        stations,
     )
     return data.reduce(step, Tally.merge, "Counting")
 
 
 def _count_chunk(
-    locator: Locator | Shortcut, n: int, stations: Stations | None, points: Points
+    locator: Locator | RasterLocator, n: int, stations: Stations | None, points: Points
 ) -> Tally:
     label, near = locator.find(points.x, points.y)
     tally = Tally.of(label, points.weights, n, *points.lonlat, stations)
@@ -90,7 +93,7 @@ def _add_distances(
     weight: Floats,
     xyz: Floats,
     stations: Floats,
-    reach: float,
+    max_range: float,
     total: float,
     metres: Floats,
     squares: Floats,
@@ -100,7 +103,7 @@ def _add_distances(
     # Whole numbers add up alike in any order. Squares are split in two to keep their precision.
     per_metre = 2.0 ** (62 - np.ceil(np.log2(total * _LONGEST)))
     per_square = per_metre / 2.0**25
-    whole = np.zeros((3, len(stations)), np.int64)
+    fixed_point = np.zeros((3, len(stations)), np.int64)
     for i in range(len(label)):
         zone = label[i]
         if zone < 0 or weight[i] == 0:
@@ -108,13 +111,13 @@ def _add_distances(
         chord = 0.0
         for axis in range(3):
             chord += (xyz[i, axis] - stations[zone, axis]) ** 2
-        away = 2 * EARTH_RADIUS * np.arcsin(min(np.sqrt(chord) / (2 * EARTH_RADIUS), 1.0))
-        square = weight[i] * away * away * per_square
-        whole[0, zone] += int(weight[i] * away * per_metre + 0.5)
-        whole[1, zone] += int(square)
-        whole[2, zone] += int((square - int(square)) * 2.0**25)
-        beyond[zone] += weight[i] * (away > reach)
-        farthest[zone] = max(farthest[zone], away)
+        distance = 2 * EARTH_RADIUS * np.arcsin(min(np.sqrt(chord) / (2 * EARTH_RADIUS), 1.0))
+        square = weight[i] * distance * distance * per_square
+        fixed_point[0, zone] += int(weight[i] * distance * per_metre + 0.5)
+        fixed_point[1, zone] += int(square)
+        fixed_point[2, zone] += int((square - int(square)) * 2.0**25)
+        beyond[zone] += weight[i] * (distance > max_range)
+        farthest[zone] = max(farthest[zone], distance)
     for zone in range(len(stations)):
-        metres[zone] = whole[0, zone] / per_metre
-        squares[zone] = (whole[1, zone] + whole[2, zone] / 2.0**25) / per_square
+        metres[zone] = fixed_point[0, zone] / per_metre
+        squares[zone] = (fixed_point[1, zone] + fixed_point[2, zone] / 2.0**25) / per_square

@@ -9,13 +9,13 @@ from geogrid.base.arrays import Floats, floats
 from geogrid.base.errors import InputError
 from geogrid.base.units import count_text, list_text
 from geogrid.dataset.chunks import Dataset
-from geogrid.dataset.dwell import Steps, weighted_by_time
+from geogrid.dataset.dwell import Steps, weigh_by_time
 from geogrid.points import END, USER, VERTEX_SHARE, Points
 from geogrid.readers.table import numbers
 from geogrid.readers.table.names import column_named, is_end, is_population
 
 
-def weighed(data: Dataset, weight: str | None, *, by_time: bool) -> Dataset:
+def apply_weights(data: Dataset, weight: str | None, *, by_time: bool) -> Dataset:
     """Give each point its weight, and say which it is."""
     rows, summary = data.head.rows, data.summary
     used = {*summary.facts["columns"].values(), USER, VERTEX_SHARE}
@@ -34,7 +34,7 @@ def weighed(data: Dataset, weight: str | None, *, by_time: bool) -> Dataset:
             )
             if lost := steps.rows - steps.tracked:
                 summary.say(f"No weight for {count_text(lost, 'row')} with no time or no person.")
-            return people.map(weighted_by_time)
+            return people.map(weigh_by_time)
     others = f" Numeric columns for --weight: {list_text(numeric)}." if numeric and weight else ""
     summary.say(f"Each row counts 1.{others}", weight=None)
     return data

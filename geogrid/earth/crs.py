@@ -67,7 +67,9 @@ def _transform(x: Floats, y: Floats, crs: CRS, direction: str) -> Pair:
     return floats(u), floats(v)
 
 
-def undo(step: Callable[[Floats, Floats, CRS], Pair], x: Floats, y: Floats, crs: CRS) -> Pair:
+def invert_exactly(
+    step: Callable[[Floats, Floats, CRS], Pair], x: Floats, y: Floats, crs: CRS
+) -> Pair:
     """Find the coordinates that ``to_lonlat`` or ``from_lonlat`` takes exactly to x, y.
 
     PROJ's two directions disagree by up to millimetres, which is enough to move a border across a

@@ -16,8 +16,8 @@ from geogrid.earth.crs import (
     geocentric,
     geodetic,
     ground_distance,
+    invert_exactly,
     to_lonlat,
-    undo,
 )
 from geogrid.grid import bin_points, link_within
 
@@ -56,32 +56,32 @@ class Projection:
 
     def inverse(self, xy: Floats) -> Pair:
         """(n, 2) metres to degrees."""
-        return undo(from_lonlat, xy[:, 0] / self._unit, xy[:, 1] / self._unit, self.crs)
+        return invert_exactly(from_lonlat, xy[:, 0] / self._unit, xy[:, 1] / self._unit, self.crs)
 
     def rough_inverse(self, xy: Floats) -> Pair:
         """(n, 2) metres to degrees, within a millimetre or so, at a third of the cost."""
         return to_lonlat(xy[:, 0] / self._unit, xy[:, 1] / self._unit, self.crs)
 
-    def take_in(self, x: Floats, y: Floats, crs: CRS) -> Floats:
+    def from_crs(self, x: Floats, y: Floats, crs: CRS) -> Floats:
         """Coordinates of any CRS to (n, 2) metres."""
         if crs == self.crs:
             return np.column_stack([x, y]) * self._unit
         return self.forward(*to_lonlat(x, y, crs))
 
-    def give_back(self, xy: Floats, crs: CRS) -> Floats:
+    def to_crs(self, xy: Floats, crs: CRS) -> Floats:
         """(n, 2) metres to (n, 2) coordinates of any CRS."""
         if crs == self.crs:
             return xy / self._unit
-        return np.column_stack(undo(to_lonlat, *self.inverse(xy), crs))
+        return np.column_stack(invert_exactly(to_lonlat, *self.inverse(xy), crs))
 
     def domain(self) -> shapely.Polygon:
         """The part of the plane that stands for the Earth, less the antipode's surroundings."""
         assert self.centre is not None
         bearings = np.arange(0, 360, 0.1)
-        lon, lat, reach = np.broadcast_arrays(
+        lon, lat, distance = np.broadcast_arrays(
             self.centre[0] + 180, -self.centre[1], _ANTIPODE_CLEARANCE + 0 * bearings
         )
-        ring = Geod(ellps="WGS84").fwd(lon, lat, bearings, reach)
+        ring = Geod(ellps="WGS84").fwd(lon, lat, bearings, distance)
         return shapely.Polygon(self.forward(ring[0], ring[1]))
 
 
@@ -107,15 +107,15 @@ class Extent(NamedTuple):
     @classmethod
     def of(cls, lon: Floats, lat: Floats) -> "Extent":
         """The extent of some positions."""
-        return cls._counted(tile_of(floats(lon), floats(lat)), None)
+        return cls._from_tiles(tile_of(floats(lon), floats(lat)), None)
 
     @classmethod
     def merge(cls, parts: list["Extent"]) -> "Extent":
         """The extent of several chunks together."""
-        return cls._counted(*map(np.concatenate, zip(*parts)))
+        return cls._from_tiles(*map(np.concatenate, zip(*parts)))
 
     @classmethod
-    def _counted(cls, tiles: Ints, counts: Floats | None) -> "Extent":
+    def _from_tiles(cls, tiles: Ints, counts: Floats | None) -> "Extent":
         total = np.bincount(tiles, counts)
         occupied = np.flatnonzero(total)
         return cls(occupied, floats(total[occupied]))
@@ -130,8 +130,8 @@ class Extent(NamedTuple):
         positions = self._positions()
         projection = _centred_on(positions, self.counts)
         lon, lat = np.array(projection.centre)[:, None]
-        reach = ground_distance(positions, geocentric(lon, lat)).max()
-        if reach > np.pi * EARTH_RADIUS - 2 * _ANTIPODE_CLEARANCE:
+        distance = ground_distance(positions, geocentric(lon, lat)).max()
+        if distance > np.pi * EARTH_RADIUS - 2 * _ANTIPODE_CLEARANCE:
             raise InputError(
                 f"The points reach from around {lat[0]:g}, {lon[0]:g} to the opposite side of the "
                 "Earth, which no one projection can hold. Take a part of them with --bbox."

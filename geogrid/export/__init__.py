@@ -67,7 +67,7 @@ def checked_target(path: Path, dst_crs: Any) -> CRS | None:
     return crs or (WGS84 if suffix in (*_GEOJSON, ".csv") else None)
 
 
-def reprojected(frame: gpd.GeoDataFrame, crs: CRS | None) -> gpd.GeoDataFrame:
+def reproject_frame(frame: gpd.GeoDataFrame, crs: CRS | None) -> gpd.GeoDataFrame:
     """A frame in another CRS, cut at 180° if that is geographic."""
     if crs is None:
         return frame
@@ -86,7 +86,7 @@ def stage(
 ) -> list[str]:
     """Write a result where it waits to be moved into place. Return what the user should know."""
     result, kind = checked_result(result)
-    frame, suffix = reprojected(result, checked_target(target, dst_crs)), target.suffix.lower()
+    frame, suffix = reproject_frame(result, checked_target(target, dst_crs)), target.suffix.lower()
     path, fields = staging.path_for(target), {}
     if suffix == ".gpkg":
         return _stage_package(frame, kind, target, path, styled, layer)

@@ -21,7 +21,8 @@ def dump(frame: gpd.GeoDataFrame, file: TextIO) -> None:
     file.write('{"type":"FeatureCollection","features":[')
     for start in range(0, len(frame), _BATCH):
         columns = {
-            str(name): _plain(column) for name, column in table.iloc[start : start + _BATCH].items()
+            str(name): _json_values(column)
+            for name, column in table.iloc[start : start + _BATCH].items()
         }
         for i, geometry in enumerate(shapely.to_geojson(shapes[start : start + _BATCH])):
             properties = json.dumps(
@@ -35,7 +36,7 @@ def dump(frame: gpd.GeoDataFrame, file: TextIO) -> None:
     file.write("\n]}\n")
 
 
-def _plain(column: pd.Series) -> list[object]:
+def _json_values(column: pd.Series) -> list[object]:
     """Values that JSON can hold: times as ISO text, and null for what is missing or infinite."""
     missing = (
         column.isna() | column.isin([np.inf, -np.inf])

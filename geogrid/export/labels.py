@@ -34,7 +34,7 @@ def stage_labels(
     crs = export.checked_target(target, dst_crs)
     plain = in_parts is not None and "lon" in roles and dst_crs is None
     step = partial(
-        _labelled, Labeller(result), added, facts.get("weight_from_time", False), plain, crs
+        _label_rows, Labeller(result), added, facts.get("weight_from_time", False), plain, crs
     )
     parts = data.chunks(step, "Writing labels")
     if in_parts:
@@ -43,7 +43,7 @@ def stage_labels(
         export.stage(next(parts), target, staging, styled=False, layer="labels")
 
 
-def _labelled(
+def _label_rows(
     labeller: Labeller, added: list[str], derived: bool, plain: bool, crs: Any, points: Points
 ) -> pd.DataFrame:
     new: dict[str, Any] = {"weight": points.weights} if derived else {}
@@ -52,6 +52,6 @@ def _labelled(
     rows = rows.rename(columns={name: f"input_{name}" for name in [*new, "geometry"]}).assign(**new)
     if plain:
         return rows
-    return export.reprojected(
+    return export.reproject_frame(
         gpd.GeoDataFrame(rows, geometry=points.geometry(), crs=points.crs), crs
     )

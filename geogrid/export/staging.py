@@ -14,7 +14,7 @@ from geogrid.base.errors import InputError, first_line
 
 # An index of an earlier shapefile would hide features of the new one.
 _STALE_BESIDE_SHAPEFILE = (".qix", ".sbn", ".sbx")
-_PATIENCE = 3.0
+_LOCK_WAIT_SECONDS = 3.0
 
 
 class Staging:
@@ -37,7 +37,7 @@ class Staging:
 
     def path_for(self, target: Path) -> Path:
         """Where to write what is meant for a target. Files written beside it move with it."""
-        target = writable(target)
+        target = writable_path(target)
         if target.parent not in self._folders:
             self._folders[target.parent] = Path(
                 tempfile.mkdtemp(prefix=".geogrid-", dir=target.parent)
@@ -69,7 +69,7 @@ class Staging:
             shutil.rmtree(folder, ignore_errors=True)
 
 
-def writable(target: Path) -> Path:
+def writable_path(target: Path) -> Path:
     """The real path of an output, if a file can be put there."""
     try:
         real = target.expanduser().resolve()
@@ -97,7 +97,7 @@ def is_database(path: Path) -> bool:
 def copy_database(source: Path, target: Path) -> None:
     """Copy in one transaction, which is safe while QGIS has either file open."""
     with closing(sqlite3.connect(source, 0.1)) as old, closing(sqlite3.connect(target, 0.1)) as new:
-        deadline = time.monotonic() + _PATIENCE
+        deadline = time.monotonic() + _LOCK_WAIT_SECONDS
 
         def give_up_if_locked(status: int, *_: int) -> None:
             if (

@@ -18,7 +18,7 @@ _LABELS: dict[Kind, str] = {
     "places": """if("role" = 'other', NULL, title("role"))""",
     "stations": '"zone_id"',
 }
-_SEAL = "<!-- Made by geogrid, which replaces this style only while it is unchanged: {} -->\n"
+_CHECKSUM = "<!-- Made by geogrid, which replaces this style only while it is unchanged: {} -->\n"
 _STYLES_TABLE = """CREATE TABLE IF NOT EXISTS layer_styles (
     id INTEGER PRIMARY KEY AUTOINCREMENT NOT NULL, f_table_catalog TEXT(256),
     f_table_schema TEXT(256), f_table_name TEXT(256), f_geometry_column TEXT(256),
@@ -45,13 +45,13 @@ def qml(result: gpd.GeoDataFrame, kind: Kind, fields: dict[str, str]) -> str:
         )
     indent(root)
     body = tostring(root, encoding="unicode") + "\n"
-    return body + _seal(body)
+    return body + _checksum_line(body)
 
 
 def is_ours(style: str) -> bool:
     """Whether geogrid made a style, and nobody has changed it since."""
-    body, end, seal = style.rpartition("</qgis>\n")
-    return seal == _seal(body + end)
+    body, end, checksum = style.rpartition("</qgis>\n")
+    return checksum == _checksum_line(body + end)
 
 
 def store(database: Path, layer: str, style: str | None) -> bool:
@@ -81,8 +81,8 @@ def store(database: Path, layer: str, style: str | None) -> bool:
     return len(ours) == len(found)
 
 
-def _seal(body: str) -> str:
-    return _SEAL.format(hashlib.sha256(body.encode()).hexdigest()[:16])
+def _checksum_line(body: str) -> str:
+    return _CHECKSUM.format(hashlib.sha256(body.encode()).hexdigest()[:16])
 
 
 def _renderer(

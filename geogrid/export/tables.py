@@ -21,13 +21,17 @@ def write_csv(parts: Iterable[pd.DataFrame], path: Path) -> None:
     """Write parts with the same columns as one table."""
     with path.open("w", encoding="utf-8", newline="") as file:
         columns = None
-        for part in map(_flat, parts):
+        for part in map(_without_geometry, parts):
             header = (
-                _as_text(pd.Series(part.columns.astype(str))).tolist() if columns is None else False
+                _escape_formulas(pd.Series(part.columns.astype(str))).tolist()
+                if columns is None
+                else False
             )
             columns = _same_columns(columns, part)
             text = {
-                name: _as_text(part[name]) for name in part if part[name].dtype.kind not in "iufbMm"
+                name: _escape_formulas(part[name])
+                for name in part
+                if part[name].dtype.kind not in "iufbMm"
             }
             part.assign(**text)[columns].to_csv(file, header=header, index=False)
 
@@ -72,7 +76,7 @@ def _same_columns(columns: list[str] | None, part: pd.DataFrame) -> list[str]:
     return columns or list(part.columns)
 
 
-def _flat(frame: pd.DataFrame) -> pd.DataFrame:
+def _without_geometry(frame: pd.DataFrame) -> pd.DataFrame:
     """Points become two columns, and other geometries one of WKT."""
     if not isinstance(frame, gpd.GeoDataFrame):
         return frame.rename(columns=str)
@@ -95,7 +99,7 @@ def _flat(frame: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _as_text(column: pd.Series) -> pd.Series:
+def _escape_formulas(column: pd.Series) -> pd.Series:
     """A leading apostrophe keeps a spreadsheet from running text as a formula."""
     text = column.astype("str")
     risky = text.str.match(_FORMULA, na=False) & ~text.str.fullmatch(_SIGNED_NUMBER, na=False)

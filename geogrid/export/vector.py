@@ -24,7 +24,7 @@ def write_layer(frame: gpd.GeoDataFrame, path: Path, layer: str) -> dict[str, st
     taken = {name.lower() for name in names.values()}
     options = {
         # A column named fid or geom is the user's, and not GDAL's own.
-        "GPKG": {"FID": _unused("fid", taken), "GEOMETRY_NAME": _unused("geom", taken)},
+        "GPKG": {"FID": _unused_name("fid", taken), "GEOMETRY_NAME": _unused_name("geom", taken)},
         # The index would reorder the features.
         "FlatGeobuf": {"SPATIAL_INDEX": "NO"},
     }.get(driver)
@@ -55,11 +55,11 @@ def _distinct_names(columns: list[str], short: bool) -> dict[str, str]:
         )
         taken = {other.lower() for other in names.values()}
         names[column] = (
-            _unused(name[:7] if short else name, taken) if name.lower() in taken else name
+            _unused_name(name[:7] if short else name, taken) if name.lower() in taken else name
         )
     return names
 
 
-def _unused(name: str, taken: set[str]) -> str:
+def _unused_name(name: str, taken: set[str]) -> str:
     options = (f"{name}_{n}" if n else name for n in range(len(taken) + 1))
     return next(option for option in options if option.lower() not in taken)

@@ -6,12 +6,12 @@ import shapely
 from geogrid.base.arrays import Floats, Ints, Shapes, centroids, floats, kernel, sums
 from geogrid.earth.crs import EARTH_RADIUS, geodetic
 from geogrid.grid import Lattice, bin_points, components
-from geogrid.habits.visits import Visits
+from geogrid.habits.stay_arrays import StayArrays
 
 _MARGIN = 0.2
 
 
-def group_stays(visits: Visits, radius: float) -> tuple[Ints, Floats]:
+def group_stays(stays: StayArrays, radius: float) -> tuple[Ints, Floats]:
     """Give each stay's place, and each place's middle.
 
     The spot with the most hours around it founds a place, and closes the ground within the radius
@@ -20,8 +20,8 @@ def group_stays(visits: Visits, radius: float) -> tuple[Ints, Floats]:
     from scipy.spatial import KDTree
 
     # A fourth axis keeps people apart.
-    position = np.column_stack([visits.xyz, visits.person * 10 * radius])
-    weight = visits.hours + 1e-6
+    position = np.column_stack([stays.xyz, stays.person * 10 * radius])
+    weight = stays.hours + 1e-6
     spots, spot = bin_points(position, *Lattice.square(radius / 8, 4))
     spot_hours = sums(spot.astype(np.int64), weight, len(spots))
     at = centroids(spot.astype(np.int64), position, weight, len(spots))
@@ -31,42 +31,42 @@ def group_stays(visits: Visits, radius: float) -> tuple[Ints, Floats]:
     a, b = a[order], b[order]
     closeness = np.exp(-((3 * np.linalg.norm(at[a] - at[b], axis=1) / radius) ** 2) / 2)
     around = spot_hours + sums(a, spot_hours[b] * closeness, len(spots))
-    founders = _founders(
+    seeds = _choose_seeds(
         np.argsort(-around, kind="stable"), np.searchsorted(a, np.arange(len(spots) + 1)), b
     )
-    nearest = KDTree(at[founders], balanced_tree=False).query(position)[1]
+    nearest = KDTree(at[seeds], balanced_tree=False).query(position)[1]
     place = np.unique(nearest, return_inverse=True)[1]
-    return place, centroids(place, visits.xyz, weight, place.max() + 1)
+    return place, centroids(place, stays.xyz, weight, place.max() + 1)
 
 
 @kernel
-def _founders(order: Ints, first_neighbour: Ints, neighbour: Ints) -> Ints:
-    closed, founders, n = np.zeros(len(order), np.bool_), np.empty(len(order), np.int64), 0
+def _choose_seeds(order: Ints, first_neighbour: Ints, neighbour: Ints) -> Ints:
+    closed, seeds, n = np.zeros(len(order), np.bool_), np.empty(len(order), np.int64), 0
     for spot in order:
         if not closed[spot]:
-            founders[n] = spot
+            seeds[n] = spot
             n += 1
             for slot in range(first_neighbour[spot], first_neighbour[spot + 1]):
                 closed[neighbour[slot]] = True
-    return founders[:n]
+    return seeds[:n]
 
 
-def draw_places(visits: Visits, place: Ints, middles: Floats, radius: float) -> Shapes:
+def draw_places(stays: StayArrays, place: Ints, centres: Floats, radius: float) -> Shapes:
     """The hull of each place's stays with a margin, less what is a neighbour's, in WGS84."""
     from scipy.spatial import KDTree
 
-    person = visits.person[np.unique(place, return_index=True)[1]]
-    tree = KDTree(np.column_stack([middles, person * 10 * radius]), balanced_tree=False)
+    person = stays.person[np.unique(place, return_index=True)[1]]
+    tree = KDTree(np.column_stack([centres, person * 10 * radius]), balanced_tree=False)
     a, b = tree.query_pairs(5 * radius, output_type="ndarray").T
     # Places that could touch are drawn on one tangent plane.
-    patch = components(len(middles), a, b)
-    origin = middles[np.unique(patch, return_index=True)[1]][patch]
+    patch = components(len(centres), a, b)
+    origin = centres[np.unique(patch, return_index=True)[1]][patch]
     east, north, up = _axes(origin)
-    offset = visits.xyz - origin[place]
+    offset = stays.xyz - origin[place]
     xy = np.column_stack([(offset * axis[place]).sum(axis=1) for axis in (east, north)])
     order = np.argsort(place, kind="stable")
     hulls = shapely.convex_hull(shapely.multipoints(xy[order], indices=place[order]))
-    polygons = _parted(hulls, shapely.buffer(hulls, _MARGIN * radius, quad_segs=4), a, b, radius)
+    polygons = _separate(hulls, shapely.buffer(hulls, _MARGIN * radius, quad_segs=4), a, b, radius)
     # Edges that are straight in degrees bow, and the more the nearer they are to a pole.
     to_pole = np.maximum(np.hypot(origin[:, 0], origin[:, 1]) - 20 * radius, 2)
     polygons = shapely.orient_polygons(shapely.segmentize(polygons, np.sqrt(0.008 * to_pole)))
@@ -88,7 +88,7 @@ def _axes(xyz: Floats) -> tuple[Floats, Floats, Floats]:
     return east, np.cross(up, east), up
 
 
-def _parted(hulls: Shapes, polygons: Shapes, a: Ints, b: Ints, radius: float) -> Shapes:
+def _separate(hulls: Shapes, polygons: Shapes, a: Ints, b: Ints, radius: float) -> Shapes:
     """Cut neighbours apart, a hair short of the middle of the gap between their stays."""
     touching = shapely.dwithin(polygons[a], polygons[b], 0.1)
     order = np.lexsort((b[touching], a[touching]))

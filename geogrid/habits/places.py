@@ -15,7 +15,7 @@ from geogrid.earth.crs import geodetic
 from geogrid.earth.timezones import checked_timezone, timezones_at
 from geogrid.habits.grouping import draw_places, group_stays
 from geogrid.habits.roles import homes_and_workplaces
-from geogrid.habits.visits import HOUR, Clock, Slots, Visits
+from geogrid.habits.stay_arrays import HOUR, Clock, Slots, StayArrays
 from geogrid.points import USER
 from geogrid.polygons.reproject import from_degrees
 from geogrid.readers import Source
@@ -64,7 +64,7 @@ def find_places(
     -------
     geopandas.GeoDataFrame
         Polygons with ``place_id``, ``user_id``, ``role`` (home, work or other), ``evidence``,
-        ``hours``, ``visits``, ``days``, ``first_visit`` and ``last_visit`` (UTC), ``timezone``, and
+        ``hours``, ``stays``, ``days``, ``first_visit`` and ``last_visit`` (UTC), ``timezone``, and
         ``usual_arrival`` and ``usual_departure`` (local).
 
     Examples
@@ -78,44 +78,44 @@ def find_places(
     """
     zone = None if timezone is None else checked_timezone(timezone, "--timezone")
     radius, summary = metres(place_radius, "--place-radius"), Summary()
-    visits = Visits.read(stays, options, summary)
-    crs = visits.points.crs
-    if len(visits.person) == 0:
+    stays = StayArrays.read(stays, options, summary)
+    crs = stays.points.crs
+    if len(stays.person) == 0:
         summary.say("There are no stays, and so no places.")
         empty = pd.DataFrame(columns=list(_COLUMNS)).astype(_COLUMNS)
         return summary.attach(gpd.GeoDataFrame(empty, geometry=[], crs=crs))
     progress.report("Finding places")
-    place, middles = _ranked(visits, *group_stays(visits, radius))
+    place, centres = _number_by_hours(stays, *group_stays(stays, radius))
     zones, names = (
-        (np.zeros(len(middles), np.int64), [zone]) if zone else timezones_at(*geodetic(middles))
+        (np.zeros(len(centres), np.int64), [zone]) if zone else timezones_at(*geodetic(centres))
     )
     clock = Clock(zones[place], names)
-    slots = Slots.of(visits, clock)
-    table = _describe(visits, place, clock, slots).assign(timezone=np.array(names)[zones])
-    roles, reasons = homes_and_workplaces(visits, place, slots)
+    slots = Slots.of(stays, clock)
+    table = _describe(stays, place, clock, slots).assign(timezone=np.array(names)[zones])
+    roles, reasons = homes_and_workplaces(stays, place, slots)
     for column in ("role", "evidence"):
         table.loc[[role.place for role in roles], column] = [
             getattr(role, column) for role in roles
         ]
-    _summarise(table, {visits.people[person]: why for person, why in reasons.items()}, summary)
+    _summarise(table, {stays.people[person]: why for person, why in reasons.items()}, summary)
     summary.facts["place_radius"] = radius
-    polygons = from_degrees(draw_places(visits, place, middles, radius), crs)
+    polygons = from_degrees(draw_places(stays, place, centres, radius), crs)
     return summary.attach(gpd.GeoDataFrame(table[list(_COLUMNS)], geometry=polygons, crs=crs))
 
 
-def _ranked(visits: Visits, place: Ints, middles: Floats) -> tuple[Ints, Floats]:
+def _number_by_hours(stays: StayArrays, place: Ints, centres: Floats) -> tuple[Ints, Floats]:
     """Number the places person by person, those with the most hours first."""
     first = np.unique(place, return_index=True)[1]
-    order = np.lexsort((first, -sums(place, visits.hours, len(middles)), visits.person[first]))
-    return np.argsort(order)[place], middles[order]
+    order = np.lexsort((first, -sums(place, stays.hours, len(centres)), stays.person[first]))
+    return np.argsort(order)[place], centres[order]
 
 
-def _describe(visits: Visits, place: Ints, clock: Clock, slots: Slots) -> pd.DataFrame:
+def _describe(stays: StayArrays, place: Ints, clock: Clock, slots: Slots) -> pd.DataFrame:
     n = int(place.max()) + 1
-    stays = pd.DataFrame(
-        {"began": visits.began, "ended": visits.ended, "person": visits.person}
+    by_place = pd.DataFrame(
+        {"began": stays.began, "ended": stays.ended, "person": stays.person}
     ).groupby(place)
-    arrived, left = clock.local(visits.began), clock.local(visits.ended)
+    arrived, left = clock.local(stays.began), clock.local(stays.ended)
     days = pd.DataFrame(
         {
             "place": np.append(place[slots.stay], place),
@@ -125,21 +125,21 @@ def _describe(visits: Visits, place: Ints, clock: Clock, slots: Slots) -> pd.Dat
     return pd.DataFrame(
         {
             "place_id": np.arange(n),
-            USER: visits.people[stays.person.first()],
+            USER: stays.people[by_place.person.first()],
             "role": "other",
             "evidence": "",
-            "hours": sums(place, visits.hours, n),
+            "hours": sums(place, stays.hours, n),
             "visits": np.bincount(place),
             "days": np.bincount(days.drop_duplicates().place),
-            "first_visit": pd.to_datetime(stays.began.min().to_numpy("M8[us]"), utc=True),
-            "last_visit": pd.to_datetime(stays.ended.max().to_numpy("M8[us]"), utc=True),
-            "usual_arrival": _usual(arrived, place, n),
-            "usual_departure": _usual(left, place, n),
+            "first_visit": pd.to_datetime(by_place.began.min().to_numpy("M8[us]"), utc=True),
+            "last_visit": pd.to_datetime(by_place.ended.max().to_numpy("M8[us]"), utc=True),
+            "usual_arrival": _usual_times(arrived, place, n),
+            "usual_departure": _usual_times(left, place, n),
         }
     )
 
 
-def _usual(local: Ints, place: Ints, n: int) -> list[str]:
+def _usual_times(local: Ints, place: Ints, n: int) -> list[str]:
     """The median time of day within each place's three busiest hours, which may span midnight."""
     minute = local // 60_000_000 % 1440
     per_hour = np.bincount(place * 24 + minute // 60, minlength=n * 24).reshape(n, 24)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from geogrid.base.arrays import Floats, Ints, Mask, kernel, sums
-from geogrid.habits.visits import Slots, Visits
+from geogrid.habits.stay_arrays import Slots, StayArrays
 
 _LEAST_NIGHTS = 2
 _LEAST_DAYS = 3
@@ -79,22 +79,22 @@ class Hours(NamedTuple):
 
 
 def homes_and_workplaces(
-    visits: Visits, place: Ints, slots: Slots
+    stays: StayArrays, place: Ints, slots: Slots
 ) -> tuple[list[Role], dict[int, dict[str, str]]]:
     """Give the homes and workplaces, and for each person who lacks either, the reason."""
     roles: list[Role] = []
     reasons: dict[int, dict[str, str]] = {}
-    unwatched, stay_hours = _unwatched_nights(visits, place, slots), visits.hours
+    silent_at_night, stay_hours = _places_silent_at_night(stays, place, slots), stays.hours
     columns = place[slots.stay], slots.stay, slots.day, slots.hour, slots.weekday, slots.hours
-    bounds = np.searchsorted(visits.person[slots.stay], np.arange(len(visits.people) + 1))
-    for person in np.unique(visits.person).tolist():
+    bounds = np.searchsorted(stays.person[slots.stay], np.arange(len(stays.people) + 1))
+    for person in np.unique(stays.person).tolist():
         diary = Diary._make(column[bounds[person] : bounds[person + 1]] for column in columns)
         if len(diary.hours) == 0:
             reasons[person] = dict.fromkeys(("home", "work"), "the stays have no length")
             continue
-        homes, why_no_home = _homes(diary, unwatched)
+        homes, why_no_home = _homes(diary, silent_at_night)
         workplaces, why_no_work = _workplaces(
-            diary, [home.place for home in homes], stay_hours, unwatched
+            diary, [home.place for home in homes], stay_hours, silent_at_night
         )
         roles += homes + workplaces
         lacking = {"home": why_no_home, "work": why_no_work}
@@ -103,7 +103,7 @@ def homes_and_workplaces(
     return roles, reasons
 
 
-def _unwatched_nights(visits: Visits, place: Ints, slots: Slots) -> Mask:
+def _places_silent_at_night(stays: StayArrays, place: Ints, slots: Slots) -> Mask:
     """The places where the logger runs through the day, and is silent from evening to morning.
 
     That is a work phone in a drawer. At home, a logger goes quiet on arrival or at bedtime.
@@ -111,27 +111,27 @@ def _unwatched_nights(visits: Visits, place: Ints, slots: Slots) -> Mask:
     n_stays, n_places = len(place), place.max() + 1
     off_hours = sums(slots.stay, slots.hours * ((slots.hour >= 18) | (slots.hour < 8)), n_stays)
     nights = sums(slots.stay, slots.hours * (slots.hour == 3), n_stays)
-    silent = sums(place, np.minimum(visits.inferred_hours, off_hours) * (nights > 0), n_places)
-    watched = sums(place, visits.hours - visits.inferred_hours, n_places)
+    silent = sums(place, np.minimum(stays.inferred_hours, off_hours) * (nights > 0), n_places)
+    logged = sums(place, stays.hours - stays.inferred_hours, n_places)
     always_silent = silent >= 0.93 * sums(place, off_hours * (nights > 0), n_places)
-    return np.asarray((silent > 0) & always_silent & (watched >= 4 * sums(place, nights, n_places)))
+    return np.asarray((silent > 0) & always_silent & (logged >= 4 * sums(place, nights, n_places)))
 
 
-def _homes(diary: Diary, unwatched: Mask) -> tuple[list[Role], str]:
+def _homes(diary: Diary, silent_at_night: Mask) -> tuple[list[Role], str]:
     at_night = (diary.hour >= 22) | (diary.hour < 6)
-    nights = Hours.of(diary.evening, diary, at_night & ~unwatched[diary.place], least=1.0)
+    nights = Hours.of(diary.evening, diary, at_night & ~silent_at_night[diary.place], least=1.0)
     places, counts = np.unique(nights.place, return_counts=True)
     if counts.max(initial=0) < _LEAST_NIGHTS:
-        if (at_night & unwatched[diary.place]).any():
+        if (at_night & silent_at_night[diary.place]).any():
             return [], "the logger is on by day and silent every night, like a work phone"
         return [], "no place has two nights" if at_night.any() else "there are no stays at night"
     # Of the places slept at, home has the most hours in all: someone on night shifts sleeps by day.
     slept_at = np.isin(diary.place, places[counts >= _LEAST_NIGHTS]) & np.isin(
         diary.evening, nights.date
     )
-    counted = diary._replace(hours=diary.hours * np.where(at_night, 1.5, 1))
+    night_weighted = diary._replace(hours=diary.hours * np.where(at_night, 1.5, 1))
     roles = []
-    for home, first, last in _periods(Hours.of(diary.evening, counted, slept_at)):
+    for home, first, last in _periods(Hours.of(diary.evening, night_weighted, slept_at)):
         own = nights.at(home).between(first, last)
         possible = nights.between(own.date[0], own.date[-1]).n_dates
         evidence = (
@@ -143,37 +143,37 @@ def _homes(diary: Diary, unwatched: Mask) -> tuple[list[Role], str]:
 
 
 def _workplaces(
-    diary: Diary, homes: list[int], stay_hours: Floats, unwatched: Mask
+    diary: Diary, homes: list[int], stay_hours: Floats, silent_at_night: Mask
 ) -> tuple[list[Role], str]:
     away, length = ~np.isin(diary.place, homes), stay_hours[diary.stay]
     office_hours = (diary.weekday < 5) & (diary.hour >= 9) & (diary.hour < 17)
-    seen = Hours.of(diary.day, diary, office_hours)
-    worked = office_hours & away & _could_be_work(diary, length, unwatched)
-    roles = _by_office_hours(Hours.of(diary.day, diary, worked), seen)
+    observed = Hours.of(diary.day, diary, office_hours)
+    worked = office_hours & away & _could_be_work(diary, length, silent_at_night)
+    roles = _by_office_hours(Hours.of(diary.day, diary, worked), observed)
     if homes and not roles:
         began = diary.day[np.searchsorted(diary.stay, diary.stay)]
         shifts = Hours.of(began, diary, away & (length >= 5) & (length <= 13))
         roles = _by_shifts(shifts, Hours.of(diary.day, diary, diary.hours > 0))
     if roles:
         return roles, ""
-    if seen.n_dates < _LEAST_DAYS:
+    if observed.n_dates < _LEAST_DAYS:
         return [], f"fewer than {_LEAST_DAYS} weekdays have stays in office hours"
     if homes and not worked.any():
         return [], "no long stay in office hours is away from home"
     return [], "no place is visited regularly in office hours"
 
 
-def _could_be_work(diary: Diary, length: Floats, unwatched: Mask) -> Mask:
+def _could_be_work(diary: Diary, length: Floats, silent_at_night: Mask) -> Mask:
     """Rule out places that are often slept at, such as a partner's home, and those of errands."""
     _, own = np.unique(diary.place, return_inverse=True)
     slept_at = np.bincount(own, diary.hours * ((diary.hour < 6) - _SLEPT_AT_SHARE))[own] > 0
     has_long_stay = np.bincount(own, length >= _LONG_STAY)[own] > 0
-    return np.asarray(has_long_stay & (~slept_at | unwatched[diary.place]))
+    return np.asarray(has_long_stay & (~slept_at | silent_at_night[diary.place]))
 
 
-def _by_office_hours(attended: Hours, seen: Hours) -> list[Role]:
+def _by_office_hours(attended: Hours, observed: Hours) -> list[Role]:
     roles = []
-    for own, possible in _candidates(attended, seen):
+    for own, possible in _candidates(attended, observed):
         share, n_days = own.hours.sum() / possible.hours.sum(), len(own.date)
         enough = share >= (_OFFICE_SHARE if n_days >= 5 else _SHORT_TRACE_SHARE)
         if enough and np.count_nonzero(own.hours >= 1) >= _LEAST_DAYS:
@@ -185,9 +185,9 @@ def _by_office_hours(attended: Hours, seen: Hours) -> list[Role]:
     return roles
 
 
-def _by_shifts(shifts: Hours, seen: Hours) -> list[Role]:
+def _by_shifts(shifts: Hours, observed: Hours) -> list[Role]:
     roles = []
-    for own, possible in _candidates(shifts, seen):
+    for own, possible in _candidates(shifts, observed):
         if len(own.date) >= max(_LEAST_DAYS + 1, _SHIFT_SHARE * possible.n_dates):
             evidence = (
                 f"Here for a shift of 5 to 13 h on {len(own.date)} of {possible.n_dates} days with"
@@ -197,12 +197,12 @@ def _by_shifts(shifts: Hours, seen: Hours) -> list[Role]:
     return roles
 
 
-def _candidates(attended: Hours, seen: Hours) -> Iterator[tuple[Hours, Hours]]:
+def _candidates(attended: Hours, observed: Hours) -> Iterator[tuple[Hours, Hours]]:
     """For each place that leads a period: its own rows, and the rows of all that was seen then."""
     periods = _periods(attended)
     for place, first, last in periods:
         own = attended.at(place).between(first, last)
-        yield own, seen.between(own.date[0], own.date[-1]) if len(periods) > 1 else seen
+        yield own, observed.between(own.date[0], own.date[-1]) if len(periods) > 1 else observed
 
 
 def _periods(table: Hours) -> list[tuple[int, int, int]]:

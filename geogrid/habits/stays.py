@@ -20,13 +20,13 @@ from geogrid.base.units import (
     seconds,
 )
 from geogrid.dataset.chunks import Dataset
-from geogrid.dataset.survey import open_dataset
+from geogrid.dataset.inputs import open_dataset
 from geogrid.dataset.tracks import MAX_GAP, WAKING_RADIUS, Tracks
-from geogrid.earth.crs import geodetic, ground_distance, to_lonlat, undo
+from geogrid.earth.crs import geodetic, ground_distance, invert_exactly, to_lonlat
 from geogrid.points import END, TIME, USER, Points
 from geogrid.readers import Source
 from geogrid.readers.options import ReadOptions
-from geogrid.readers.table.numbers import typed
+from geogrid.readers.table.numbers import numbers_if_safe
 
 RADIUS = 100.0
 MIN_DURATION = 300.0
@@ -91,14 +91,14 @@ def find_stays(
     )
     data = open_dataset(source, options, times=True)
     _require_times(data)
-    stays, untimed, nameless = data.by_person().reduce(
+    stays, no_time, no_person = data.by_person().reduce(
         partial(_stays, rule), _merge, "Finding stays"
     )
     summary = replace(data.summary, skipped=data.summary.skipped.copy())
-    summary.skip("no time", untimed)
-    summary.skip("no person", nameless)
+    summary.skip("no time", no_time)
+    summary.skip("no person", no_person)
     if not data.in_memory and summary.facts["format"] == "text table" and USER in data.head.rows:
-        stays[USER] = typed(stays[USER].astype("str"), ".", is_code=True)
+        stays[USER] = numbers_if_safe(stays[USER].astype("str"), ".", is_code=True)
     stays = stays.sort_values([USER, "started_at"], kind="stable", ignore_index=True)
     summary.say(
         f"Found {count_text(len(stays), 'stay')} of {count_text(stays[USER].nunique(), 'person')}:"
@@ -110,7 +110,7 @@ def find_stays(
     )
     crs = data.head.crs
     where = gpd.points_from_xy(
-        *undo(to_lonlat, stays.pop("lon").to_numpy(), stays.pop("lat").to_numpy(), crs)
+        *invert_exactly(to_lonlat, stays.pop("lon").to_numpy(), stays.pop("lat").to_numpy(), crs)
     )
     return summary.attach(gpd.GeoDataFrame(stays, geometry=where, crs=crs))
 
@@ -159,9 +159,9 @@ def _stays(rule: Rule, points: Points) -> tuple[pd.DataFrame, int, int]:
         _require_one_person(tracks)
     # A logger that reports once an hour is not silent in between.
     silence = np.clip(2.5 * tracks.usual_gaps(), _SILENCE, 10 * _SILENCE)
-    found, middles = _scan(tracks.starts, tracks.began, tracks.ended, tracks.xyz, silence, *rule)
+    found, centres = _scan(tracks.starts, tracks.began, tracks.ended, tracks.xyz, silence, *rule)
     person, began, ended, silent, n_points = found.T
-    lon, lat = geodetic(middles)
+    lon, lat = geodetic(centres)
     stays = pd.DataFrame(
         {
             USER: tracks.people[person],
@@ -174,16 +174,16 @@ def _stays(rule: Rule, points: Points) -> tuple[pd.DataFrame, int, int]:
             "lat": lat,
         }
     )
-    untimed = int(points.rows[TIME].isna().sum()) if TIME in points.rows else len(points)
-    return stays, untimed, len(points) - len(tracks.rows) - untimed
+    no_time = int(points.rows[TIME].isna().sum()) if TIME in points.rows else len(points)
+    return stays, no_time, len(points) - len(tracks.rows) - no_time
 
 
 def _merge(parts: list[tuple[pd.DataFrame, int, int]]) -> tuple[pd.DataFrame, int, int]:
-    stays, untimed, nameless = zip(*parts)
+    stays, no_time, no_person = zip(*parts)
     return (
         pd.concat([part for part in stays if len(part)] or stays[:1]),
-        sum(untimed),
-        sum(nameless),
+        sum(no_time),
+        sum(no_person),
     )
 
 
@@ -199,12 +199,12 @@ def _scan(
     max_gap: float,
 ) -> tuple[Ints, Floats]:
     """Give rows of person, start, end, silent time and number of fixes; and each stay's middle."""
-    found, middles, n = np.empty((len(began), 5), np.int64), np.empty((len(began), 3)), 0
+    found, centres, n = np.empty((len(began), 5), np.int64), np.empty((len(began), 3)), 0
     for person in range(len(starts) - 1):
         first, end = starts[person], starts[person + 1]
         while first < end:
             after, until, silent, fixes = _extend(
-                first, end, began, ended, xyz, middles[n], silence[person], radius, max_gap
+                first, end, began, ended, xyz, centres[n], silence[person], radius, max_gap
             )
             if until - began[first] < min_duration * 1e6:
                 # A stay may begin within a failed one. Going halfway keeps the pass linear.
@@ -214,7 +214,7 @@ def _scan(
             for column, value in enumerate((person, began[first], until, silent, fixes)):
                 found[n, column] = value
             n, first = n + (until > began[first]), after
-    return found[:n], middles[:n]
+    return found[:n], centres[:n]
 
 
 @kernel
@@ -224,7 +224,7 @@ def _extend(
     began: Ints,
     ended: Ints,
     xyz: Floats,
-    middle: Floats,
+    centre: Floats,
     silence: float,
     radius: float,
     max_gap: float,
@@ -234,29 +234,29 @@ def _extend(
     Return the fix after the last, the time that the last ended, the silent time and the count.
     """
     for axis in range(3):
-        middle[axis] = xyz[first, axis]
+        centre[axis] = xyz[first, axis]
     last, until, silent, fixes, weight, inside = first, ended[first], 0, 1, 0.0, True
     fix = first + 1
     while fix < end and began[fix] - until <= max_gap * 1e6:
         gap = max(began[fix] - until, 0)
-        asleep = gap > silence * 1e6
-        away = _distance(xyz, fix, middle)
+        is_silence = gap > silence * 1e6
+        away = _distance(xyz, fix, centre)
         if away > radius:
             back = _end_of_spike(
-                fix, end, began, ended, xyz, middle, until, silence, radius, until - began[first]
+                fix, end, began, ended, xyz, centre, until, silence, radius, until - began[first]
             )
             if back > fix:
                 fix = back
                 continue
-            if not asleep or away > radius * (WAKING_RADIUS / RADIUS):
+            if not is_silence or away > radius * (WAKING_RADIUS / RADIUS):
                 break
         if inside:
             spent = 1 + (min(gap, _SILENCE * 1e6) + ended[last] - began[last]) / 1e6
             weight += spent
             for axis in range(3):
-                middle[axis] += (xyz[last, axis] - middle[axis]) * spent / weight
+                centre[axis] += (xyz[last, axis] - centre[axis]) * spent / weight
         last, until, fixes, inside = fix, max(until, ended[fix]), fixes + 1, away <= radius
-        silent += gap * asleep
+        silent += gap * is_silence
         fix += 1
     return fix, until, silent, fixes
 
@@ -268,7 +268,7 @@ def _end_of_spike(
     began: Ints,
     ended: Ints,
     xyz: Floats,
-    middle: Floats,
+    centre: Floats,
     until: int,
     silence: float,
     radius: float,
@@ -280,7 +280,7 @@ def _end_of_spike(
     if began[fix] < until:  # A visit that is known to last longer outranks it.
         return fix + 1
     for back in range(fix + 1, min(fix + (200 if lasted > 60e6 else 3), end)):
-        if _distance(xyz, back, middle) <= radius:
+        if _distance(xyz, back, centre) <= radius:
             # A lone fix with silence on both sides is all that is known of a real trip.
             nearest = min(began[fix] - until, began[back] - began[back - 1])
             return back if nearest <= silence * 1e6 else fix
@@ -290,6 +290,6 @@ def _end_of_spike(
 
 
 @kernel
-def _distance(xyz: Floats, fix: int, middle: Floats) -> float:
-    dx, dy, dz = xyz[fix, 0] - middle[0], xyz[fix, 1] - middle[1], xyz[fix, 2] - middle[2]
+def _distance(xyz: Floats, fix: int, centre: Floats) -> float:
+    dx, dy, dz = xyz[fix, 0] - centre[0], xyz[fix, 1] - centre[1], xyz[fix, 2] - centre[2]
     return float(np.sqrt(dx * dx + dy * dy + dz * dz))

@@ -8,7 +8,7 @@ from geogrid.base.arrays import Floats, Ints, centroids, sums
 from geogrid.base.errors import InputError
 from geogrid.base.summary import Summary
 from geogrid.earth.crs import ground_distance
-from geogrid.habits.visits import HOUR, Clock, Slots, Visits
+from geogrid.habits.stay_arrays import HOUR, Clock, Slots, StayArrays
 from geogrid.points import USER
 from geogrid.readers import Source
 from geogrid.results.kinds import checked_result
@@ -42,9 +42,9 @@ def weekly_hours(stays: Source, places: gpd.GeoDataFrame) -> pd.DataFrame:
     0        0     8    0.5
     1        0     9    0.5
     """
-    visits, places, row = _matched(stays, places)
+    arrays, places, row = _match_places(stays, places)
     zone, names = pd.factorize(places["timezone"])
-    slots = Slots.of(visits, Clock(np.append(zone, -1)[row], list(names)))
+    slots = Slots.of(arrays, Clock(np.append(zone, -1)[row], list(names)))
     parts = pd.DataFrame(
         {"row": row[slots.stay], "weekday": slots.weekday, "hour": slots.hour, "hours": slots.hours}
     )
@@ -81,18 +81,18 @@ def trips(stays: Source, places: gpd.GeoDataFrame) -> pd.DataFrame:
        trips  median_minutes  distance_m
     0      1            10.0      1115.0
     """
-    visits, places, row = _matched(stays, places)
-    gap = visits.began[1:] - visits.ended[:-1]
+    arrays, places, row = _match_places(stays, places)
+    gap = arrays.began[1:] - arrays.ended[:-1]
     steps = pd.DataFrame({"a": row[:-1], "b": row[1:], "minutes": np.maximum(gap, 0) / 6e7})
     steps = steps[
-        (np.diff(visits.person) == 0)
+        (np.diff(arrays.person) == 0)
         & (gap <= _LONGEST_TRIP)
         & (steps.a != steps.b)
         & (steps.a >= 0)
         & (steps.b >= 0)
     ]
     pairs = steps.groupby(["a", "b"]).minutes.agg(["size", "median"]).reset_index()
-    a, b, middles = places.iloc[pairs.a], places.iloc[pairs.b], _middles(visits, row, len(places))
+    a, b, centres = places.iloc[pairs.a], places.iloc[pairs.b], _centres(arrays, row, len(places))
     table = pd.DataFrame(
         {
             USER: a[USER].array,
@@ -102,7 +102,7 @@ def trips(stays: Source, places: gpd.GeoDataFrame) -> pd.DataFrame:
             "to_role": b["role"].array,
             "trips": pairs["size"],
             "median_minutes": pairs["median"],
-            "distance_m": ground_distance(middles[pairs.a], middles[pairs.b]),
+            "distance_m": ground_distance(centres[pairs.a], centres[pairs.b]),
         }
     )
     return table.sort_values(
@@ -136,18 +136,18 @@ def mobility(stays: Source, places: gpd.GeoDataFrame) -> pd.DataFrame:
        places  radius_of_gyration_m
     0       2                 557.0
     """
-    visits, places, row = _matched(stays, places)
-    person, n = visits.person, len(visits.people)
-    hours = sums(person, visits.hours, n)
-    off_middle = visits.xyz - _middles(visits, person, n)[person]
-    squares = sums(person, visits.hours * (off_middle**2).sum(axis=1), n)
-    middles = np.vstack([_middles(visits, row, len(places)), np.full(3, np.nan)])
+    arrays, places, row = _match_places(stays, places)
+    person, n = arrays.person, len(arrays.people)
+    hours = sums(person, arrays.hours, n)
+    offsets = arrays.xyz - _centres(arrays, person, n)[person]
+    squares = sums(person, arrays.hours * (offsets**2).sum(axis=1), n)
+    centres = np.vstack([_centres(arrays, row, len(places)), np.full(3, np.nan)])
     ends = []
     for role in ("home", "work"):
         # The place of the role at which a person's typical stay is the latest.
         has_role = np.append(places["role"] == role, False)[row]
         typical = (
-            pd.Series(visits.began[has_role])
+            pd.Series(arrays.began[has_role])
             .groupby([person[has_role], row[has_role]])
             .median()
             .sort_values()
@@ -155,10 +155,10 @@ def mobility(stays: Source, places: gpd.GeoDataFrame) -> pd.DataFrame:
         latest = np.full(n, -1)
         for who, where in typical.index:
             latest[who] = where
-        ends.append(middles[latest])
+        ends.append(centres[latest])
     return pd.DataFrame(
         {
-            USER: visits.people,
+            USER: arrays.people,
             "hours": hours,
             "places": np.bincount(
                 np.unique([person[row >= 0], row[row >= 0]], axis=1)[0], minlength=n
@@ -169,17 +169,17 @@ def mobility(stays: Source, places: gpd.GeoDataFrame) -> pd.DataFrame:
     )[np.bincount(person, minlength=n) > 0]
 
 
-def _matched(stays: Source, places: gpd.GeoDataFrame) -> tuple[Visits, pd.DataFrame, Ints]:
+def _match_places(stays: Source, places: gpd.GeoDataFrame) -> tuple[StayArrays, pd.DataFrame, Ints]:
     """The stays, the places as a plain table, and the row of each stay's place or -1."""
     places, kind = checked_result(places)
     if kind != "places":
         raise InputError("The places must be a result of find_places.")
-    visits = Visits.read(stays, {}, Summary())
-    row = Labeller(places.assign(place_id=np.arange(len(places))))(visits.points)
+    arrays = StayArrays.read(stays, {}, Summary())
+    row = Labeller(places.assign(place_id=np.arange(len(places))))(arrays.points)
     table = pd.DataFrame(places.drop(columns=places.geometry.name))
     table.attrs = {}
-    return visits, table, row
+    return arrays, table, row
 
 
-def _middles(visits: Visits, group: Ints, n: int) -> Floats:
-    return centroids(group, visits.xyz, visits.hours + 1e-6, n)
+def _centres(arrays: StayArrays, group: Ints, n: int) -> Floats:
+    return centroids(group, arrays.xyz, arrays.hours + 1e-6, n)

@@ -6,7 +6,7 @@ import numpy as np
 from pyproj import CRS
 
 from geogrid.base.arrays import Floats, floats
-from geogrid.dataset.survey import open_dataset
+from geogrid.dataset.inputs import open_dataset
 from geogrid.grid import Grid, Lattice
 from geogrid.points import Points
 from geogrid.readers import Source
@@ -34,25 +34,25 @@ class Dots(NamedTuple):
 def _bin(points: Points) -> tuple[float, Grid]:
     lonlat = np.column_stack(points.lonlat)
     # A sample shows which sizes are too fine, at a fraction of the cost.
-    size, _ = _coarsened(
+    size, _ = _coarsen(
         _FINEST,
         Grid.of(lonlat[:: len(lonlat) // (3 * MOST_DOTS) + 1], Lattice.square(_FINEST), None)[0],
     )
     # Rounded, so that their sums are the same in any order.
     lon, lat = (np.rint(lonlat / _FINEST) * _FINEST).T
-    return _coarsened(size, Grid.of(lonlat, Lattice.square(size), None, lon, lat)[0])
+    return _coarsen(size, Grid.of(lonlat, Lattice.square(size), None, lon, lat)[0])
 
 
 def _merge(parts: list[tuple[float, Grid]]) -> tuple[float, Grid]:
     size = max(part[0] for part in parts)
-    return _coarsened(size, Grid.merge([_scaled(grid, size / own) for own, grid in parts]))
+    return _coarsen(size, Grid.merge([_rebin(grid, size / own) for own, grid in parts]))
 
 
-def _coarsened(size: float, grid: Grid) -> tuple[float, Grid]:
+def _coarsen(size: float, grid: Grid) -> tuple[float, Grid]:
     while len(grid.cells) > MOST_DOTS:
-        size, grid = 2 * size, _scaled(grid, 2)
+        size, grid = 2 * size, _rebin(grid, 2)
     return size, grid
 
 
-def _scaled(grid: Grid, factor: float) -> Grid:
+def _rebin(grid: Grid, factor: float) -> Grid:
     return Grid.of(floats(grid.cells), Lattice.square(factor), *grid.sums.T)[0]

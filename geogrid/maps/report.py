@@ -120,7 +120,7 @@ def _person(
         f"<div class='cards'>{''.join(cards)}</div>"
         + _table(
             "Main places",
-            ("Place", "Hours", "Visits", "Days", "Arrives", "Leaves", "Time zone"),
+            ("Place", "Hours", "StayArrays", "Days", "Arrives", "Leaves", "Time zone"),
             place_rows,
         )
         + _table(

@@ -60,7 +60,7 @@ FIELDS: dict[Kind, dict[str, Field]] = {
         "user_id": Field("Person"),
         "role": Field("Role"),
         "hours": Field("Time spent", " h"),
-        "visits": Field("Visits"),
+        "visits": Field("StayArrays"),
         "days": Field("Days"),
         "usual_arrival": Field("Usual arrival"),
         "usual_departure": Field("Usual departure"),
@@ -117,14 +117,14 @@ class Scene(NamedTuple):
         shapes = to_crs(np.asarray(result.geometry.array), result.crs, WGS84)
         dots = None if points is None else Dots.of(points, result.crs)
         vertices = shapely.get_coordinates(shapes)
-        west = _seam(np.append(vertices[:, 0], dots.lonlat[:, 0] if dots else []))
-        shapes = _in_one_piece(shapes, west)
+        west = _western_edge(np.append(vertices[:, 0], dots.lonlat[:, 0] if dots else []))
+        shapes = _join_at_antimeridian(shapes, west)
         marks = [
-            mark._replace(lonlat=_turned(mark.lonlat, west))
+            mark._replace(lonlat=_wrap_east(mark.lonlat, west))
             for mark in _marks(result, kind, shapes)
             if len(mark.rows)
         ]
-        dots = dots._replace(lonlat=_turned(dots.lonlat, west)) if dots else None
+        dots = dots._replace(lonlat=_wrap_east(dots.lonlat, west)) if dots else None
         table = _table(result, kind)
         view = _view(shapes, table, dots)
         if unseen := np.count_nonzero(
@@ -133,7 +133,7 @@ class Scene(NamedTuple):
             caveat = f"{caveat} Up to {unseen:,} out of view.".strip()
         return cls(
             kind,
-            _lighter(shapes),
+            _simplify(shapes),
             table,
             colouring(result, kind),
             marks,
@@ -149,7 +149,9 @@ class Scene(NamedTuple):
             field = FIELDS[self.kind][name]
             if field.unit == " m" and column.median() >= 10_000:
                 field = Field(field.label, " km", 1e-3)
-            lines.append({"name": name, **field._asdict(), "values": _shown(column, field)})
+            lines.append(
+                {"name": name, **field._asdict(), "values": _tooltip_values(column, field)}
+            )
         return lines
 
 
@@ -162,7 +164,7 @@ def _table(result: gpd.GeoDataFrame, kind: Kind) -> pd.DataFrame:
     return table.drop(columns="weight") if same else table
 
 
-def _shown(column: pd.Series, field: Field) -> list[object]:
+def _tooltip_values(column: pd.Series, field: Field) -> list[object]:
     """Text as it is; amounts to three figures, or to the unit where they are larger."""
     if column.dtype.kind == "M":
         column = column.dt.strftime("%Y-%m-%d %H:%M %Z")
@@ -202,7 +204,7 @@ def _marks(result: gpd.GeoDataFrame, kind: Kind, shapes: Shapes) -> list[Marks]:
     ]
 
 
-def _seam(lon: Floats) -> float:
+def _western_edge(lon: Floats) -> float:
     """Where the map's longitudes start: at -180, unless the data has a far wider gap elsewhere."""
     lon = np.unique(lon.round(1))
     if len(lon) < 2 or np.diff(lon).max() < max(360 - np.ptp(lon), 20):
@@ -211,28 +213,28 @@ def _seam(lon: Floats) -> float:
     return float(lon[gap] + lon[gap + 1]) / 2
 
 
-def _turned(lonlat: Floats, west: float) -> Floats:
+def _wrap_east(lonlat: Floats, west: float) -> Floats:
     return np.column_stack([lonlat[:, 0] + 360 * (lonlat[:, 0] < west), lonlat[:, 1]])
 
 
-def _in_one_piece(shapes: Shapes, west: float) -> Shapes:
+def _join_at_antimeridian(shapes: Shapes, west: float) -> Shapes:
     if west == -180:
         return shapes
     was_cut = np.ptp(shapely.bounds(shapes)[:, ::2], axis=1) == 360
-    shapes = shapely.transform(shapes, lambda lonlat: _turned(lonlat, west))
+    shapes = shapely.transform(shapes, lambda lonlat: _wrap_east(lonlat, west))
     shapes[was_cut] = shapely.buffer(shapes[was_cut], 0)
     return shapes
 
 
-def _lighter(shapes: Shapes) -> Shapes:
+def _simplify(shapes: Shapes) -> Shapes:
     """Thin out coastlines, as little as keeps a map small."""
     extent = np.nanmedian(shapely.length(shapes)) if len(shapes) else 0
-    lighter = shapes
+    simpler = shapes
     for tolerance in extent * 1e-5 * 3.0 ** np.arange(8):
-        if shapely.get_num_coordinates(lighter).sum() <= _MOST_VERTICES:
+        if shapely.get_num_coordinates(simpler).sum() <= _MOST_VERTICES:
             break
-        lighter = shapely.simplify(shapes, tolerance)
-    return lighter
+        simpler = shapely.simplify(shapes, tolerance)
+    return simpler
 
 
 def _view(shapes: Shapes, table: pd.DataFrame, dots: Dots | None) -> Floats:
@@ -251,9 +253,9 @@ def _view(shapes: Shapes, table: pd.DataFrame, dots: Dots | None) -> Floats:
         low, high = np.quantile(
             boxes, [0.05, 0.95], axis=0, weights=weight[drawn], method="inverted_cdf"
         )
-        reach = 1.5 * max((high[2:] - low[:2]).max(), 0.02)
-        main = (boxes[:, 2:] >= low[:2] - reach).all(axis=1) & (
-            boxes[:, :2] <= high[2:] + reach
+        margin = 1.5 * max((high[2:] - low[:2]).max(), 0.02)
+        main = (boxes[:, 2:] >= low[:2] - margin).all(axis=1) & (
+            boxes[:, :2] <= high[2:] + margin
         ).all(axis=1)
         roles = table["role"].to_numpy()[drawn] != "other" if "role" in table else False
         boxes = boxes[main | roles]

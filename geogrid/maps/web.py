@@ -64,7 +64,7 @@ def explore(
     background = tile_layer(tiles)
     scene = Scene.of(result, points)
     if m is None:
-        m = _LeanMap(tiles=None, control_scale=True, zoom_snap=0.25, max_zoom=20)
+        m = _MinimalMap(tiles=None, control_scale=True, zoom_snap=0.25, max_zoom=20)
         if background:
             m.add_child(background)
     m.add_child(_Library(), name="geogrid")  # type: ignore[no-untyped-call]
@@ -112,7 +112,7 @@ def tile_layer(tiles: str | xyzservices.TileProvider | None) -> folium.TileLayer
     )
 
 
-class _LeanMap(folium.Map):
+class _MinimalMap(folium.Map):
     """A map that loads Leaflet alone, until a user adds what may need folium's other files."""
 
     def render(self, **kwargs: Any) -> None:  # type: ignore[override]
@@ -124,9 +124,9 @@ class _LeanMap(folium.Map):
             folium.LayerControl,
             folium.FitBounds,
         )
-        lean = all(isinstance(child, plain) for child in self._children.values())
-        self.default_js = folium.Map.default_js[:1] if lean else folium.Map.default_js
-        self.default_css = folium.Map.default_css[:1] if lean else folium.Map.default_css
+        minimal = all(isinstance(child, plain) for child in self._children.values())
+        self.default_js = folium.Map.default_js[:1] if minimal else folium.Map.default_js
+        self.default_css = folium.Map.default_css[:1] if minimal else folium.Map.default_css
         super().render(**kwargs)
 
 
@@ -151,7 +151,12 @@ class _Overlay(Layer):
 
     def __init__(self, name: str, maker: str, data: dict[str, Any], second: str = "") -> None:
         super().__init__(name=name, overlay=True)
-        self._name, self.maker, self.data, self.second = maker, maker, _inert(data), second
+        self._name, self.maker, self.data, self.second = (
+            maker,
+            maker,
+            _script_safe_json(data),
+            second,
+        )
 
 
 class _Legend(MacroElement):
@@ -162,10 +167,10 @@ class _Legend(MacroElement):
 
     def __init__(self, data: dict[str, Any]) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
-        self.data = _inert(data)
+        self.data = _script_safe_json(data)
 
 
-def _inert(data: dict[str, Any]) -> str:
+def _script_safe_json(data: dict[str, Any]) -> str:
     """JSON in which no text can end the script, or start a tag of folium's templates."""
     text = json.dumps(data, separators=(",", ":"))
     return re.sub(r"[<>&]|\{(?=[{#%])", lambda found: f"\\u{ord(found[0]):04x}", text)
@@ -191,7 +196,7 @@ def _features(scene: Scene) -> _Overlay:
     data = {
         "scale": _SCALE,
         "points": are_points,
-        "shapes": _encoded(scene.shapes, are_points),
+        "shapes": _encode_shapes(scene.shapes, are_points),
         "classes": scene.colours.classes.tolist(),
         "colours": scene.colours.colours,
         "style": style | {"radius": 5} | ({"color": paint.outline} if paint.outline else {}),
@@ -204,7 +209,7 @@ def _features(scene: Scene) -> _Overlay:
 def _marks(marks: Marks, scene: Scene, main: _Overlay) -> _Overlay:
     data = {
         "scale": _SCALE,
-        "steps": _steps(marks.lonlat, _SCALE),
+        "steps": _deltas(marks.lonlat, _SCALE),
         "rows": marks.rows.tolist(),
         "size": (14 if len(scene.shapes) <= 100 else 8) if scene.kind == "zones" else 22,
         "icon": _icon(marks.symbol, (look.SYMBOLS[marks.symbol][1],)),
@@ -215,7 +220,7 @@ def _marks(marks: Marks, scene: Scene, main: _Overlay) -> _Overlay:
 def _dots(dots: Dots, *, above: bool) -> _Overlay:
     data = {
         "scale": _DOT_SCALE,
-        "steps": _steps(dots.lonlat, _DOT_SCALE),
+        "steps": _deltas(dots.lonlat, _DOT_SCALE),
         "opacity": (100 * look.dot_opacity(dots.n_points)).round().astype(int).tolist(),
         "size": 2 if len(dots.lonlat) > 1500 else 3,
         "above": above,
@@ -223,18 +228,18 @@ def _dots(dots: Dots, *, above: bool) -> _Overlay:
     return _Overlay("Points", "dots", data)
 
 
-def _steps(lonlat: Floats, scale: float) -> list[int]:
+def _deltas(lonlat: Floats, scale: float) -> list[int]:
     whole = np.rint(lonlat * scale).astype(np.int64)
     return [*map(int, np.diff(whole, axis=0, prepend=0).ravel())]
 
 
-def _encoded(shapes: Shapes, are_points: bool) -> list[Any]:
+def _encode_shapes(shapes: Shapes, are_points: bool) -> list[Any]:
     """Each shape as parts, each part as rings, and each ring as steps that do not close it."""
     if are_points:
-        steps = _steps(shapely.get_coordinates(shapes), _SCALE)
+        steps = _deltas(shapely.get_coordinates(shapes), _SCALE)
         return [[[steps[i : i + 2]]] for i in range(0, len(steps), 2)]
     xy, rings, parts, wholes = ragged(shapes)
-    nested: list[Any] = _steps(np.delete(xy, rings[1:] - 1, axis=0), _SCALE)
+    nested: list[Any] = _deltas(np.delete(xy, rings[1:] - 1, axis=0), _SCALE)
     for starts in (2 * (rings - np.arange(len(rings))), parts, wholes):
         nested = [nested[start:end] for start, end in pairwise(starts.tolist())]
     return nested

@@ -43,20 +43,20 @@ def ragged(polygons: Shapes) -> tuple[Floats, Ints, Ints, Ints]:
     return xy, rings.astype(np.int64), parts.astype(np.int64), wholes[:-1].astype(np.int64)
 
 
-def plain(multipolygons: Shapes) -> Shapes:
+def _unwrap_single_parts(multipolygons: Shapes) -> Shapes:
     """Turn multipolygons of one part into polygons."""
     single = shapely.get_num_geometries(multipolygons) == 1
     return np.asarray(np.where(single, shapely.get_geometry(multipolygons, 0), multipolygons))
 
 
-def gathered(parts: Shapes, label: Ints, n: int) -> Shapes:
+def collect_by_label(parts: Shapes, label: Ints, n: int) -> Shapes:
     """One geometry for each label from 0 to n - 1, made of the parts that have it."""
     order = np.flatnonzero(label >= 0)
     order = order[np.argsort(label[order], kind="stable")]
     wholes = np.full(n, shapely.MultiPolygon(), object)
     if len(order):
         shapely.multipolygons(parts[order], indices=label[order], out=wholes)
-    return plain(wholes)
+    return _unwrap_single_parts(wholes)
 
 
 def polygon_parts(shapes: Shapes) -> tuple[Shapes, Ints]:
@@ -67,12 +67,12 @@ def polygon_parts(shapes: Shapes) -> tuple[Shapes, Ints]:
     return parts[keep], outer[inner][keep]
 
 
-def repaired(polygons: Shapes) -> Shapes:
+def make_valid(polygons: Shapes) -> Shapes:
     """Make invalid polygons valid, and keep them polygons."""
     invalid = ~shapely.is_valid(polygons)
-    mended = shapely.make_valid(polygons[invalid], method="structure", keep_collapsed=False)
+    valid = shapely.make_valid(polygons[invalid], method="structure", keep_collapsed=False)
     polygons = polygons.copy()
-    polygons[invalid] = gathered(*polygon_parts(mended), len(mended))
+    polygons[invalid] = collect_by_label(*polygon_parts(valid), len(valid))
     return polygons
 
 
@@ -91,14 +91,14 @@ def densify(polygons: Shapes, longest: Callable[[Floats, Floats], Floats]) -> Sh
     return polygons
 
 
-def pin(polygons: Shapes, points: Floats, reach: float) -> Shapes:
+def add_vertices_near(polygons: Shapes, points: Floats, tolerance: float) -> Shapes:
     """Put a vertex on every edge beside each point that is within reach of it."""
     if len(points) == 0:
         return polygons
     points = np.unique(points, axis=0)
-    tree = shapely.STRtree(shapely.box(*(points - reach).T, *(points + reach).T))
+    tree = shapely.STRtree(shapely.box(*(points - tolerance).T, *(points + tolerance).T))
 
-    def feet(edges: Edges) -> tuple[Ints, Floats]:
+    def perpendiculars(edges: Edges) -> tuple[Ints, Floats]:
         edge, point = tree.query(
             shapely.linestrings(np.stack([edges.low, edges.high], 1)), "intersects"
         )
@@ -106,13 +106,13 @@ def pin(polygons: Shapes, points: Floats, reach: float) -> Shapes:
         length = np.hypot(*along.T) + 1e-300
         at = (along * towards).sum(axis=1) / length
         # A vertex that is already beside the point will do.
-        inner = np.minimum(at, length - at) > 1e-4 * reach
+        inner = np.minimum(at, length - at) > 1e-4 * tolerance
         edge, fraction = np.unique([edge[inner], (at / length)[inner]], axis=1)
         return edge.astype(np.int64), fraction
 
     touched = np.unique(tree.query(polygons)[0])
     polygons = polygons.copy()
-    polygons[touched] = _insert(polygons[touched], feet)
+    polygons[touched] = _insert(polygons[touched], perpendiculars)
     return polygons
 
 
@@ -130,4 +130,6 @@ def _insert(polygons: Shapes, where: Callable[[Edges], tuple[Ints, Floats]]) -> 
     after = edges.vertex[edge]
     offsets = (rings + np.searchsorted(after, rings), parts, wholes)
     kind = shapely.GeometryType.MULTIPOLYGON
-    return plain(shapely.from_ragged_array(kind, np.insert(xy, after + 1, new, axis=0), offsets))
+    return _unwrap_single_parts(
+        shapely.from_ragged_array(kind, np.insert(xy, after + 1, new, axis=0), offsets)
+    )

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from geogrid.base.arrays import Floats, Ints, Mask, Shapes, floats, kernel, ranges, ranks
+from geogrid.base.arrays import Floats, Ints, Mask, Shapes, floats, kernel, ranges, search_sorted
 from geogrid.polygons.edges import Edges, ragged
 
 _RASTER = 768
-_UNSURE = -2
+_NEAR_AN_EDGE = -2
 
 
 class Locator(NamedTuple):
@@ -22,18 +22,21 @@ class Locator(NamedTuple):
     polygon: Ints
     first_edge: Ints
     edges: Floats
-    reach: float
+    tolerance: float
 
     @classmethod
-    def of(cls, polygons: Shapes, reach: float = 0.0) -> "Locator":
-        """Index polygons. Points within ``reach`` of an edge will be reported as near."""
+    def of(cls, polygons: Shapes, tolerance: float = 0.0) -> "Locator":
+        """Index polygons. Points within ``tolerance`` of an edge will be reported as near."""
         xy, rings, parts, wholes = ragged(polygons)
         edges = Edges.of(xy, rings, parts)
         segments = np.hstack([edges.low, edges.high])
         bottom, top = np.sort(segments[:, 1::2], axis=1).T
         cuts = np.unique(xy[:, 1])
         while True:
-            first, last = np.searchsorted(cuts, bottom - reach), np.searchsorted(cuts, top + reach)
+            first, last = (
+                np.searchsorted(cuts, bottom - tolerance),
+                np.searchsorted(cuts, top + tolerance),
+            )
             entries = int((last - first + 1).sum())
             budget = 2 * len(segments) + 50_000
             if entries <= budget:
@@ -45,8 +48,8 @@ class Locator(NamedTuple):
         edge, strip = edge[order], strip[order]
         part = edges.part[edge]
         starts = np.flatnonzero(np.diff(strip, prepend=-1) | np.diff(part, prepend=-1))
-        left = np.minimum.reduceat(segments[edge, 0], starts) - reach
-        right = np.maximum.reduceat(segments[edge, 2], starts) + reach
+        left = np.minimum.reduceat(segments[edge, 0], starts) - tolerance
+        right = np.maximum.reduceat(segments[edge, 2], starts) + tolerance
         order = np.lexsort((left, strip[starts]))
         sizes = np.diff(starts, append=len(edge))[order]
         group, step = ranges(sizes)
@@ -56,14 +59,16 @@ class Locator(NamedTuple):
         polygon = ranges(np.diff(wholes))[0][part[starts][order]]
         in_order = floats(segments[edge[starts[order][group] + step]])
         first_edge = np.append(0, np.cumsum(sizes))
-        return cls(floats(cuts), first_group, spans, polygon, first_edge, in_order, float(reach))
+        return cls(
+            floats(cuts), first_group, spans, polygon, first_edge, in_order, float(tolerance)
+        )
 
     def find(self, x: Floats, y: Floats) -> tuple[Ints, Mask]:
         """The first polygon that holds or touches each point, or -1; and whether it is near."""
         return _find(floats(x), floats(y), *self)
 
 
-class Shortcut(NamedTuple):
+class RasterLocator(NamedTuple):
     """A locator for millions of points, with a raster that answers for those far from an edge."""
 
     locator: Locator
@@ -72,25 +77,30 @@ class Shortcut(NamedTuple):
     raster: Ints
 
     @classmethod
-    def of(cls, polygons: Shapes, reach: float) -> "Shortcut":
+    def of(cls, polygons: Shapes, tolerance: float) -> "RasterLocator":
         """Index polygons, of which one at least is not empty."""
         low, high = shapely.total_bounds(polygons).reshape(2, 2)
         pixel = float((high - low).max()) / _RASTER
         x, y = (low + (np.indices((_RASTER, _RASTER)).reshape(2, -1).T + 0.5) * pixel).T
-        label, near = Locator.of(polygons, 0.71 * pixel + reach).find(x, y)
-        return cls(Locator.of(polygons, reach), floats(low), pixel, np.where(near, _UNSURE, label))
+        label, near = Locator.of(polygons, 0.71 * pixel + tolerance).find(x, y)
+        return cls(
+            Locator.of(polygons, tolerance),
+            floats(low),
+            pixel,
+            np.where(near, _NEAR_AN_EDGE, label),
+        )
 
     def find(self, x: Floats, y: Floats) -> tuple[Ints, Mask]:
         """As `Locator.find`."""
         label = _look_up(floats(x), floats(y), self.corner, self.pixel, self.raster)
-        unsure, near = np.flatnonzero(label == _UNSURE), np.zeros(len(x), bool)
+        unsure, near = np.flatnonzero(label == _NEAR_AN_EDGE), np.zeros(len(x), bool)
         label[unsure], near[unsure] = self.locator.find(x[unsure], y[unsure])
         return label, near
 
 
 @kernel
 def _look_up(x: Floats, y: Floats, corner: Floats, pixel: float, raster: Ints) -> Ints:
-    label = np.full(len(x), _UNSURE)
+    label = np.full(len(x), _NEAR_AN_EDGE)
     for i in range(len(x)):
         column, row = (x[i] - corner[0]) / pixel, (y[i] - corner[1]) / pixel
         if 0 <= column < _RASTER and 0 <= row < _RASTER:
@@ -115,9 +125,9 @@ def _find(
     polygon: Ints,
     first_edge: Ints,
     edges: Floats,
-    reach: float,
+    tolerance: float,
 ) -> tuple[Ints, Mask]:
-    label, near = ranks(cuts, ys), np.zeros(len(xs), np.bool_)
+    label, near = search_sorted(cuts, ys), np.zeros(len(xs), np.bool_)
     for i in range(len(xs)):
         x, y, strip, found = xs[i], ys[i], label[i], -1
         first, last = first_group[strip], first_group[strip + 1]
@@ -135,9 +145,9 @@ def _find(
                 bx, by = edges[edge, 2] - x, edges[edge, 3] - y
                 cross = ax * by - ay * bx
                 inside ^= ((ay > 0) != (by > 0)) & ((cross > 0) == (by > ay))
-                if cross * cross <= reach * reach * ((bx - ax) ** 2 + (by - ay) ** 2):
+                if cross * cross <= tolerance * tolerance * ((bx - ax) ** 2 + (by - ay) ** 2):
                     outside_box = max(ax, -bx, min(ay, by), -max(ay, by))
-                    near[i] |= outside_box <= reach
+                    near[i] |= outside_box <= tolerance
                     touches |= cross == 0 and outside_box <= 0
             if (inside or touches) and (found < 0 or polygon[group] < found):
                 found = polygon[group]

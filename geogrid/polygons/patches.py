@@ -11,7 +11,7 @@ from geogrid.base.limits import MAX_CELLS
 from geogrid.earth.projection import Projection
 from geogrid.points import Points
 from geogrid.polygons.clipping import dice_rings, ring_measures
-from geogrid.polygons.edges import polygon_parts, repaired
+from geogrid.polygons.edges import make_valid, polygon_parts
 from geogrid.polygons.locate import Locator
 from geogrid.polygons.reproject import project
 
@@ -35,7 +35,7 @@ class Patches(NamedTuple):
         assert points.areas is not None
         areas, people = points.areas[order], points.weights[order]
         if areas.dtype != object:
-            xy = projection.take_in(areas[..., 0].ravel(), areas[..., 1].ravel(), points.crs)
+            xy = projection.from_crs(areas[..., 0].ravel(), areas[..., 1].ravel(), points.crs)
             if np.abs(xy[::4] - xy[2::4]).max(initial=0) < _LARGE_PIXEL:
                 return cls.rings(xy.reshape(-1, 4, 2), people)
             areas = shapely.polygons(areas)
@@ -106,14 +106,14 @@ class Patches(NamedTuple):
     def cut(self, polygons: Shapes) -> tuple["Patches", Ints]:
         """Split rings at the borders of polygons. Return those inside, and each one's polygon."""
         area, x, y, radius = self.measures().T
-        reach = float(np.quantile(radius, 0.9))
-        reach = float(radius.max() if radius.max() < 2 * reach else reach)
-        label, near = Locator.of(polygons, reach).find(x, y)
-        crossed = (near | (radius > reach)) & (area > 0)
+        usual_radius = float(np.quantile(radius, 0.9))
+        usual_radius = float(radius.max() if radius.max() < 2 * usual_radius else usual_radius)
+        label, near = Locator.of(polygons, usual_radius).find(x, y)
+        crossed = (near | (radius > usual_radius)) & (area > 0)
         whole, border = self.take(~crossed & (label >= 0)), self.take(crossed)
         rings = shapely.linearrings(border.xy, indices=ranges(np.diff(border.starts))[0])
-        shapes = repaired(shapely.polygons(rings))
-        tiles, owner = _subdivided(polygons)
+        shapes = make_valid(shapely.polygons(rings))
+        tiles, owner = _subdivide(polygons)
         shape, tile = shapely.STRtree(tiles).query(shapes)
         density = (border.people / np.maximum(shapely.area(shapes), 1e-300))[shape]
         parts, pair = Patches._from_polygons(
@@ -127,7 +127,7 @@ class Patches(NamedTuple):
         return joined, np.append(label[~crossed & (label >= 0)], owner[tile[pair]])
 
 
-def _subdivided(polygons: Shapes) -> tuple[Shapes, Ints]:
+def _subdivide(polygons: Shapes) -> tuple[Shapes, Ints]:
     """Halve polygons until all are simple, so that a long coastline slows no overlay."""
     tiles, owner = polygon_parts(polygons)
     for _ in range(40):

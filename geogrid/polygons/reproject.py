@@ -10,7 +10,13 @@ from geogrid.base.arrays import Floats, Shapes
 from geogrid.base.errors import InputError
 from geogrid.earth.crs import EARTH_RADIUS, METRES_PER_DEGREE, WGS84, from_lonlat, to_lonlat
 from geogrid.earth.projection import Projection
-from geogrid.polygons.edges import densify, gathered, pin, polygon_parts, repaired
+from geogrid.polygons.edges import (
+    add_vertices_near,
+    collect_by_label,
+    densify,
+    make_valid,
+    polygon_parts,
+)
 
 _WORLD = shapely.box(-180, -90, 180, 90)
 
@@ -34,8 +40,8 @@ def unproject(
         lat = np.minimum(lat + np.hypot(*(high - low).T) / (2 * METRES_PER_DEGREE), 90)
         return _longest_segment(lat, tolerance)
 
-    polygons = pin(densify(polygons, longest), near, 2 * tolerance)
-    return _transformed(polygons, projection.give_back, projection.crs, crs)
+    polygons = add_vertices_near(densify(polygons, longest), near, 2 * tolerance)
+    return _transform_shapes(polygons, projection.to_crs, projection.crs, crs)
 
 
 def project(polygons: Shapes, crs: CRS, projection: Projection, tolerance: float) -> Shapes:
@@ -49,9 +55,9 @@ def project(polygons: Shapes, crs: CRS, projection: Projection, tolerance: float
     def step(xy: Floats) -> Floats:
         # Both banks of a cut at 180° must land on one line, so that they join again.
         x = np.where(crs.is_geographic & (xy[:, 0] == -180), 180, xy[:, 0])
-        return _placed(projection.take_in(x, xy[:, 1], crs), projection.crs)
+        return _require_finite(projection.from_crs(x, xy[:, 1], crs), projection.crs)
 
-    return repaired(shapely.transform(densify(polygons, longest), step))
+    return make_valid(shapely.transform(densify(polygons, longest), step))
 
 
 def to_crs(shapes: Shapes, source: CRS, target: CRS) -> Shapes:
@@ -64,16 +70,20 @@ def to_crs(shapes: Shapes, source: CRS, target: CRS) -> Shapes:
         if source.is_geographic and crs.is_geographic:
             turns = np.round((xy[:, 0] - moved[:, 0]) / 360)
             moved[:, 0] = np.clip(moved[:, 0] + 360 * turns, -180, 180)
-        elif source.is_geographic and (west := xy[:, 0] == -180).any() and not _is_cut(crs):
+        elif (
+            source.is_geographic
+            and (west := xy[:, 0] == -180).any()
+            and not _ends_at_antimeridian(crs)
+        ):
             moved[west] = step(xy[west] * [-1, 1], crs)  # The two banks must meet exactly, to join.
         return moved
 
-    return _transformed(shapes, step, source, target)
+    return _transform_shapes(shapes, step, source, target)
 
 
 def from_degrees(polygons: Shapes, crs: CRS) -> Shapes:
     """Take small polygons in WGS84, which may have edges that jump across 180°, to any CRS."""
-    if _is_cut(crs):
+    if _ends_at_antimeridian(crs):
         west, _, east, _ = shapely.bounds(polygons).T
         polygons = polygons.copy()
         for i in np.flatnonzero(east - west > 180):
@@ -87,25 +97,30 @@ def _longest_segment(lat: Floats, tolerance: float) -> Floats:
     return np.asarray(np.maximum(np.sqrt(8 * tolerance / curvature), tolerance))
 
 
-def _placed(xy: Floats, crs: CRS) -> Floats:
+def _require_finite(xy: Floats, crs: CRS) -> Floats:
     if not np.isfinite(xy).all():
         raise InputError(f"Part of the area lies where {crs.name} cannot show it. Use another CRS.")
     return xy
 
 
-def _is_cut(crs: CRS) -> bool:
+def _ends_at_antimeridian(crs: CRS) -> bool:
     """Whether a CRS ends at 180°, as degrees and world maps such as Web Mercator do."""
     x, _ = from_lonlat(np.array([-180.0, 180.0]), np.array([10.0, 10.0]), crs)
     return bool(np.isfinite(x).all() and x[1] - x[0] > 100)
 
 
-def _transformed(
+def _transform_shapes(
     shapes: Shapes, step: Callable[[Floats, CRS], Floats], source: CRS, target: CRS
 ) -> Shapes:
-    if source.is_projected and target.is_projected and source != target and _is_cut(target):
-        return to_crs(_transformed(shapes, step, source, WGS84), WGS84, target)
+    if (
+        source.is_projected
+        and target.is_projected
+        and source != target
+        and _ends_at_antimeridian(target)
+    ):
+        return to_crs(_transform_shapes(shapes, step, source, WGS84), WGS84, target)
     moved = shapely.transform(
-        shapely.orient_polygons(shapes), lambda xy: _placed(step(xy, target), target)
+        shapely.orient_polygons(shapes), lambda xy: _require_finite(step(xy, target), target)
     )
     areal = shapely.get_dimensions(shapes) == 2
     if target.is_geographic and not source.is_geographic:
@@ -114,7 +129,7 @@ def _transformed(
         vast = shapely.area(shapes) * metres_per_unit(source) ** 2 > 1e14
         for i in np.flatnonzero(areal & ((east - west > 180) | vast)):
             moved[i] = _cut_at_antimeridian(moved[i])
-    moved[areal] = repaired(moved[areal])
+    moved[areal] = make_valid(moved[areal])
     return np.asarray(moved)
 
 
@@ -125,7 +140,7 @@ def _cut_at_antimeridian(shape: shapely.Geometry) -> shapely.Geometry:
         for part in shapely.get_parts(shape)
     ]
     pieces, _ = polygon_parts(np.array([shapely.union_all(parts)]))
-    return gathered(pieces, np.zeros(len(pieces), np.int64), 1)[0]
+    return collect_by_label(pieces, np.zeros(len(pieces), np.int64), 1)[0]
 
 
 def _left_of(ring: shapely.LinearRing) -> shapely.Geometry:
@@ -137,5 +152,5 @@ def _left_of(ring: shapely.LinearRing) -> shapely.Geometry:
         pole = 90 * turns[-1]
         laps = [np.vstack([line, [line[-1, 0], pole], [line[0, 0], pole]])]
     copies = np.array([shapely.Polygon(lap) for lap in laps])
-    inside = shapely.union_all(polygon_parts(shapely.intersection(repaired(copies), _WORLD))[0])
+    inside = shapely.union_all(polygon_parts(shapely.intersection(make_valid(copies), _WORLD))[0])
     return inside if turns[-1] or copies[0].exterior.is_ccw else _WORLD.difference(inside)

@@ -5,7 +5,7 @@ import shapely
 
 from geogrid.base.arrays import Floats, Ints, Mask, Shapes, floats, kernel
 from geogrid.grid import Lattice, bin_points, neighbours
-from geogrid.polygons.edges import gathered
+from geogrid.polygons.edges import collect_by_label
 
 _SIDES = np.array([[-1, 0], [0, -1], [1, 0], [0, 1]])
 _SIDE_ENDS = np.array([[[0, 0], [0, 1]], [[0, 0], [1, 0]], [[1, 0], [1, 1]], [[0, 1], [1, 1]]])
@@ -16,7 +16,7 @@ def outlines(cells: Ints, label: Ints, n: int) -> Shapes:
     """The union of the sorted cells of each label, in index space."""
     cells, label = cells[label >= 0], label[label >= 0]
     if len(cells) == 0:
-        return gathered(np.empty(0, object), label, n)
+        return collect_by_label(np.empty(0, object), label, n)
     beside = np.append(label, -1)[neighbours(cells, _SIDES)]
     # A side that two clusters share is drawn once, by the higher.
     cell, side = np.nonzero(beside < label[:, None])
@@ -29,7 +29,7 @@ def outlines(cells: Ints, label: Ints, n: int) -> Shapes:
     found, row = bin_points(np.vstack([cells, inner]), *Lattice.square(1))
     label_of = np.full(len(found), -1)
     label_of[row[: len(cells)]] = label
-    return gathered(faces, label_of[row[len(cells) :]], n)
+    return collect_by_label(faces, label_of[row[len(cells) :]], n)
 
 
 def without_pinholes(polygons: Shapes) -> Shapes:
@@ -61,9 +61,9 @@ def near_lines(X: Floats, lattice: Lattice) -> Floats:
 
 
 @kernel
-def _near_lines(X: Floats, origin: Floats, size: Floats, reach: float) -> Mask:
+def _near_lines(X: Floats, origin: Floats, size: Floats, tolerance: float) -> Mask:
     near = np.empty(len(X), np.bool_)
     for i in range(len(X)):
         u, v = (X[i, 0] - origin[0]) / size[0], (X[i, 1] - origin[1]) / size[1]
-        near[i] = min(abs(u - np.rint(u)) * size[0], abs(v - np.rint(v)) * size[1]) < reach
+        near[i] = min(abs(u - np.rint(u)) * size[0], abs(v - np.rint(v)) * size[1]) < tolerance
     return near

@@ -34,28 +34,28 @@ _ARCHIVES = (".zip", ".kmz")
 _MEMORY_PER_BYTE = 6
 
 
-def existing(name: PathLike) -> Path:
+def existing_path(name: PathLike) -> Path:
     """The path of a file or folder that exists. Nothing is ever fetched."""
     if re.match(r"\w\w+://|/vsi", str(name)):
         raise InputError(
             f"{name} is not a local file, and geogrid opens no connection. Download it first."
         )
     path = Path(name).expanduser()
-    with blamed(path):
+    with errors_naming_file(path):
         if not path.exists():
             raise InputError("No such file or folder.")
     return path
 
 
-def distinct(names: Sequence[PathLike]) -> list[PathLike]:
+def distinct_paths(names: Sequence[PathLike]) -> list[PathLike]:
     """Some names, less those that lead to the same file as another."""
     return list(
-        {name if name == "-" else existing(name).resolve(): name for name in names}.values()
+        {name if name == "-" else existing_path(name).resolve(): name for name in names}.values()
     )
 
 
 @contextmanager
-def blamed(name: object) -> Iterator[None]:
+def errors_naming_file(name: object) -> Iterator[None]:
     """Name a file in whatever goes wrong while it is read."""
     try:
         yield
@@ -71,12 +71,12 @@ def blamed(name: object) -> Iterator[None]:
 def read_files(names: Sequence[PathLike], reading: Reading, summary: Summary) -> Points:
     """Read files and folders as one input. A name of "-" is standard input."""
     parts: list[Points] = []
-    for name in distinct(names):
+    for name in distinct_paths(names):
         if name == "-":
-            with blamed("Standard input"):
+            with errors_naming_file("Standard input"):
                 parts += _read_stream(sys.stdin.buffer, "stdin", reading, summary)
         else:
-            with blamed(name):
+            with errors_naming_file(name):
                 parts += _read_path(Path(name).expanduser(), reading, summary, packed_in=0)
     summary.facts["files"] = len(parts)
     return _joined([part for part in parts if len(part)] or parts[:1], summary)
@@ -164,7 +164,7 @@ def _read_folder(folder: Path, reading: Reading, summary: Summary, packed_in: in
         progress.report("Reading", done / len(files))
         name = str(path.relative_to(folder))
         try:
-            with blamed(name):
+            with errors_naming_file(name):
                 parts += _read_path(path, reading, summary, packed_in)
         except InputError as error:
             # Data that cannot be read stops the run; a file that is no data at all does not.

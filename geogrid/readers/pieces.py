@@ -12,7 +12,13 @@ from geogrid.base.errors import InputError
 from geogrid.base.summary import Summary
 from geogrid.points import Points
 from geogrid.readers import text
-from geogrid.readers.files import PathLike, blamed, distinct, existing, files_in
+from geogrid.readers.files import (
+    PathLike,
+    distinct_paths,
+    errors_naming_file,
+    existing_path,
+    files_in,
+)
 from geogrid.readers.formats import READERS, parquet, reader_for
 from geogrid.readers.options import Reading
 from geogrid.readers.table import Table, to_points
@@ -28,7 +34,7 @@ Piece = Callable[[], tuple[Points, Summary]]
 def pieces_of(names: Sequence[PathLike], reading: Reading, summary: Summary) -> list[Piece]:
     """Plan the reading of files and folders. Only their first bytes are read now."""
     files: list[Path] = []
-    for path in map(existing, distinct(names)):
+    for path in map(existing_path, distinct_paths(names)):
         if not path.is_dir():
             files.append(path)
             continue
@@ -40,7 +46,7 @@ def pieces_of(names: Sequence[PathLike], reading: Reading, summary: Summary) -> 
                 summary.strays.append(file.name)
     pieces: list[Piece] = []
     for file in files:
-        with blamed(file):
+        with errors_naming_file(file):
             reader = reader_for(file)
             if reader not in (parquet.read, text.read):
                 raise InputError("--dask reads Parquet and CSV files that are not packed.")
@@ -56,7 +62,7 @@ def pieces_of(names: Sequence[PathLike], reading: Reading, summary: Summary) -> 
 
 def _read(file: Path, load: Callable[[Summary], Table], reading: Reading) -> tuple[Points, Summary]:
     summary = Summary()
-    with blamed(file):
+    with errors_naming_file(file):
         table = load(summary)
         if table.untyped:  # Pieces must agree on their types, so only weights become numbers.
             weight = str(reading.weight).lower()

@@ -12,14 +12,14 @@ from geogrid.base.errors import InputError, positive_number, whole_number
 from geogrid.base.units import Length, count_text
 from geogrid.cluster.density.growing import Seeding
 from geogrid.dataset import tally
-from geogrid.dataset.survey import Survey, survey
+from geogrid.dataset.inputs import PreparedInput, survey
 from geogrid.polygons.patches import Patches
 from geogrid.polygons.reproject import unproject
 from geogrid.readers import Source
 from geogrid.readers.options import ReadOptions
 from geogrid.regions import adaptive, published
-from geogrid.regions.found import Found
-from geogrid.results.kinds import counted
+from geogrid.regions.projected import ProjectedRegions
+from geogrid.results.kinds import as_int_if_whole
 
 Method = Literal["ndgc", "ndgc-classic", "grid-growing"]
 
@@ -101,8 +101,8 @@ def find_regions(
         whole_number(min_points, "--min-points", 2**53, 0),
         positive_number(min_weight, "--min-weight", or_zero=True),
     )
-    seen = survey(source, weight, options, by_time=True)
-    return seen.data.summary.attach(_table(seen, find(seen, **parameters), *least))
+    prepared = survey(source, weight, options, by_time=True)
+    return prepared.data.summary.attach(_table(prepared, find(prepared, **parameters), *least))
 
 
 def _method(method: str, given: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
@@ -117,19 +117,19 @@ def _method(method: str, given: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
 
 
 def _table(
-    seen: Survey, found: list[Found], min_points: int, min_weight: float
+    prepared: PreparedInput, found: list[ProjectedRegions], min_points: int, min_weight: float
 ) -> gpd.GeoDataFrame:
-    data, crs = seen.data, seen.data.head.crs
+    data, crs = prepared.data, prepared.data.head.crs
     polygons = np.concatenate(
         [unproject(f.polygons, f.projection, crs, f.tolerance, f.near) for f in found]
     )
     table = pd.DataFrame(index=range(len(polygons)))
     if data.head.areas is None:
-        held = tally.count(data, polygons)
-        table["n_points"], weight = counted(held.n_points[:-1]), held.weight[:-1]
+        counts = tally.count(data, polygons)
+        table["n_points"], weight = as_int_if_whole(counts.n_points[:-1]), counts.weight[:-1]
     else:
-        weight = _by_area(seen, found[0])
-    table["weight"], table["share"] = counted(weight), weight / seen.total
+        weight = _by_area(prepared, found[0])
+    table["weight"], table["share"] = as_int_if_whole(weight), weight / prepared.total
     table["area_km2"] = np.concatenate([shapely.area(f.polygons) for f in found]) / 1e6
     table["peak_lon"], table["peak_lat"] = np.hstack([f.projection.inverse(f.peaks) for f in found])
     keep = (weight > 0) & (weight >= min_weight) & (table.get("n_points", min_points) >= min_points)
@@ -148,6 +148,6 @@ def _table(
     return regions
 
 
-def _by_area(seen: Survey, found: Found) -> Floats:
-    pieces, label = Patches.of(seen.data.head, found.projection).cut(found.polygons)
+def _by_area(prepared: PreparedInput, found: ProjectedRegions) -> Floats:
+    pieces, label = Patches.of(prepared.data.head, found.projection).cut(found.polygons)
     return sums(label, pieces.people, len(found.polygons))

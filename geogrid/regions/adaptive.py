@@ -11,13 +11,13 @@ from geogrid.base.units import Length, length_text, metres
 from geogrid.cluster.density.peaks import find_clusters
 from geogrid.cluster.density.scale import Sample, choose_cell_size
 from geogrid.dataset.binning import Binned
-from geogrid.dataset.survey import Survey
+from geogrid.dataset.inputs import PreparedInput
 from geogrid.earth.crs import geocentric
 from geogrid.earth.projection import FAR_APART, Groups, Projection
 from geogrid.grid import Lattice
 from geogrid.points import Points
 from geogrid.polygons.squares import outlines, without_pinholes
-from geogrid.regions.found import Found
+from geogrid.regions.projected import ProjectedRegions
 
 GPS_RESOLUTION = 25.0
 # Groups lie this many cells apart or more, so that the regions of two never meet.
@@ -26,10 +26,10 @@ _CELLS_APART = 10
 Part = TypeVar("Part", Sample, Binned)
 
 
-def by_ndgc(seen: Survey, cell_size: Length | None = None) -> list[Found]:
+def by_ndgc(prepared: PreparedInput, cell_size: Length | None = None) -> list[ProjectedRegions]:
     """Bin, cluster and outline each group."""
-    data, size = seen.data, None if cell_size is None else metres(cell_size, "--cell-size")
-    groups = seen.extent.groups(
+    data, size = prepared.data, None if cell_size is None else metres(cell_size, "--cell-size")
+    groups = prepared.extent.groups(
         max(FAR_APART, _CELLS_APART * (size or 0)) if data.head.areas is None else 1e8
     )
     if size is None:
@@ -87,7 +87,9 @@ def _merge_each(chunks: list[list[Part]]) -> list[Part]:
     return [type(group[0]).merge(list(group)) for group in zip(*chunks)]
 
 
-def _regions(binned: Binned, lattice: Lattice, projection: Projection) -> Found:
+def _regions(binned: Binned, lattice: Lattice, projection: Projection) -> ProjectedRegions:
     cells, label, peaks, _ = find_clusters(binned.grid, binned.n_weighted)
     polygons = without_pinholes(outlines(cells, label, len(peaks)))
-    return Found.of(polygons, lattice.centres(cells[peaks]), lattice, projection, binned.near)
+    return ProjectedRegions.of(
+        polygons, lattice.centres(cells[peaks]), lattice, projection, binned.near
+    )

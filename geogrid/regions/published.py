@@ -12,59 +12,59 @@ from geogrid.base.units import length_text
 from geogrid.cluster.checks import checked_divisions
 from geogrid.cluster.density import classic, growing
 from geogrid.dataset.binning import Binned, in_plane
-from geogrid.dataset.survey import Survey
+from geogrid.dataset.inputs import PreparedInput
 from geogrid.earth.projection import Projection
-from geogrid.grid import Grid, Lattice, exact
+from geogrid.grid import Grid, Lattice, round_for_exact_sums
 from geogrid.points import Points
 from geogrid.polygons.patches import Patches
 from geogrid.polygons.squares import near_lines, outlines
-from geogrid.regions.found import Found
+from geogrid.regions.projected import ProjectedRegions
 
 _AREA_SAMPLES = 500_000
 
 
 def by_ndgc_classic(
-    seen: Survey,
+    prepared: PreparedInput,
     divisions: int = classic.DIVISIONS,
     distance: float | None = None,
     noise_density: float = 1.0,
-) -> list[Found]:
+) -> list[ProjectedRegions]:
     """Regions by NDGC as published."""
     divisions = whole_number(divisions, "--divisions", MAX_DIVISIONS)
-    reach = classic.reach_in_cells(divisions, distance)
-    seen.data.summary.say(
-        f"Classic NDGC with a distance of {reach / divisions:g} and a noise density of"
+    radius = classic.radius_in_cells(divisions, distance)
+    prepared.data.summary.say(
+        f"Classic NDGC with a distance of {radius / divisions:g} and a noise density of"
         f" {noise_density}.",
         method="ndgc-classic",
-        distance=reach / divisions,
+        distance=radius / divisions,
         noise_density=noise_density,
     )
-    density = partial(classic.gaussian_density, total=seen.total)
-    label = partial(classic.spread_from_centres, reach=reach, noise_density=noise_density)
-    return _on_divided_extent(seen, checked_divisions(divisions, 2), density, label)
+    density = partial(classic.gaussian_density, total=prepared.total)
+    label = partial(classic.spread_from_centres, radius=radius, noise_density=noise_density)
+    return _on_divided_extent(prepared, checked_divisions(divisions, 2), density, label)
 
 
 def by_grid_growing(
-    seen: Survey,
+    prepared: PreparedInput,
     divisions: int | tuple[int, int] = growing.DIVISIONS,
     n_seeds: int = growing.N_SEEDS,
     seeding: growing.Seeding = "densest",
     random_state: int = 0,
-) -> list[Found]:
+) -> list[ProjectedRegions]:
     """Regions by Grid Growing."""
     note = f"Grid Growing from {n_seeds} seeds ({seeding})."
-    seen.data.summary.say(note, method="grid-growing", n_seeds=n_seeds, seeding=seeding)
+    prepared.data.summary.say(note, method="grid-growing", n_seeds=n_seeds, seeding=seeding)
     label = partial(growing.grow, n_seeds=n_seeds, seeding=seeding, random_state=random_state)
-    return _on_divided_extent(seen, checked_divisions(divisions, 2), Grid.of, label)
+    return _on_divided_extent(prepared, checked_divisions(divisions, 2), Grid.of, label)
 
 
 Density = Callable[[Floats, Lattice, Floats | None], tuple[Grid, np.ndarray]]
 
 
 def _on_divided_extent(
-    seen: Survey, divisions: Ints, density: Density, label_cells: Callable[[Grid], Ints]
-) -> list[Found]:
-    data, projection = seen.data, seen.extent.projection()
+    prepared: PreparedInput, divisions: Ints, density: Density, label_cells: Callable[[Grid], Ints]
+) -> list[ProjectedRegions]:
+    data, projection = prepared.data, prepared.extent.projection()
     corners = data.reduce(partial(_corners, projection), np.vstack, "Measuring the extent")
     low, high = corners.min(axis=0), corners.max(axis=0)
     # The outermost points must lie inside their cells, and no round share of the way on a line.
@@ -82,14 +82,18 @@ def _on_divided_extent(
     densest_first = np.argsort(-grid.weight, kind="stable")
     labels, first = np.unique(label[densest_first], return_index=True)
     peaks = lattice.centres(grid.cells[densest_first[first[labels >= 0]]])
-    return [Found.of(outlines(grid.cells, label, len(peaks)), peaks, lattice, projection, near)]
+    return [
+        ProjectedRegions.of(
+            outlines(grid.cells, label, len(peaks)), peaks, lattice, projection, near
+        )
+    ]
 
 
 def _as_points(projection: Projection, points: Points) -> tuple[Floats, Floats | None]:
     if points.areas is not None:
         total = points.weights.sum()
         xy, people, _ = Patches.of(points, projection).samples(total / _AREA_SAMPLES)
-        return xy, exact(people, total)
+        return xy, round_for_exact_sums(people, total)
     points = points if points.weight is None else points.take(points.weight > 0)
     return in_plane(points, projection), points.weight
 

@@ -60,7 +60,7 @@ def checked_result(result: object) -> tuple[gpd.GeoDataFrame, Kind | None]:
     return result.rename(columns=full) if from_shapefile else result, kind_of(result)
 
 
-def counted(values: Floats) -> np.ndarray:
+def as_int_if_whole(values: Floats) -> np.ndarray:
     """Totals as integers, where they all are whole."""
     whole = bool((values % 1 == 0).all() and (values < 2**53).all())
     return values.astype(np.int64) if whole else values

@@ -12,7 +12,7 @@ from geogrid import readers
 from geogrid.base.arrays import Ints, Shapes
 from geogrid.base.errors import InputError
 from geogrid.base.summary import Summary
-from geogrid.dataset.survey import is_partitioned
+from geogrid.dataset.inputs import is_partitioned
 from geogrid.points import USER, Points
 from geogrid.polygons.locate import Locator
 from geogrid.readers import Source

@@ -47,7 +47,7 @@ class Colouring(NamedTuple):
 def colouring(result: gpd.GeoDataFrame, kind: Kind | None) -> Colouring:
     """Choose the colours for a result."""
     if kind == "zones":
-        return Colouring(_apart(np.asarray(result.geometry.array)), DISTINCT)
+        return Colouring(_colour_graph(np.asarray(result.geometry.array)), DISTINCT)
     if kind == "places" and "role" in result:
         role = result["role"].map({"home": 0, "work": 1}).fillna(2).to_numpy(np.int64)
         return Colouring(role, tuple(ROLES.values()), "Places", ("Home", "Work", "Other"), "role")
@@ -81,22 +81,22 @@ def _graduated(
     )
 
 
-def _apart(polygons: Shapes) -> Ints:
+def _colour_graph(polygons: Shapes) -> Ints:
     """Colour so that neighbours differ. Those with the fewest neighbours left go last."""
     west, south, east, north = shapely.bounds(polygons).T
-    hair = 1e-6 * np.nanmedian(np.hypot(east - west, north - south)) if len(polygons) else 0
-    beside: list[set[int]] = [set() for _ in polygons]
-    for a, b in shapely.STRtree(polygons).query(polygons, "dwithin", hair).T.tolist():
-        beside[a] |= {b} - {a}
-    degree, order = np.array([len(others) for others in beside], float), []
+    tolerance = 1e-6 * np.nanmedian(np.hypot(east - west, north - south)) if len(polygons) else 0
+    neighbours: list[set[int]] = [set() for _ in polygons]
+    for a, b in shapely.STRtree(polygons).query(polygons, "dwithin", tolerance).T.tolist():
+        neighbours[a] |= {b} - {a}
+    degree, order = np.array([len(others) for others in neighbours], float), []
     for _ in polygons:
         order.append(int(degree.argmin()))
-        degree[list(beside[order[-1]])] -= 1
+        degree[list(neighbours[order[-1]])] -= 1
         degree[order[-1]] = np.inf
     colour, used = np.full(len(polygons), -1), np.zeros(len(DISTINCT))
     used[6:] = len(polygons)  # The darker ones are a reserve.
     for zone in reversed(order):
-        taken = np.isin(np.arange(len(DISTINCT)), colour[list(beside[zone])])
+        taken = np.isin(np.arange(len(DISTINCT)), colour[list(neighbours[zone])])
         colour[zone] = np.where(taken, np.inf, used).argmin()
         used[colour[zone]] += 1
     return colour

@@ -7,16 +7,16 @@ import numpy as np
 
 from geogrid.base.errors import InputError
 from geogrid.base.units import Length
-from geogrid.dataset.survey import survey
+from geogrid.dataset.inputs import survey
 from geogrid.readers import Source
 from geogrid.readers.options import ReadOptions
 from geogrid.zones.area import Boundary, padded_hull
-from geogrid.zones.measure import Setting, Zoning, realise
+from geogrid.zones.drawing import Zoning, ZoningProblem, draw_and_count
 from geogrid.zones.people import gather
-from geogrid.zones.plan import ROUNDING, Plan, evened, least_zones, plan_zones
-from geogrid.zones.report import tabulate
+from geogrid.zones.plan import ROUNDING, Plan, balance_by_area, least_zones, plan_zones
 from geogrid.zones.request import Request
 from geogrid.zones.sites import Sites
+from geogrid.zones.table import tabulate
 
 _CELLS_BALANCE = 8e-4
 
@@ -81,24 +81,30 @@ def make_zones(
     request = Request.of(
         n_zones, capacity, method, spread, range, divisions, has_sites=sites is not None
     )
-    seen = survey(source, weight, options)
-    head, summary, projection = seen.data.head, seen.data.summary, seen.extent.projection()
+    prepared = survey(source, weight, options)
+    head, summary, projection = (
+        prepared.data.head,
+        prepared.data.summary,
+        prepared.extent.projection(),
+    )
     edge = None if boundary is None else Boundary.read(boundary, head, projection, summary)
-    existing = Sites.none() if sites is None else Sites.read(sites, seen, projection)
-    people = gather(seen, projection, edge, request.spread)
+    existing = Sites.none() if sites is None else Sites.read(sites, prepared, projection)
+    people = gather(prepared, projection, edge, request.spread)
     area = (
-        edge.around(people.exact)
+        edge.around(people.positions)
         if edge
         else padded_hull(np.vstack([people.hull, existing.xy]), projection)
     )
     inside = method == "compact" or edge is not None
-    setting = Setting(seen, projection, people, existing, area, request.range or np.inf, inside)
+    problem = ZoningProblem(
+        prepared, projection, people, existing, area, request.range or np.inf, inside
+    )
     least = least_zones(people, existing, request, projection)
-    plan, zoning = _settled(setting, request, least)
+    plan, zoning = _settled(problem, request, least)
     summary.say(
         f"Zones are cut by the {method} method.", method=method, projection=projection.crs.srs
     )
-    if edge is None and zoning.held.n_points[-1]:
+    if edge is None and zoning.counts.n_points[-1]:
         raise InputError(
             f"The zones cross the edge of {head.crs.name}. Reproject the input to WGS84."
         )
@@ -107,18 +113,18 @@ def make_zones(
             f"No way was found to keep {least:,} zones within the capacity, so it takes {added:,}"
             " more."
         )
-    return summary.attach(tabulate(plan, zoning, setting))
+    return summary.attach(tabulate(plan, zoning, problem))
 
 
-def _settled(setting: Setting, request: Request, least: int) -> tuple[Plan, Zoning]:
+def _settled(problem: ZoningProblem, request: Request, least: int) -> tuple[Plan, Zoning]:
     """Plan and count. Where the count differs from the plan, it has the last word."""
-    people, sites = setting.people, setting.sites
+    people, sites = problem.people, problem.sites
     while True:
         plan = plan_zones(people, sites, request, least)
-        zoning = realise(plan, setting)
+        zoning = draw_and_count(plan, problem)
         if people.whole is not None and people.patches is not None:
-            plan, zoning = _corrected(plan, zoning, setting)
-        if (zoning.held.weight[:-1] <= plan.capacity * (1 + 10 * ROUNDING)).all():
+            plan, zoning = _corrected(plan, zoning, problem)
+        if (zoning.counts.weight[:-1] <= plan.capacity * (1 + 10 * ROUNDING)).all():
             return plan, zoning
         if not request.capacity:
             raise InputError(
@@ -127,11 +133,11 @@ def _settled(setting: Setting, request: Request, least: int) -> tuple[Plan, Zoni
         least = len(plan.load) + 1
 
 
-def _corrected(plan: Plan, zoning: Zoning, setting: Setting) -> tuple[Plan, Zoning]:
+def _corrected(plan: Plan, zoning: Zoning, problem: ZoningProblem) -> tuple[Plan, Zoning]:
     """Cells only stand for their points. If the count shows a zone off, correct for that."""
 
     def miss(state: tuple[Plan, Zoning]) -> tuple[float, float]:
-        load = state[1].held.weight[:-1]
+        load = state[1].counts.weight[:-1]
         return (
             np.maximum(load - plan.capacity, 0).sum(),
             np.abs(load - plan.load).max() / load.mean(),
@@ -142,10 +148,10 @@ def _corrected(plan: Plan, zoning: Zoning, setting: Setting) -> tuple[Plan, Zoni
     for _ in (1, 2, 3):
         if miss(best) < (0, _CELLS_BALANCE):
             break
-        error += last[1].held.weight[:-1] - last[0].load
-        again = evened(plan, setting.people, setting.sites.capacity is None, error)
+        error += last[1].counts.weight[:-1] - last[0].load
+        again = balance_by_area(plan, problem.people, problem.sites.capacity is None, error)
         if again is plan:  # Its borders cannot be moved, so another count would show the same.
             break
-        last = again, realise(again, setting)
+        last = again, draw_and_count(again, problem)
         best = min(best, last, key=miss)
     return best

@@ -65,8 +65,8 @@ class Boundary(NamedTuple):
         edge = xy[near | (label < 0)]
         if len(edge) == 0:
             return self.shape
-        reach = shapely.distance(shapely.points(edge), self.shape) + 1e-3
-        squares = shapely.box(*(edge - reach[:, None]).T, *(edge + reach[:, None]).T)
+        radius = shapely.distance(shapely.points(edge), self.shape) + 1e-3
+        squares = shapely.box(*(edge - radius[:, None]).T, *(edge + radius[:, None]).T)
         return shapely.union_all([self.shape, *squares])
 
 

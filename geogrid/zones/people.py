@@ -12,9 +12,9 @@ from geogrid.base.limits import MAX_SPREAD_POINTS
 from geogrid.cluster.balanced.locations import Locations
 from geogrid.cluster.density.scale import Sample
 from geogrid.dataset.binning import in_plane
-from geogrid.dataset.survey import Survey
+from geogrid.dataset.inputs import PreparedInput
 from geogrid.earth.projection import Projection
-from geogrid.grid import Lattice, bin_points, exact, link_within
+from geogrid.grid import Lattice, bin_points, link_within, round_for_exact_sums
 from geogrid.points import Points
 from geogrid.polygons.patches import Patches
 from geogrid.zones.area import Boundary, hull_vertices
@@ -36,7 +36,7 @@ class People(NamedTuple):
         Locations that cannot be divided, or cells that stand for many points.
     patches
         The areas that people are spread over, or the ground that each of those cells covers.
-    exact
+    positions
         The distinct positions of the points, where they are all known.
     hull
         Positions whose hull holds every row of the input.
@@ -44,7 +44,7 @@ class People(NamedTuple):
 
     whole: Locations | None
     patches: Patches | None
-    exact: Floats
+    positions: Floats
     hull: Floats
 
     @property
@@ -60,14 +60,14 @@ class People(NamedTuple):
             return self.whole
         assert self.patches is not None
         xy, people, _ = self.patches.samples(self.total / (_SAMPLES_PER_ZONE * max(n_zones, 30)))
-        return Locations.of(xy, exact(people, self.total))[0]
+        return Locations.of(xy, round_for_exact_sums(people, self.total))[0]
 
 
 def gather(
-    seen: Survey, projection: Projection, boundary: Boundary | None, spread: float | None
+    prepared: PreparedInput, projection: Projection, boundary: Boundary | None, spread: float | None
 ) -> People:
     """Collect the people of an input who are inside the boundary."""
-    data = seen.data
+    data = prepared.data
     if data.head.areas is not None:
         if spread:
             raise InputError("--spread is for points. These people are already spread over areas.")
@@ -76,7 +76,7 @@ def gather(
         corners = shapely.get_coordinates(shapely.convex_hull(empty.geometry()))
         return people._replace(
             hull=np.vstack(
-                [people.hull, projection.take_in(corners[:, 0], corners[:, 1], empty.crs)]
+                [people.hull, projection.from_crs(corners[:, 0], corners[:, 1], empty.crs)]
             )
         )
     if not data.in_memory:
@@ -84,7 +84,7 @@ def gather(
         if sample.n_distinct > GATHERED_LOCATIONS:
             if spread:
                 raise _too_many_to_spread()
-            return _sketched(seen, projection, boundary, sample)
+            return _sketched(prepared, projection, boundary, sample)
     step = partial(_locations, projection, None if spread else boundary)
     found, hull = data.reduce(step, _merge_locations, "Projecting")
     if spread:
@@ -150,14 +150,16 @@ def _sample(points: Points) -> Sample:
 
 
 def _sketched(
-    seen: Survey, projection: Projection, boundary: Boundary | None, sample: Sample
+    prepared: PreparedInput, projection: Projection, boundary: Boundary | None, sample: Sample
 ) -> People:
     cuts = Cuts.of(projection.forward(*sample.X[:_STRETCHES].T))
-    sketch = seen.data.reduce(partial(_sketch, projection, boundary, cuts), Sketch.merge, "Binning")
+    sketch = prepared.data.reduce(
+        partial(_sketch, projection, boundary, cuts), Sketch.merge, "Binning"
+    )
     if not sketch.sums.any():
         raise _nobody_inside()
     cells, boxes = sketch.cells()
-    seen.data.summary.say(f"The points are summed up in {len(cells.X):,} cells.")
+    prepared.data.summary.say(f"The points are summed up in {len(cells.X):,} cells.")
     return People(cells, boxes, np.empty((0, 2)), sketch.hull)
 
 

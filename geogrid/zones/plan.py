@@ -10,7 +10,7 @@ from geogrid.base.errors import InputError
 from geogrid.base.limits import MAX_ZONES
 from geogrid.base.units import amount_text
 from geogrid.cluster.balanced.compact import power_partition
-from geogrid.cluster.balanced.even_cells import Tiling, checked_grid_size, grid_partition
+from geogrid.cluster.balanced.even_grid import Tiling, checked_grid_size, grid_partition
 from geogrid.cluster.balanced.locations import Locations, require_enough
 from geogrid.cluster.balanced.power import Diagram
 from geogrid.earth.projection import Projection
@@ -41,7 +41,7 @@ class Plan(NamedTuple):
     locations: Locations
     label: Ints
     shape: Diagram | Tiling
-    shaped: Ints
+    zone_of_part: Ints
     heavy: Ints
     load: Floats
     capacity: Floats
@@ -153,35 +153,43 @@ def _plan(people: People, sites: Sites, request: Request, k: int) -> Plan:
     heavy = locations.heavy(k) if even else np.empty(0, np.int64)
     label = np.full(len(locations.X), -1)
     label[heavy] = _zones_for(locations.X[heavy], sites, k)
-    light, shaped = label < 0, np.setdiff1d(np.arange(k), label)
+    light, zone_of_part = label < 0, np.setdiff1d(np.arange(k), label)
     rest = locations.take(light) if len(heavy) else locations
     shape: Diagram | Tiling
     if request.method == "grid":
-        shape = _on_grid(rest, len(shaped), checked_grid_size(request.divisions, k))
-        label[light] = shaped[shape.label]
+        shape = _on_grid(rest, len(zone_of_part), checked_grid_size(request.divisions, k))
+        label[light] = zone_of_part[shape.label]
     else:
-        limits = capacity[shaped] if even else _limits(capacity, locations)
+        limits = capacity[zone_of_part] if even else _limits(capacity, locations)
         # Areas and cells are evened out exactly afterwards, so a rough fit will do.
         rough = people.patches is not None and not len(heavy)
-        fixed = sites.xy[shaped[shaped < len(sites.xy)]]
+        fixed = sites.xy[zone_of_part[zone_of_part < len(sites.xy)]]
         found, shape = power_partition(
-            rest, len(shaped), clearance(rest.X), sites=fixed, limits=limits, even=even, rough=rough
+            rest,
+            len(zone_of_part),
+            clearance(rest.X),
+            sites=fixed,
+            limits=limits,
+            even=even,
+            rough=rough,
         )
-        label[light] = shaped[found]
-    plan = Plan(locations, label, shape, shaped, heavy, sums(label, locations.weight, k), capacity)
-    return plan if people.patches is None else evened(plan, people, even)
+        label[light] = zone_of_part[found]
+    plan = Plan(
+        locations, label, shape, zone_of_part, heavy, sums(label, locations.weight, k), capacity
+    )
+    return plan if people.patches is None else balance_by_area(plan, people, even)
 
 
-def evened(plan: Plan, people: People, even: bool, error: Floats | float = 0.0) -> Plan:
+def balance_by_area(plan: Plan, people: People, even: bool, error: Floats | float = 0.0) -> Plan:
     """Settle the borders on the areas themselves. ``error`` is what they are known to miscount."""
-    from geogrid.zones.by_area import even_out
+    from geogrid.zones.area_balance import balance_prices
 
     assert people.patches is not None
     if not isinstance(plan.shape, Diagram) or len(plan.heavy) or len(plan.load) == 1:
         return plan
     target = np.full(len(plan.load), plan.load.mean()) if even else _under_capacity(plan)
     target *= people.total / target.sum()
-    shape, load = even_out(people.patches, plan.shape, target - error)
+    shape, load = balance_prices(people.patches, plan.shape, target - error)
     return plan._replace(shape=shape, load=load + error)
 
 
@@ -200,9 +208,9 @@ def _limits(capacity: Floats, locations: Locations) -> Floats:
     if not new.any():
         return capacity
     share = max(total / len(capacity), (total - capacity[~new].sum()) / new.sum())
-    lumps = locations.weight.max() * (np.ptp(locations.weight) > 0)
+    slack = locations.weight.max() * (np.ptp(locations.weight) > 0)
     return np.where(
-        new, np.ceil(share / locations.weight.min()) * locations.weight.min() + lumps, capacity
+        new, np.ceil(share / locations.weight.min()) * locations.weight.min() + slack, capacity
     )
 
 

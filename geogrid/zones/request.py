@@ -5,7 +5,7 @@ from typing import NamedTuple
 from geogrid.base.errors import InputError, positive_number, whole_number
 from geogrid.base.limits import MAX_ZONES
 from geogrid.base.units import Length, metres
-from geogrid.cluster.balanced.even_cells import checked_grid_size
+from geogrid.cluster.balanced.even_grid import checked_grid_size
 
 
 class Request(NamedTuple):

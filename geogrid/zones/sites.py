@@ -12,12 +12,12 @@ from geogrid.base.limits import MAX_ZONES
 from geogrid.base.summary import Summary
 from geogrid.base.units import count_text, length_text, list_text
 from geogrid.dataset.binning import in_plane
-from geogrid.dataset.survey import Survey
+from geogrid.dataset.inputs import PreparedInput
 from geogrid.dataset.weights import amounts
 from geogrid.earth.projection import FAR_APART, Projection
 from geogrid.grid import link_within
 from geogrid.readers import Source
-from geogrid.readers.table.names import squeezed, words
+from geogrid.readers.table.names import normalise_name, words
 from geogrid.zones.area import read_beside
 
 SAME_LOCATION = 0.01
@@ -40,15 +40,15 @@ class Sites(NamedTuple):
         return cls(np.empty((0, 2)), np.empty((0, 2)), None, pd.DataFrame())
 
     @classmethod
-    def read(cls, source: Source, seen: Survey, projection: Projection) -> "Sites":
+    def read(cls, source: Source, prepared: PreparedInput, projection: Projection) -> "Sites":
         """Read sites. Those at one position become one, with their capacities added."""
-        summary = seen.data.summary
-        points = read_beside(source, seen.data.head, summary, "The sites", "Point")
+        summary = prepared.data.summary
+        points = read_beside(source, prepared.data.head, summary, "The sites", "Point")
         if points.areas is not None:
             raise InputError("--sites must hold points, but it has polygons.")
         order = np.lexsort((points.y, points.x))
         xy = in_plane(points, projection)
-        if (away := seen.extent.distance_to(*points.lonlat)) > FAR_APART:
+        if (away := prepared.extent.distance_to(*points.lonlat)) > FAR_APART:
             raise InputError(
                 f"The nearest of the --sites is {length_text(away)} from anyone. Are their"
                 " coordinates swapped, or in another CRS?"
@@ -67,14 +67,14 @@ class Sites(NamedTuple):
             capacity = sums(position, amounts(rows[column], "capacity"), len(first))
             rows = rows.drop(columns=column)
         coordinates = [
-            name for name in rows if squeezed(name) in ("lon", "lat", "longitude", "latitude")
+            name for name in rows if normalise_name(name) in ("lon", "lat", "longitude", "latitude")
         ]
         rows = _one_row_each(rows.drop(columns=coordinates).reset_index(drop=True), position)
         return cls(floats(xy[first]), np.column_stack(points.lonlat)[first], capacity, rows)
 
 
 def _capacity_column(rows: pd.DataFrame, summary: Summary) -> str | None:
-    found = [name for name in rows if squeezed(name) == "capacity"]
+    found = [name for name in rows if normalise_name(name) == "capacity"]
     found = found or [name for name in rows if {"capacity", "cap"} & set(words(str(name)))]
     if len(found) > 1:
         raise InputError(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geogrid.base.arrays import Floats, floats, kernel, ranks
+from geogrid.base.arrays import Floats, floats, kernel, search_sorted
 from geogrid.cluster.balanced.locations import Locations, curve_positions
 from geogrid.polygons.patches import Patches
 from geogrid.zones.area import hull_vertices
@@ -63,7 +63,7 @@ class Sketch(NamedTuple):
 
 @kernel
 def _add_up(xy: Floats, weight: Floats, places: Floats, cuts: Floats) -> Floats:
-    cell = ranks(cuts, places)
+    cell = search_sorted(cuts, places)
     for i in range(len(xy)):
         stretch = cell[i] - 1
         along = (places[i] - cuts[stretch]) / (cuts[stretch + 1] - cuts[stretch])

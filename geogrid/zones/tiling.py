@@ -4,11 +4,11 @@ import numpy as np
 import shapely
 
 from geogrid.base.arrays import Floats, Ints, Shapes, floats
-from geogrid.cluster.balanced.even_cells import Tiling
+from geogrid.cluster.balanced.even_grid import Tiling
 from geogrid.cluster.balanced.power import Diagram
 from geogrid.grid import link_within
 from geogrid.polygons.clipping import power_cell
-from geogrid.polygons.edges import gathered, polygon_parts
+from geogrid.polygons.edges import collect_by_label, polygon_parts
 from geogrid.polygons.locate import Locator
 from geogrid.zones.plan import Plan, clearance
 
@@ -18,28 +18,30 @@ def tile(plan: Plan, area: shapely.Geometry) -> Shapes:
     frame = np.reshape(area.bounds, (2, 2))
     pockets = _cells(Diagram(plan.locations.X, np.zeros(len(plan.label))), plan.heavy, frame)
     if isinstance(plan.shape, Diagram):
-        zones = _cells(plan.shape, np.arange(len(plan.shaped)), frame)
+        zones = _cells(plan.shape, np.arange(len(plan.zone_of_part)), frame)
     else:
-        zones = _joined_boxes(plan.shape, frame)
+        zones = _dissolve_boxes(plan.shape, frame)
     lines = shapely.union_all(shapely.boundary(np.array([*pockets, *zones, area])))
     faces, _ = polygon_parts(np.array([shapely.polygonize(shapely.get_parts(lines))]))
     faces = faces[shapely.area(faces) > 1e-8 * shapely.length(faces)]
     inner = shapely.get_coordinates(shapely.point_on_surface(faces))
     if isinstance(plan.shape, Diagram):
-        label = plan.shaped[plan.shape.label(inner)]
+        label = plan.zone_of_part[plan.shape.label(inner)]
     else:
-        label = plan.shaped[_locate(zones, inner)]
+        label = plan.zone_of_part[_locate(zones, inner)]
     pocket = _locate(pockets, inner)
     label[pocket >= 0] = plan.label[plan.heavy[pocket[pocket >= 0]]]
     label[_locate(np.array([area]), inner) < 0] = -1
-    return np.array([_dissolved(zone) for zone in gathered(faces, label, len(plan.load))], object)
+    return np.array(
+        [_dissolve(zone) for zone in collect_by_label(faces, label, len(plan.load))], object
+    )
 
 
 def _locate(polygons: Shapes, xy: Floats) -> Ints:
     return Locator.of(polygons).find(*xy.T)[0]
 
 
-def _dissolved(faces: shapely.Geometry) -> shapely.Geometry:
+def _dissolve(faces: shapely.Geometry) -> shapely.Geometry:
     return (
         shapely.union_all(shapely.get_parts(faces))
         if shapely.get_num_geometries(faces) > 1
@@ -64,12 +66,12 @@ def _cells(diagram: Diagram, which: Ints, frame: Floats) -> Shapes:
     return np.array([shapely.Polygon(ring if len(ring) > 2 else None) for ring in rings], object)
 
 
-def _joined_boxes(tiling: Tiling, frame: Floats) -> Shapes:
+def _dissolve_boxes(tiling: Tiling, frame: Floats) -> Shapes:
     """Each cluster's boxes as one geometry. Those on the rim of the grid reach beyond the frame."""
     low, high = tiling.boxes[:, :2], tiling.boxes[:, 2:]
     low = np.where(low == low.min(axis=0), np.minimum(low, frame[0]) - 1, low)
     high = np.where(high == high.max(axis=0), np.maximum(high, frame[1]) + 1, high)
-    boxes = gathered(
+    boxes = collect_by_label(
         shapely.box(*low.T, *high.T), tiling.box_label, int(tiling.box_label.max()) + 1
     )
-    return np.array([_dissolved(cluster) for cluster in boxes], object)
+    return np.array([_dissolve(cluster) for cluster in boxes], object)

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 import shapely
 
-from geogrid.polygons.edges import pin
-from geogrid.polygons.locate import Locator, Shortcut
+from geogrid.polygons.edges import add_vertices_near
+from geogrid.polygons.locate import Locator, RasterLocator
 
 
 def jagged(seed):
@@ -18,7 +18,7 @@ def jagged(seed):
 
 
 @pytest.mark.parametrize("seed", range(4))
-@pytest.mark.parametrize("kind", [Locator, Shortcut])
+@pytest.mark.parametrize("kind", [Locator, RasterLocator])
 def test_points_are_located_as_geos_does(seed, kind):
     polygons = jagged(seed)
     xy = np.vstack(
@@ -38,6 +38,6 @@ def test_points_are_located_as_geos_does(seed, kind):
 
 def test_both_sides_of_an_edge_get_the_same_pins():
     polygons = shapely.polygons([[(0, 0), (7, 3), (0, 9)], [(7, 3), (0, 0), (8, -5)]])
-    pinned = pin(polygons, np.array([[2.33, 1.0], [4.67, 2.0], [1, 5]]), 0.01)
+    pinned = add_vertices_near(polygons, np.array([[2.33, 1.0], [4.67, 2.0], [1, 5]]), 0.01)
     assert shapely.get_num_coordinates(pinned).tolist() == [6, 6]
     assert shapely.coverage_is_valid(pinned)

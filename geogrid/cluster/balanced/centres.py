@@ -29,45 +29,45 @@ def place_centres(people: Locations, sites: Floats, low: Floats, high: Floats) -
     if len(sites) == k:
         return Placement(np.inf, sites.copy(), np.zeros(k + 1))
     random = np.random.default_rng(0)
-    cells = people.coarsened(16 * k)
+    cells = people.coarsen(16 * k)
     # Many zones average out their luck, so they need fewer starts.
     starts = int(np.clip(1500 * (1 + 2 * (np.ptp(people.weight) > 0)) / k**1.3, 1, 48))
     placements = [_start(cells, sites, k, random) for _ in range(starts)]
     for stage, (per_zone, rounds, survivors) in enumerate(_STAGES):
         progress.report("Placing stations", stage / len(_STAGES))
-        cells = people.coarsened(per_zone * k)
+        cells = people.coarsen(per_zone * k)
         placements = [
-            _improve(cells, one, len(sites), low, high, rounds, _OVERSHOOT) for one in placements
+            _lloyd(cells, one, len(sites), low, high, rounds, _OVERSHOOT) for one in placements
         ]
         placements.sort(key=lambda placement: placement.cost)
         del placements[max(1, round(survivors * len(placements))) :]
     return placements[0]
 
 
-def settle(
+def converge_on_points(
     people: Locations, placement: Placement, n_fixed: int, low: Floats, high: Floats
 ) -> Placement:
     """Where points are few, go on until each free centre is the centroid of its own points."""
     if len(people.X) > _SMALL or n_fixed == len(low):
         return placement
-    return _improve(people, placement, n_fixed, low, high, 200 if len(low) < 100 else 10, 1.0)
+    return _lloyd(people, placement, n_fixed, low, high, 200 if len(low) < 100 else 10, 1.0)
 
 
-def _improve(
+def _lloyd(
     cells: Locations,
     placement: Placement,
     n_fixed: int,
     low: Floats,
     high: Floats,
     rounds: int,
-    stride: float,
+    step_factor: float,
 ) -> Placement:
     centres, prices, cost = placement.centres.copy(), placement.prices.copy(), np.inf
     for left in range(rounds, 0, -1):
         plan = transport(*cells, centres, prices, low, high)
         before = cost
-        cost = _recentre(cells.X, *plan, centres, n_fixed, stride if left > 1 else 1.0)
-        if stride == 1 and cost >= before * (1 - 1e-14):
+        cost = _recentre(cells.X, *plan, centres, n_fixed, step_factor if left > 1 else 1.0)
+        if step_factor == 1 and cost >= before * (1 - 1e-14):
             break
     return Placement(cost, centres, prices)
 
@@ -81,9 +81,9 @@ def _start(cells: Locations, sites: Floats, k: int, random: np.random.Generator)
     return Placement(np.inf, floats(np.vstack([sites, centres[~taken]])), np.zeros(k + 1))
 
 
-def _bisect(X: Floats, weight: Floats, luck: Floats) -> Floats:
+def _bisect(X: Floats, weight: Floats, draws: Floats) -> Floats:
     """Halve all parts at once, each across a direction near that of its greatest spread."""
-    k = len(luck)
+    k = len(draws)
     z = X[:, 0] + 1j * X[:, 1]
     # Each cell's part, named by the first zone in it, and the number of zones in each part.
     part, zones = np.zeros(len(X), np.int64), np.append(k, np.zeros(k - 1, np.int64))
@@ -92,19 +92,19 @@ def _bisect(X: Floats, weight: Floats, luck: Floats) -> Floats:
         centroid = _complex_sums(part, weight * z, k) / mass
         if zones.max() == 1:
             # A part that whole points left empty starts on a point of its own.
-            centroid = np.where(mass > 1e-300, centroid, z[(luck[:, 0] * len(z)).astype(int)])
+            centroid = np.where(mass > 1e-300, centroid, z[(draws[:, 0] * len(z)).astype(int)])
             return np.column_stack([centroid.real, centroid.imag])
-        first = np.clip(np.rint(zones * (0.3 + 0.4 * luck[:, 0])), 1, zones - 1).astype(np.int64)
+        first = np.clip(np.rint(zones * (0.3 + 0.4 * draws[:, 0])), 1, zones - 1).astype(np.int64)
         first[zones < 2] = zones[zones < 2]
         off_centre = z - centroid[part]
-        angle = np.angle(_complex_sums(part, weight * off_centre**2, k)) / 2 + 2 * luck[:, 1] - 1
+        angle = np.angle(_complex_sums(part, weight * off_centre**2, k)) / 2 + 2 * draws[:, 1] - 1
         order = np.lexsort(((off_centre * np.exp(-1j * angle)[part]).real, part))
         z, weight, part = z[order], weight[order], part[order]
         share = (np.cumsum(weight) - weight / 2 - (np.cumsum(mass) - mass)[part]) / mass[part]
         part = part + first[part] * ((share * zones[part] > first[part]) & (zones[part] > 1))
         cut = np.flatnonzero(zones > 1)
         zones[cut + first[cut]], zones[cut] = zones[cut] - first[cut], first[cut]
-        luck = np.roll(luck, 1, axis=0)
+        draws = np.roll(draws, 1, axis=0)
 
 
 def _complex_sums(part: Ints, values: np.ndarray, k: int) -> np.ndarray:
@@ -113,22 +113,28 @@ def _complex_sums(part: Ints, values: np.ndarray, k: int) -> np.ndarray:
 
 @kernel
 def _recentre(
-    X: Floats, point: Ints, zone: Ints, amount: Floats, centres: Floats, n_fixed: int, stride: float
+    X: Floats,
+    point: Ints,
+    zone: Ints,
+    amount: Floats,
+    centres: Floats,
+    n_fixed: int,
+    step_factor: float,
 ) -> float:
     """Move free centres towards their centroids. Return the cost if they stood on them."""
-    pull = np.zeros((len(centres), 3))
+    moments = np.zeros((len(centres), 3))
     cost = total = 0.0
     for piece in range(len(point)):
         dx = X[point[piece], 0] - centres[zone[piece], 0]
         dy = X[point[piece], 1] - centres[zone[piece], 1]
-        pull[zone[piece], 0] += amount[piece] * dx
-        pull[zone[piece], 1] += amount[piece] * dy
-        pull[zone[piece], 2] += amount[piece]
+        moments[zone[piece], 0] += amount[piece] * dx
+        moments[zone[piece], 1] += amount[piece] * dy
+        moments[zone[piece], 2] += amount[piece]
         cost += amount[piece] * (dx * dx + dy * dy)
         total += amount[piece]
     for free in range(n_fixed, len(centres)):
-        if pull[free, 2] > 0:
-            cost -= (pull[free, 0] ** 2 + pull[free, 1] ** 2) / pull[free, 2]
-            centres[free, 0] += stride * pull[free, 0] / pull[free, 2]
-            centres[free, 1] += stride * pull[free, 1] / pull[free, 2]
+        if moments[free, 2] > 0:
+            cost -= (moments[free, 0] ** 2 + moments[free, 1] ** 2) / moments[free, 2]
+            centres[free, 0] += step_factor * moments[free, 0] / moments[free, 2]
+            centres[free, 1] += step_factor * moments[free, 1] / moments[free, 2]
     return cost / total

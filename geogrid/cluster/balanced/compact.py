@@ -5,15 +5,15 @@ from numpy.typing import ArrayLike
 
 from geogrid.base import progress
 from geogrid.base.arrays import Floats, Ints, sums
-from geogrid.cluster.balanced.centres import Placement, place_centres, settle
+from geogrid.cluster.balanced.centres import Placement, converge_on_points, place_centres
 from geogrid.cluster.balanced.locations import Locations, checked_locations
 from geogrid.cluster.balanced.power import Diagram, widen_margins
 from geogrid.cluster.balanced.transport import transport
-from geogrid.cluster.balanced.whole import Faults, rebalance, round_plan
+from geogrid.cluster.balanced.whole_points import Faults, rebalance, round_plan
 
 _NO_SITES = np.empty((0, 2))
-_FINER = 6
-_SHAKES = (0, 1e-4, 1e-2, 3e-2, 6e-2, 1e-1)
+_REFINEMENT = 6
+_JITTER_SCALES = (0, 1e-4, 1e-2, 3e-2, 6e-2, 1e-1)
 _FAIR = Faults(0, 0.0, 5e-4)
 
 
@@ -79,13 +79,13 @@ def power_partition(
         people = Locations(people.X, np.ones(len(people.X)))
     total = people.weight.sum()
     low = np.full(k, total / k if even else 0.0)
-    high = low if even else _within_reach(limits, total)
+    high = low if even else _feasible_limits(limits, total)
 
-    placement = _descend(people, place_centres(people, sites, low, high), low, high)
+    placement = _refine_prices(people, place_centres(people, sites, low, high), low, high)
     if even and (people.weight % 1 == 0).all():
         low, high = np.floor(low), np.ceil(high)
         placement.prices[k] = np.sort(placement.prices[:k])[min(int(high.sum() - total), k - 1)]
-    placement = settle(people, placement, len(sites), low, high)
+    placement = converge_on_points(people, placement, len(sites), low, high)
 
     if rough:
         plan = transport(*people, placement.centres, placement.prices, low, high)
@@ -113,9 +113,11 @@ def _best_attempt(
     radius = float(np.ptp(people.X, axis=0).max()) / k
     share = np.full(k, people.weight.sum() / k)
     outcomes = []
-    for attempt, shake in enumerate(_SHAKES, 1):
-        centres = placement.centres + random.normal(size=(k, 2)) * (shake * radius)
-        label, diagram = _whole_points(people, centres, placement.prices, low, high, limits, even)
+    for attempt, jitter in enumerate(_JITTER_SCALES, 1):
+        centres = placement.centres + random.normal(size=(k, 2)) * (jitter * radius)
+        label, diagram = _assign_whole_points(
+            people, centres, placement.prices, low, high, limits, even
+        )
         diagram, margin = widen_margins(people.X, label, diagram, centred=even)
         if margin <= 0:
             label = diagram.label(people.X)
@@ -128,24 +130,24 @@ def _best_attempt(
     return min(outcomes)[3:]
 
 
-def _within_reach(limits: Floats, total: float) -> Floats:
+def _feasible_limits(limits: Floats, total: float) -> Floats:
     """Limits that can hold everyone, so that transport has an answer even if the job has none."""
     limits = np.minimum(limits, total)
     return limits + max(total - limits.sum(), 0) / len(limits)
 
 
-def _descend(people: Locations, placement: Placement, low: Floats, high: Floats) -> Placement:
+def _refine_prices(people: Locations, placement: Placement, low: Floats, high: Floats) -> Placement:
     """Refine the prices on ever finer cells, so that each level has only its borders to mend."""
     n, k = len(people.X), len(low)
-    per_zone = 4 if placement.cost == np.inf else 256 * _FINER
+    per_zone = 4 if placement.cost == np.inf else 256 * _REFINEMENT
     while 2 * per_zone * k < n:
         progress.report("Refining borders", np.log(per_zone) / np.log(n / k))
-        transport(*people.coarsened(per_zone * k), placement.centres, placement.prices, low, high)
-        per_zone *= _FINER
+        transport(*people.coarsen(per_zone * k), placement.centres, placement.prices, low, high)
+        per_zone *= _REFINEMENT
     return placement
 
 
-def _whole_points(
+def _assign_whole_points(
     people: Locations,
     centres: Floats,
     prices: Floats,

@@ -38,7 +38,7 @@ class Locations(NamedTuple):
         """Some of the locations, in their order."""
         return Locations(self.X[np.asarray(which)], self.weight[np.asarray(which)])
 
-    def coarsened(self, n: int) -> "Locations":
+    def coarsen(self, n: int) -> "Locations":
         """The centroids of n runs of equal weight, or the locations if they are fewer."""
         if n >= len(self.X):
             return self

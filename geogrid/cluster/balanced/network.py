@@ -73,13 +73,13 @@ def new_network(X: Floats, weight: Floats, centres: Floats, prices: Floats) -> N
         zone = int(zones[i, 0])
         net.point[i], net.amount[i] = i, weight[i]
         net.next_piece[i], net.first_piece[zone] = net.first_piece[zone], i
-        _stretch(net.box, zone, X[i, 0], X[i, 1])
+        _expand_box(net.box, zone, X[i, 0], X[i, 1])
     return net
 
 
 @kernel
-def list_arcs(net: Network, zone: int, reach: float) -> None:
-    """List the arcs from a zone that may cost no more than ``reach``, and set its horizon."""
+def list_arcs(net: Network, zone: int, max_cost: float) -> None:
+    """List the arcs from a zone that may cost no more than ``max_cost``, and set its horizon."""
     centres, prices, listed = net.centres, net.prices, net.listed
     if net.first_piece[zone] < 0:
         net.horizon[zone] = np.inf
@@ -92,7 +92,7 @@ def list_arcs(net: Network, zone: int, reach: float) -> None:
     x, y = centres[zone, 0], centres[zone, 1]
     left, right = net.box[zone, 0] - x, net.box[zone, 2] - x
     bottom, top = net.box[zone, 1] - y, net.box[zone, 3] - y
-    limit, horizon = max(reach + prices[zone], net.horizon[zone]), np.inf
+    limit, horizon = max(max_cost + prices[zone], net.horizon[zone]), np.inf
     for other in range(len(centres)):
         dx, dy = centres[other, 0] - x, centres[other, 1] - y
         toward = max(dx * left, dx * right) + max(dy * bottom, dy * top)
@@ -110,20 +110,20 @@ def list_arcs(net: Network, zone: int, reach: float) -> None:
 
 
 @kernel
-def move(net: Network, zone: int, piece: int, to: int, amount: float, crumb: float) -> None:
+def move(net: Network, zone: int, piece: int, to: int, amount: float, tolerance: float) -> None:
     """Move some of a piece to another zone; all of it, if only a crumb would be left."""
     point = net.point[piece]
-    whole = net.amount[piece] - amount <= crumb
+    whole = net.amount[piece] - amount <= tolerance
     if whole:
         amount = net.amount[piece]
         _take_out(net, zone, piece)
     else:
         net.amount[piece] -= amount
-    twin = net.first_piece[to] if amount < net.weight[point] - crumb else -1
-    while twin >= 0 and net.point[twin] != point:
-        twin = net.next_piece[twin]
-    if twin >= 0:
-        net.amount[twin] += amount
+    same_point = net.first_piece[to] if amount < net.weight[point] - tolerance else -1
+    while same_point >= 0 and net.point[same_point] != point:
+        same_point = net.next_piece[same_point]
+    if same_point >= 0:
+        net.amount[same_point] += amount
         if whole:
             net.next_piece[piece], net.used[2] = net.used[2], piece
         return
@@ -157,7 +157,7 @@ def _take_out(net: Network, zone: int, piece: int) -> None:
 @kernel
 def _put_in(net: Network, zone: int, piece: int) -> None:
     X, centres, point = net.X, net.centres, net.point[piece]
-    if _stretch(net.box, zone, X[point, 0], X[point, 1]) or net.first_piece[zone] < 0:
+    if _expand_box(net.box, zone, X[point, 0], X[point, 1]) or net.first_piece[zone] < 0:
         net.horizon[zone] = -np.inf
     net.next_piece[piece], net.first_piece[zone] = net.first_piece[zone], piece
     own = squared(X, point, centres, zone)
@@ -194,7 +194,7 @@ def _find_mover(net: Network, zone: int, arc: int) -> None:
 
 
 @kernel
-def _stretch(box: Floats, zone: int, x: float, y: float) -> bool:
+def _expand_box(box: Floats, zone: int, x: float, y: float) -> bool:
     if box[zone, 0] <= x <= box[zone, 2] and box[zone, 1] <= y <= box[zone, 3]:
         return False
     box[zone, 0], box[zone, 2] = min(box[zone, 0], x), max(box[zone, 2], x)

@@ -37,9 +37,9 @@ def widen_margins(
     extent = float(np.ptp(X) + np.ptp(centres))
     # Each proposal is checked on all points, and the borders that it brings into play are added.
     for attempt in range(12):
-        proposal = _opened(borders, prices, extent)
+        proposal = _prices_for_margins(borders, prices, extent)
         if centred and attempt < 3:
-            proposal = _centred(borders, proposal)
+            proposal = _prices_for_midlines(borders, proposal)
         found = _borders(X, label, centres, proposal)
         margin = _margins(found, proposal).min(initial=np.inf)
         if margin > 0:
@@ -72,7 +72,7 @@ def _margins(borders: _Borders, prices: Floats) -> Floats:
     return (extra + prices[other] - prices[zone]) / per_metre
 
 
-def _opened(borders: _Borders, prices: Floats, extent: float) -> Floats:
+def _prices_for_margins(borders: _Borders, prices: Floats, extent: float) -> Floats:
     """Ask for ever wider margins until no prices can give them."""
     for margin in extent * 4.0 ** np.arange(-23, -3):
         trial = prices.copy()
@@ -84,7 +84,7 @@ def _opened(borders: _Borders, prices: Floats, extent: float) -> Floats:
     return prices
 
 
-def _centred(borders: _Borders, prices: Floats) -> Floats:
+def _prices_for_midlines(borders: _Borders, prices: Floats) -> Floats:
     zone, other, extra, per_metre = borders
     spare = extra - 0.5 * max(_margins(borders, prices).min(), 0) * per_metre
     for _ in range(12):

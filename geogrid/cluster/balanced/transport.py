@@ -57,14 +57,14 @@ def transport(
         excess[zone] = load - quota[zone]
         excess[k] -= excess[zone]
         total += load
-    crumb = 1e-10 * total / k
+    tolerance = 1e-10 * total / k
     search = _new_search(k)
     for source in range(k + 1):
-        while excess[source] > crumb:
-            end = _shortest_path(net, search, source, excess, quota, low, high, crumb)
+        while excess[source] > tolerance:
+            end = _shortest_path(net, search, source, excess, quota, low, high, tolerance)
             if end < 0:
                 break
-            _push(net, search, source, end, excess, quota, low, high, crumb)
+            _push(net, search, source, end, excess, quota, low, high, tolerance)
     return _plan(net)
 
 
@@ -92,7 +92,7 @@ def _shortest_path(
     quota: Floats,
     low: Floats,
     high: Floats,
-    crumb: float,
+    tolerance: float,
 ) -> int:
     """Find the nearest node with room, and raise prices so that the path to it costs nothing."""
     prices, sink = net.prices, len(quota)
@@ -111,7 +111,7 @@ def _shortest_path(
             list_arcs(net, node, 2 * (now - distance[node]))
         elif settled[node]:
             continue
-        elif excess[node] < -crumb / (sink + 1):
+        elif excess[node] < -tolerance / (sink + 1):
             end = node
             break
         settled[node] = 1
@@ -121,10 +121,10 @@ def _shortest_path(
         while arc >= (0 if node == sink else -1):
             via = arc
             if node == sink:
-                other, cost = arc, 0.0 if quota[arc] - low[arc] > crumb else np.inf
+                other, cost = arc, 0.0 if quota[arc] - low[arc] > tolerance else np.inf
                 arc -= 1
             elif arc < 0:
-                other, cost = sink, 0.0 if high[node] - quota[node] > crumb else np.inf
+                other, cost = sink, 0.0 if high[node] - quota[node] > tolerance else np.inf
                 arc = -2
             else:
                 other, cost = head[arc], extra[arc]
@@ -156,7 +156,7 @@ def _push(
     quota: Floats,
     low: Floats,
     high: Floats,
-    crumb: float,
+    tolerance: float,
 ) -> None:
     """Send as much along the path as its narrowest step takes."""
     sink, previous, piece = len(quota), search.previous, search.piece
@@ -185,7 +185,7 @@ def _push(
                 before != source and piece[before] >= 0 and not _differ(net, piece[before], moved)
             ):
                 before, moved = previous[before], piece[before]
-            move(net, before, moved, node, amount, crumb)
+            move(net, before, moved, node, amount, tolerance)
         node = before
 
 

@@ -7,10 +7,10 @@ from geogrid.base.arrays import Floats, Ints, Mask, floats, kernel
 from geogrid.base.errors import InputError, positive_number, whole_number
 from geogrid.base.limits import MAX_CLASSIC_CELLS, MAX_DIVISIONS
 from geogrid.cluster.checks import checked_points, checked_weights
-from geogrid.grid import Grid, Lattice, bin_points, exact, neighbours, steps_within
+from geogrid.grid import Grid, Lattice, bin_points, neighbours, round_for_exact_sums, steps_within
 
 DIVISIONS = 160
-_REACH_IN_CELLS = 1.28
+_RADIUS_IN_CELLS = 1.28
 _MOST_LOOKUPS = 200_000_000
 
 
@@ -55,25 +55,25 @@ def ndgc_classic(
     """
     X = checked_points(X)
     divisions = whole_number(divisions, "--divisions", MAX_DIVISIONS)
-    reach = reach_in_cells(divisions, distance)
+    radius = radius_in_cells(divisions, distance)
     weight = checked_weights(weights, len(X))
     lattice = Lattice.dividing(X.min(axis=0), X.max(axis=0), divisions)
     grid, cell = gaussian_density(X, lattice, weight, len(X) if weight is None else weight.sum())
-    return spread_from_centres(grid, reach, noise_density)[cell]
+    return spread_from_centres(grid, radius, noise_density)[cell]
 
 
-def reach_in_cells(divisions: int, distance: float | None) -> float:
+def radius_in_cells(divisions: int, distance: float | None) -> float:
     """The neighbour distance in cells."""
     if distance is None:
-        return _REACH_IN_CELLS
+        return _RADIUS_IN_CELLS
     # Rounded, so that a distance of exactly two cells is not a hair more.
-    reach = round(positive_number(distance, "--distance") * divisions, 9)
-    if reach <= 1:
+    radius = round(positive_number(distance, "--distance") * divisions, 9)
+    if radius <= 1:
         raise InputError(
             f"With --divisions {divisions}, a --distance of {distance:g} leaves no cell a "
-            f"neighbour. It must exceed {1 / divisions:.4g}; try {_REACH_IN_CELLS / divisions:.4g}."
+            f"neighbour. It must exceed {1 / divisions:.4g}; try {_RADIUS_IN_CELLS / divisions:.4g}."
         )
-    return reach
+    return radius
 
 
 def gaussian_density(
@@ -83,19 +83,19 @@ def gaussian_density(
     cells, cell = bin_points(X, *lattice)
     off_centre = (X - lattice.centres(cells)[cell]) / lattice.size
     density = np.exp(-(off_centre**2).sum(axis=1)) * (1 if weight is None else weight)
-    return Grid.summing(cells, cell, exact(density, total)), cell
+    return Grid.summing(cells, cell, round_for_exact_sums(density, total)), cell
 
 
-def spread_from_centres(grid: Grid, reach: float, noise_density: float) -> Ints:
+def spread_from_centres(grid: Grid, radius: float, noise_density: float) -> Ints:
     """Label the cells of a grid of densities."""
     n, dimensions = grid.cells.shape
-    reach = min(reach, float(np.linalg.norm(np.ptp(grid.cells, axis=0))) + 1.5)
-    if n > MAX_CLASSIC_CELLS or max(n, 50) * (2 * reach + 1) ** dimensions > _MOST_LOOKUPS:
+    radius = min(radius, float(np.linalg.norm(np.ptp(grid.cells, axis=0))) + 1.5)
+    if n > MAX_CLASSIC_CELLS or max(n, 50) * (2 * radius + 1) ** dimensions > _MOST_LOOKUPS:
         raise InputError(
-            f"{n:,} cells with neighbours up to {reach:.3g} cells away are too much for the "
+            f"{n:,} cells with neighbours up to {radius:.3g} cells away are too much for the "
             "published NDGC. Lower --divisions or --distance, or use the default method."
         )
-    steps = steps_within(reach, dimensions)
+    steps = steps_within(radius, dimensions)
     near = neighbours(grid.cells, steps)
     threshold = positive_number(noise_density, "--noise-density", or_zero=True)
     noise = (near < 0).all(axis=1) & (grid.weight < threshold)

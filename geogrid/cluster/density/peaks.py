@@ -69,12 +69,12 @@ def ndgc(
     X = checked_points(X)
     weight = checked_weights(weights, len(X))
     min_weight = positive_number(min_weight, "min_weight", or_zero=True)
-    counted = X if weight is None or weight.all() else X[weight > 0]
+    weighted = X if weight is None or weight.all() else X[weight > 0]
     if cell_size is None:
-        cell_size = choose_cell_size(Sample.of(counted), X.shape[1]) or 1.0
+        cell_size = choose_cell_size(Sample.of(weighted), X.shape[1]) or 1.0
     lattice = Lattice.square(positive_number(cell_size, "cell_size"), X.shape[1])
     grid, cell = Grid.of(X, lattice, weight)
-    clusters = find_clusters(grid, len(counted))
+    clusters = find_clusters(grid, len(weighted))
     label = clusters.label[clusters.occupied]
     mass = sums(label, grid.weight, len(clusters.peaks))
     rank = np.argsort(np.argsort(-mass, kind="stable"))
@@ -89,11 +89,13 @@ def find_clusters(grid: Grid, n_points: float) -> Clusters:
     # Where points fall at random, the root of the density varies this much, whatever its height.
     sigma = np.sqrt((_KERNEL @ _KERNEL) ** dimensions) / 2
     floor = _background(density, density[occupied], count)
-    near = neighbours(cells, steps_within(1.1, dimensions))
-    doubt = sigma * _sigmas_of_chance(count, density, occupied, near)
+    adjacent = neighbours(cells, steps_within(1.1, dimensions))
+    min_saddle_depth = sigma * _chance_depth_in_sigmas(count, density, occupied, adjacent)
     above = np.flatnonzero(density > floor)
-    peak = _grow_downhill(density, near, above[np.argsort(-density[above], kind="stable")], doubt)
-    keep = _standing_out(density, near, peak, np.sqrt(floor) + _PEAK_SIGMAS * sigma)
+    peak = _grow_downhill(
+        density, adjacent, above[np.argsort(-density[above], kind="stable")], min_saddle_depth
+    )
+    keep = _significant_cells(density, adjacent, peak, np.sqrt(floor) + _PEAK_SIGMAS * sigma)
     label = np.full(len(cells), -1)
     peaks, label[keep] = np.unique(peak[keep], return_inverse=True)
     return Clusters(cells, label, peaks, occupied)
@@ -128,11 +130,11 @@ def _background(density: Floats, at_points: Floats, count: Floats) -> float:
     return float(min(3 * ground, 0.15 * clusters))
 
 
-def _sigmas_of_chance(
-    count: Floats, density: Floats, occupied: Ints, near: NDArray[np.int32]
+def _chance_depth_in_sigmas(
+    count: Floats, density: Floats, occupied: Ints, adjacent: NDArray[np.int32]
 ) -> Floats:
     """How deep a saddle at each cell could be by chance, in standard deviations of counting."""
-    n, dimensions = count.sum(), near.shape[1] // 2
+    n, dimensions = count.sum(), adjacent.shape[1] // 2
     # The more points there are, the more saddles get a chance to be deep.
     sigmas = max(3.2 + 0.3 * np.log(n / 1000), 2)
     # Points that lie more evenly than at random vary less.
@@ -142,19 +144,21 @@ def _sigmas_of_chance(
     evenness = min((residual**2).sum() / (n * at_random), 1)
     # A thin ridge has few points across it, so chance dents it more than it dents a broad one.
     beside = np.append(density, 0)
-    ridge = sum(density - beside[side] for side in near.T) / np.maximum(density, 1e-300)
+    ridge = sum(density - beside[side] for side in adjacent.T) / np.maximum(density, 1e-300)
     typical_ridge = (ridge[occupied] * count).sum() / n
     return np.asarray(
         sigmas * evenness * (1 + typical_ridge / 2) * (1 + 1.5 * np.maximum(ridge, 0))
     )
 
 
-def _standing_out(density: Floats, near: NDArray[np.int32], peak: Ints, least_root: float) -> Mask:
+def _significant_cells(
+    density: Floats, adjacent: NDArray[np.int32], peak: Ints, least_root: float
+) -> Mask:
     """The cells of high enough peaks, down to each one's foot, that hang together with it."""
     top = np.where(peak >= 0, density[peak], 0)
     high = (np.sqrt(top) >= least_root) & (density >= _FOOT * top)
-    cell, step = np.nonzero((near >= 0) & high[:, None])
-    other = near[cell, step]
+    cell, step = np.nonzero((adjacent >= 0) & high[:, None])
+    other = adjacent[cell, step]
     joined = high[other] & (peak[other] == peak[cell])
     part = components(len(peak), cell[joined], other[joined])
     return np.asarray(high & (part == part[peak]))
@@ -163,29 +167,31 @@ def _standing_out(density: Floats, near: NDArray[np.int32], peak: Ints, least_ro
 @kernel
 def _blur_last_axis(cells: Ints, values: Floats) -> tuple[Ints, Floats, Ints]:
     n, last = len(cells), cells.shape[1] - 1
-    reach = len(_KERNEL) // 2
+    radius = len(_KERNEL) // 2
     moved = np.empty(n, np.int64)
     for i in range(n):
         gap = cells[i, last] - cells[i - 1, last]
         for axis in range(last):
             if cells[i, axis] != cells[i - 1, axis]:
                 gap = len(_KERNEL)
-        moved[i] = moved[i - 1] + min(gap, len(_KERNEL)) if i else reach
-    size = moved[-1] + reach + 1
+        moved[i] = moved[i - 1] + min(gap, len(_KERNEL)) if i else radius
+    size = moved[-1] + radius + 1
     if size > MAX_CELLS:
         return cells[:0], values[:0], moved
     reached, blurred = np.empty((size, last + 1), np.int64), np.zeros(size)
     for i in range(n):
-        for step in range(-reach, reach + 1):
+        for step in range(-radius, radius + 1):
             for axis in range(last):
                 reached[moved[i] + step, axis] = cells[i, axis]
             reached[moved[i] + step, last] = cells[i, last] + step
-            blurred[moved[i] + step] += values[i] * _KERNEL[reach + step]
+            blurred[moved[i] + step] += values[i] * _KERNEL[radius + step]
     return reached, blurred, moved
 
 
 @kernel
-def _grow_downhill(density: Floats, near: NDArray[np.int32], order: Ints, doubt: Floats) -> Ints:
+def _grow_downhill(
+    density: Floats, adjacent: NDArray[np.int32], order: Ints, min_saddle_depth: Floats
+) -> Ints:
     """Visit cells from the densest down, and return the peak of each one's cluster.
 
     Where two clusters meet, the lower joins the higher unless the saddle is deep. Once a deep
@@ -195,11 +201,11 @@ def _grow_downhill(density: Floats, near: NDArray[np.int32], order: Ints, doubt:
     apart = np.zeros(len(density), np.bool_)
     for cell in order:
         uphill, saddle = cell, density[cell]
-        for other in near[cell]:
+        for other in adjacent[cell]:
             if other >= 0 and parent[other] >= 0 and density[other] >= density[uphill]:
                 uphill = other
         parent[cell] = uphill
-        for other in near[cell]:
+        for other in adjacent[cell]:
             if other < 0 or parent[other] < 0:
                 continue
             lower, higher = find_root(parent, cell), find_root(parent, int(other))
@@ -208,7 +214,7 @@ def _grow_downhill(density: Floats, near: NDArray[np.int32], order: Ints, doubt:
             if apart[lower] or (not apart[higher] and density[lower] > density[higher]):
                 lower, higher = higher, lower
             top = density[lower]
-            if saddle < _SHALLOW * top and np.sqrt(top) - np.sqrt(saddle) > doubt[cell]:
+            if saddle < _SHALLOW * top and np.sqrt(top) - np.sqrt(saddle) > min_saddle_depth[cell]:
                 apart[lower] = apart[higher] = True
             else:
                 parent[lower] = higher

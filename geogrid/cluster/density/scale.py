@@ -12,10 +12,10 @@ _QUERIES = 4_000
 _NEIGHBOUR = 2
 _GROWTH = 0.45
 _WIDTH = 0.44
-_FEW = 60
+_FEW_STACKS = 60
 _MOST_VOTES = 20
 # Beyond this many locations, more of them make the density surer and not the cells smaller.
-_ENOUGH = 60_000
+_MOST_LOCATIONS = 60_000
 
 
 class Sample(NamedTuple):
@@ -31,13 +31,13 @@ class Sample(NamedTuple):
     @classmethod
     def of(cls, X: Floats) -> "Sample":
         """Sample some points."""
-        bits, bar = floats(X).view(np.uint64), 1.2 * _SAMPLE_SIZE / max(len(X), 1)
+        bits, threshold = floats(X).view(np.uint64), 1.2 * _SAMPLE_SIZE / max(len(X), 1)
         # The first bar supposes that all points differ. It rises as far as stacks require.
         while True:
-            rows, hashes, repeats = _hashes_under(bits, bar)
-            if len(rows) >= _SAMPLE_SIZE or bar >= 1:
+            rows, hashes, repeats = _hashes_below(bits, threshold)
+            if len(rows) >= _SAMPLE_SIZE or threshold >= 1:
                 return cls.merge([cls(hashes, X[rows], repeats)])
-            bar *= min(1.3 * _SAMPLE_SIZE / max(len(rows), 1), 100)
+            threshold *= min(1.3 * _SAMPLE_SIZE / max(len(rows), 1), 100)
 
     @classmethod
     def merge(cls, parts: list["Sample"]) -> "Sample":
@@ -72,14 +72,14 @@ def choose_cell_size(sample: Sample, dimensions: int) -> float:
     spacing = np.median(np.repeat(distance, votes))
     if sample.repeats.mean() >= 5:
         # A few stacks are each a place. Their spacing says nothing of how an area is sampled.
-        spacing *= min(n_distinct / _FEW, 1)
-    n = min(n_distinct, _ENOUGH)
+        spacing *= min(n_distinct / _FEW_STACKS, 1)
+    n = min(n_distinct, _MOST_LOCATIONS)
     wanted = n**_GROWTH * len(X) / n
     return float(f"{_WIDTH * spacing * (wanted / k) ** (1 / dimensions):.2g}")
 
 
 @kernel
-def _hashes_under(bits: NDArray[np.uint64], bar: float) -> tuple[Ints, Floats, Floats]:
+def _hashes_below(bits: NDArray[np.uint64], threshold: float) -> tuple[Ints, Floats, Floats]:
     """One row for each distinct location whose hash, from 0 to 1, lies under a bar."""
     last = (1 << 19) - 1
     table, rows, hashes = np.full(last + 1, -1, np.int32), np.empty(last, np.int64), np.empty(last)
@@ -91,7 +91,7 @@ def _hashes_under(bits: NDArray[np.uint64], bar: float) -> tuple[Ints, Floats, F
             code = (code ^ (code >> np.uint64(32))) * np.uint64(0xD6E8FEB86659FD93)
             code ^= code >> np.uint64(32)
         value = np.int64(code >> np.uint64(11)) / 2.0**53
-        if value < bar and kept < last:
+        if value < threshold and kept < last:
             slot = np.int64(code >> np.uint64(11)) & last
             while table[slot] >= 0 and hashes[table[slot]] != value:
                 slot = (slot + 1) & last

@@ -14,7 +14,7 @@ from geogrid.earth.crs import parse_crs
 from geogrid.points import Points
 from geogrid.readers.formats.layers import choose_layer
 from geogrid.readers.options import Reading
-from geogrid.readers.table.positions import placed
+from geogrid.readers.table.positions import drop_invalid_positions
 
 _CORNERS = np.array([[0, 0], [0, 1], [1, 1], [1, 0]])
 _STRIP_PIXELS = 1 << 24
@@ -45,7 +45,7 @@ def read(path: Path, reading: Reading, summary: Summary) -> Points:
     summary.facts |= {"format": "GeoTIFF", "columns": {}}
     x, y = corners.mean(axis=1).T.copy()
     points = Points(pd.DataFrame({"population": people}), x, y, crs, areas=corners)
-    return placed(points, reading, {}, summary)
+    return drop_invalid_positions(points, reading, {}, summary)
 
 
 def _window(raster: Any, crs: Any, reading: Reading) -> tuple[range, range]:

@@ -14,10 +14,10 @@ from geogrid.earth.crs import WGS84
 from geogrid.points import STANDARD_NAMES, VERTEX_SHARE, Points
 from geogrid.readers.options import Reading
 from geogrid.readers.table import numbers
-from geogrid.readers.table.coordinates import geometry_of, located
+from geogrid.readers.table.coordinates import geometry_of, read_coordinates
 from geogrid.readers.table.names import find_roles, is_identifier, is_population
-from geogrid.readers.table.positions import placed
-from geogrid.readers.table.times import localised, read_times, zone_in_name
+from geogrid.readers.table.positions import drop_invalid_positions
+from geogrid.readers.table.times import local_to_utc, read_times, zone_in_name
 
 _TOTAL = re.compile(r"(?i)\s*(grand )?(totals?|totale|sum|summe|summa|gesamt|yhteensä)\s*:?\s*")
 
@@ -43,14 +43,14 @@ def to_points(table: Table, reading: Reading, summary: Summary) -> Points:
     if not rows.columns.is_unique:
         raise InputError(f"Two columns are named {rows.columns[rows.columns.duplicated()][0]!r}.")
     roles = find_roles(list(rows.columns), reading, position=geometry_of(rows) is None)
-    points = _without_totals(located(rows, roles, reading, summary), summary)
+    points = _without_totals(read_coordinates(rows, roles, reading, summary), summary)
     if reading.fallback_crs and points.crs is WGS84 and (np.abs(points.x) > 360).any():
         points = replace(points, crs=reading.fallback_crs)
-    points = placed(points, reading, roles, summary)
+    points = drop_invalid_positions(points, reading, roles, summary)
     if table.untyped:
-        points = replace(points, rows=_typed(points, roles, table.text, reading.decimal))
+        points = replace(points, rows=_with_numbers(points, roles, table.text, reading.decimal))
     if VERTEX_SHARE in points.rows and VERTEX_SHARE not in rows:
-        points = replace(points, rows=_shared_among_vertices(points.rows))
+        points = replace(points, rows=_share_among_vertices(points.rows))
     is_movebank = {"location-long", "timestamp"} <= set(rows.columns)
     found = (
         _times(points, roles, reading, table.utc or is_movebank, summary) if reading.times else {}
@@ -85,7 +85,7 @@ def _without_totals(points: Points, summary: Summary) -> Points:
     return points.take(np.arange(len(points) - 1))
 
 
-def _typed(
+def _with_numbers(
     points: Points, roles: dict[str, str], text: tuple[str, ...], decimal: str | None
 ) -> pd.DataFrame:
     columns = dict(points.rows.items())
@@ -103,11 +103,13 @@ def _typed(
             columns[name] = read[name]
         elif name not in text:
             is_code = name == roles.get("user") or is_identifier(name)
-            columns[name] = numbers.typed(column, likely, certain=bool(decimal), is_code=is_code)
+            columns[name] = numbers.numbers_if_safe(
+                column, likely, certain=bool(decimal), is_code=is_code
+            )
     return pd.DataFrame(columns, points.rows.index, copy=False)
 
 
-def _shared_among_vertices(rows: pd.DataFrame) -> pd.DataFrame:
+def _share_among_vertices(rows: pd.DataFrame) -> pd.DataFrame:
     """Divide populations now, so that they still add up. Other weights are divided when used."""
     people = [name for name in rows if is_population(name) and not numbers.is_text(rows[name])]
     return rows.assign(**{name: rows[name] * rows[VERTEX_SHARE].to_numpy() for name in people})
@@ -130,14 +132,14 @@ def _times(
             continue
         column, by_hand = points.rows[roles[role]], role in reading.named
         times = read_times(column, date, reading.date_order, named=by_hand)
-        if len(unread := numbers.trimmed(column[times.isna().to_numpy()]).dropna()):
-            complaint = (
+        if len(unread := numbers.stripped_text(column[times.isna().to_numpy()]).dropna()):
+            problem = (
                 f"Column {column.name!r} holds values that are no time, such as"
                 f" {unread.iloc[0][:60]!r}."
             )
             if by_hand and times.isna().all():
-                raise InputError(complaint)
-            summary.say(complaint, unread_times=complaint)
+                raise InputError(problem)
+            summary.say(problem, unread_times=problem)
         if len(times) and times.isna().all():
             continue
         if role == "time" and _are_dates(times):
@@ -145,7 +147,7 @@ def _times(
         if times.dt.tz is None and (zone := UTC if utc else zone_in_name(str(column.name))):
             times = times.dt.tz_localize(zone).dt.tz_convert("UTC")
         elif times.dt.tz is None and reading.input_timezone:
-            times = localised(times, reading.input_timezone, *points.lonlat)
+            times = local_to_utc(times, reading.input_timezone, *points.lonlat)
             summary.say(f"Times have no zone, and are taken as {reading.input_timezone} time.")
         found[role] = times
     return found

@@ -17,7 +17,7 @@ from geogrid.points import Points
 from geogrid.readers.options import Reading
 from geogrid.readers.table import numbers
 from geogrid.readers.table.geometries import from_geometries
-from geogrid.readers.table.names import latitude_first, squeezed, words
+from geogrid.readers.table.names import latitude_first, normalise_name, words
 
 _COUNTED_WEST_OR_SOUTH = r"(?i)[\s_(\[°](w|west|s|south)[)\]]?\s*$"
 
@@ -30,7 +30,7 @@ def geometry_of(rows: pd.DataFrame) -> gpd.GeoSeries | None:
     return gpd.GeoSeries(shapes.iloc[:, 0]) if shapes.shape[1] else None
 
 
-def located(
+def read_coordinates(
     rows: pd.DataFrame, roles: dict[str, str], reading: Reading, summary: Summary
 ) -> Points:
     """Give every row its coordinates, or NaN."""
@@ -70,9 +70,9 @@ def _from_columns(
         pair = lon.astype("str").str.extract(r"(-?\d+\.\d+)°?[,; ]+(-?\d+\.\d+)")
         lon, lat = (pair[i].rename(name) for i in ((1, 0) if latitude_first(name) else (0, 1)))
     if reading.fallback_crs or (reading.crs and reading.crs.is_projected):
-        lon, lat = numbers.ungrouped(lon, lat, reading.decimal, ask=reading.crs is not None)
+        lon, lat = numbers.without_thousands(lon, lat, reading.decimal, ask=reading.crs is not None)
     x, y = _axis(lon, "EW", summary), _axis(lat, "NS", summary)
-    return (x / 1e7, y / 1e7) if squeezed(name).endswith("e7") else (x, y)
+    return (x / 1e7, y / 1e7) if normalise_name(name).endswith("e7") else (x, y)
 
 
 def _hemisphere_columns(rows: pd.DataFrame, roles: dict[str, str]) -> Floats | None:
@@ -82,11 +82,11 @@ def _hemisphere_columns(rows: pd.DataFrame, roles: dict[str, str]) -> Floats | N
         after = rows.iloc[:, rows.columns.get_loc(roles[role]) + 1 :]
         if after.empty or not numbers.is_text(after.iloc[:, 0]):
             return None
-        head = numbers.trimmed(after.iloc[:200, 0]).dropna().str.upper()
+        head = numbers.stripped_text(after.iloc[:200, 0]).dropna().str.upper()
         if head.empty or not head.isin(list(letters)).all():
             return None
         signs.append(
-            np.where(numbers.trimmed(after.iloc[:, 0]).str.upper() == letters[1], -1.0, 1.0)
+            np.where(numbers.stripped_text(after.iloc[:, 0]).str.upper() == letters[1], -1.0, 1.0)
         )
     return np.array(signs)
 
@@ -94,15 +94,15 @@ def _hemisphere_columns(rows: pd.DataFrame, roles: dict[str, str]) -> Floats | N
 def _axis(column: pd.Series, hemispheres: str, summary: Summary) -> Floats:
     values = numbers.degrees(column, hemispheres)
     if numbers.is_text(column) and len(
-        unread := numbers.trimmed(column[np.isnan(values)]).dropna()
+        unread := numbers.stripped_text(column[np.isnan(values)]).dropna()
     ):
-        complaint = f"Column {column.name!r} holds {unread.iloc[0][:60]!r}, which is no coordinate."
+        problem = f"Column {column.name!r} holds {unread.iloc[0][:60]!r}, which is no coordinate."
         if len(unread) > np.count_nonzero(~np.isnan(values)):
             raise InputError(
-                f"{complaint} Name the right columns with --columns lon=NAME,lat=NAME, "
+                f"{problem} Name the right columns with --columns lon=NAME,lat=NAME, "
                 "and give --crs if they are not degrees."
             )
-        summary.say(complaint)
+        summary.say(problem)
     if re.search(_COUNTED_WEST_OR_SOUTH, str(column.name)) and not re.search(
         "(?i)e.w|n.s", str(column.name)[-5:]
     ):

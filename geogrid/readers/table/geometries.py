@@ -10,7 +10,7 @@ from geogrid.base.errors import InputError
 from geogrid.base.summary import Summary
 from geogrid.base.units import count_text
 from geogrid.points import VERTEX_SHARE, Points
-from geogrid.polygons.edges import gathered, polygon_parts, repaired
+from geogrid.polygons.edges import collect_by_label, make_valid, polygon_parts
 
 
 def from_geometries(rows: pd.DataFrame, shapes: Shapes, crs: CRS, summary: Summary) -> Points:
@@ -28,7 +28,7 @@ def from_geometries(rows: pd.DataFrame, shapes: Shapes, crs: CRS, summary: Summa
             f"The input mixes {count_text(int(areal.sum()), 'polygon')} with points or lines, so "
             "it is not clear which hold the people. Save one kind in a file or layer of its own."
         )
-    polygons = _sound_polygons(shapes, crs, summary)
+    polygons = _valid_polygons(shapes, crs, summary)
     x, y = shapely.bounds(shapely.point_on_surface(polygons)).T[:2].copy()
     return Points(rows, x, y, crs, areas=polygons)
 
@@ -47,20 +47,20 @@ def _vertices(rows: pd.DataFrame, shapes: Shapes, crs: CRS, summary: Summary) ->
     return Points(rows, xy[:, 0].copy(), xy[:, 1].copy(), crs)
 
 
-def _sound_polygons(shapes: Shapes, crs: CRS, summary: Summary) -> Shapes:
-    polygons = gathered(*polygon_parts(shapely.force_2d(shapes)), len(shapes))
+def _valid_polygons(shapes: Shapes, crs: CRS, summary: Summary) -> Shapes:
+    polygons = collect_by_label(*polygon_parts(shapely.force_2d(shapes)), len(shapes))
     if not np.isfinite(shapely.get_coordinates(polygons)).all():
         raise InputError("A polygon has a coordinate that is not a number.")
     west, _, east, _ = shapely.bounds(polygons).T
     if crs.is_geographic:
         for i in np.flatnonzero((east - west > 180) & (east - west <= 360)):
-            polygons[i] = _the_short_way(polygons[i], summary)
+            polygons[i] = _across_antimeridian(polygons[i], summary)
     if invalid := int((~shapely.is_valid(polygons)).sum()):
         summary.say(f"Repaired {count_text(invalid, 'invalid polygon')}.")
-    return repaired(polygons)
+    return make_valid(polygons)
 
 
-def _the_short_way(shape: shapely.Geometry, summary: Summary) -> shapely.Geometry:
+def _across_antimeridian(shape: shapely.Geometry, summary: Summary) -> shapely.Geometry:
     """An edge from 179° to -179° crosses the antimeridian; it does not go round the Earth."""
     for ring in shapely.get_rings(shapely.get_parts(shape)):
         lon = shapely.get_coordinates(ring)[:, 0]

@@ -54,7 +54,7 @@ def words(name: str) -> tuple[str, ...]:
     return tuple(re.findall(r"[^\W_]+", plain.lower()))
 
 
-def squeezed(name: object) -> str:
+def normalise_name(name: object) -> str:
     """A name's words run together."""
     return "".join(words(str(name)))
 
@@ -62,17 +62,17 @@ def squeezed(name: object) -> str:
 def is_population(name: object) -> bool:
     """Whether a name is on the list of those that plainly mean a number of people."""
     text = str(name).lower()
-    return bool(_POPULATION.fullmatch(squeezed(name))) and not re.search(r"%|/|\bper\b", text)
+    return bool(_POPULATION.fullmatch(normalise_name(name))) and not re.search(r"%|/|\bper\b", text)
 
 
 def is_end(name: object) -> bool:
     """Whether a name is one for the time at which something ends."""
-    return squeezed(name) in _NAMES["end"].split()
+    return normalise_name(name) in _NAMES["end"].split()
 
 
 def is_identifier(name: object) -> bool:
     """Whether a column holds codes, which only look like numbers."""
-    return bool(_IDENTIFIER.search(squeezed(name)))
+    return bool(_IDENTIFIER.search(normalise_name(name)))
 
 
 def column_named(name: str, columns: Iterable[str], option: str) -> str:
@@ -96,7 +96,9 @@ def find_roles(
     if position and "wkt" not in roles and not {"lon", "lat"} <= roles.keys():
         roles = _coordinates(columns, reading) | roles
     free = {
-        squeezed(column): column for column in reversed(columns) if column not in roles.values()
+        normalise_name(column): column
+        for column in reversed(columns)
+        if column not in roles.values()
     }
     for role, names in _NAMES.items():
         if role == "wkt" and (not position or {"lon", "lat"} <= roles.keys()):
@@ -162,4 +164,6 @@ def _matching(columns: Sequence[str], names: set[str], strict: bool) -> list[str
 
 def latitude_first(name: str) -> bool:
     """Whether a column that holds both coordinates names the latitude first."""
-    return squeezed(name).find("lat") < max(squeezed(name).find(lon) for lon in ("lon", "lng"))
+    return normalise_name(name).find("lat") < max(
+        normalise_name(name).find(lon) for lon in ("lon", "lng")
+    )

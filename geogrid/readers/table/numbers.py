@@ -29,7 +29,7 @@ def is_text(column: pd.Series) -> bool:
     return bool(column.dtype.kind not in "iufbMm")
 
 
-def trimmed(column: pd.Series) -> pd.Series:
+def stripped_text(column: pd.Series) -> pd.Series:
     """A column as text, without padding, and missing where it is blank."""
     text = column.astype("str").str.strip()
     return text.mask(text.str.lower().isin(BLANK))
@@ -39,24 +39,24 @@ def degrees(column: pd.Series, hemispheres: str) -> Floats:
     """Read a coordinate; NaN where there is none. ``hemispheres`` is "NS" or "EW"."""
     if not is_text(column):
         return floats(column.to_numpy(np.float64, na_value=np.nan))
-    if (plain := _plain(column.astype("str"))) is not None:
+    if (plain := _plain_numbers(column.astype("str"))) is not None:
         return floats(plain.to_numpy(np.float64, na_value=np.nan))
-    text = _in_ascii(trimmed(column))
+    text = _in_ascii(stripped_text(column))
     text = text.str.replace(",", ".")
-    values = _where_plain(text)
+    values = _parse_or_nan(text)
     odd = np.isnan(values) & text.notna().to_numpy()
     if odd.any():
         values[odd] = _sexagesimal(text[odd].str.upper(), hemispheres, str(column.name))
     return values
 
 
-def ungrouped(
+def without_thousands(
     x: pd.Series, y: pd.Series, decimal: str | None, *, ask: bool
 ) -> tuple[pd.Series, pd.Series]:
     """Projected coordinates without their thousands separators, which the two columns share."""
     if not (is_text(x) and is_text(y)):
         return x, y
-    head = trimmed(pd.concat([x.head(200), y.head(200)])).dropna().rename(x.name)
+    head = stripped_text(pd.concat([x.head(200), y.head(200)])).dropna().rename(x.name)
     marks = (
         [_SPACES] if head.str.fullmatch(rf"-?\d{{1,3}}({_SPACES}\d{{3}})+([.,]\d+)?").any() else []
     )
@@ -85,7 +85,7 @@ def _sexagesimal(text: pd.Series, hemispheres: str, name: str) -> Floats:
             f"Column {name!r} should hold {' or '.join(hemispheres)} but has {wrong.iloc[0]!r}: "
             "the columns look swapped. Name them with --columns lon=NAME,lat=NAME."
         )
-    d, m, s = (_where_plain(parts[part]) for part in "dms")
+    d, m, s = (_parse_or_nan(parts[part]) for part in "dms")
     m, s = np.nan_to_num(m), np.nan_to_num(s)
     sign = np.where((parts["sign"] == "-") | letter.isin(["S", "W"]), -1, 1)
     return np.where((m <= 60) & (s <= 60), sign * (d + m / 60 + s / 3600), np.nan)
@@ -97,14 +97,14 @@ def decimal_mark(column: pd.Series) -> str | None:
     return str(marks.iloc[0]) if marks.nunique() == 1 else None
 
 
-def typed(
+def numbers_if_safe(
     column: pd.Series, decimal: str | None, *, certain: bool = False, is_code: bool = False
 ) -> pd.Series:
     """Turn text into numbers where that can neither change a code nor misread a count."""
     if not is_text(column):  # Whole numbers are floats only while a blank row is among them.
         whole = column.dtype.kind == "f" and is_population(column.name) and column.notna().all()
         return column.astype(np.int64) if whole else column
-    head = _in_ascii(trimmed(column.head(200))).dropna()
+    head = _in_ascii(stripped_text(column.head(200))).dropna()
     if not head.str.fullmatch(rf"[+−-]?[\d.,]({_SPACES}|[\d.,eE+-])*").all():
         return column
     if column[column < "1"].str.match(r"0\d|\+\d+$").any():
@@ -117,7 +117,7 @@ def typed(
         # Long codes lose digits as floats, and codes such as 101.10 lose their last zero.
         if is_code or (whole and numbers.abs().max() > 2**53):
             return column
-        if numbers.notna().any() and trimmed(column[numbers.isna()]).isna().all():
+        if numbers.notna().any() and stripped_text(column[numbers.isna()]).isna().all():
             return numbers
     return column
 
@@ -128,18 +128,18 @@ def counts(column: pd.Series, decimal: str | None, *, certain: bool = False) -> 
     ``decimal`` is the table's likely decimal mark, or its ``certain`` one.
     """
     column = column.astype("str")
-    plain = _plain(column)
+    plain = _plain_numbers(column)
     if plain is not None and (
         plain.dtype.kind == "i" or not _may_be_grouped(column.head(200), ".")
     ):
         return plain
-    text = _in_ascii(trimmed(column)).str.replace(_SPACES, "", regex=True)
+    text = _in_ascii(stripped_text(column)).str.replace(_SPACES, "", regex=True)
     for mark in ".,":
         if _groups_thousands(text.dropna(), mark, decimal, certain):
             text = text.str.replace(mark, "")
     text = text.str.replace(",", ".")
-    plain = _plain(text)
-    return pd.Series(_where_plain(text), column.index) if plain is None else plain
+    plain = _plain_numbers(text)
+    return pd.Series(_parse_or_nan(text), column.index) if plain is None else plain
 
 
 def _may_be_grouped(text: pd.Series, mark: str) -> bool:
@@ -166,7 +166,7 @@ def _groups_thousands(text: pd.Series, mark: str, decimal: str | None, certain: 
     )
 
 
-def _plain(text: pd.Series) -> pd.Series | None:
+def _plain_numbers(text: pd.Series) -> pd.Series | None:
     """The fast way, for a column of nothing but plain numbers and gaps."""
     array = pa.chunked_array(pa.array(text))
     if len(array) and pc.any(pc.starts_with(array.slice(0, 200), "0x", ignore_case=True)).as_py():
@@ -189,6 +189,6 @@ def first_cast(text: pa.ChunkedArray, *kinds: pa.DataType) -> pa.ChunkedArray | 
     return None
 
 
-def _where_plain(text: pd.Series) -> Floats:
+def _parse_or_nan(text: pd.Series) -> Floats:
     numbers = pa.array(text.where(text.str.fullmatch(_NUMBER, na=False)).astype("str"))
     return floats(pc.cast(numbers, pa.float64()).to_numpy(zero_copy_only=False))

@@ -12,7 +12,9 @@ from geogrid.points import Points
 from geogrid.readers.options import Reading
 
 
-def placed(points: Points, reading: Reading, roles: dict[str, str], summary: Summary) -> Points:
+def drop_invalid_positions(
+    points: Points, reading: Reading, roles: dict[str, str], summary: Summary
+) -> Points:
     """Keep the rows that have a position on Earth, and that lie in the box if one is given."""
     if points.crs.is_geographic and not reading.bbox and _all_on_earth(points):
         return points
@@ -22,7 +24,7 @@ def placed(points: Points, reading: Reading, roles: dict[str, str], summary: Sum
         possible = (np.abs(points.y) <= 90) & (points.x >= -180) & (points.x <= 360)
         if (keep & ~possible).any():
             _refuse_if_misread(points, keep, possible, roles)
-        points, possible = _wrapped(points, possible, summary)
+        points, possible = _wrap_longitudes(points, possible, summary)
     else:
         possible = np.isfinite(points.lonlat[0]) & (np.abs(points.lonlat[1]) <= 90)
         _refuse_if_not_projected(points, keep, possible)
@@ -45,7 +47,7 @@ def _all_on_earth(points: Points) -> bool:
     return bool(len(x) and -180 <= x.min() <= x.max() <= 180 and -90 <= y.min() <= y.max() <= 90)
 
 
-def _wrapped(points: Points, possible: Mask, summary: Summary) -> tuple[Points, Mask]:
+def _wrap_longitudes(points: Points, possible: Mask, summary: Summary) -> tuple[Points, Mask]:
     beyond = (points.x > 180) & possible
     if not beyond.any():
         return points, possible

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from geogrid.base.arrays import Floats
 from geogrid.base.errors import InputError
 from geogrid.earth.timezones import timezones_at
-from geogrid.readers.table.numbers import first_cast, is_text, trimmed
+from geogrid.readers.table.numbers import first_cast, is_text, stripped_text
 
 _DATE = r"^(?P<a>\d{1,4})(?P<mark>[./-]) ?(?P<b>\d{1,2})[./-] ?(?P<c>\d{4}|\d{1,2})\.?"
 _CLOCK = (
@@ -32,16 +32,18 @@ def read_times(
     What is no time becomes NaT. Small numbers count as epoch seconds only in a ``named`` column.
     """
     if date is not None and column.dtype.kind in "iuO" and _mostly(column, r"\d{5,6}"):
-        column = trimmed(column).str.zfill(6).str.replace(r"(..)(..)(..)", r"\1:\2:\3", regex=True)
+        column = (
+            stripped_text(column).str.zfill(6).str.replace(r"(..)(..)(..)", r"\1:\2:\3", regex=True)
+        )
     if date is not None and _mostly(column, _ONLY_CLOCK):
         days = read_times(date, None, order, named=False).dt.strftime("%Y-%m-%d")
-        column = (days + " " + trimmed(column)).rename(column.name)
+        column = (days + " " + stripped_text(column)).rename(column.name)
     if column.dtype.kind == "M":
         times = column if isinstance(column.dtype, np.dtype | pd.DatetimeTZDtype) else _iso(column)
     elif not is_text(column):
         times = _from_numbers(column, named)
     elif (times := _iso(column)) is None:
-        text = trimmed(column).str.upper()
+        text = stripped_text(column).str.upper()
         if _mostly(text, r"\d+([.,]\d+)?"):
             times = _from_numbers(pd.to_numeric(text.str.replace(",", "."), errors="coerce"), named)
         else:
@@ -57,7 +59,7 @@ def zone_in_name(name: str) -> timezone | None:
     return timezone(timedelta(minutes=_offset_minutes(offset))) if found else None
 
 
-def localised(times: pd.Series, zone: str, lon: Floats, lat: Floats) -> pd.Series:
+def local_to_utc(times: pd.Series, zone: str, lon: Floats, lat: Floats) -> pd.Series:
     """Take times with no zone as those of a named zone, or of the "local" one at each position.
 
     The hour that the clocks repeat counts as its first pass, and the hour they skip as the next.
@@ -77,7 +79,7 @@ def localised(times: pd.Series, zone: str, lon: Floats, lat: Floats) -> pd.Serie
 
 def _mostly(column: pd.Series, pattern: str) -> bool:
     """Whether most of a column's first values have some form."""
-    head = trimmed(column.dropna().head(200)).dropna()
+    head = stripped_text(column.dropna().head(200)).dropna()
     return bool(head.str.fullmatch(pattern).sum() > len(head) / 2)
 
 

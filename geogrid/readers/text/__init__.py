@@ -62,7 +62,7 @@ def _large_and_plain(path: Path, reading: Reading, summary: Summary) -> Table | 
             kinds[name] = pa.float64()
     with pa.memory_map(str(path)) as source:
         rows = _regular(source.read_buffer()[start:], layout, kinds)
-    return None if rows is None else _tidied(rows, layout, path, layout.skip + 1)
+    return None if rows is None else _to_table(rows, layout, path, layout.skip + 1)
 
 
 def as_utf8(data: bytes, encoding: str | None, summary: Summary) -> bytes:
@@ -107,10 +107,14 @@ def parse(body: bytes, layout: Layout, path: Path, first_line_number: int | None
     # A quote that is never closed would swallow the rest of the file without complaint.
     quotes = body.count(b'"')
     rows = None if quotes % 2 else _regular(body, layout, {}, quoted=quotes > 0)
-    return _tidied(_ragged(body, layout) if rows is None else rows, layout, path, first_line_number)
+    return _to_table(
+        _ragged(body, layout) if rows is None else rows, layout, path, first_line_number
+    )
 
 
-def _tidied(rows: pd.DataFrame, layout: Layout, path: Path, first_line_number: int | None) -> Table:
+def _to_table(
+    rows: pd.DataFrame, layout: Layout, path: Path, first_line_number: int | None
+) -> Table:
     start = first_line_number or 0
     rows.index = pd.RangeIndex(start, start + len(rows), name="line" if first_line_number else None)
     first = rows.iloc[:, 0]
@@ -120,7 +124,9 @@ def _tidied(rows: pd.DataFrame, layout: Layout, path: Path, first_line_number: i
     unnamed = [
         name for name in rows if re.fullmatch(r"column_\d+", name) and rows[name].isna().all()
     ]
-    rows = mopsi.completed(rows.drop(columns=unnamed) if len(rows) else rows, layout.format, path)
+    rows = mopsi.apply_layout(
+        rows.drop(columns=unnamed) if len(rows) else rows, layout.format, path
+    )
     return Table(rows, layout.format, untyped=True, text=(USER,) * (layout.format == mopsi.ROUTE))
 
 

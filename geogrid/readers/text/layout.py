@@ -59,7 +59,7 @@ def _find_header(splits: dict[str, list[list[str]]], reading: Reading) -> Layout
         return None
     # A title may mention the coordinates too; the header is the last line that explains the data.
     _, i, _, separator = max(headers)
-    return Layout(separator, i + 1, _distinct(splits[separator][i]))
+    return Layout(separator, i + 1, _unique_names(splits[separator][i]))
 
 
 def _fields(line: str, separator: str) -> list[str]:
@@ -110,7 +110,7 @@ def _header_score(rows: list[list[str]], i: int, reading: Reading) -> tuple[int,
     return filled, sum(len(row) == len(names) for row in alike) * len(names)
 
 
-def _distinct(names: list[str]) -> list[str]:
+def _unique_names(names: list[str]) -> list[str]:
     found: dict[str, None] = {}
     for i, name in enumerate(names, 1):
         name = name or f"column_{i}"
@@ -138,7 +138,7 @@ def _without_header(splits: dict[str, list[list[str]]], reading: Reading) -> Lay
             key=len,
             default=[],
         )
-        raise _unnamed(first, reading)
+        raise _no_header_error(first, reading)
     width = int(np.bincount([len(rows[i]) for i in data]).argmax())
     above = next((row for row in rows[: data[0]][::-1] if any(row)), [])
     roles = [role_named(item) for item in reading.listed]
@@ -146,9 +146,9 @@ def _without_header(splits: dict[str, list[list[str]]], reading: Reading) -> Lay
         if len(roles) > width:
             raise InputError(f"--columns names {len(roles)} columns, but the rows have {width}.")
         names = [*reading.listed, *[""] * (max(len(rows[i]) for i in data) - len(roles))]
-        return Layout(separator, data[0], _distinct(names))
+        return Layout(separator, data[0], _unique_names(names))
     if len(above) == width or reading.named or reading.listed:
-        raise _unnamed(above if len(above) == width else [], reading)
+        raise _no_header_error(above if len(above) == width else [], reading)
     sample = pd.DataFrame([rows[i] for i in data if len(rows[i]) == width], dtype="str")
     return Layout(separator, data[0], *_name_by_values(sample, reading))
 
@@ -157,7 +157,7 @@ def _is_data(row: list[str]) -> bool:
     return sum(bool(_POSITION.fullmatch(field)) for field in row) >= 2
 
 
-def _unnamed(header: list[str], reading: Reading) -> InputError:
+def _no_header_error(header: list[str], reading: Reading) -> InputError:
     if header:
         for name in [*reading.named.values(), *reading.listed]:
             column_named(name, header, "--columns")
@@ -179,9 +179,9 @@ def _name_by_values(sample: pd.DataFrame, reading: Reading) -> tuple[list[str], 
     if reading.crs is None or reading.crs.is_geographic:
         if known := mopsi.recognise(values):
             return known
-        reach = np.abs(np.nan_to_num(values)).max(axis=0)
-        if len(reach) == 2 and reach.min() <= 90 < reach.max() <= 360:
-            return (["lon", "lat"] if reach[0] > 90 else ["lat", "lon"]), "text table"
+        largest = np.abs(np.nan_to_num(values)).max(axis=0)
+        if len(largest) == 2 and largest.min() <= 90 < largest.max() <= 360:
+            return (["lon", "lat"] if largest[0] > 90 else ["lat", "lon"]), "text table"
     metres = reading.crs is None and (np.abs(np.nan_to_num(values[:, :2])) > 360).all()
     raise InputError(
         f"The file has no header, and a row such as {' '.join(sample.iloc[0])[:80]!r} does not "

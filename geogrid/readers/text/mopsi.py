@@ -32,7 +32,7 @@ def _mostly(holds: np.ndarray) -> bool:
     return bool(holds.mean() > 0.5)
 
 
-def completed(rows: pd.DataFrame, layout: str, path: Path) -> pd.DataFrame:
+def apply_layout(rows: pd.DataFrame, layout: str, path: Path) -> pd.DataFrame:
     """Apply what a layout implies. A route's person is the name of its folder."""
     if layout == SCALED_LOCATIONS:
         return rows.assign(

@@ -7,32 +7,34 @@ import shapely
 
 from geogrid.base.summary import Summary
 from geogrid.base.units import amount_text, count_text, length_text, list_text
-from geogrid.readers.table.names import squeezed
-from geogrid.results.kinds import counted
-from geogrid.zones.measure import Setting, Zoning
+from geogrid.readers.table.names import normalise_name
+from geogrid.results.kinds import as_int_if_whole
+from geogrid.zones.drawing import Zoning, ZoningProblem
 from geogrid.zones.plan import Plan
 
 
-def tabulate(plan: Plan, zoning: Zoning, setting: Setting) -> gpd.GeoDataFrame:
+def tabulate(plan: Plan, zoning: Zoning, problem: ZoningProblem) -> gpd.GeoDataFrame:
     """A row for each zone: the sites' in their own order, then new ones from north to south."""
-    held, sites, summary = zoning.held, setting.sites, setting.seen.data.summary
-    population, k = held.weight[:-1], len(plan.load)
-    table = pd.DataFrame({"population": counted(population)})
-    if setting.people.whole is not None:
-        table["n_points"] = counted(held.n_points[:-1])
+    counts, sites, summary = zoning.counts, problem.sites, problem.prepared.data.summary
+    population, k = counts.weight[:-1], len(plan.load)
+    table = pd.DataFrame({"population": as_int_if_whole(population)})
+    if problem.people.whole is not None:
+        table["n_points"] = as_int_if_whole(counts.n_points[:-1])
     table["deviation_pct"] = 100 * (population / population.mean() - 1)
-    table["area_km2"] = shapely.area(zoning.flat) / 1e6
+    table["area_km2"] = shapely.area(zoning.projected) / 1e6
     table["station_lon"], table["station_lat"] = zoning.lonlat.T
-    table["mean_distance_m"] = held.metres[:-1] / np.maximum(population, 1e-300)
-    table["max_distance_m"] = held.farthest[:-1]
+    table["mean_distance_m"] = counts.metres[:-1] / np.maximum(population, 1e-300)
+    table["max_distance_m"] = counts.farthest[:-1]
     if np.isfinite(plan.capacity).any():
         known = np.isfinite(plan.capacity)
         table["capacity"] = (
-            counted(plan.capacity) if known.all() else np.where(known, plan.capacity, np.nan)
+            as_int_if_whole(plan.capacity)
+            if known.all()
+            else np.where(known, plan.capacity, np.nan)
         )
         table["utilisation_pct"] = 100 * population / np.maximum(table["capacity"], 1e-300)
-    if np.isfinite(setting.range):
-        table["beyond_range"] = counted(held.beyond[:-1])
+    if np.isfinite(problem.range):
+        table["beyond_range"] = as_int_if_whole(counts.beyond[:-1])
     if len(sites.xy):
         table["existing"] = np.arange(k) < len(sites.xy)
         taken = {*table.columns, "zone_id", "geometry"}
@@ -51,14 +53,16 @@ def tabulate(plan: Plan, zoning: Zoning, setting: Setting) -> gpd.GeoDataFrame:
     ).astype(int)
     zone_id = np.argsort(order)
     table.insert(0, "zone_id", zone_id)
-    _say_figures(table, zoning, setting, summary)
-    _say_exceptions(table, plan, zoning, setting, summary)
-    zones = gpd.GeoDataFrame(table, geometry=zoning.polygons, crs=setting.seen.data.head.crs)
+    _say_figures(table, zoning, problem, summary)
+    _say_exceptions(table, plan, zoning, problem, summary)
+    zones = gpd.GeoDataFrame(table, geometry=zoning.polygons, crs=problem.prepared.data.head.crs)
     return zones.iloc[order].reset_index(drop=True)
 
 
-def _say_figures(table: pd.DataFrame, zoning: Zoning, setting: Setting, summary: Summary) -> None:
-    held, total = zoning.held, float(table.population.sum())
+def _say_figures(
+    table: pd.DataFrame, zoning: Zoning, problem: ZoningProblem, summary: Summary
+) -> None:
+    counts, total = zoning.counts, float(table.population.sum())
     worst = float(table.deviation_pct.abs().max())
     least, most = amount_text(table.population.min()), amount_text(table.population.max())
     each = (
@@ -66,7 +70,7 @@ def _say_figures(table: pd.DataFrame, zoning: Zoning, setting: Setting, summary:
         if least == most
         else f"{least} to {most} each, within {amount_text(worst)}% of the mean"
     )
-    if setting.sites.capacity is not None:
+    if problem.sites.capacity is not None:
         each = (
             f"{least} to {most} each, using up to {table.utilisation_pct.max():.4g}% of a capacity"
         )
@@ -77,9 +81,9 @@ def _say_figures(table: pd.DataFrame, zoning: Zoning, setting: Setting, summary:
         worst_deviation_pct=worst,
     )
     mean, rms, farthest = (
-        held.metres.sum() / total,
-        np.sqrt(held.squares.sum() / total),
-        held.farthest.max(),
+        counts.metres.sum() / total,
+        np.sqrt(counts.squares.sum() / total),
+        counts.farthest.max(),
     )
     summary.say(
         f"Distance to the station: mean {length_text(mean)}, RMS {length_text(rms)}, most"
@@ -89,26 +93,26 @@ def _say_figures(table: pd.DataFrame, zoning: Zoning, setting: Setting, summary:
         max_distance_m=float(farthest),
     )
     if "beyond_range" in table:
-        beyond = float(held.beyond.sum())
+        beyond = float(counts.beyond.sum())
         summary.say(
             f"{amount_text(beyond)} people ({beyond / total:.1%}) are more than"
-            f" {length_text(setting.range)} from their station.",
+            f" {length_text(problem.range)} from their station.",
             beyond_range=beyond,
         )
 
 
 def _say_exceptions(
-    table: pd.DataFrame, plan: Plan, zoning: Zoning, setting: Setting, summary: Summary
+    table: pd.DataFrame, plan: Plan, zoning: Zoning, problem: ZoningProblem, summary: Summary
 ) -> None:
     if (
-        outside := float(zoning.held.weight[-1])
-    ) > 1e-6 * setting.seen.total or zoning.held.n_points[-1]:
+        outside := float(zoning.counts.weight[-1])
+    ) > 1e-6 * problem.prepared.total or zoning.counts.n_points[-1]:
         summary.say(
             f"{amount_text(outside)} people are outside the boundary, and in no zone.",
             outside=outside,
         )
     if len(plan.heavy):
-        lon, lat = setting.projection.inverse(plan.locations.X[plan.heavy])
+        lon, lat = problem.projection.inverse(plan.locations.X[plan.heavy])
         places = zip(
             plan.locations.weight[plan.heavy], lat, lon, table.zone_id[plan.label[plan.heavy]]
         )
@@ -118,11 +122,11 @@ def _say_exceptions(
             "To divide it, give --spread, as in --spread 2km.",
             heavy_zones=table.zone_id[plan.label[plan.heavy]].tolist(),
         )
-    if split := int((shapely.get_num_geometries(zoning.flat) > 1).sum()):
+    if split := int((shapely.get_num_geometries(zoning.projected) > 1).sum()):
         summary.say(f"Zones in several parts: {split:,}.", multipart_zones=split)
-    is_site = np.arange(len(table)) < len(setting.sites.xy)
+    is_site = np.arange(len(table)) < len(problem.sites.xy)
     idle = is_site & (table.population == 0).to_numpy()
-    astray = is_site & ~shapely.intersects_xy(zoning.flat, *zoning.xy.T)
+    astray = is_site & ~shapely.intersects_xy(zoning.projected, *zoning.xy.T)
     for which, note, fact in (
         (astray, "outside their own zone", "sites_outside_zone"),
         (idle, "with no load", "idle_sites"),
@@ -137,7 +141,11 @@ def _say_exceptions(
 def _names(table: pd.DataFrame) -> list[str]:
     table = table.sort_values("zone_id")
     column = next(
-        (name for name in table if squeezed(name) in ("name", "sitename", "site", "siteid", "id")),
+        (
+            name
+            for name in table
+            if normalise_name(name) in ("name", "sitename", "site", "siteid", "id")
+        ),
         None,
     )
     if column is None:

@@ -15,7 +15,7 @@ from geogrid.cluster.balanced.transport import Flow
 
 _TRIALS = 40
 # How many border points of a zone each sweep puts in play: many get a large one past its rivals.
-_IN_PLAY = (200, 24, 72, 24)
+_BORDER_POINTS = (200, 24, 72, 24)
 _GOOD_ENOUGH = 2e-5
 
 
@@ -86,11 +86,11 @@ def rebalance(
         rows = np.argsort(options.ravel(), kind="stable") // options.shape[1]
         starts = np.append(0, np.cumsum(np.bincount(options.ravel(), minlength=k)))
         owner = options[:, 0].astype(np.int64)
-        books = np.column_stack([sums(owner, weight, k), target, limit]) / unit
-        for n, zone in product(_IN_PLAY, range(k)):
+        loads = np.column_stack([sums(owner, weight, k), target, limit]) / unit
+        for n, zone in product(_BORDER_POINTS, range(k)):
             near = rows[starts[zone] : starts[zone + 1]]
-            luck = random.standard_normal((_TRIALS, 2)) * 0.5 * 30 ** random.random((_TRIALS, 1))
-            _nudge(zone, near, n, X, weight, unit, options, owner, centres, prices, books, luck)
+            offsets = random.standard_normal((_TRIALS, 2)) * 0.5 * 30 ** random.random((_TRIALS, 1))
+            _nudge(zone, near, n, X, weight, unit, options, owner, centres, prices, loads, offsets)
         # The short lists may have gone stale, so the moves are judged against all centres.
         moved = Diagram(centres.copy(), prices.copy())
         label = moved.label(X)
@@ -100,26 +100,26 @@ def rebalance(
 
 
 @kernel
-def _penalty(books: Floats, zone: int) -> float:
+def _penalty(loads: Floats, zone: int) -> float:
     """Books hold each zone's load, target and limit. The fourth power goes after the worst."""
-    load, target, limit = books[zone, 0], books[zone, 1], books[zone, 2]
+    load, target, limit = loads[zone, 0], loads[zone, 1], loads[zone, 2]
     over = load - limit
     return float((load - target) ** 4 + (1e3 * (0.1 + over) ** 2 if over > 1e-9 else 0.0))
 
 
 @kernel
-def _hand_over(books: Floats, giver: int, taker: int, amount: float) -> float:
-    before = _penalty(books, giver) + _penalty(books, taker)
-    books[giver, 0] -= amount
-    books[taker, 0] += amount
-    return _penalty(books, giver) + _penalty(books, taker) - before
+def _transfer(loads: Floats, giver: int, taker: int, amount: float) -> float:
+    before = _penalty(loads, giver) + _penalty(loads, taker)
+    loads[giver, 0] -= amount
+    loads[taker, 0] += amount
+    return _penalty(loads, giver) + _penalty(loads, taker) - before
 
 
 @kernel
 def _nudge(
     zone: int,
     near: Ints,
-    n_in_play: int,
+    n_border: int,
     X: Floats,
     weight: Floats,
     unit: float,
@@ -127,43 +127,43 @@ def _nudge(
     owner: Ints,
     centres: Floats,
     prices: Floats,
-    books: Floats,
-    luck: Floats,
+    loads: Floats,
+    offsets: Floats,
 ) -> None:
     """Try a few positions of one centre, each at its best price, and keep the best if it helps."""
     if len(near) < 2:
         return
-    rival, rival_cost, bid = _rivals(zone, near, X, options, centres, prices)
-    in_play = _least(np.abs(bid - prices[zone]), n_in_play)
-    span = abs(bid[in_play[-1]] - prices[zone])
+    rival, rival_cost, tie_price = _rivals(zone, near, X, options, centres, prices)
+    border = _argsort_first(np.abs(tie_price - prices[zone]), n_border)
+    span = abs(tie_price[border[-1]] - prices[zone])
     radius = 1e-300
-    for j in in_play:
+    for j in border:
         radius = max(radius, np.sqrt(squared(X, near[j], centres, zone)))
 
     home_x, home_y, price = centres[zone, 0], centres[zone, 1], prices[zone]
     best_gain, best = 1e-12, (home_x, home_y, price)
-    asks = np.empty(len(in_play))
-    for trial in range(len(luck)):
+    tie_prices = np.empty(len(border))
+    for trial in range(len(offsets)):
         stride = min(span / (4 * radius), 0.05 * radius) if trial else 0.0
-        centres[zone, 0] = home_x + luck[trial, 0] * stride
-        centres[zone, 1] = home_y + luck[trial, 1] * stride
+        centres[zone, 0] = home_x + offsets[trial, 0] * stride
+        centres[zone, 1] = home_y + offsets[trial, 1] * stride
         change = 0.0
-        for slot, j in enumerate(in_play):
-            asks[slot] = rival_cost[j] - squared(X, near[j], centres, zone)
+        for slot, j in enumerate(border):
+            tie_prices[slot] = rival_cost[j] - squared(X, near[j], centres, zone)
             if owner[near[j]] != zone:
-                change += _hand_over(books, owner[near[j]], zone, weight[near[j]] / unit)
+                change += _transfer(loads, owner[near[j]], zone, weight[near[j]] / unit)
         # From a price at which the zone takes them all, raise it past one point after another.
-        order = _least(asks, len(asks))
+        order = _argsort_first(tie_prices, len(tie_prices))
         for rank, slot in enumerate(order):
-            j = in_play[slot]
-            change += _hand_over(books, zone, rival[j], weight[near[j]] / unit)
+            j = border[slot]
+            change += _transfer(loads, zone, rival[j], weight[near[j]] / unit)
             if rank + 1 < len(order) and -change > best_gain:
-                between = (asks[slot] + asks[order[rank + 1]]) / 2
-                if abs(between - price) < span and between - asks[slot] > 1e-6 * span:
+                between = (tie_prices[slot] + tie_prices[order[rank + 1]]) / 2
+                if abs(between - price) < span and between - tie_prices[slot] > 1e-6 * span:
                     best_gain, best = -change, (centres[zone, 0], centres[zone, 1], between)
-        for j in in_play:
-            books[rival[j], 0] -= weight[near[j]] / unit
-            books[owner[near[j]], 0] += weight[near[j]] / unit
+        for j in border:
+            loads[rival[j], 0] -= weight[near[j]] / unit
+            loads[owner[near[j]], 0] += weight[near[j]] / unit
 
     # Points that were not in play may have crossed too: apply the move to all, or take it back.
     for state in (best, (home_x, home_y, price)):
@@ -174,7 +174,7 @@ def _nudge(
                 zone if squared(X, i, centres, zone) + prices[zone] < rival_cost[j] else rival[j]
             )
             if taker != owner[i]:
-                change += _hand_over(books, owner[i], taker, weight[i] / unit)
+                change += _transfer(loads, owner[i], taker, weight[i] / unit)
                 owner[i] = taker
         if change <= 0:
             return
@@ -186,18 +186,18 @@ def _rivals(
 ) -> tuple[Ints, Floats, Floats]:
     """Each point's cheapest other zone, its cost, and this zone's price at which the two tie."""
     rival = np.empty(len(near), np.int64)
-    rival_cost, bid = np.full(len(near), np.inf), np.empty(len(near))
+    rival_cost, tie_price = np.full(len(near), np.inf), np.empty(len(near))
     for j, i in enumerate(near):
         for option in options[i]:
             cost = squared(X, i, centres, int(option)) + prices[option]
             if option != zone and cost < rival_cost[j]:
                 rival[j], rival_cost[j] = option, cost
-        bid[j] = rival_cost[j] - squared(X, i, centres, zone)
-    return rival, rival_cost, bid
+        tie_price[j] = rival_cost[j] - squared(X, i, centres, zone)
+    return rival, rival_cost, tie_price
 
 
 @kernel
-def _least(values: Floats, n: int) -> Ints:
+def _argsort_first(values: Floats, n: int) -> Ints:
     """The places of the n least values, in rising order."""
     found = np.empty(min(n, len(values)), np.int64)
     for i in range(len(values)):

@@ -21,7 +21,7 @@ from geogrid.readers.options import Reading, ReadOptions
 HOUR = 3_600_000_000
 
 
-class Visits(NamedTuple):
+class StayArrays(NamedTuple):
     """Stays, person by person in the order of time. Times are microseconds of UTC."""
 
     points: Points
@@ -33,7 +33,7 @@ class Visits(NamedTuple):
     inferred_hours: Floats
 
     @classmethod
-    def read(cls, source: Source, options: ReadOptions, summary: Summary) -> "Visits":
+    def read(cls, source: Source, options: ReadOptions, summary: Summary) -> "StayArrays":
         """Read stays: ``started_at``, ``finished_at``, a point, and a ``user_id`` if need be."""
         reading = Reading.of(options)
         if isinstance(source, pd.DataFrame):
@@ -48,7 +48,7 @@ class Visits(NamedTuple):
             none = np.empty(0)
             points = Points(pd.DataFrame(source), none, none, getattr(source, "crs", None) or WGS84)
         else:
-            points = _timed(readers.read(source, reading, summary), summary)
+            points = _with_valid_times(readers.read(source, reading, summary), summary)
         tracks = Tracks.of(points)
         summary.skip("no person", len(points) - len(tracks.rows))
         points = points.take(tracks.rows)
@@ -73,7 +73,7 @@ class Visits(NamedTuple):
         return (self.ended - self.began) / HOUR
 
 
-def _timed(points: Points, summary: Summary) -> Points:
+def _with_valid_times(points: Points, summary: Summary) -> Points:
     rows = points.rows
     if TIME not in rows or END not in rows or rows[END].dtype.kind != "M":
         raise InputError(
@@ -116,12 +116,12 @@ class Slots(NamedTuple):
     hours: Floats
 
     @classmethod
-    def of(cls, visits: Visits, clock: Clock) -> "Slots":
+    def of(cls, stays: StayArrays, clock: Clock) -> "Slots":
         """Cut in real time, so that a night on which the clocks change keeps its true length."""
-        first = visits.began - clock.local(visits.began) % HOUR
-        stay, step = ranges(-((first - visits.ended) // HOUR))
+        first = stays.began - clock.local(stays.began) % HOUR
+        stay, step = ranges(-((first - stays.ended) // HOUR))
         top = first[stay] + step * HOUR
-        start, end = np.maximum(top, visits.began[stay]), np.minimum(top + HOUR, visits.ended[stay])
+        start, end = np.maximum(top, stays.began[stay]), np.minimum(top + HOUR, stays.ended[stay])
         day, hour = np.divmod(clock.local(start, stay) // HOUR, 24)
         return cls(stay, day, hour, (end - start) / HOUR)
 

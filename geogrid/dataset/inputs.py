@@ -12,15 +12,15 @@ from geogrid.base import progress
 from geogrid.base.errors import InputError
 from geogrid.base.summary import Summary
 from geogrid.dataset.chunks import Dataset
-from geogrid.dataset.weights import weighed
+from geogrid.dataset.weights import apply_weights
 from geogrid.earth.projection import Extent
-from geogrid.grid import exact
+from geogrid.grid import round_for_exact_sums
 from geogrid.points import Points
 from geogrid.readers import Source
 from geogrid.readers.options import Reading, ReadOptions
 
 
-class Survey(NamedTuple):
+class PreparedInput(NamedTuple):
     """An input with its weights, where it lies, and its total weight."""
 
     data: Dataset
@@ -56,16 +56,16 @@ def open_dataset(
 
 def survey(
     source: Source, weight: str | None, options: ReadOptions, *, by_time: bool = False
-) -> Survey:
+) -> PreparedInput:
     """Open and weigh an input. Its weights are rounded so that they add up alike in any order."""
     if callable(source):  # The command line keeps hold of its input, for the labels and the map.
-        return cast(Survey, source())
+        return cast(PreparedInput, source())
     data = open_dataset(source, options, times=by_time and weight == "auto", weight=weight)
-    data = weighed(data, weight, by_time=by_time)
+    data = apply_weights(data, weight, by_time=by_time)
     extent, total = data.reduce(_look, _merge, "Surveying")
     if total == 0:
         raise InputError("Every row has a weight of zero. Give --weight none to count rows.")
-    return Survey(data.map(partial(_rounded, total)), extent, float(f"{total:.12g}"))
+    return PreparedInput(data.map(partial(_rounded, total)), extent, float(f"{total:.12g}"))
 
 
 def _look(points: Points) -> tuple[Extent, float]:
@@ -78,4 +78,8 @@ def _merge(parts: list[tuple[Extent, float]]) -> tuple[Extent, float]:
 
 
 def _rounded(total: float, points: Points) -> Points:
-    return points if points.weight is None else points.weighted(exact(points.weight, total))
+    return (
+        points
+        if points.weight is None
+        else points.weighted(round_for_exact_sums(points.weight, total))
+    )

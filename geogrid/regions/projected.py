@@ -8,11 +8,11 @@ import shapely
 from geogrid.base.arrays import Floats, Shapes
 from geogrid.earth.projection import Projection
 from geogrid.grid import Lattice
-from geogrid.polygons.edges import gathered, polygon_parts
+from geogrid.polygons.edges import collect_by_label, polygon_parts
 from geogrid.polygons.squares import to_plane, tolerance_for
 
 
-class Found(NamedTuple):
+class ProjectedRegions(NamedTuple):
     """Regions in the plane, their peaks, and what it takes to reproject them faithfully."""
 
     polygons: Shapes
@@ -24,10 +24,10 @@ class Found(NamedTuple):
     @classmethod
     def of(
         cls, outlines: Shapes, peaks: Floats, lattice: Lattice, projection: Projection, near: Floats
-    ) -> "Found":
+    ) -> "ProjectedRegions":
         """Scale outlines of cells. Those that reach the far side of the Earth end there."""
         polygons = to_plane(outlines, lattice)
         if np.abs(shapely.get_coordinates(polygons)).max(initial=0) > 8e6:
             inside = shapely.intersection(polygons, projection.domain())
-            polygons = gathered(*polygon_parts(inside), len(polygons))
+            polygons = collect_by_label(*polygon_parts(inside), len(polygons))
         return cls(polygons, peaks, projection, tolerance_for(lattice), near)

@@ -9,11 +9,11 @@ from geogrid.cluster.balanced.power import Diagram
 from geogrid.polygons.clipping import share_out
 from geogrid.polygons.patches import Patches
 
-_CLOSE_ENOUGH = 1e-9
+_CONVERGED = 1e-9
 _MOST_STEPS = 80
 
 
-def even_out(patches: Patches, diagram: Diagram, target: Floats) -> tuple[Diagram, Floats]:
+def balance_prices(patches: Patches, diagram: Diagram, target: Floats) -> tuple[Diagram, Floats]:
     """Move the borders until each zone holds its target. Return the loads that were reached."""
     load, rates = _loads(patches, diagram)
     best, damping = (np.abs(load - target).max(), diagram, load), 1e-6
@@ -23,7 +23,7 @@ def even_out(patches: Patches, diagram: Diagram, target: Floats) -> tuple[Diagra
         1e-3 * target.mean() / float(np.ptp(patches.xy[::97], axis=0).max() + 1) ** 2,
     )
     for _ in range(_MOST_STEPS):
-        if best[0] <= _CLOSE_ENOUGH * target.mean():
+        if best[0] <= _CONVERGED * target.mean():
             break
         step = spsolve(
             (rates + damping * usual * sparse.eye_array(len(target))).tocsc(), load - target

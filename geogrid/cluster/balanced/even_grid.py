@@ -85,22 +85,22 @@ def grid_partition(
     people: Locations, k: int, lattice: Lattice, divisions: int, clearance: float
 ) -> Tiling:
     """Grow k clusters, one after another. Points within ``clearance`` in x count as sharing it."""
-    board = _Board(people, lattice, divisions, clearance)
+    grid = _Grid(people, lattice, divisions, clearance)
     quotas = people.weight.sum() * np.arange(1, k + 1) / k
     if np.ptp(people.weight) == 0:
         quotas = np.rint(len(people.X) * np.arange(1, k + 1) / k) * people.weight[0]
     if k == len(people.X):
-        board.one_each = True
+        grid.one_each = True
     # The quotas are running totals, so what one cluster misses is carried on to the next.
     for cluster, quota in enumerate(quotas):
-        for cell in board.spiral():
-            if board.fill(cell, cluster, quota if cluster < k - 1 else np.inf):
+        for cell in grid.spiral():
+            if grid.fill(cell, cluster, quota if cluster < k - 1 else np.inf):
                 break
-    board.hand_out_empty_cells()
-    return Tiling(board.label, np.array(board.boxes), np.array(board.box_label))
+    grid.assign_empty_cells()
+    return Tiling(grid.label, np.array(grid.boxes), np.array(grid.box_label))
 
 
-class _Board:
+class _Grid:
     """The grid, with what is still unvisited of each cell as a stack of pieces."""
 
     def __init__(self, people: Locations, lattice: Lattice, divisions: int, clearance: float):
@@ -112,7 +112,7 @@ class _Board:
         for (column, up), rows in zip(cells.tolist(), members):
             place = divisions - 1 - up, column
             self.waiting[place] = [(self._box(place), rows)]
-        self.peopled = np.array(list(self.waiting))
+        self.populated = np.array(list(self.waiting))
         self.owner = np.full((divisions, divisions), -1)
         self.label = np.full(len(people.X), -1)
         self.boxes: list[Box] = []
@@ -143,8 +143,10 @@ class _Board:
                     yield cell
                     joined.append(cell)
             # Walled in: go on from the nearest unvisited cell that has people.
-            self.peopled = self.peopled[self.owner[tuple(self.peopled.T)] < 0]
-            cell = tuple(self.peopled[((self.peopled - cell) ** 2).sum(axis=1).argmin()].tolist())
+            self.populated = self.populated[self.owner[tuple(self.populated.T)] < 0]
+            cell = tuple(
+                self.populated[((self.populated - cell) ** 2).sum(axis=1).argmin()].tolist()
+            )
 
     def fill(self, cell: Cell, cluster: int, quota: float) -> bool:
         """Add a cell to a cluster, halving it where it would overshoot. True once that is full."""
@@ -162,13 +164,13 @@ class _Board:
             else:
                 self.label[rows] = cluster
                 self.taken, self.n_taken = after, self.n_taken + len(rows)
-                self._give(box, cluster)
+                self._assign_box(box, cluster)
                 reached = over if self.one_each else after >= quota
                 full = reached or self.n_taken == len(self.label)
         # Halves that hold nobody go with the last cluster in the cell.
         if not any(len(rows) for _, rows in pieces):
             for box, _ in pieces:
-                self._give(box, cluster)
+                self._assign_box(box, cluster)
             self.owner[cell] = cluster
         return full
 
@@ -190,11 +192,11 @@ class _Board:
             ((left, middle, right, top), rows[first]),
         ]
 
-    def _give(self, box: Box, cluster: int) -> None:
+    def _assign_box(self, box: Box, cluster: int) -> None:
         self.boxes.append(box)
         self.box_label.append(cluster)
 
-    def hand_out_empty_cells(self) -> None:
+    def assign_empty_cells(self) -> None:
         """Let the clusters spread, side to side, over the cells that none of them took."""
         edge = deque((row, column) for row, column in np.argwhere(self.owner >= 0).tolist())
         while edge:
@@ -202,7 +204,7 @@ class _Board:
             for cell in self._around(source):
                 if cell[0] == source[0] or cell[1] == source[1]:
                     self.owner[cell] = self.owner[source]
-                    self._give(self._box(cell), int(self.owner[cell]))
+                    self._assign_box(self._box(cell), int(self.owner[cell]))
                     edge.append(cell)
 
 
