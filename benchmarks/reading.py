@@ -8,7 +8,7 @@ import pandas as pd
 
 from benchmarks.harness import table, timed
 from data import simulate
-from geogrid.dataset.inputs import open_dataset
+from geogrid.dataset.inputs import Input
 
 N = 5_000_000
 
@@ -29,7 +29,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         for name, content in tables.items():
             content.to_csv(path := f"{folder}/points.csv", index=False)
-            works = partial(open_dataset, path, {}, times=True), partial(pd.read_csv, path)
+            works = lambda path=path: Input(path, {}).open(times=True), partial(pd.read_csv, path)
             # In turns, since runs this short feel every other load on the machine.
             ours, plain = np.min([[timed(work, 1)[0] for work in works] for _ in range(9)], axis=0)
             rows.append([name, ours, plain, ours / plain])

@@ -27,7 +27,7 @@ class Lattice(NamedTuple):
     def dividing(cls, low: Floats, high: Floats, divisions: int | Ints) -> "Lattice":
         """Equal parts of each axis from its minimum to its maximum, both of which lie inside."""
         span = high - low
-        # Where the points do not spread along an axis, it borrows its width from the others.
+        # An axis along which the points do not spread takes the width of the widest.
         flat = span <= 1e-9 * span.max()
         span = np.where(flat, span.max() or 1.0, span)
         size = span / divisions
@@ -82,7 +82,7 @@ def round_for_exact_sums(values: Floats, total: float) -> Floats:
     """Round values to the finest step at which sums up to ``total`` are exact in any order."""
     if total <= 0:
         return values
-    # The odd factor keeps the step from flipping at round totals, such as shares that add up to 1.
+    # The irregular factor keeps the step stable at round totals, such as shares that sum to 1.
     step = 2.0 ** (np.frexp(total * 1.37)[1] - 53)
     return np.asarray(np.rint(values / step) * step)
 
@@ -94,7 +94,8 @@ def bin_points(X: Floats, origin: Floats, size: Floats) -> tuple[Ints, NDArray[n
     if not fits:
         raise InputError(
             f"The points need more than {MAX_CELLS:,} cells, or cells too small for their "
-            "coordinates. Use a larger --cell-size."
+            "coordinates.",
+            "Use a larger {cell_size}.",
         )
     order = _sort_order(cells)
     _renumber(cell, order)
@@ -126,7 +127,7 @@ def steps_within(radius: float, dimensions: int) -> Ints:
 
 
 def link_within(X: Floats, distance: float) -> Ints:
-    """Number the groups of points that chains of short distances hold together."""
+    """Number the groups of points that steps of at most ``distance`` connect."""
     from scipy.spatial import KDTree  # Slow to import, and not every job needs it.
 
     pairs = KDTree(X, balanced_tree=False).query_pairs(distance, output_type="ndarray")
@@ -140,7 +141,7 @@ def components(n: int, a: ArrayLike, b: ArrayLike) -> Ints:
 
 @kernel
 def find_root(parent: Ints, node: int) -> int:
-    """Follow a disjoint-set forest to a node's root, and shorten the way for next time."""
+    """Follow a disjoint-set forest to a node's root, and compress the path."""
     while parent[node] != node:
         parent[node] = parent[parent[node]]
         node = parent[node]

@@ -1,7 +1,9 @@
 """The input as columns of numbers: what every reader gives and every analysis takes."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,6 +19,37 @@ USER = "user_id"
 STANDARD_NAMES = {"time": TIME, "end": END, "user": USER}
 # The part of its row that a vertex of a line or a multipoint stands for.
 VERTEX_SHARE = "vertex_share"
+
+
+@dataclass(frozen=True)
+class Description:
+    """What reading found out about a file, a partition or a whole input.
+
+    ``columns`` gives the column that was used for each role. ``has_clock`` is whether any time has
+    a time of day, or None where there are too few to tell. ``unread_time`` says why a column of
+    times could not be read. With ``text_ids``, user ids are still text though they may be numbers.
+    """
+
+    formats: tuple[str, ...] = ()
+    columns: dict[str, str] = field(default_factory=dict)
+    files: int = 0
+    has_clock: bool | None = None
+    unread_time: str = ""
+    text_ids: bool = False
+    weighted_by_time: bool = False
+
+    @classmethod
+    def merge(cls, parts: Sequence["Description"]) -> "Description":
+        """The description of several files or partitions together."""
+        return cls(
+            tuple(dict.fromkeys(name for part in parts for name in part.formats)),
+            {role: name for part in parts for role, name in part.columns.items()},
+            sum(part.files for part in parts),
+            max((part.has_clock for part in parts if part.has_clock is not None), default=None),
+            next((part.unread_time for part in parts if part.unread_time), ""),
+            all(part.text_ids for part in parts),
+            all(part.weighted_by_time for part in parts),
+        )
 
 
 @dataclass(frozen=True)
@@ -41,6 +74,7 @@ class Points:
     crs: CRS
     weight: Floats | None = None
     areas: Shapes | None = None
+    about: Description = field(default_factory=Description)
 
     def __len__(self) -> int:
         return len(self.x)
@@ -60,11 +94,18 @@ class Points:
         """What each row counts for, as an array in every case."""
         return np.ones(len(self)) if self.weight is None else self.weight
 
-    def weighted(self, weight: Floats) -> "Points":
-        """The same points with other weights, and no need to find their WGS84 positions again."""
-        points = replace(self, weight=weight)
-        points.__dict__["lonlat"] = self.lonlat
+    def changed(self, **fields: Any) -> "Points":
+        """The same positions with other fields. Unlike `replace`, this keeps the cached WGS84."""
+        points = replace(self, **fields)
+        if "lonlat" in self.__dict__:
+            points.__dict__["lonlat"] = self.lonlat
         return points
+
+    def within(self, whole: Description) -> "Points":
+        """These points as part of a whole input. If that names nobody, all are one person."""
+        if "user" not in whole.columns:
+            return self.changed(rows=self.rows.drop(columns=USER, errors="ignore"), about=whole)
+        return self.changed(rows=self.rows.assign(**{USER: self.rows.get(USER)}), about=whole)
 
     def geometry(self) -> Shapes:
         """A shapely object for each row: its polygon or pixel if it has one, or else its point."""
@@ -82,3 +123,11 @@ class Points:
             weight=None if self.weight is None else self.weight[which],
             areas=None if self.areas is None else self.areas[which],
         )
+
+
+def rows_by_person(ids: pd.Series) -> dict[str, Ints]:
+    """The rows of each person, by their id as text, since a file may turn 7 into "7" or 7.0."""
+    return {
+        str(int(key)) if isinstance(key, float) and key % 1 == 0 else str(key): rows
+        for key, rows in ids.groupby(ids, observed=True, sort=False).indices.items()
+    }

@@ -55,5 +55,5 @@ def test_components_are_numbered_by_their_first_node():
 
 
 def test_cells_too_small_for_their_coordinates_are_refused():
-    with pytest.raises(InputError, match="cell-size"):
+    with pytest.raises(InputError, match="cell_size"):
         bin_points(np.array([[1e30, 0.0]]), *Lattice.square(1))

@@ -1,11 +1,16 @@
 """The notebooks, and the Python examples of the manual, run as written."""
 
 import re
+import shlex
+import sys
+import tomllib
 
 import nbformat
 import pytest
 from nbclient import NotebookClient
+from typer.testing import CliRunner
 
+from geogrid.cli import app
 from tests.checks import DATA, ROOT
 
 
@@ -38,6 +43,38 @@ def test_the_readme(checkout):
     )
     exec(example, {})
     assert (checkout / "zones.gpkg").exists()
+
+
+def test_the_commands_of_the_manual(checkout):
+    pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+    text = "".join(page.read_text(encoding="utf-8") for page in pages)
+    commands = re.findall(r"^geogrid (\w+ data/.*)", text, re.M)
+    assert len(commands) >= 10
+    for command in commands:
+        words = shlex.split(command, comments=True)
+        outcome = CliRunner().invoke(app, words + ["--overwrite"] * (words[0] != "info"))
+        assert outcome.exit_code == 0, command
+
+
+def test_every_imported_package_is_declared():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    extras = project["optional-dependencies"]
+    wanted = project["dependencies"] + [
+        name for extra in extras if extra not in ("dev", "bench") for name in extras[extra]
+    ]
+    declared = {word.replace("-", "_") for name in wanted for word in re.findall(r"[\w-]+", name)}
+    source = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "geogrid").rglob("*.py"))
+    imported = set(re.findall(r"^ *(?:from (?=\S+ import)|import )(\w+)", source, re.M))
+    assert imported - sys.stdlib_module_names - declared == {"mpl_toolkits"}  # Part of matplotlib.
+
+
+def test_the_layers_of_the_manual_are_the_linters():
+    tool = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["tool"]
+    page = (ROOT / "docs" / "structure.md").read_text(encoding="utf-8").split("##")[0]
+    rows = re.findall(r"^\| `(.*?)` \|", page, re.M)
+    assert [row.replace("`, `", " | ") for row in rows] == tool["importlinter"]["contracts"][0][
+        "layers"
+    ]
 
 
 def test_links_lead_somewhere():

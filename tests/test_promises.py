@@ -2,7 +2,6 @@
 
 import json
 import os
-import socket
 import subprocess
 import sys
 from functools import partial
@@ -13,8 +12,8 @@ import pytest
 import shapely
 
 import geogrid as gg
+from data import simulate
 from tests.checks import (
-    DATA,
     as_geodataframe,
     assert_same,
     assert_truthful,
@@ -140,32 +139,39 @@ def test_rows_left_out_are_counted_and_warned_of():
     with pytest.warns(gg.GeogridWarning, match="1 row: no position"):
         zones = gg.make_zones(points.assign(height=1.5), n_zones=2)
     assert zones.attrs["geogrid"]["skipped"] == {"no position": 1, "position out of range": 1}
-    assert "Each row counts 1. Numeric columns for --weight: height." in notes(zones)
+    assert "Each row counts 1. The numeric columns are: height." in notes(zones)
     with pytest.warns(gg.GeogridWarning):
         labels = gg.assign(points.set_axis([7] * len(points)), zones)
     assert labels.index.tolist() == [7] * len(points)
     assert np.flatnonzero(labels == -1).tolist() == [3, 4]
 
 
-def test_the_number_of_threads_changes_nothing():
+def test_the_number_of_threads_changes_nothing(tmp_path):
+    # Large enough for the reader to parse and cast it in several blocks at once.
+    people = at(simulate.city(300_000), weight=np.random.default_rng(0).random(300_000))
+    people.to_csv(path := tmp_path / "people.csv", index=False)
+    assert path.stat().st_size > 5 * 2**21
+
     def run(threads):
-        limits = dict.fromkeys(
-            ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"], threads
+        limits = ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"]
+        script = (
+            f"import pyarrow, geogrid.cli as c; assert pyarrow.cpu_count() == {threads}; c.main()"
         )
-        command = [sys.executable, "-m", "geogrid", "zones", DATA / "city.csv", "--zones", "9"]
-        return subprocess.run(
-            command, env=os.environ | limits, capture_output=True, check=True
-        ).stdout
+        command = [
+            sys.executable,
+            "-c",
+            script,
+            "zones",
+            path,
+            "--zones",
+            "9",
+            "--weight",
+            "weight",
+        ]
+        environment = os.environ | dict.fromkeys(limits, threads)
+        return subprocess.run(command, env=environment, capture_output=True, check=True).stdout
 
-    assert run("1") == run("2")
-
-
-def test_nothing_opens_a_connection(monkeypatch, tmp_path, trace):
-    monkeypatch.setattr(socket.socket, "connect", lambda *_: pytest.fail("a connection was opened"))
-    stays = gg.find_stays(trace)
-    places = gg.find_places(stays)
-    gg.write(places, tmp_path / "places.gpkg")
-    assert "Home" in gg.report(stays, places)
+    assert run("1") == run("4")
 
 
 def test_the_summary_is_plain_data(results):

@@ -1,4 +1,4 @@
-"""Array types, the compiler for loops over arrays, and ragged ranges."""
+"""Array types, the decorator that compiles loops, and sums by label."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -28,21 +28,21 @@ def floats(values: Any) -> Floats:
     """Return float64 in C order and writable: any other layout would compile kernels anew."""
     array = np.asarray(values, np.float64, order="C").view()
     try:
-        array.flags.writeable = True  # pandas lends its arrays read-only; kernels only read them.
+        array.flags.writeable = True  # pandas returns read-only views; kernels only read.
     except ValueError:
         return array.copy()
     return array
 
 
 def ranges(lengths: Ints) -> tuple[Ints, Ints]:
-    """Lay ``range(n)`` for each n end to end. Return each item's range, and its value."""
+    """Concatenate ``range(n)`` for each n. Return each item's range number, and its value."""
     which = np.repeat(np.arange(len(lengths)), lengths)
     return which, np.arange(len(which)) - (np.cumsum(lengths) - lengths)[which]
 
 
 @kernel
 def search_sorted(ordered: Floats, values: Floats) -> Ints:
-    """As ``np.searchsorted``, but a block of values at a time, so that none waits for the last."""
+    """As ``np.searchsorted``, but in blocks of values, so that their memory reads overlap."""
     found = np.zeros(len(values), np.int64)
     for start in range(0, len(values) if len(ordered) else 0, 256):
         size, block, wanted = len(ordered), found[start : start + 256], values[start : start + 256]
@@ -61,5 +61,5 @@ def sums(labels: Ints, values: Floats | Ints | Mask | None, n: int) -> Floats:
 
 def centroids(labels: Ints, positions: Floats, weight: Floats, n: int) -> Floats:
     """The weighted mean position for each label; the origin where it has no weight."""
-    pull = np.column_stack([sums(labels, weight * axis, n) for axis in positions.T])
-    return pull / np.maximum(sums(labels, weight, n), 1e-300)[:, None]
+    moments = np.column_stack([sums(labels, weight * axis, n) for axis in positions.T])
+    return moments / np.maximum(sums(labels, weight, n), 1e-300)[:, None]

@@ -1,34 +1,38 @@
-"""What geogrid raises and warns, and the checks that several doors share."""
+"""What geogrid raises and warns, and the checks of options that several modules share."""
 
+import copy
 import importlib
-import re
+from collections.abc import Collection
 from numbers import Real
 from types import ModuleType
+from typing import Self, TypeVar
 
-_KEYWORDS = {"--zones": "n_zones", "--map": None, "--dask": None, "--overwrite": None}
+from geogrid.base.messages import Message
+
+T = TypeVar("T")
 
 
 class InputError(ValueError):
     """The input or an option cannot be used. The message says why, and what to do.
 
-    Messages name options as the command line spells them; Python callers get the keywords too.
+    The arguments are those of `Message`, which ``message`` holds.
 
     Examples
     --------
-    >>> print(InputError("The coordinates are not degrees. Give --crs."))
-    The coordinates are not degrees. Give --crs. (In Python: crs=)
+    >>> print(InputError("The coordinates are not degrees.", "Give {crs:EPSG:3067}."))
+    The coordinates are not degrees. Give `crs='EPSG:3067'`.
     """
 
-    @property
-    def message(self) -> str:
-        """The text without the Python keywords."""
-        return super().__str__()
+    def __init__(self, text: str, advice: str = "", /, *, about: str = "", **values: object):
+        self.message = Message(text, advice, about, values)
+        super().__init__(self.message.spelled())
 
-    def __str__(self) -> str:
-        options = dict.fromkeys(re.findall(r"(?<![\w-])--[a-z][a-z-]+", self.message))
-        keywords = [_KEYWORDS.get(option, option[2:].replace("-", "_")) for option in options]
-        spelled = ", ".join(f"{keyword}=" for keyword in keywords if keyword)
-        return f"{self.message} (In Python: {spelled})" if spelled else self.message
+    def within(self, name: object) -> Self:
+        """The same error, with the name of the file or input that it arose in."""
+        error = copy.copy(self)
+        error.message = self.message._replace(text=f"{name}: {self.message.text}")
+        error.args = (error.message.spelled(),)
+        return error
 
 
 class NoPositions(InputError):
@@ -50,22 +54,31 @@ def require(module: str, extra: str, purpose: str) -> ModuleType:
         ) from None
 
 
-def whole_number(value: object, name: str, most: int, least: int = 1) -> int:
+def whole_number(value: object, keyword: str, most: int, least: int = 1) -> int:
     """Return an option that must be a whole number within limits."""
     if not isinstance(value, Real) or not least <= float(value) <= most or float(value) % 1:
-        raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}.")
+        wanted = f"a whole number from {least} to {most:,}"
+        raise InputError(f"must be {wanted}, not {value!r}.", about=keyword)
     return int(float(value))
 
 
-def positive_number(value: object, name: str, *, or_zero: bool = False) -> float:
+def positive_number(value: object, keyword: str, *, or_zero: bool = False) -> float:
     """Return an option that must be a finite number above zero."""
     number = float(value) if isinstance(value, Real) else float("nan")
     if not (0 < number < float("inf") or (or_zero and number == 0)):
         wanted = "zero or more" if or_zero else "above zero"
-        raise InputError(f"{name} must be a number {wanted}, not {value!r}.")
+        raise InputError(f"must be a number {wanted}, not {value!r}.", about=keyword)
     return number
 
 
+def one_of(value: T, keyword: str, choices: Collection[str]) -> T:
+    """Return an option that must be one of some choices."""
+    if value not in list(choices):
+        wanted = ", ".join(map(repr, choices))
+        raise InputError(f"must be one of {wanted}, not {value!r}.", about=keyword)
+    return value
+
+
 def first_line(error: BaseException) -> str:
-    """Shorten a library's complaint so that it fits in one of our messages."""
+    """Shorten a library's error so that it fits in one of our messages."""
     return (str(error).strip().splitlines() or [type(error).__name__])[0][:200].rstrip(".")

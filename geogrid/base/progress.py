@@ -1,4 +1,4 @@
-"""Long steps report here how far they are. The command line listens; the library stays silent."""
+"""Progress of long steps. The command line sets a listener; the library prints nothing."""
 
 from collections.abc import Callable
 from contextvars import ContextVar

@@ -14,32 +14,32 @@ _SECONDS = {"s": 1.0, "min": 60.0, "h": 3600.0, "d": 86400.0}
 _LONGEST_METRES = 2_000_000
 
 
-def metres(value: Length, option: str) -> float:
+def metres(value: Length, keyword: str) -> float:
     """Read a length: a number of metres, or text such as ``2km``."""
-    length = _quantity(value, _METRES, option, "500m or 2km")
+    length = _quantity(value, _METRES, keyword, "500m or 2km")
     if not 0.01 <= length <= _LONGEST_METRES:
-        raise InputError(f"{option} must be from 0.01 m to 2,000 km, not {value!r}.")
+        raise InputError(f"must be from 0.01 m to 2,000 km, not {value!r}.", about=keyword)
     return length
 
 
-def seconds(value: Duration, option: str) -> float:
+def seconds(value: Duration, keyword: str) -> float:
     """Read a duration: a timedelta, a number of seconds, or text such as ``10min``."""
     if isinstance(value, timedelta):
         value = value.total_seconds()
-    return _quantity(value, _SECONDS, option, "30s, 10min, 2h or 1d")
+    return _quantity(value, _SECONDS, keyword, "30s, 10min, 2h or 1d")
 
 
-def _quantity(value: float | str, units: dict[str, float], option: str, examples: str) -> float:
+def _quantity(value: float | str, units: dict[str, float], keyword: str, examples: str) -> float:
     if not isinstance(value, str):
-        return positive_number(value, option)
+        return positive_number(value, keyword)
     match = re.fullmatch(r"\s*(\d+\.?\d*|\.\d+)\s*([a-z]*)\s*", value.lower())
     if not match or match[2] not in units:
-        raise InputError(f"{option} takes a value such as {examples}, not {value!r}.")
-    return positive_number(float(match[1]) * units[match[2]], option)
+        raise InputError(f"takes a value such as {examples}, not {value!r}.", about=keyword)
+    return positive_number(float(match[1]) * units[match[2]], keyword)
 
 
 def length_text(length: float) -> str:
-    """Print metres in a handy unit."""
+    """Print metres as metres or kilometres."""
     if length >= 10_000:
         return f"{length / 1000:,.1f} km".replace(".0 ", " ")
     return f"{length:,.0f} m" if length >= 100 else f"{round(length, 2):.3g} m"

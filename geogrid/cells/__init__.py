@@ -12,18 +12,17 @@ from geogrid.base.errors import InputError
 from geogrid.base.limits import MAX_CELL_POLYGONS
 from geogrid.base.units import Length, count_text, length_text, metres
 from geogrid.dataset.binning import Binned
-from geogrid.dataset.inputs import survey
-from geogrid.earth.crs import crs_name, geocentric, parse_crs
+from geogrid.dataset.inputs import Source, prepare_input
+from geogrid.earth.crs import CRSLike, crs_name, geocentric, parse_crs
 from geogrid.earth.projection import Projection
 from geogrid.grid import Lattice
 from geogrid.polygons.reproject import unproject
 from geogrid.polygons.squares import tolerance_for
-from geogrid.readers import Source
 from geogrid.readers.options import ReadOptions
 from geogrid.results.kinds import as_int_if_whole
 
 # A point on a grid line belongs to the cell east or north of it, even after reprojection.
-_NUDGE = 6.18e-6
+_SHIFT = 6.18e-6
 _ID_OFFSET = 40_000_000
 
 
@@ -31,7 +30,7 @@ def grid_cells(
     source: Source,
     *,
     cell_size: Length,
-    grid_crs: Any = None,
+    grid_crs: CRSLike | None = None,
     weight: str | None = "auto",
     **options: Unpack[ReadOptions],
 ) -> gpd.GeoDataFrame:
@@ -46,7 +45,7 @@ def grid_cells(
         A projected CRS, such as a national one. Cells then start at its origin and keep their ids
         from run to run. By default they lie in an equal-area projection centred on the data.
     weight : str or None
-        A column; None to count rows; or "auto", for a column plainly named as the population.
+        A column; None to count rows; or "auto", for a column named as the population.
     **options
         As for `read_points`.
 
@@ -62,55 +61,51 @@ def grid_cells(
     >>> grid_cells(rows, crs=3067, cell_size=250, grid_crs=3067).n_points.tolist()
     [2, 1]
     """
-    size = metres(cell_size, "--cell-size")
+    size = metres(cell_size, "cell_size")
     national = None if grid_crs is None else _national(grid_crs)
-    prepared = survey(source, weight, options)
+    prepared = prepare_input(source, weight, options)
     data, projection = prepared.data, national or prepared.extent.projection()
-    lattice = Lattice(np.full(2, -_NUDGE), np.full(2, size))
+    lattice = Lattice(np.full(2, -_SHIFT), np.full(2, size))
     grid, near, _ = data.reduce(partial(Binned.of, projection, lattice), Binned.merge, "Binning")
     if len(grid.cells) > MAX_CELL_POLYGONS:
-        raise InputError(
-            f"That makes {len(grid.cells):,} cells; the limit is {MAX_CELL_POLYGONS:,}. Use a"
-            " larger --cell-size."
-        )
-    on_lines = (np.abs(near - np.rint(near / size) * size) < 2 * _NUDGE).any()
-    low, high = (np.add(grid.cells, side) * size - _NUDGE * on_lines for side in (0, 1))
+        problem = f"That makes {len(grid.cells):,} cells; the limit is {MAX_CELL_POLYGONS:,}."
+        raise InputError(problem, "Use a larger {cell_size}.")
+    on_lines = (np.abs(near - np.rint(near / size) * size) < 2 * _SHIFT).any()
+    low, high = (np.add(grid.cells, side) * size - _SHIFT * on_lines for side in (0, 1))
     squares = shapely.box(*low.T, *high.T)
     table: dict[str, Any] = {"cell_id": _ids(grid.cells) if national else np.arange(len(squares))}
-    if data.head.areas is None:
+    if not data.has_areas:
         table["n_points"] = as_int_if_whole(grid.sums[:, 1])
     table["weight"] = as_int_if_whole(grid.weight)
     table["density_km2"] = (
         grid.weight / (_ground_area(squares, projection) if national else size**2) * 1e6
     )
-    polygons = unproject(squares, projection, data.head.crs, tolerance_for(lattice), near)
+    polygons = unproject(squares, projection, data.crs, tolerance_for(lattice), near)
     where = crs_name(projection.crs) if national else "an equal-area projection"
     data.summary.say(
         f"{count_text(len(squares), 'cell')} of {length_text(size)} in {where} are occupied.",
         cell_size=size,
         projection=projection.crs.srs,
     )
-    return data.summary.attach(gpd.GeoDataFrame(table, geometry=polygons, crs=data.head.crs))
+    return data.summary.attach(gpd.GeoDataFrame(table, geometry=polygons, crs=data.crs))
 
 
-def _national(grid_crs: Any) -> Projection:
-    crs = parse_crs(grid_crs, "--grid-crs")
+def _national(grid_crs: CRSLike) -> Projection:
+    crs = parse_crs(grid_crs, "grid_crs")
     if not crs.is_projected:
-        raise InputError(f"--grid-crs must be projected, and {crs_name(crs)} is in degrees.")
+        raise InputError(f"must be projected, and {crs_name(crs)} is in degrees.", about="grid_crs")
     return Projection(crs)
 
 
 def _ids(cells: Ints) -> Ints:
     """The row and the column, eight digits each. JSON keeps numbers of this size exact."""
     if np.abs(cells).max() >= _ID_OFFSET:
-        raise InputError(
-            "Cells this small cannot be numbered in that --grid-crs. Use a larger --cell-size."
-        )
+        raise InputError("Cells this small cannot be numbered.", "Use a larger {cell_size}.")
     return (cells[:, 1] + _ID_OFFSET) * 10**8 + cells[:, 0] + _ID_OFFSET
 
 
 def _ground_area(squares: Shapes, projection: Projection) -> Floats:
-    """A national grid's metres are not quite those on the ground, least of all Mercator's."""
+    """A national grid's metres differ from those on the ground, most of all in Mercator."""
     corners = shapely.get_coordinates(squares)
     a, b, c, d, _ = geocentric(*projection.inverse(corners)).reshape(-1, 5, 3).transpose(1, 0, 2)
     return np.asarray(np.linalg.norm(np.cross(c - a, d - b), axis=1) / 2)

@@ -1,6 +1,6 @@
 """The ``geogrid`` command. It only parses, calls and prints.
 
-No GIS library is imported until a command runs, so that help comes at once.
+No GIS library is imported until a command runs, so that help starts quickly.
 """
 
 import atexit
@@ -41,7 +41,7 @@ def _about(
 
 def main() -> None:
     """Run the command."""
-    # What imports make lives to the end, and sweeping it for cycles only slows a short run.
+    # Imported objects live until exit, so collecting garbage among them only slows a short run.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     app(prog_name="geogrid")

@@ -20,7 +20,7 @@ class Display:
         self._bar: Any = None
 
     def listen(self, step: str, done: float) -> None:
-        """Take note of where the work is."""
+        """Record the current step."""
         self.step, self.done = step, done
 
     def watch_compiler(self) -> None:
@@ -74,6 +74,6 @@ class Display:
         self._bar.update(0, description=self.step, completed=self.done)
 
     def close(self) -> None:
-        """Take the bar away."""
+        """Remove the bar."""
         if self._bar is not None:
             self._bar.stop()

@@ -8,18 +8,17 @@ import shapely
 from geogrid import readers
 from geogrid.base.summary import Summary
 from geogrid.base.units import list_text
-from geogrid.cli.job import read_options
-from geogrid.cli.options import Input
+from geogrid.cli.options import InputOptions, as_flag, given
 from geogrid.earth.crs import to_lonlat
 from geogrid.points import END, TIME, USER, Points
 from geogrid.readers.options import Reading
 
 
-def facts_about(source: Input) -> dict[str, Any]:
+def facts_about(source: InputOptions) -> dict[str, Any]:
     """Read an input, and describe it in plain values."""
     summary = Summary()
-    points = readers.read(source.inputs, Reading.of(read_options(source)), summary)
-    rows, roles = points.rows, summary.facts["columns"]
+    points = readers.read(source.inputs, Reading.of(given(source, "inputs")), summary)
+    rows, roles = points.rows, points.about.columns
     times = [rows[name] for name in (TIME, END) if name in rows and rows[name].dtype.kind == "M"]
     return summary.facts | {
         "skipped": summary.skipped.total(),
@@ -28,11 +27,12 @@ def facts_about(source: Input) -> dict[str, Any]:
         "bounds": _bounds(points),
         "first_time": pd.concat(times).min().isoformat() if times else None,
         "last_time": pd.concat(times).max().isoformat() if times else None,
+        "times_have_zone": times[0].dt.tz is not None if times else None,
         "n_people": int(rows[USER].nunique()) if USER in rows else None,
         "other_columns": [
             str(name) for name in rows if name not in (*roles.values(), TIME, END, USER)
         ],
-        "notes": summary.notes[1:] + summary.left_out(),
+        "notes": summary.sentences(as_flag),
     }
 
 
@@ -40,9 +40,8 @@ def lines_about(facts: dict[str, Any]) -> list[str]:
     """The same for people."""
     span = f"{facts['first_time']} to {facts['last_time']}" if facts["first_time"] else "none"
     shown = {
-        "Format": (
-            facts["format"]
-            + (f", separated by {facts['separator']}" if "separator" in facts else "")
+        "Format": ", separated by ".join(
+            facts[key] for key in ("format", "separator") if key in facts
         ),
         "Files": f"{facts['files']:,}" if facts["files"] > 1 else None,
         "Rows read": f"{facts['n_points']:,}",
@@ -53,9 +52,7 @@ def lines_about(facts: dict[str, Any]) -> list[str]:
         "Other columns": list_text(facts["other_columns"], 30),
         "CRS": facts["crs"],
         "Extent": ",".join(f"{edge:.6f}" for edge in facts["bounds"]) + " (west,south,east,north)",
-        "Time span": (
-            span + (" (no zone)" if facts["first_time"] and not span.endswith("+00:00") else "")
-        ),
+        "Time span": span + " (no zone)" * (facts["times_have_zone"] is False),
         "People": facts["n_people"],
     }
     return [f"{name:<14} {value}" for name, value in shown.items() if value] + [*facts["notes"]]
@@ -64,10 +61,7 @@ def lines_about(facts: dict[str, Any]) -> list[str]:
 def _bounds(points: Points) -> list[float]:
     lon, lat = points.lonlat
     if points.areas is not None:
-        corners = (
-            points.areas.reshape(-1, 2)
-            if points.areas.ndim == 3
-            else shapely.get_coordinates(points.areas)
-        )
+        pixels = points.areas.ndim == 3
+        corners = points.areas.reshape(-1, 2) if pixels else shapely.get_coordinates(points.areas)
         lon, lat = to_lonlat(corners[:, 0].copy(), corners[:, 1].copy(), points.crs)
     return [float(lon.min()), float(lat.min()), float(lon.max()), float(lat.max())]

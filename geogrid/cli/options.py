@@ -1,10 +1,24 @@
 """The options that commands share, each defined once."""
 
-from dataclasses import dataclass
+import shlex
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+
+_NOT_FLAGS = {"n_zones": "--zones", "find_regions": "`geogrid regions`"}
+
+
+def as_flag(keyword: str, value: object) -> str:
+    """Spell an option as the command takes it."""
+    flag = _NOT_FLAGS.get(keyword, "--" + keyword.replace("_", "-"))
+    return flag if value is None else f"{flag} {shlex.quote(str(value))}"
+
+
+def given(options: Any, *others: str) -> Any:
+    """A group's options as keywords. Those that were not given take the library's defaults."""
+    return {k: v for k, v in asdict(options).items() if v is not None and k not in others}
 
 
 def option(text: str, metavar: str | None = None, *names: str) -> Any:
@@ -12,17 +26,14 @@ def option(text: str, metavar: str | None = None, *names: str) -> Any:
     return typer.Option(*names, help=text, metavar=metavar, show_default=False)
 
 
+Text = str | None
 Weight = Annotated[
-    str,
-    option(
-        "A column of weights, or none to count rows. By default, one named as the population.",
-        "COLUMN|none",
-    ),
+    Text, option("A column of weights, or none. By default, the population.", "COLUMN|none")
 ]
 
 
 @dataclass
-class Input:
+class InputOptions:
     """What to read, and how."""
 
     inputs: Annotated[
@@ -31,29 +42,23 @@ class Input:
             metavar="INPUT...", help="Files, folders, or - for standard input.", show_default=False
         ),
     ]
-    crs: Annotated[str | None, option("The input's CRS, such as EPSG:3067.", "CRS", "--crs")] = None
+    crs: Annotated[Text, option("The input's CRS, such as EPSG:3067.", "CRS", "--crs")]
     columns: Annotated[
-        str | None,
+        Text,
         option(
             "Columns by role, as lon=X,lat=Y,time=T,user=U; with no header, their order.", "LIST"
         ),
-    ] = None
-    bbox: Annotated[str | None, option("Keep only this box, in WGS84 degrees.", "W,S,E,N")] = None
-    layer: Annotated[str | None, option("The layer, sheet or band to read.", "NAME")] = None
-    encoding: Annotated[str | None, option("The encoding of text, such as cp1251.", "NAME")] = None
-    decimal: Annotated[str | None, option("The decimal mark, where 1.234 is ambiguous.", ".|,")] = (
-        None
-    )
-    date_order: Annotated[
-        str | None, option("The order of dates such as 03/04/2021.", "dmy|mdy|ymd")
-    ] = None
-    input_timezone: Annotated[
-        str | None, option("The zone of times that have none, or local.", "NAME")
-    ] = None
+    ]
+    bbox: Annotated[Text, option("Keep only this box, in WGS84 degrees.", "W,S,E,N")]
+    layer: Annotated[Text, option("The layer, sheet or band to read.", "NAME")]
+    encoding: Annotated[Text, option("The encoding of text, such as cp1251.", "NAME")]
+    decimal: Annotated[Text, option("The decimal mark, where 1.234 is ambiguous.", ".|,")]
+    date_order: Annotated[Text, option("The order of dates such as 03/04/2021.", "dmy|mdy|ymd")]
+    input_timezone: Annotated[Text, option("The zone of times that have none, or local.", "NAME")]
 
 
 @dataclass
-class Output:
+class OutputOptions:
     """What to write, and how."""
 
     output: Annotated[
@@ -64,31 +69,23 @@ class Output:
             "-o",
             "--output",
         ),
-    ] = None
-    map: Annotated[Path | None, option("A map: .html, or a picture: .png .svg .pdf.", "FILE")] = (
-        None
-    )
-    labels: Annotated[
-        Path | None, option("The input's rows, each with its polygon's id.", "FILE")
-    ] = None
+    ]
+    map: Annotated[Path | None, option("A map: .html, or a picture: .png .svg .pdf.", "FILE")]
+    labels: Annotated[Path | None, option("The input's rows, each with its polygon's id.", "FILE")]
     tiles: Annotated[
-        str | None, option("The map's background: an xyzservices name, a URL or none.", "NAME")
-    ] = None
-    dst_crs: Annotated[str | None, option("The CRS of the files written.", "CRS")] = None
-    no_style: Annotated[bool, option("Write no QGIS style.", None, "--no-style")] = False
-    overwrite: Annotated[bool, option("Replace outputs that exist.", None, "--overwrite")] = False
+        Text, option("The map's background: an xyzservices name, a URL or none.", "NAME")
+    ]
+    dst_crs: Annotated[Text, option("The CRS of the files written.", "CRS")]
+    no_style: Annotated[bool, option("Write no QGIS style.", None, "--no-style")]
+    overwrite: Annotated[bool, option("Replace outputs that exist.", None, "--overwrite")]
 
 
 @dataclass
-class Work:
-    """Where the work is done, and how much is said of it."""
+class RunOptions:
+    """Where the work is done, and how much is printed."""
 
     dask: Annotated[
         bool, option("Work in partitions, on Parquet or CSV too large for memory.", None, "--dask")
-    ] = False
-    scheduler: Annotated[
-        str | None, option("Work in partitions on this Dask cluster.", "ADDRESS")
-    ] = None
-    quiet: Annotated[bool, option("Print no summary and no progress.", None, "-q", "--quiet")] = (
-        False
-    )
+    ]
+    scheduler: Annotated[Text, option("Work in partitions on this Dask cluster.", "ADDRESS")]
+    quiet: Annotated[bool, option("Print no summary and no progress.", None, "-q", "--quiet")]

@@ -10,42 +10,50 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import fields
-from typing import Any
+from typing import Any, get_args
 
 import typer
 
 from geogrid.base import progress
 from geogrid.base.errors import GeogridWarning, InputError, first_line
 from geogrid.cli.display import Display
-from geogrid.cli.options import Input, Output, Work
+from geogrid.cli.options import InputOptions, OutputOptions, RunOptions, as_flag
+
+_REQUIRED = inspect.Parameter.empty
 
 
 def as_command(function: Callable[..., None]) -> Callable[..., None]:
-    """Put the shared options in place of a function's first parameter: a job, or only an input."""
-    first, *own = inspect.signature(function).parameters.values()
-    groups: tuple[Any, ...] = (Input,) if first.annotation is Input else (Output, Input, Work)
-    shared = [
-        parameter for group in groups for parameter in inspect.signature(group).parameters.values()
-    ]
+    """Turn a function of a job (or only its input) and its own options into a typer command."""
+    first, own = (given.annotation for given in inspect.signature(function).parameters.values())
+    is_job = first is not InputOptions
+    groups: list[Any] = [own, OutputOptions, InputOptions, RunOptions] if is_job else [own, first]
 
     def command(**given: Any) -> None:
-        found = [
-            group(**{field.name: given.pop(field.name) for field in fields(group)})
-            for group in groups
-        ]
-        if len(found) == 1:
-            _supervised(lambda: function(*found, **given), Display(quiet=False))
+        options, *shared = (group(*(given[f.name] for f in fields(group))) for group in groups)
+        if is_job:
+            _run_job(lambda job: function(job, options), *shared)
         else:
-            _run_job(lambda job: function(job, **given), *found)
+            _supervise(lambda: function(*shared, options), Display(quiet=False))
 
-    parameters = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in (*own, *shared)]
+    parameters = [_parameter(f.name, f.type) for group in groups for f in fields(group)]
     command.__name__, command.__doc__ = function.__name__, function.__doc__
     command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     setattr(command, "__signature__", inspect.Signature(parameters))  # noqa: B010
     return command
 
 
-def _run_job(body: Callable[[Any], None], output: Output, source: Input, work: Work) -> None:
+def _parameter(name: str, annotation: Any) -> inspect.Parameter:
+    """An option is required unless it is a switch or may be None."""
+    kind = get_args(annotation)[0]
+    default = False if kind is bool else None if type(None) in get_args(kind) else _REQUIRED
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation
+    )
+
+
+def _run_job(
+    body: Callable[[Any], None], output: OutputOptions, source: InputOptions, work: RunOptions
+) -> None:
     from geogrid.cli.job import Job
     from geogrid.export.staging import Staging
 
@@ -64,18 +72,18 @@ def _run_job(body: Callable[[Any], None], output: Output, source: Input, work: W
         staging.commit()
         job.print_result()
 
-    _supervised(run, display, finish, staging.discard)
+    _supervise(run, display, finish, staging.discard)
     if not work.quiet:
-        print(*job.notes, sep="\n", file=sys.stderr)
+        print(*job.sentences(), sep="\n", file=sys.stderr)
 
 
-def _supervised(
+def _supervise(
     work: Callable[[], None],
     display: Display,
     finish: Callable[[], None] = lambda: None,
     clean_up: Callable[[], None] = lambda: None,
 ) -> None:
-    """Work in a thread, so that Ctrl-C is heard at once, even in the middle of a compiled loop."""
+    """Work in a thread, so that Ctrl-C takes effect at once, even during a compiled loop."""
     outcome: Future[None] = Future()
 
     def guarded() -> None:
@@ -92,7 +100,7 @@ def _supervised(
     try:
         with ExitStack() as stack:
             stack.callback(clean_up)
-            with closing(display), _terminable():
+            with closing(display), _sigterm_as_interrupt():
                 thread.start()
                 while thread.is_alive():
                     thread.join(0.1)
@@ -105,12 +113,12 @@ def _supervised(
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (InputError, OSError, MemoryError) as error:
-        print(f"Error: {_explained(error)}", file=sys.stderr)
+        print(f"Error: {_explain(error)}", file=sys.stderr)
         raise typer.Exit(2) from None
 
 
 @contextmanager
-def _terminable() -> Iterator[None]:
+def _sigterm_as_interrupt() -> Iterator[None]:
     """A request to terminate cleans up as Ctrl-C does."""
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
@@ -119,9 +127,11 @@ def _terminable() -> Iterator[None]:
         signal.signal(signal.SIGTERM, before)
 
 
-def _explained(error: Exception) -> str:
+def _explain(error: Exception) -> str:
     if isinstance(error, MemoryError):
-        from geogrid.readers.guards import ADVICE
+        from geogrid.readers.guards import too_large
 
-        return f"The input is too large for memory. {ADVICE}"
-    return error.message if isinstance(error, InputError) else f"{first_line(error)}."
+        error = too_large()
+    if isinstance(error, InputError):
+        return error.message.spelled(as_flag)
+    return f"{first_line(error)}."

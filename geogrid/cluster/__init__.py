@@ -1,4 +1,4 @@
-"""The methods themselves: an (n, d) array in, n integer labels out, -1 for noise."""
+"""The clustering methods: an (n, d) array in, n integer labels out, -1 for noise."""
 
 from geogrid.cluster.balanced.compact import even_compact
 from geogrid.cluster.balanced.even_grid import even_grid

@@ -1,4 +1,4 @@
-"""The door of the clustering methods."""
+"""Input validation for the clustering methods."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -48,6 +48,8 @@ def checked_divisions(divisions: ArrayLike, dimensions: int) -> Ints:
     """Return the number of parts for each axis."""
     each = np.atleast_1d(np.asarray(divisions, dtype=object))
     if each.shape not in [(1,), (dimensions,)]:
-        raise InputError(f"--divisions takes one number, or one for each of {dimensions} axes.")
-    parts = [whole_number(n, "--divisions", MAX_DIVISIONS) for n in each]
+        raise InputError(
+            f"takes one number, or {dimensions}: one for each axis.", about="divisions"
+        )
+    parts = [whole_number(n, "divisions", MAX_DIVISIONS) for n in each]
     return np.broadcast_to(np.array(parts), dimensions)

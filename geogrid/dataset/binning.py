@@ -25,7 +25,7 @@ class Binned(NamedTuple):
         """Bin a chunk. Polygons and pixels are shared out among the cells by area."""
         n_weighted = len(points) if points.weight is None else int(np.count_nonzero(points.weight))
         if points.areas is not None:
-            xy, people, _ = Patches.of(points, projection).dice(lattice.size[0])
+            xy, people, _ = patches_of(points, projection).dice(lattice.size[0])
             grid, _ = Grid.of(xy, lattice, round_for_exact_sums(people, points.weights.sum()), None)
             return cls(grid, xy[:0], n_weighted)
         xy = in_plane(points, projection)
@@ -40,18 +40,24 @@ class Binned(NamedTuple):
         return cls(Grid.merge(list(grids)), np.unique(np.vstack(near), axis=0), sum(n_weighted))
 
 
+def patches_of(points: Points, projection: Projection) -> Patches:
+    """The populated areas of some rows, in the order of their positions and not the input's."""
+    assert points.areas is not None
+    order = np.lexsort((points.weights, points.y, points.x))
+    order = order[points.weights[order] > 0]
+    return Patches.of(points.areas[order], points.weights[order], points.crs, projection)
+
+
 def in_plane(points: Points, projection: Projection) -> Floats:
     """The positions of some points in metres."""
-    same = points.crs == projection.crs
-    xy = (
-        projection.from_crs(points.x, points.y, points.crs)
-        if same
-        else projection.forward(*points.lonlat)
-    )
+    if points.crs == projection.crs:
+        xy = projection.from_crs(points.x, points.y, points.crs)
+    else:
+        xy = projection.forward(*points.lonlat)
     if not np.isfinite(xy.sum()):
         lon, lat = (values[~np.isfinite(xy).all(axis=1)][0] for values in points.lonlat)
         raise InputError(
-            f"The point at {lat:g}, {lon:g} is beyond the grid's projection. Leave it out with"
-            " --bbox."
+            f"The point at {lat:g}, {lon:g} is beyond the grid's projection.",
+            "Leave it out with {bbox}.",
         )
     return xy

@@ -1,4 +1,4 @@
-"""An input as the analyses see it: steps are mapped over its chunks, and their results merged.
+"""An opened input: steps are mapped over its chunks, and their results merged.
 
 In memory there is one chunk. `geogrid.dataset.partitions` gives the same methods to Dask frames.
 """
@@ -14,24 +14,31 @@ T = TypeVar("T")
 
 
 class Dataset:
-    """Points in memory, and the account of how they were read.
+    """Points in memory, and the summary of the run.
 
-    ``head`` is the first chunk, which shows the columns and the CRS of all.
+    ``schema`` shows the columns, the CRS and the description. It may hold only some of the rows.
     """
 
     in_memory = True
 
-    def __init__(self, head: Points, summary: Summary) -> None:
-        self.head, self.summary = head, summary
+    def __init__(self, schema: Points, summary: Summary) -> None:
+        self.schema, self.summary = schema, summary
+        self.crs, self.has_areas = schema.crs, schema.areas is not None
+
+    @property
+    def points(self) -> Points:
+        """All the rows of an input that is in memory, as one with areas always is."""
+        assert self.in_memory
+        return self.schema
 
     def map(self, step: Callable[[Points], Points]) -> Self:
         """The same input, with a step applied to each chunk."""
-        return type(self)(step(self.head), self.summary)
+        return type(self)(step(self.points), self.summary)
 
     def reduce(self, step: Callable[[Points], T], merge: Callable[[list[T]], T], doing: str) -> T:
-        """Apply a step to each chunk and merge the results, in an order that never varies."""
+        """Apply a step to each chunk and merge the results, always in the same order."""
         progress.report(doing)
-        return step(self.head)
+        return step(self.points)
 
     def by_person(self) -> Self:
         """The same input, with all of each person's rows in one chunk."""
@@ -40,4 +47,4 @@ class Dataset:
     def chunks(self, step: Callable[[Points], T], doing: str) -> Iterator[T]:
         """Apply a step to one chunk after another, holding few results at a time."""
         progress.report(doing)
-        yield step(self.head)
+        yield step(self.points)

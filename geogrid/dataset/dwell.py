@@ -1,16 +1,21 @@
 """Whether timed points are a trace or separate events, and the time spent at each fix."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from geogrid.base.arrays import centroids, ranges, sums
-from geogrid.dataset.tracks import MAX_GAP, WAKING_RADIUS, Tracks
+from geogrid.base.defaults import MAX_GAP, RADIUS
+from geogrid.base.units import metres, seconds
+from geogrid.dataset.tracks import RESUME_RADII, Tracks
 from geogrid.earth.crs import ground_distance
 from geogrid.points import Points
 
 _LONGEST_STEP = 30 * 60.0
 _SILENT_CAP = 12 * 3600.0
+_NEARBY = RESUME_RADII * metres(RADIUS, "radius")
+_LONGEST_SILENCE = seconds(MAX_GAP, "max_gap")
 
 
 class Steps(NamedTuple):
@@ -33,12 +38,12 @@ class Steps(NamedTuple):
         offsets = xyz - centroids(person, xyz, np.ones(len(xyz)), len(sizes))[person]
         spread = np.sqrt(sums(person, (offsets**2).sum(axis=1), len(sizes)) / np.maximum(sizes, 1))
         step = np.flatnonzero(np.diff(person) == 0)
-        who, seconds = person[step], np.diff(tracks.began)[step] / 1e6
-        # A fixed scramble pairs each fix with another of the same person's, from any time.
+        who, gap = person[step], np.diff(tracks.began)[step] / 1e6
+        # A fixed pseudo-random rule pairs each fix with another of the same person's.
         other = tracks.starts[who] + (place[step] ** 2 % 1_000_003 * 7919 + 17) % sizes[who]
         jump = np.clip(spread / 5, 50, 1000)[who]
         jumps = (ground_distance(xyz[step], xyz[to]) > jump for to in (step + 1, other))
-        counts = (int(which.sum()) for which in (seconds > 0, seconds <= _LONGEST_STEP, *jumps))
+        counts = (int(which.sum()) for which in (gap > 0, gap <= _LONGEST_STEP, *jumps))
         return cls(len(points), len(xyz), len(step), *counts)
 
     @classmethod
@@ -48,7 +53,7 @@ class Steps(NamedTuple):
 
     @property
     def is_trace(self) -> bool:
-        """In a trace, fixes follow closely in time, and lie far nearer the next than chance."""
+        """In a trace, fixes follow closely, and lie far nearer the next than a random one."""
         timed = self.steps > 0.8 * self.rows and self.later > 0.2 * self.steps
         return timed and self.quick > 0.7 * self.steps and self.jumps < 0.6 * self.jumps_at_random
 
@@ -61,7 +66,7 @@ def weigh_by_time(points: Points) -> Points:
     gap[tracks.starts[1:][sizes > 0] - 1] = 0
     moved = ground_distance(tracks.xyz, np.roll(tracks.xyz, -1, axis=0))
     moving_cap = np.repeat(np.clip(3 * tracks.usual_gaps(), 10, _LONGEST_STEP), sizes)
-    cap = np.where((moved <= WAKING_RADIUS) & (gap <= MAX_GAP), _SILENT_CAP, moving_cap)
+    cap = np.where((moved <= _NEARBY) & (gap <= _LONGEST_SILENCE), _SILENT_CAP, moving_cap)
     hours = np.zeros(len(points))
     hours[tracks.rows] = (np.minimum(gap, cap) + (tracks.ended - tracks.began) / 1e6) / 3600
-    return points.weighted(hours)
+    return points.changed(weight=hours, about=replace(points.about, weighted_by_time=True))

@@ -1,8 +1,7 @@
-"""The first steps of every analysis: open the input, weigh it, and see where on Earth it is."""
+"""The first steps of every analysis: open the input, weigh it, and find its extent."""
 
-from dataclasses import replace
 from functools import partial
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 from pyproj import CRS
@@ -16,8 +15,52 @@ from geogrid.dataset.weights import apply_weights
 from geogrid.earth.projection import Extent
 from geogrid.grid import round_for_exact_sums
 from geogrid.points import Points
-from geogrid.readers import Source
 from geogrid.readers.options import Reading, ReadOptions
+
+
+@runtime_checkable
+class DaskFrame(Protocol):
+    """A Dask DataFrame or a dask-geopandas frame, which is recognised without importing Dask."""
+
+    def to_delayed(self) -> Any: ...
+
+
+class Input:
+    """A source and how to read it. The first job to use it opens it, and it then stays open.
+
+    So a job checks its options before anything is read, and the caller can go on to label or
+    draw the very rows and weights that the job used.
+    """
+
+    def __init__(self, source: "Source", options: ReadOptions, *, dask: bool = False) -> None:
+        self.source, self.options, self.dask = source, options, dask
+        self.data: Dataset | None = None
+
+    @classmethod
+    def of(cls, source: "Source", options: ReadOptions) -> "Input":
+        """Any source as an input."""
+        return source if isinstance(source, Input) else cls(source, options)
+
+    def open(
+        self, *, times: bool = False, weight: str | None = None, fallback_crs: CRS | None = None
+    ) -> Dataset:
+        """The dataset. The keywords are those of `Reading`."""
+        if self.data is None:
+            reading = Reading.of(
+                self.options, times=times, weight=weight, fallback_crs=fallback_crs
+            )
+            if self.dask or isinstance(self.source, DaskFrame):
+                from geogrid.dataset.partitions import Partitioned
+
+                self.data = Partitioned.open(self.source, reading)
+            else:
+                progress.report("Reading")
+                summary = Summary()
+                self.data = Dataset(readers.read(self.source, reading, summary), summary)
+        return self.data
+
+
+Source: TypeAlias = readers.Source | DaskFrame | Input
 
 
 class PreparedInput(NamedTuple):
@@ -28,47 +71,21 @@ class PreparedInput(NamedTuple):
     total: float
 
 
-def is_partitioned(source: Source) -> bool:
-    """Whether a source is a Dask frame. This can be told with Dask not installed."""
-    return hasattr(source, "npartitions")
-
-
-def open_dataset(
-    source: Source,
-    options: ReadOptions,
-    *,
-    times: bool,
-    weight: str | None = None,
-    fallback_crs: CRS | None = None,
-) -> Dataset:
-    """Open a path, a frame or a Dask frame. A dataset that is already open passes through."""
-    if isinstance(source, Dataset):
-        return source
-    reading = replace(Reading.of(options, times=times, weight=weight), fallback_crs=fallback_crs)
-    if is_partitioned(source):
-        from geogrid.dataset.partitions import Partitioned
-
-        return Partitioned.from_frame(source, reading)
-    progress.report("Reading")
-    summary = Summary()
-    return Dataset(readers.read(source, reading, summary), summary)
-
-
-def survey(
+def prepare_input(
     source: Source, weight: str | None, options: ReadOptions, *, by_time: bool = False
 ) -> PreparedInput:
     """Open and weigh an input. Its weights are rounded so that they add up alike in any order."""
-    if callable(source):  # The command line keeps hold of its input, for the labels and the map.
-        return cast(PreparedInput, source())
-    data = open_dataset(source, options, times=by_time and weight == "auto", weight=weight)
+    given, weight = Input.of(source, options), None if str(weight).lower() == "none" else weight
+    data = given.open(times=by_time and weight == "auto", weight=weight)
     data = apply_weights(data, weight, by_time=by_time)
-    extent, total = data.reduce(_look, _merge, "Surveying")
+    extent, total = data.reduce(_measure, _merge, "Measuring the extent")
     if total == 0:
-        raise InputError("Every row has a weight of zero. Give --weight none to count rows.")
-    return PreparedInput(data.map(partial(_rounded, total)), extent, float(f"{total:.12g}"))
+        raise InputError("Every row has a weight of zero.", "Give {weight:none} to count rows.")
+    given.data = data.map(partial(_round_weights, total))
+    return PreparedInput(given.data, extent, float(f"{total:.12g}"))
 
 
-def _look(points: Points) -> tuple[Extent, float]:
+def _measure(points: Points) -> tuple[Extent, float]:
     return Extent.of(*points.lonlat), len(points) if points.weight is None else points.weight.sum()
 
 
@@ -77,9 +94,7 @@ def _merge(parts: list[tuple[Extent, float]]) -> tuple[Extent, float]:
     return Extent.merge(list(extents)), float(np.sum(totals))
 
 
-def _rounded(total: float, points: Points) -> Points:
-    return (
-        points
-        if points.weight is None
-        else points.weighted(round_for_exact_sums(points.weight, total))
-    )
+def _round_weights(total: float, points: Points) -> Points:
+    if points.weight is None:
+        return points
+    return points.changed(weight=round_for_exact_sums(points.weight, total))

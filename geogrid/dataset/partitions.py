@@ -3,31 +3,36 @@
 Nothing is kept between passes. Each reads the partitions again, so a lost worker loses no state.
 """
 
+import copy
 import sys
-from collections.abc import Callable, Iterator, Sequence
+import zlib
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import Any, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from geogrid import readers
 from geogrid.base import progress
+from geogrid.base.arrays import Ints
 from geogrid.base.errors import InputError, first_line, require
 from geogrid.base.limits import MAX_FIXES_OF_ONE_PERSON
 from geogrid.base.summary import Summary
 from geogrid.dataset.chunks import Dataset
-from geogrid.points import USER, Points
-from geogrid.readers.files import PathLike
+from geogrid.points import USER, Description, Points, rows_by_person
 from geogrid.readers.options import Reading
 from geogrid.readers.pieces import pieces_of
 from geogrid.readers.table import Table, to_points
+from geogrid.readers.table.numbers import numbers_if_safe
 
 dask = require("dask", "dask", "Working in partitions")
 
 T = TypeVar("T")
 Chunk = tuple[Points, Summary]
+# A step's result, with the number of rows that it saw and what reading them found.
+Outcome = tuple[T, int, Description, Summary]
 _FAN_IN = 4
 _X, _Y, _BUCKET, _ORDER = (f"__geogrid_{name}" for name in ("x", "y", "bucket", "order"))
 
@@ -37,78 +42,75 @@ class Partitioned(Dataset):
 
     in_memory = False
 
-    def __init__(self, head: Points, summary: Summary, tasks: list[Any]) -> None:
-        super().__init__(head, summary)
-        self.tasks = tasks
+    def __init__(self, schema: Points, summary: Summary, tasks: list[Any]) -> None:
+        super().__init__(schema, summary)
+        # Until the first pass, the schema describes the first partition alone.
+        self.tasks, self.described = tasks, False
 
     @classmethod
-    def from_frame(cls, frame: Any, reading: Reading) -> Self:
-        """Open a Dask DataFrame or a dask-geopandas frame."""
-        step = _task(partial(_read_frame, reading))
-        return cls._opened([step(part) for part in frame.to_delayed()], Summary())
-
-    @classmethod
-    def from_files(cls, names: Sequence[PathLike], reading: Reading) -> Self:
-        """Open Parquet and CSV files, or folders of them."""
+    def open(cls, source: Any, reading: Reading) -> Self:
+        """Open a Dask frame; or Parquet and CSV files, or folders of them."""
         summary = Summary()
-        return cls._opened(
-            [_task(piece)() for piece in pieces_of(names, reading, summary)], summary
-        )
-
-    @classmethod
-    def _opened(cls, tasks: list[Any], summary: Summary) -> Self:
-        head, first = tasks[0].compute()
-        if head.areas is not None:
+        if dask.is_dask_collection(source):
+            tasks = [_task(partial(_read_frame, reading))(part) for part in source.to_delayed()]
+        else:
+            tasks = [_task(piece)() for piece in pieces_of(source, reading, summary)]
+        first, _ = tasks[0].compute()
+        if first.areas is not None:
             raise InputError("Polygons cannot be worked on in partitions. Load them into memory.")
-        summary.facts |= first.facts | {"partitions": len(tasks)}
-        return cls(head.take(np.arange(min(len(head), 1000))), summary, tasks)
+        summary.facts["partitions"] = len(tasks)
+        return cls(first.take(np.arange(min(len(first), 1000))), summary, tasks)
 
     def map(self, step: Callable[[Points], Points]) -> Self:
         """The same input, with a step applied to each chunk."""
-        mapped = _task(partial(_mapped, step))
-        return type(self)(step(self.head), self.summary, [mapped(task) for task in self.tasks])
+        mapped, task = copy.copy(self), _task(partial(_map_chunk, step))
+        mapped.schema, mapped.tasks = step(self.schema), [task(chunk) for chunk in self.tasks]
+        return mapped
 
     def reduce(self, step: Callable[[Points], T], merge: Callable[[list[T]], T], doing: str) -> T:
-        """Apply a step to each chunk and merge the results, in an order that never varies."""
-        leaf, join = _task(partial(_leaf, step, self.head.crs)), _task(partial(_join, merge))
+        """Apply a step to each chunk and merge the results, always in the same order."""
+        leaf, join = _task(partial(_leaf, step, self.crs)), _task(partial(_join, merge))
         leaves = level = [leaf(task) for task in self.tasks]
         while len(level) > 1:
             level = [join(*level[i : i + _FAN_IN]) for i in range(0, len(level), _FAN_IN)]
         result: T
-        result, n, read = _computed(level[0], leaves, doing)
-        if "n_points" not in self.summary.facts:
-            read.facts.clear()
-            self.summary.absorb(read)
-            readers.describe(n, self.head, self.summary)
+        result, n, about, summary = _compute(level[0], leaves, doing)
+        if not self.described:
+            self.summary.absorb(summary)
+            self.schema, self.described = self.schema.changed(about=about), True
+            readers.describe(n, self.schema, self.summary)
         return result
 
     def chunks(self, step: Callable[[Points], T], doing: str) -> Iterator[T]:
         """Apply a step to one chunk after another, holding few results at a time."""
-        leaf = _task(partial(_leaf, step, self.head.crs))
+        leaf = _task(partial(_leaf, step, self.crs))
         for start in range(0, len(self.tasks), 2):
             progress.report(doing, start / len(self.tasks))
-            for result, _, _ in dask.compute(*map(leaf, self.tasks[start : start + 2])):
+            for result, *_ in dask.compute(*map(leaf, self.tasks[start : start + 2])):
                 yield result
 
     def by_person(self) -> Self:
         """The same input, with all of each person's rows in one chunk."""
-        sizes, scattered = self.reduce(_census, _merge_census, "Finding the people")
+        sizes, scattered, unnamed = self.reduce(_Census.of, _Census.merge, "Finding the people")
         if sizes.max() > MAX_FIXES_OF_ONE_PERSON:
             raise InputError(
-                f"One person has {sizes.max():,} fixes; the limit is {MAX_FIXES_OF_ONE_PERSON:,}. "
-                "Name the people with --columns user=NAME. For regions, --weight none will do too."
+                f"One person has {sizes.max():,} fixes; the limit is {MAX_FIXES_OF_ONE_PERSON:,}.",
+                "Name the people with {columns:user=NAME}. For regions, {weight:none} works too.",
             )
+        about, ids = self.schema.about, numbers_if_safe(sizes.index.to_series(), ".", is_code=True)
+        numeric = about.text_ids and ids.dtype.kind == "i" and not unnamed
+        data = self.map(partial(_with_common_ids, about, numeric))
         if not scattered:
-            return self
+            return data
         import dask.dataframe as dd
 
-        frames = [_task(partial(_as_frame, i))(task) for i, task in enumerate(self.tasks)]
-        meta = _as_frame(0, (self.head, Summary())).iloc[:0]
+        frames = [_task(partial(_as_frame, i))(task) for i, task in enumerate(data.tasks)]
+        meta = _as_frame(0, (data.schema, Summary())).iloc[:0]
         with dask.config.set({"dataframe.convert-string": False}):
             whole = dd.from_delayed(frames, meta=meta, verify_meta=False)
             parts = whole.shuffle(_BUCKET, ignore_index=True).to_delayed()
-        back = _task(partial(_from_frame, self.head.crs))
-        return type(self)(self.head, self.summary, [back(part) for part in parts])
+        data.tasks = [_task(partial(_from_frame, self.crs, about))(part) for part in parts]
+        return data
 
 
 def map_frames(frame: Any, step: Callable[[pd.DataFrame], pd.Series], name: str) -> Any:
@@ -118,11 +120,11 @@ def map_frames(frame: Any, step: Callable[[pd.DataFrame], pd.Series], name: str)
 
 @contextmanager
 def scheduler_at(address: str | None) -> Iterator[None]:
-    """Work on a cluster for a while, if there is an address."""
+    """Connect to a cluster for the length of a with block, if there is an address."""
     if address is None:
         yield
         return
-    distributed = require("distributed", "dask", "--scheduler")
+    distributed = require("distributed", "dask", "Working on a cluster")
     try:
         client = distributed.Client(address, timeout=10)
     except (OSError, ValueError) as error:
@@ -135,7 +137,7 @@ def _task(function: Callable[..., Any]) -> Any:
     return dask.delayed(function, traverse=False, pure=False)
 
 
-def _computed(root: Any, leaves: list[Any], doing: str) -> Any:
+def _compute(root: Any, leaves: list[Any], doing: str) -> Any:
     """Compute a task, and report the share of the leaves under it that are done."""
     progress.report(doing)
     if client := _client():
@@ -166,53 +168,71 @@ def _read_frame(reading: Reading, rows: pd.DataFrame) -> Chunk:
     return to_points(Table(rows, "Dask DataFrame"), reading, summary), summary
 
 
-def _mapped(step: Callable[[Points], Points], chunk: Chunk) -> Chunk:
+def _map_chunk(step: Callable[[Points], Points], chunk: Chunk) -> Chunk:
     return step(chunk[0]), chunk[1]
 
 
-def _leaf(step: Callable[[Points], T], crs: Any, chunk: Chunk) -> tuple[T, int, Summary]:
+def _leaf(step: Callable[[Points], T], crs: Any, chunk: Chunk) -> Outcome[T]:
     points, summary = chunk
     if len(points) and (points.crs != crs or points.areas is not None):
         raise InputError("The partitions differ in their CRS or kind of geometry. Make them alike.")
-    return step(points), len(points), summary
+    return step(points), len(points), points.about, summary
 
 
-def _join(merge: Callable[[list[T]], T], *parts: tuple[T, int, Summary]) -> tuple[T, int, Summary]:
+def _join(merge: Callable[[list[T]], T], *parts: Outcome[T]) -> Outcome[T]:
+    results, sizes, descriptions, summaries = zip(*parts)
     summary = Summary()
-    for _, _, part in parts:
+    for part in summaries:
         summary.absorb(part)
-    return merge([part[0] for part in parts]), sum(part[1] for part in parts), summary
+    return merge(list(results)), sum(sizes), Description.merge(descriptions), summary
 
 
-def _names(points: Points) -> pd.Series:
-    return points.rows[USER] if USER in points.rows else pd.Series(0, points.rows.index)
+def _people(points: Points) -> dict[str, Ints]:
+    """The rows of each person. Where nobody is named, all rows are one person's."""
+    named = rows_by_person(points.rows[USER]) if USER in points.rows else {}
+    return named or {"0": np.arange(len(points))}
 
 
-def _census(points: Points) -> tuple[pd.Series, bool]:
-    """The rows of each person, and whether anyone's are in several chunks."""
-    sizes = _names(points).value_counts()
-    return sizes[sizes > 0], False
+def _with_common_ids(about: Description, numeric: bool, points: Points) -> Points:
+    """Give a chunk's user ids the type that they have in the whole input."""
+    points = points.within(about)
+    if numeric:
+        ids = numbers_if_safe(points.rows[USER], ".", is_code=True)
+        return points.changed(rows=points.rows.assign(**{USER: ids}))
+    return points
 
 
-def _merge_census(parts: list[tuple[pd.Series, bool]]) -> tuple[pd.Series, bool]:
-    sizes = pd.concat([part[0] for part in parts])
-    scattered = any(part[1] for part in parts) or not sizes.index.is_unique
-    return sizes.groupby(level=0, sort=False).sum(), scattered
+class _Census(NamedTuple):
+    """Each person's number of rows; whether anyone's are in several chunks, or any has no id."""
+
+    sizes: pd.Series
+    scattered: bool
+    unnamed: bool
+
+    @classmethod
+    def of(cls, points: Points) -> "_Census":
+        sizes = pd.Series({person: len(rows) for person, rows in _people(points).items()})
+        return cls(sizes[sizes > 0], False, USER not in points.rows or points.rows[USER].hasnans)
+
+    @classmethod
+    def merge(cls, parts: list["_Census"]) -> "_Census":
+        each, scattered, unnamed = zip(*parts)
+        sizes = pd.concat(each).groupby(level=0, sort=False).sum()
+        return cls(sizes, any(scattered) or len(sizes) < sum(map(len, each)), any(unnamed))
 
 
 def _as_frame(number: int, chunk: Chunk) -> pd.DataFrame:
     points = chunk[0]
-    person, people = pd.factorize(_names(points))
-    # A partition with a missing id has its numbers as floats, which must hash like the others'.
-    text = pd.Series(np.asarray(people), dtype=object).astype("str").str.removesuffix(".0")
-    bucket = np.append(pd.util.hash_pandas_object(text, index=False), np.uint64(0))[person]
+    bucket = np.zeros(len(points), np.int64)
+    for person, rows in _people(points).items():
+        bucket[rows] = zlib.crc32(person.encode())
     order = (number << 32) + np.arange(len(points))
     return points.rows.assign(
         **{_X: points.x, _Y: points.y, _BUCKET: bucket, _ORDER: order}
     ).reset_index(drop=True)
 
 
-def _from_frame(crs: Any, rows: pd.DataFrame) -> Chunk:
+def _from_frame(crs: Any, about: Description, rows: pd.DataFrame) -> Chunk:
     rows = rows.sort_values(_ORDER, ignore_index=True)
     x, y = (rows[axis].to_numpy(np.float64, copy=True) for axis in (_X, _Y))
-    return Points(rows.drop(columns=[_X, _Y, _BUCKET, _ORDER]), x, y, crs), Summary()
+    return Points(rows.drop(columns=[_X, _Y, _BUCKET, _ORDER]), x, y, crs, about=about), Summary()

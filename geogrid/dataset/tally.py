@@ -15,7 +15,7 @@ _LONGEST = np.pi * EARTH_RADIUS
 
 
 class Stations(NamedTuple):
-    """A geocentric position for each polygon, the range that matters, and the total weight."""
+    """A geocentric position for each polygon, the stations' range, and the total weight."""
 
     xyz: Floats
     range: float
@@ -69,7 +69,7 @@ def count(
     data: Dataset, polygons: Shapes, stations: Stations | None = None, tolerance: float = 0.0
 ) -> Tally:
     """Count an input in polygons that are in its own CRS."""
-    many = len(polygons) and (not data.in_memory or len(data.head) > 2_000_000)
+    many = len(polygons) and (not data.in_memory or len(data.points) > 2_000_000)
     step = partial(
         _count_chunk,
         (RasterLocator if many else Locator).of(polygons, tolerance),
@@ -100,7 +100,7 @@ def _add_distances(
     beyond: Floats,
     farthest: Floats,
 ) -> None:
-    # Whole numbers add up alike in any order. Squares are split in two to keep their precision.
+    # Integer sums are the same in any order. Squares are split in two to keep their precision.
     per_metre = 2.0 ** (62 - np.ceil(np.log2(total * _LONGEST)))
     per_square = per_metre / 2.0**25
     fixed_point = np.zeros((3, len(stations)), np.int64)

@@ -10,9 +10,8 @@ from geogrid.base.arrays import Floats, Ints, floats
 from geogrid.earth.crs import geocentric
 from geogrid.points import END, TIME, USER, Points
 
-# A logger that goes quiet for no longer than this, and wakes near by, has stayed where it was.
-MAX_GAP = 24 * 3600.0
-WAKING_RADIUS = 400.0
+# A logger that resumes within this many radii of a stay has been there through its silence.
+RESUME_RADII = 4.0
 _NO_TIME = np.iinfo(np.int64).min
 
 
@@ -37,25 +36,15 @@ class Tracks(NamedTuple):
         ended = np.maximum(micros(points.rows[END]), began) if END in points.rows else began
         # Fixes with the same time go by their position, so that row order decides nothing.
         same = (np.diff(began[rows]) == 0) & (np.diff(person[rows]) == 0)
-        tied = (
-            np.flatnonzero(np.append(same, False) | np.append(False, same))
-            if same.any()
-            else rows[:0]
-        )
+        tied = np.flatnonzero(np.append(same, False) | np.append(False, same))
         some = rows[tied]
         rows[tied] = some[
             np.lexsort((ended[some], points.y[some], points.x[some], began[some], person[some]))
         ]
         starts = np.searchsorted(person[rows], np.arange(len(people) + 1))
         lon, lat = points.lonlat
-        return cls(
-            people,
-            starts,
-            rows,
-            began[rows],
-            ended[rows],
-            geocentric(floats(lon[rows]), floats(lat[rows])),
-        )
+        xyz = geocentric(floats(lon[rows]), floats(lat[rows]))
+        return cls(people, starts, rows, began[rows], ended[rows], xyz)
 
     def usual_gaps(self) -> Floats:
         """Each person's median seconds from fix to fix; zero where they have too few to tell."""
@@ -66,7 +55,7 @@ class Tracks(NamedTuple):
 
 
 def persons(rows: pd.DataFrame) -> tuple[Ints, pd.Index]:
-    """Each row's place in the sorted list of people, or -1. With no ids, all are person 0."""
+    """Each row's index in the sorted list of people, or -1. With no ids, all are person 0."""
     if USER not in rows:
         return np.zeros(len(rows), np.int64), pd.Index([0])
     column = rows[USER]

@@ -17,26 +17,28 @@ from geogrid.readers.table.names import column_named, is_end, is_population
 
 def apply_weights(data: Dataset, weight: str | None, *, by_time: bool) -> Dataset:
     """Give each point its weight, and say which it is."""
-    rows, summary = data.head.rows, data.summary
-    used = {*summary.facts["columns"].values(), USER, VERTEX_SHARE}
+    rows, summary = data.schema.rows, data.summary
+    used = {*data.schema.about.columns.values(), USER, VERTEX_SHARE}
     numeric = [name for name in rows if rows[name].dtype.kind in "iuf" and str(name) not in used]
-    if column := _column(weight, rows, numeric, data.head.areas is not None):
+    if column := _column(weight, rows, numeric, data.has_areas):
         summary.say(f"Rows are weighted by {column}.", weight=str(column))
         return data.map(partial(_from_column, column))
-    if by_time and weight == "auto" and "time" in summary.facts["columns"]:
+    if by_time and weight == "auto" and "time" in data.schema.about.columns:
         people = data.by_person()
         steps = people.reduce(Steps.of, Steps.merge, "Looking at the times")
         # Events may have an end too, but only visits and stays have it under this name alone.
         if steps.is_trace or [name for name in rows if is_end(name)] == [END]:
             note = "The points are a trace, so each is weighted by the hours spent there."
-            summary.say(
-                f"{note} To count fixes, give --weight none.", weight="hours", weight_from_time=True
-            )
+            advice = "To count fixes, give {weight:none}."
+            summary.say(note, advice, weight="hours", weight_from_time=True)
             if lost := steps.rows - steps.tracked:
                 summary.say(f"No weight for {count_text(lost, 'row')} with no time or no person.")
             return people.map(weigh_by_time)
-    others = f" Numeric columns for --weight: {list_text(numeric)}." if numeric and weight else ""
-    summary.say(f"Each row counts 1.{others}", weight=None)
+    if numeric and weight:
+        note = f"Each row counts 1. The numeric columns are: {list_text(numeric)}."
+        summary.say(note, "To weigh by one, name it with {weight}.", weight=None)
+    else:
+        summary.say("Each row counts 1.", weight=None)
     return data
 
 
@@ -59,16 +61,17 @@ def amounts(column: pd.Series, what: str) -> Floats:
 
 def _column(weight: str | None, rows: pd.DataFrame, numeric: list[str], areal: bool) -> str | None:
     if weight != "auto":
-        return None if weight is None else column_named(weight, rows.columns, "--weight")
+        return None if weight is None else column_named(weight, rows.columns, "weight")
     found = [name for name in rows if is_population(name)]
     if len(found) > 1:
         raise InputError(
-            f"Several columns could be the population: {list_text(found)}. Choose with --weight."
+            f"Several columns could be the population: {list_text(found)}.", "Choose with {weight}."
         )
     if areal and not found:
         raise InputError(
-            "The polygons have no column that is plainly their population. Name it with --weight. "
-            f"The numeric columns are: {list_text(numeric, 40) or 'none'}."
+            "The polygons have no column that is named as their population. "
+            f"The numeric columns are: {list_text(numeric, 40) or 'none'}.",
+            "Name one with {weight}.",
         )
     return found[0] if found else None
 
@@ -80,4 +83,4 @@ def _from_column(column: str, points: Points) -> Points:
     is_shared_already = is_population(column) and not numbers.is_text(points.rows[column])
     if VERTEX_SHARE in points.rows and not is_shared_already:
         weight = weight * points.rows[VERTEX_SHARE].fillna(1).to_numpy()
-    return points.weighted(weight)
+    return points.changed(weight=weight)

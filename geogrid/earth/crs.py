@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import lru_cache, partial
-from typing import Any
 
 import numpy as np
 from pyproj import CRS, Transformer
@@ -18,20 +17,21 @@ _SEMI_MAJOR = 6_378_137.0
 _ECCENTRICITY2 = 6.69437999014e-3
 
 Pair = tuple[Floats, Floats]
+CRSLike = CRS | str | int
 
 
-def parse_crs(value: Any, option: str) -> CRS:
-    """Return the horizontal CRS that a user named."""
+def parse_crs(value: CRSLike, keyword: str = "") -> CRS:
+    """Return the horizontal CRS that an option names; or, with no ``keyword``, that a file does."""
     try:
         crs = CRS.from_user_input(value).to_2d()
         _transformer(crs.srs)
     except ProjError:
+        crs = None
+    if crs is None or not (crs.is_geographic or crs.is_projected):
         raise InputError(
-            f"{option} {str(value)[:60]!r} is no coordinate system that can be placed on Earth. "
-            "Give a code such as EPSG:3067."
-        ) from None
-    if not (crs.is_geographic or crs.is_projected):
-        raise InputError(f"{option} {crs.name} is neither geographic nor projected.")
+            f"{str(value)[:60]!r} is no coordinate system that can be placed on Earth.",
+            f"Give a code, as in {{{keyword or 'crs'}:EPSG:3067}}.",
+        )
     return WGS84 if is_wgs84(crs) else crs
 
 
@@ -47,7 +47,7 @@ def _transformer(definition: str) -> Transformer:
 
 
 def is_wgs84(crs: CRS) -> bool:
-    """Whether coordinates in this CRS are longitude and latitude as they stand."""
+    """Whether coordinates in this CRS are longitude and latitude with no change."""
     return crs.equals(WGS84, ignore_axis_order=True)
 
 

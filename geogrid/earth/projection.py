@@ -41,7 +41,7 @@ class Projection:
     def centred(cls, lon: float, lat: float) -> "Projection":
         """Lambert's azimuthal equal-area projection, which works alike anywhere on Earth."""
         lon, lat = round(lon, 2) + 0.0, round(lat, 2) + 0.0
-        # The odd false origin keeps round coordinates off the borders of cells.
+        # An irregular false origin keeps round coordinates off the borders of cells.
         origin = "+x_0=0.3183099 +y_0=0.2718282"
         return cls(CRS(f"+proj=laea +lon_0={lon} +lat_0={lat} {origin} +datum=WGS84"), (lon, lat))
 
@@ -75,7 +75,7 @@ class Projection:
         return np.column_stack(invert_exactly(to_lonlat, *self.inverse(xy), crs))
 
     def domain(self) -> shapely.Polygon:
-        """The part of the plane that stands for the Earth, less the antipode's surroundings."""
+        """The part of the plane that shows the Earth, without the area around the antipode."""
         assert self.centre is not None
         bearings = np.arange(0, 360, 0.1)
         lon, lat, distance = np.broadcast_arrays(
@@ -134,7 +134,8 @@ class Extent(NamedTuple):
         if distance > np.pi * EARTH_RADIUS - 2 * _ANTIPODE_CLEARANCE:
             raise InputError(
                 f"The points reach from around {lat[0]:g}, {lon[0]:g} to the opposite side of the "
-                "Earth, which no one projection can hold. Take a part of them with --bbox."
+                "Earth, which no one projection can hold.",
+                "Take a part of them with {bbox}.",
             )
         return projection
 
@@ -146,7 +147,7 @@ class Extent(NamedTuple):
         )
 
     def groups(self, gap: float = FAR_APART) -> "Groups":
-        """Part the points where more than about ``gap`` metres lie between them."""
+        """Split the points where more than about ``gap`` metres lie between them."""
         positions = self._positions()
         side = gap / 4
         blocks, block = bin_points(positions, np.zeros(3), np.full(3, side))

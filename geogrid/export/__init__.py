@@ -1,19 +1,18 @@
-"""Results out, as files that open styled in QGIS."""
+"""Results to files that open styled in QGIS."""
 
 import os
 from pathlib import Path
-from typing import Any
 
 import geopandas as gpd
 import numpy as np
 from pyproj import CRS
 
 from geogrid.base.errors import InputError
-from geogrid.earth.crs import WGS84, is_wgs84, parse_crs
+from geogrid.earth.crs import WGS84, CRSLike, is_wgs84, parse_crs
 from geogrid.export import geojson, style, tables, vector
 from geogrid.export.staging import Staging, copy_database, is_database
 from geogrid.polygons.reproject import to_crs
-from geogrid.results.kinds import Kind, checked_result
+from geogrid.results.kinds import STATION_AT, STATIONS, Kind, checked_result
 from geogrid.results.stations import stations
 
 _GEOJSON = (".geojson", ".json")
@@ -24,7 +23,7 @@ def write(
     result: gpd.GeoDataFrame,
     path: str | os.PathLike[str],
     *,
-    dst_crs: Any = None,
+    dst_crs: CRSLike | None = None,
     style: bool = True,
     layer: str | None = None,
 ) -> None:
@@ -56,14 +55,14 @@ def write(
         stage(result, Path(path), staging, dst_crs=dst_crs, styled=style, layer=layer)
 
 
-def checked_target(path: Path, dst_crs: Any) -> CRS | None:
+def checked_target(path: Path, dst_crs: CRSLike | None) -> CRS | None:
     """Check that a path names a format, and return the CRS that the file must have, if any."""
     suffix = path.suffix.lower()
     if suffix not in SUFFIXES:
         raise InputError(f"{path} has no extension that geogrid writes: {' '.join(SUFFIXES)}.")
-    crs = None if dst_crs is None else parse_crs(dst_crs, "--dst-crs")
+    crs = None if dst_crs is None else parse_crs(dst_crs, "dst_crs")
     if suffix in _GEOJSON and crs and not is_wgs84(crs):
-        raise InputError("GeoJSON is always in WGS84. For another --dst-crs, write a .gpkg.")
+        raise InputError("GeoJSON is always in WGS84.", "For another {dst_crs}, write a .gpkg.")
     return crs or (WGS84 if suffix in (*_GEOJSON, ".csv") else None)
 
 
@@ -80,16 +79,19 @@ def stage(
     target: Path,
     staging: Staging,
     *,
-    dst_crs: Any = None,
+    dst_crs: CRSLike | None = None,
     styled: bool = True,
     layer: str | None = None,
 ) -> list[str]:
-    """Write a result where it waits to be moved into place. Return what the user should know."""
+    """Write a result to the staging folder. Return notes for the summary."""
     result, kind = checked_result(result)
     frame, suffix = reproject_frame(result, checked_target(target, dst_crs)), target.suffix.lower()
-    path, fields = staging.path_for(target), {}
+    path, fields, name = staging.path_for(target), {}, layer or (kind.name if kind else target.stem)
     if suffix == ".gpkg":
-        return _stage_package(frame, kind, target, path, styled, layer)
+        layers = {name: (frame, kind)}
+        if kind and kind.has_stations and set(STATION_AT) <= set(frame):
+            layers[f"{layer}_stations" if layer else "stations"] = stations(frame), STATIONS
+        return _stage_package(layers, target, path, styled)
     if suffix == ".csv":
         tables.write_csv([frame], path)
         return []
@@ -97,7 +99,7 @@ def stage(
         with path.open("w", encoding="utf-8") as file:
             geojson.dump(frame, file)
     elif suffix in vector.DRIVERS:
-        fields = vector.write_layer(frame, path, kind or target.stem)
+        fields = vector.write_layer(frame, path, name, kind.short_names if kind else {})
     else:
         tables.write_parquet([frame], path)
     if not (styled and kind):
@@ -110,24 +112,14 @@ def stage(
 
 
 def _stage_package(
-    frame: gpd.GeoDataFrame,
-    kind: Kind | None,
-    target: Path,
-    path: Path,
-    styled: bool,
-    layer: str | None,
+    layers: dict[str, tuple[gpd.GeoDataFrame, Kind | None]], target: Path, path: Path, styled: bool
 ) -> list[str]:
     if not path.exists() and is_database(target.expanduser()):
         copy_database(target.expanduser(), path)
-    layers: list[tuple[str, gpd.GeoDataFrame, Kind | None]] = [
-        (layer or kind or target.stem, frame, kind)
-    ]
-    if kind == "zones" and "station_lon" in frame:
-        layers.append((f"{layer}_stations" if layer else "stations", stations(frame), "stations"))
     notes = []
-    for name, rows, layer_kind in layers:
-        fields = vector.write_layer(rows, path, name)
-        look = style.qml(rows, layer_kind, fields) if styled and layer_kind else None
+    for name, (rows, kind) in layers.items():
+        fields = vector.write_layer(rows, path, name, {})
+        look = style.qml(rows, kind, fields) if styled and kind else None
         if not style.store(path, name, look):
             notes.append(f"Kept your own style for the layer {name}.")
     return notes

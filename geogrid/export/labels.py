@@ -6,6 +6,7 @@ from typing import Any
 
 import geopandas as gpd
 import pandas as pd
+from pyproj import CRS
 
 from geogrid import export
 from geogrid.base.errors import InputError
@@ -21,21 +22,18 @@ _IN_PARTS = {".csv": tables.write_csv, ".parquet": tables.write_parquet}
 def check_partitioned(target: Path) -> None:
     """Refuse a format that cannot be written one partition at a time."""
     if target.suffix.lower() not in _IN_PARTS:
-        raise InputError("With --dask, --labels must be a .csv or a .parquet file.")
+        raise InputError("must be a .csv or a .parquet file with Dask.", about="labels")
 
 
 def stage_labels(
-    data: Dataset, result: gpd.GeoDataFrame, target: Path, staging: Staging, dst_crs: Any
+    data: Dataset, result: gpd.GeoDataFrame, target: Path, staging: Staging, dst_crs: str | None
 ) -> None:
     """Write the labelled rows. A table that came with its own coordinates stays a plain table."""
-    facts, in_parts = data.summary.facts, _IN_PARTS.get(target.suffix.lower())
-    roles = facts["columns"]
+    roles, in_parts = data.schema.about.columns, _IN_PARTS.get(target.suffix.lower())
     added = [name for role, name in STANDARD_NAMES.items() if roles.get(role, name) != name]
     crs = export.checked_target(target, dst_crs)
     plain = in_parts is not None and "lon" in roles and dst_crs is None
-    step = partial(
-        _label_rows, Labeller(result), added, facts.get("weight_from_time", False), plain, crs
-    )
+    step = partial(_label_rows, Labeller(result), added, plain, crs)
     parts = data.chunks(step, "Writing labels")
     if in_parts:
         in_parts(parts, staging.path_for(target))
@@ -44,9 +42,9 @@ def stage_labels(
 
 
 def _label_rows(
-    labeller: Labeller, added: list[str], derived: bool, plain: bool, crs: Any, points: Points
+    labeller: Labeller, added: list[str], plain: bool, crs: CRS | None, points: Points
 ) -> pd.DataFrame:
-    new: dict[str, Any] = {"weight": points.weights} if derived else {}
+    new: dict[str, Any] = {"weight": points.weights} if points.about.weighted_by_time else {}
     new[labeller.column] = labeller(points)
     rows = points.rows.drop(columns=added, errors="ignore").reset_index(drop=True)
     rows = rows.rename(columns={name: f"input_{name}" for name in [*new, "geometry"]}).assign(**new)

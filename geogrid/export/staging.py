@@ -51,7 +51,7 @@ class Staging:
     def commit(self) -> None:
         """Move everything into place."""
         for home, folder in self._folders.items():
-            # A GeoPackage goes first, since it alone can refuse.
+            # A GeoPackage goes first, since only it can be locked.
             for file in sorted(folder.iterdir(), key=lambda file: file.suffix.lower() != ".gpkg"):
                 target = home / file.name
                 if file.suffix.lower() == ".gpkg" and is_database(target):

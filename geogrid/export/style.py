@@ -10,14 +10,8 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 import geopandas as gpd
 
 from geogrid.results.kinds import Kind
-from geogrid.results.palette import INK, RAMP, ROLES, Colouring, colouring
+from geogrid.results.palette import INK, RAMP, ROLES, Colouring
 
-_LABELS: dict[Kind, str] = {
-    "zones": """concat('Zone ', "zone_id", '\\n', format_number("population", 0))""",
-    "regions": '"region_id"',
-    "places": """if("role" = 'other', NULL, title("role"))""",
-    "stations": '"zone_id"',
-}
 _CHECKSUM = "<!-- Made by geogrid, which replaces this style only while it is unchanged: {} -->\n"
 _STYLES_TABLE = """CREATE TABLE IF NOT EXISTS layer_styles (
     id INTEGER PRIMARY KEY AUTOINCREMENT NOT NULL, f_table_catalog TEXT(256),
@@ -27,21 +21,17 @@ _STYLES_TABLE = """CREATE TABLE IF NOT EXISTS layer_styles (
 
 
 def qml(result: gpd.GeoDataFrame, kind: Kind, fields: dict[str, str]) -> str:
-    """The style of a result. ``fields`` gives the columns that the file names otherwise.
+    """The style of a result. ``fields`` gives each column's name in the file.
 
     It refers to fields and never holds their values, so no text of a user's can get into it.
     """
-    root = Element(
-        "qgis",
-        version="3.22.0",
-        styleCategories="Symbology|Labeling",
-        labelsEnabled=str(int(kind in _LABELS)),
-    )
-    _renderer(root, result, kind, colouring(result, kind), fields)
-    if kind in _LABELS:
-        named = kind in ("zones", "stations") and "name" in result
+    root = Element("qgis", version="3.22.0", styleCategories="Symbology|Labeling")
+    root.set("labelsEnabled", str(int(bool(kind.label))))
+    _renderer(root, result, kind, kind.colouring(result), fields)
+    if kind.label:
+        named = "name" in kind.columns and "name" in result
         _labelling(
-            root, kind, f"""concat("name" || '\\n', {_LABELS[kind]})""" if named else _LABELS[kind]
+            root, kind, f"""concat("name" || '\\n', {kind.label})""" if named else kind.label
         )
     indent(root)
     body = tostring(root, encoding="unicode") + "\n"
@@ -55,7 +45,7 @@ def is_ours(style: str) -> bool:
 
 
 def store(database: Path, layer: str, style: str | None) -> bool:
-    """Make a style a layer's default in a GeoPackage, or take ours out. False if a user's."""
+    """Make a style a layer's default in a GeoPackage, or remove ours. False if it has a user's."""
     with closing(sqlite3.connect(database)) as connection, connection:
         has_table = connection.execute(
             "SELECT 1 FROM sqlite_master WHERE name = 'layer_styles'"
@@ -88,85 +78,49 @@ def _checksum_line(body: str) -> str:
 def _renderer(
     root: Element, result: gpd.GeoDataFrame, kind: Kind, colours: Colouring, fields: dict[str, str]
 ) -> None:
-    renderer = SubElement(root, "renderer-v2", type="singleSymbol")
-    shown = list(colours.colours[:1])
-    if colours.breaks:
-        renderer.attrib |= {
-            "type": "graduatedSymbol",
-            "attr": fields.get(str(colours.column), str(colours.column)),
-        }
-        ranges, shown = SubElement(renderer, "ranges"), list(colours.colours)
-        # The outer classes reach a little farther, since a file may round its numbers.
-        edges = (colours.breaks[0] * 0.999, *colours.breaks[1:-1], colours.breaks[-1] * 1.001)
-        for i, ((low, high), label) in enumerate(zip(pairwise(edges), colours.labels)):
-            SubElement(
-                ranges,
-                "range",
-                lower=repr(low),
-                upper=repr(high),
-                symbol=str(i),
-                label=label,
-                render="true",
-            )
-    elif kind == "zones" or colours.column:
-        renderer.attrib |= {"type": "categorizedSymbol", "attr": colours.column or "zone_id"}
-        if colours.column:
-            names, shown = {label.lower(): label for label in colours.labels}, list(colours.colours)
+    renderer, shown = SubElement(root, "renderer-v2", type="singleSymbol"), list(colours.colours)
+    if column := colours.column:
+        renderer.set("type", "graduatedSymbol" if colours.breaks else "categorizedSymbol")
+        renderer.set("attr", fields.get(column, column))
+        if colours.breaks:
+            # The outer classes reach a little farther, since a file may round its numbers.
+            edges = (colours.breaks[0] * 0.999, *colours.breaks[1:-1], colours.breaks[-1] * 1.001)
+            pairs = zip(pairwise(map(repr, edges)), colours.labels)
+            classes = [{"lower": low, "upper": high, "label": text} for (low, high), text in pairs]
+        elif colours.labels:
+            classes = [{"value": label.lower(), "label": label} for label in colours.labels]
         else:
-            names = {str(int(zone)): f"Zone {int(zone)}" for zone in result["zone_id"]}
-            shown = [colours.colours[i] for i in colours.classes]
-        categories = SubElement(renderer, "categories")
-        for i, (value, label) in enumerate(names.items()):
-            SubElement(
-                categories, "category", value=value, label=label, symbol=str(i), render="true"
-            )
+            noun, shown = kind.columns[column].label, [shown[i] for i in colours.classes]
+            classes = [{"value": f"{int(n)}", "label": f"{noun} {int(n)}"} for n in result[column]]
+        group, tag = ("ranges", "range") if colours.breaks else ("categories", "category")
+        parent = SubElement(renderer, group)
+        for i, attributes in enumerate(classes):
+            SubElement(parent, tag, attributes, symbol=str(i), render="true")
     symbols = SubElement(renderer, "symbols")
     for i, colour in enumerate(shown):
         _symbol(symbols, str(i), colour, kind)
 
 
 def _symbol(symbols: Element, name: str, colour: str, kind: Kind) -> None:
-    is_point = kind in ("stations", "stays")
-    symbol = SubElement(
-        symbols, "symbol", name=name, type="marker" if is_point else "fill", alpha="1"
-    )
-    if is_point:
-        shape = "triangle" if kind == "stations" else "circle"
-        _layer(
-            symbol,
-            "SimpleMarker",
-            name=shape,
-            color=_rgba(colour),
-            outline_color=_rgba("#ffffff"),
-            size="3.2",
-        )
+    paint, shape = kind.paint, "marker" if kind.points else "fill"
+    symbol = SubElement(symbols, "symbol", name=name, type=shape, alpha="1")
+    if kind.points:
+        _marker(symbol, paint.marker, colour, "3.2")
         return
-    outline = _rgba("#ffffff" if kind == "zones" else colour)
-    style = "no" if kind == "cells" else "solid"
-    _layer(
-        symbol,
-        "SimpleFill",
-        color=_rgba(colour, 190),
-        outline_color=outline,
-        outline_width="0.35",
-        outline_style=style,
-    )
-    if kind in ("places", "regions"):
+    outline = {"outline_color": _rgba(paint.outline or colour), "outline_width": "0.35"}
+    outline["outline_style"] = "solid" if paint.width else "no"
+    _layer(symbol, "SimpleFill", color=_rgba(colour, 190), **outline)
+    if paint.least_pixels:
         # These may be a few dozen metres across, and would vanish on a map of a town.
-        dot = SubElement(
-            _layer(symbol, "CentroidFill", point_on_all_parts="0"),
-            "symbol",
-            name=f"@{name}@1",
-            type="marker",
-        )
-        _layer(
-            dot,
-            "SimpleMarker",
-            name="circle",
-            color=_rgba(colour),
-            outline_color=_rgba("#ffffff"),
-            size="3.2" if colour in (ROLES["home"], ROLES["work"], *RAMP[-2:]) else "2",
-        )
+        centroid = _layer(symbol, "CentroidFill", point_on_all_parts="0")
+        dot = SubElement(centroid, "symbol", name=f"@{name}@1", type="marker")
+        large = colour in (ROLES["home"], ROLES["work"], *RAMP[-2:])
+        _marker(dot, "circle", colour, "3.2" if large else "2")
+
+
+def _marker(symbol: Element, shape: str, colour: str, size: str) -> None:
+    fill, white = _rgba(colour), _rgba("#ffffff")
+    _layer(symbol, "SimpleMarker", name=shape, color=fill, outline_color=white, size=size)
 
 
 def _layer(symbol: Element, kind: str, **options: str) -> Element:
@@ -184,25 +138,12 @@ def _labelling(root: Element, kind: Kind, expression: str) -> None:
         fontWeight="50", fontSizeUnit="Point", textColor=_rgba(INK), textOpacity="1",
         multilineHeight="1",
     )  # fmt: skip
-    SubElement(
-        text,
-        "text-buffer",
-        bufferDraw="1",
-        bufferSize="0.8",
-        bufferSizeUnits="MM",
-        bufferColor=_rgba("#ffffff"),
-        bufferOpacity="0.85",
-    )
+    buffer = SubElement(text, "text-buffer", bufferDraw="1", bufferSize="0.8", bufferSizeUnits="MM")
+    buffer.attrib |= {"bufferColor": _rgba("#ffffff"), "bufferOpacity": "0.85"}
     SubElement(settings, "text-format", multilineAlign="1")
     # 0 is around the middle, which suits small things; 4 is level, inside the polygon.
-    SubElement(
-        settings,
-        "placement",
-        placement="4" if kind == "zones" else "0",
-        dist="2",
-        distUnits="MM",
-        centroidInside="1",
-    )
+    placement = SubElement(settings, "placement", placement="4" if kind.paint.tile else "0")
+    placement.attrib |= {"dist": "2", "distUnits": "MM", "centroidInside": "1"}
     SubElement(settings, "rendering", drawLabels="1", obstacle="0")
 
 

@@ -6,13 +6,13 @@ from pathlib import Path
 import geopandas as gpd
 import pyogrio
 
-from geogrid.results.kinds import SHORT_NAMES
-
 DRIVERS = {".gpkg": "GPKG", ".fgb": "FlatGeobuf", ".shp": "ESRI Shapefile"}
 
 
-def write_layer(frame: gpd.GeoDataFrame, path: Path, layer: str) -> dict[str, str]:
-    """Write one layer, and return the columns that it names otherwise."""
+def write_layer(
+    frame: gpd.GeoDataFrame, path: Path, layer: str, short: dict[str, str]
+) -> dict[str, str]:
+    """Write one layer, with ``short`` names in a shapefile. Return each column's field name."""
     driver = DRIVERS[path.suffix.lower()]
     is_shapefile = path.suffix.lower() == ".shp"
     frame = frame.rename(columns=str)
@@ -20,7 +20,8 @@ def write_layer(frame: gpd.GeoDataFrame, path: Path, layer: str) -> dict[str, st
         kind = frame[name].dtype.kind
         if kind == "m" or (kind == "M" and is_shapefile) or frame[name].dtype == object:
             frame[name] = frame[name].astype("str")
-    names = _distinct_names(list(frame.columns.drop(frame.geometry.name)), is_shapefile)
+    columns = frame.columns.drop(frame.geometry.name)
+    names = _distinct_names(columns, short if is_shapefile else None)
     taken = {name.lower() for name in names.values()}
     options = {
         # A column named fid or geom is the user's, and not GDAL's own.
@@ -44,19 +45,16 @@ def write_layer(frame: gpd.GeoDataFrame, path: Path, layer: str) -> dict[str, st
     return names
 
 
-def _distinct_names(columns: list[str], short: bool) -> dict[str, str]:
+def _distinct_names(columns: list[str], short: dict[str, str] | None) -> dict[str, str]:
     """GDAL's formats ignore letter case, and a shapefile's names have ten bytes."""
     names: dict[str, str] = {}
     for column in columns:
-        name = (
-            SHORT_NAMES.get(column, column).encode()[:10].decode(errors="ignore")
-            if short
-            else column
-        )
+        name, stem = column, column
+        if short is not None:
+            name = short.get(column, column).encode()[:10].decode(errors="ignore")
+            stem = name[:7]
         taken = {other.lower() for other in names.values()}
-        names[column] = (
-            _unused_name(name[:7] if short else name, taken) if name.lower() in taken else name
-        )
+        names[column] = _unused_name(stem, taken) if name.lower() in taken else name
     return names
 
 

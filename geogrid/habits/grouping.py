@@ -12,10 +12,10 @@ _MARGIN = 0.2
 
 
 def group_stays(stays: StayArrays, radius: float) -> tuple[Ints, Floats]:
-    """Give each stay's place, and each place's middle.
+    """Give each stay's place, and each place's centre.
 
-    The spot with the most hours around it founds a place, and closes the ground within the radius
-    to others; and so on down. Every stay then goes to the nearest founder.
+    Spots become seeds in the order of the hours around them, unless a seed is within the radius.
+    Every stay then goes to the nearest seed.
     """
     from scipy.spatial import KDTree
 
@@ -52,7 +52,7 @@ def _choose_seeds(order: Ints, first_neighbour: Ints, neighbour: Ints) -> Ints:
 
 
 def draw_places(stays: StayArrays, place: Ints, centres: Floats, radius: float) -> Shapes:
-    """The hull of each place's stays with a margin, less what is a neighbour's, in WGS84."""
+    """The hull of each place's stays with a margin, cut back at its neighbours, in WGS84."""
     from scipy.spatial import KDTree
 
     person = stays.person[np.unique(place, return_index=True)[1]]
@@ -72,12 +72,8 @@ def draw_places(stays: StayArrays, place: Ints, centres: Floats, radius: float) 
     polygons = shapely.orient_polygons(shapely.segmentize(polygons, np.sqrt(0.008 * to_pole)))
     corners, owner = shapely.get_coordinates(polygons, return_index=True)
     drop = (corners**2).sum(axis=1, keepdims=True) / (2 * EARTH_RADIUS)
-    xyz = (
-        origin[owner]
-        + corners[:, :1] * east[owner]
-        + corners[:, 1:] * north[owner]
-        - drop * up[owner]
-    )
+    along = origin[owner] + corners[:, :1] * east[owner] + corners[:, 1:] * north[owner]
+    xyz = along - drop * up[owner]
     return np.asarray(shapely.set_coordinates(polygons, np.column_stack(geodetic(xyz))))
 
 
@@ -89,7 +85,7 @@ def _axes(xyz: Floats) -> tuple[Floats, Floats, Floats]:
 
 
 def _separate(hulls: Shapes, polygons: Shapes, a: Ints, b: Ints, radius: float) -> Shapes:
-    """Cut neighbours apart, a hair short of the middle of the gap between their stays."""
+    """Cut neighbours apart, just short of the middle of the gap between their stays."""
     touching = shapely.dwithin(polygons[a], polygons[b], 0.1)
     order = np.lexsort((b[touching], a[touching]))
     a, b = a[touching][order], b[touching][order]

@@ -9,19 +9,19 @@ import pandas as pd
 
 from geogrid.base import progress
 from geogrid.base.arrays import Floats, Ints, sums
+from geogrid.base.defaults import PLACE_RADIUS
 from geogrid.base.summary import Summary
 from geogrid.base.units import Length, count_text, list_text, metres
 from geogrid.earth.crs import geodetic
 from geogrid.earth.timezones import checked_timezone, timezones_at
 from geogrid.habits.grouping import draw_places, group_stays
-from geogrid.habits.roles import homes_and_workplaces
+from geogrid.habits.roles import Role, homes_and_workplaces
 from geogrid.habits.stay_arrays import HOUR, Clock, Slots, StayArrays
 from geogrid.points import USER
 from geogrid.polygons.reproject import from_degrees
 from geogrid.readers import Source
 from geogrid.readers.options import ReadOptions
 
-PLACE_RADIUS = 150.0
 _COLUMNS = {
     "place_id": "int64",
     USER: "object",
@@ -76,14 +76,24 @@ def find_places(
        role  hours         timezone usual_departure
     0  home   70.0  Europe/Helsinki           08:00
     """
-    zone = None if timezone is None else checked_timezone(timezone, "--timezone")
-    radius, summary = metres(place_radius, "--place-radius"), Summary()
-    stays = StayArrays.read(stays, options, summary)
-    crs = stays.points.crs
+    summary = Summary()
+    read = StayArrays.read(stays, options, summary)
+    return summary.attach(places_of(read, summary, timezone, place_radius))
+
+
+def places_of(
+    stays: StayArrays,
+    summary: Summary,
+    timezone: str | None = None,
+    place_radius: Length = PLACE_RADIUS,
+) -> gpd.GeoDataFrame:
+    """`find_places`, for stays that are already read."""
+    zone = None if timezone is None else checked_timezone(timezone, "timezone")
+    radius, crs = metres(place_radius, "place_radius"), stays.points.crs
     if len(stays.person) == 0:
         summary.say("There are no stays, and so no places.")
         empty = pd.DataFrame(columns=list(_COLUMNS)).astype(_COLUMNS)
-        return summary.attach(gpd.GeoDataFrame(empty, geometry=[], crs=crs))
+        return gpd.GeoDataFrame(empty, geometry=[], crs=crs)
     progress.report("Finding places")
     place, centres = _number_by_hours(stays, *group_stays(stays, radius))
     zones, names = (
@@ -93,14 +103,11 @@ def find_places(
     slots = Slots.of(stays, clock)
     table = _describe(stays, place, clock, slots).assign(timezone=np.array(names)[zones])
     roles, reasons = homes_and_workplaces(stays, place, slots)
-    for column in ("role", "evidence"):
-        table.loc[[role.place for role in roles], column] = [
-            getattr(role, column) for role in roles
-        ]
+    table.update(pd.DataFrame(roles, columns=Role._fields).set_index("place"))
     _summarise(table, {stays.people[person]: why for person, why in reasons.items()}, summary)
     summary.facts["place_radius"] = radius
     polygons = from_degrees(draw_places(stays, place, centres, radius), crs)
-    return summary.attach(gpd.GeoDataFrame(table[list(_COLUMNS)], geometry=polygons, crs=crs))
+    return gpd.GeoDataFrame(table[list(_COLUMNS)], geometry=polygons, crs=crs)
 
 
 def _number_by_hours(stays: StayArrays, place: Ints, centres: Floats) -> tuple[Ints, Floats]:
@@ -116,12 +123,8 @@ def _describe(stays: StayArrays, place: Ints, clock: Clock, slots: Slots) -> pd.
         {"began": stays.began, "ended": stays.ended, "person": stays.person}
     ).groupby(place)
     arrived, left = clock.local(stays.began), clock.local(stays.ended)
-    days = pd.DataFrame(
-        {
-            "place": np.append(place[slots.stay], place),
-            "day": np.append(slots.day, arrived // (24 * HOUR)),
-        }
-    )
+    day = np.append(slots.day, arrived // (24 * HOUR))
+    days = pd.DataFrame({"place": np.append(place[slots.stay], place), "day": day})
     return pd.DataFrame(
         {
             "place_id": np.arange(n),
@@ -164,9 +167,8 @@ def _summarise(
         f" is {list_text(table.timezone.value_counts().index, 4)}.",
         no_role={str(person): why for person, why in reasons.items()},
     )
-    for (role, why), n in Counter(
-        item for found in reasons.values() for item in found.items()
-    ).most_common():
+    lacking = Counter(item for found in reasons.values() for item in found.items())
+    for (role, why), n in lacking.most_common():
         who = [person for person, found in reasons.items() if found.get(role) == why]
         summary.say(
             f"No {'workplace' if role == 'work' else role} for {count_text(n, 'person')}"

@@ -28,7 +28,7 @@ class Role(NamedTuple):
 
 
 class Diary(NamedTuple):
-    """One person's hours. A night goes by the date of its evening, as do the hours around it."""
+    """One person's hours. A night, and the hours around it, have the date of its evening."""
 
     place: Ints
     stay: Ints
@@ -106,7 +106,7 @@ def homes_and_workplaces(
 def _places_silent_at_night(stays: StayArrays, place: Ints, slots: Slots) -> Mask:
     """The places where the logger runs through the day, and is silent from evening to morning.
 
-    That is a work phone in a drawer. At home, a logger goes quiet on arrival or at bedtime.
+    That is a work phone left at the office. At home, a logger stops on arrival or at bedtime.
     """
     n_stays, n_places = len(place), place.max() + 1
     off_hours = sums(slots.stay, slots.hours * ((slots.hour >= 18) | (slots.hour < 8)), n_stays)
@@ -198,7 +198,7 @@ def _by_shifts(shifts: Hours, observed: Hours) -> list[Role]:
 
 
 def _candidates(attended: Hours, observed: Hours) -> Iterator[tuple[Hours, Hours]]:
-    """For each place that leads a period: its own rows, and the rows of all that was seen then."""
+    """For each place that leads a period: its own rows, and the rows of all data in that period."""
     periods = _periods(attended)
     for place, first, last in periods:
         own = attended.at(place).between(first, last)
@@ -222,7 +222,7 @@ def _periods(table: Hours) -> list[tuple[int, int, int]]:
 
 @kernel
 def _best_path(first_row: Ints, place: Ints, share: Floats) -> Ints:
-    """Viterbi: a place for each date, so that they gather the most share less the cost of moves."""
+    """Viterbi: a place for each date, which maximises their shares minus the cost of moves."""
     n_dates, n_places = len(first_row) - 1, place.max() + 1
     score, since = np.zeros(n_places), np.zeros(n_places, np.int64)
     leader, leader_since = np.empty(n_dates, np.int64), np.empty(n_dates, np.int64)

@@ -17,8 +17,10 @@ from geogrid.habits.stays import require_zone
 from geogrid.points import END, TIME, Points
 from geogrid.readers import Source
 from geogrid.readers.options import Reading, ReadOptions
+from geogrid.results.kinds import STAYS
 
 HOUR = 3_600_000_000
+_NO_STAYS = "Stays need times in started_at and finished_at. For a trace, call find_stays first."
 
 
 class StayArrays(NamedTuple):
@@ -37,12 +39,9 @@ class StayArrays(NamedTuple):
         """Read stays: ``started_at``, ``finished_at``, a point, and a ``user_id`` if need be."""
         reading = Reading.of(options)
         if isinstance(source, pd.DataFrame):
-            if missing := [
-                name for name in ("started_at", END) if name not in source and not reading.named
-            ]:
-                raise InputError(
-                    f"The stays have no {missing[0]}. For a trace, call find_stays first."
-                )
+            source = STAYS.with_full_names(source)
+            if not reading.named and not source.empty and not {"started_at", END} <= set(source):
+                raise InputError(_NO_STAYS)
             reading = replace(reading, named={"time": "started_at", "end": END} | reading.named)
         if isinstance(source, pd.DataFrame) and source.empty:
             none = np.empty(0)
@@ -52,20 +51,10 @@ class StayArrays(NamedTuple):
         tracks = Tracks.of(points)
         summary.skip("no person", len(points) - len(tracks.rows))
         points = points.take(tracks.rows)
-        inferred = (
-            floats(points.rows["inferred_hours"].fillna(0))
-            if "inferred_hours" in points.rows
-            else np.zeros(len(points))
-        )
-        return cls(
-            points,
-            tracks.people,
-            ranges(np.diff(tracks.starts))[0],
-            tracks.began,
-            tracks.ended,
-            tracks.xyz,
-            inferred,
-        )
+        inferred = STAYS.with_full_names(points.rows).get("inferred_hours", 0)
+        hours = floats(pd.Series(inferred, points.rows.index).fillna(0))
+        person = ranges(np.diff(tracks.starts))[0]
+        return cls(points, tracks.people, person, tracks.began, tracks.ended, tracks.xyz, hours)
 
     @property
     def hours(self) -> Floats:
@@ -76,10 +65,7 @@ class StayArrays(NamedTuple):
 def _with_valid_times(points: Points, summary: Summary) -> Points:
     rows = points.rows
     if TIME not in rows or END not in rows or rows[END].dtype.kind != "M":
-        raise InputError(
-            "The stays need times in started_at and finished_at. For a trace, call find_stays"
-            " first."
-        )
+        raise InputError(_NO_STAYS)
     require_zone(rows[TIME])
     require_zone(rows[END])
     days = ((rows[END] - rows[TIME]) / pd.Timedelta("1D")).to_numpy()
@@ -93,13 +79,13 @@ def _with_valid_times(points: Points, summary: Summary) -> Points:
 
 
 class Clock(NamedTuple):
-    """The time zone of each stay, as a place in a list of names."""
+    """The time zone of each stay, as an index into a list of names."""
 
     zone: Ints
     names: list[str]
 
     def local(self, utc: Ints, stay: Ints | slice = slice(None)) -> Ints:
-        """What the clock on the wall showed at some moments of some stays."""
+        """The local time at some moments of some stays."""
         local, zone = utc.copy(), self.zone[stay]
         for i, name in enumerate(self.names):
             times = pd.DatetimeIndex(utc[zone == i].astype("M8[us]"), tz="UTC")

@@ -1,6 +1,5 @@
 """Stays: the times that a person stood still, and where."""
 
-from dataclasses import replace
 from functools import partial
 from typing import NamedTuple, Unpack
 
@@ -9,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from geogrid.base.arrays import Floats, Ints, kernel
+from geogrid.base.defaults import MAX_GAP, MIN_DURATION, RADIUS
 from geogrid.base.errors import InputError
 from geogrid.base.units import (
     Duration,
@@ -19,17 +19,12 @@ from geogrid.base.units import (
     metres,
     seconds,
 )
-from geogrid.dataset.chunks import Dataset
-from geogrid.dataset.inputs import open_dataset
-from geogrid.dataset.tracks import MAX_GAP, WAKING_RADIUS, Tracks
+from geogrid.dataset.inputs import Input, Source
+from geogrid.dataset.tracks import RESUME_RADII, Tracks
 from geogrid.earth.crs import geodetic, ground_distance, invert_exactly, to_lonlat
-from geogrid.points import END, TIME, USER, Points
-from geogrid.readers import Source
+from geogrid.points import TIME, USER, Points
 from geogrid.readers.options import ReadOptions
-from geogrid.readers.table.numbers import numbers_if_safe
 
-RADIUS = 100.0
-MIN_DURATION = 300.0
 _SILENCE = 15 * 60.0
 _SPIKE = 150.0
 _FASTEST = 300.0
@@ -61,7 +56,7 @@ def find_stays(
     source : path, DataFrame, GeoDataFrame or Dask frame
         Points with times, and with a person's id where there are several people.
     radius : float or str
-        How far a fix may lie from the middle of its stay. After a silence, four times as far.
+        How far a fix may lie from the centre of its stay. After a silence, four times as far.
     min_duration : float, str or timedelta
         The shortest stay: seconds, or text such as ``"10min"``.
     max_gap : float, str or timedelta
@@ -84,21 +79,14 @@ def find_stays(
     0    0.5         4
     1    0.5         4
     """
-    rule = Rule(
-        metres(radius, "--radius"),
-        seconds(min_duration, "--min-duration"),
-        seconds(max_gap, "--max-gap"),
-    )
-    data = open_dataset(source, options, times=True)
-    _require_times(data)
-    stays, no_time, no_person = data.by_person().reduce(
-        partial(_stays, rule), _merge, "Finding stays"
-    )
-    summary = replace(data.summary, skipped=data.summary.skipped.copy())
+    times = seconds(min_duration, "min_duration"), seconds(max_gap, "max_gap")
+    rule = Rule(metres(radius, "radius"), *times)
+    data = Input.of(source, options).open(times=True).by_person()
+    _require_times(data.schema)
+    stays, no_time, no_person = data.reduce(partial(_stays, rule), _merge, "Finding stays")
+    summary = data.summary
     summary.skip("no time", no_time)
     summary.skip("no person", no_person)
-    if not data.in_memory and summary.facts["format"] == "text table" and USER in data.head.rows:
-        stays[USER] = numbers_if_safe(stays[USER].astype("str"), ".", is_code=True)
     stays = stays.sort_values([USER, "started_at"], kind="stable", ignore_index=True)
     summary.say(
         f"Found {count_text(len(stays), 'stay')} of {count_text(stays[USER].nunique(), 'person')}:"
@@ -108,48 +96,47 @@ def find_stays(
         f" {rule.max_gap / 3600:g} h.",
         **rule._asdict(),
     )
-    crs = data.head.crs
+    crs = data.crs
     where = gpd.points_from_xy(
         *invert_exactly(to_lonlat, stays.pop("lon").to_numpy(), stays.pop("lat").to_numpy(), crs)
     )
     return summary.attach(gpd.GeoDataFrame(stays, geometry=where, crs=crs))
 
 
-def _require_times(data: Dataset) -> None:
-    rows = data.head.rows
-    if "time" not in data.summary.facts["columns"] or data.head.areas is not None:
+def _require_times(points: Points) -> None:
+    rows, about = points.rows, points.about
+    if "time" not in about.columns or points.areas is not None:
         raise InputError(
-            f"{data.summary.facts.get('unread_times', '')} The input has no times, so it cannot"
-            " show stays. To see where its points concentrate, use `geogrid regions`"
-            " (find_regions). If it does have times, name them with --columns time=NAME.".strip()
+            f"{about.unread_time} The input has no times, so it cannot show stays.".strip(),
+            "If it does have times, name them with {columns:time=NAME}. To see where its points "
+            "concentrate, use {find_regions}.",
         )
-    if data.summary.facts.get("dates_only") and END not in rows:
-        raise InputError(
-            "The dates have no time of day. If another column has it, give --columns"
-            " date=NAME,time=NAME."
-        )
-    if len(rows):
+    if about.has_clock is False and "end" not in about.columns:
+        advice = "If another column has it, give {columns:date=NAME,time=NAME}."
+        raise InputError("The dates have no time of day.", advice)
+    if TIME in rows and rows[TIME].count():
         require_zone(rows[TIME])
 
 
 def require_zone(times: pd.Series) -> None:
-    """Refuse times that could be on any clock."""
+    """Refuse times with no zone."""
     if times.dt.tz is None:
         raise InputError(
             f"Times such as {times.dropna().iloc[0]} have no zone, so night cannot be told from"
-            " day. Give --input-timezone: UTC, a name such as Europe/Helsinki, or local."
+            " day.",
+            "Give {input_timezone:UTC}, {input_timezone:local}, or a name such as Europe/Helsinki.",
         )
 
 
 def _require_one_person(tracks: Tracks) -> None:
-    """Several people with no ids would pass for one with many spikes."""
+    """Several people with no ids would look like one with many spikes."""
     apart = ground_distance(tracks.xyz[1:], tracks.xyz[:-1])
     impossible = apart > 1000 + _FASTEST * np.diff(tracks.began) / 1e6
     if impossible.sum() > max(0.2 * len(apart), 5):
         raise InputError(
-            "The fixes are often far apart at the same time, so they are not one person's. Name the"
-            " column that tells people apart, with --columns user=NAME; or user=file, if each file"
-            " is a person."
+            "The fixes are often far apart at the same time, so they are not one person's.",
+            "Name the column that tells people apart, with {columns:user=NAME}; or, if each file"
+            " is a person, give {columns:user=file}.",
         )
 
 
@@ -180,11 +167,7 @@ def _stays(rule: Rule, points: Points) -> tuple[pd.DataFrame, int, int]:
 
 def _merge(parts: list[tuple[pd.DataFrame, int, int]]) -> tuple[pd.DataFrame, int, int]:
     stays, no_time, no_person = zip(*parts)
-    return (
-        pd.concat([part for part in stays if len(part)] or stays[:1]),
-        sum(no_time),
-        sum(no_person),
-    )
+    return pd.concat([*filter(len, stays)] or stays[:1]), sum(no_time), sum(no_person)
 
 
 @kernel
@@ -198,7 +181,7 @@ def _scan(
     min_duration: float,
     max_gap: float,
 ) -> tuple[Ints, Floats]:
-    """Give rows of person, start, end, silent time and number of fixes; and each stay's middle."""
+    """Give rows of person, start, end, silent time and number of fixes; and each stay's centre."""
     found, centres, n = np.empty((len(began), 5), np.int64), np.empty((len(began), 3)), 0
     for person in range(len(starts) - 1):
         first, end = starts[person], starts[person + 1]
@@ -229,7 +212,7 @@ def _extend(
     radius: float,
     max_gap: float,
 ) -> tuple[int, int, int, int]:
-    """Take in fixes while they keep near the middle, which follows the time spent at each.
+    """Add fixes while they keep near the centre, which is weighted by the time spent at each.
 
     Return the fix after the last, the time that the last ended, the silent time and the count.
     """
@@ -248,7 +231,7 @@ def _extend(
             if back > fix:
                 fix = back
                 continue
-            if not is_silence or away > radius * (WAKING_RADIUS / RADIUS):
+            if not is_silence or away > radius * RESUME_RADII:
                 break
         if inside:
             spent = 1 + (min(gap, _SILENCE * 1e6) + ended[last] - began[last]) / 1e6
@@ -277,7 +260,7 @@ def _end_of_spike(
     """The fix at which the track is back, if it was only a moment away; or else the same fix."""
     if ended[fix] > began[fix]:
         return fix
-    if began[fix] < until:  # A visit that is known to last longer outranks it.
+    if began[fix] < until:  # A visit that is known to last longer overrides it.
         return fix + 1
     for back in range(fix + 1, min(fix + (200 if lasted > 60e6 else 3), end)):
         if _distance(xyz, back, centre) <= radius:

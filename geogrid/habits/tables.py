@@ -11,7 +11,7 @@ from geogrid.earth.crs import ground_distance
 from geogrid.habits.stay_arrays import HOUR, Clock, Slots, StayArrays
 from geogrid.points import USER
 from geogrid.readers import Source
-from geogrid.results.kinds import checked_result
+from geogrid.results.kinds import PLACES, checked_result
 from geogrid.results.labels import Labeller
 
 _LONGEST_TRIP = 6 * HOUR
@@ -55,7 +55,7 @@ def weekly_hours(stays: Source, places: gpd.GeoDataFrame) -> pd.DataFrame:
 
 
 def trips(stays: Source, places: gpd.GeoDataFrame) -> pd.DataFrame:
-    """Each person's trips between places, the commonest first.
+    """Each person's trips between places, the most frequent first.
 
     A trip leads from one stay to the next, at another place, within six hours.
 
@@ -84,13 +84,8 @@ def trips(stays: Source, places: gpd.GeoDataFrame) -> pd.DataFrame:
     arrays, places, row = _match_places(stays, places)
     gap = arrays.began[1:] - arrays.ended[:-1]
     steps = pd.DataFrame({"a": row[:-1], "b": row[1:], "minutes": np.maximum(gap, 0) / 6e7})
-    steps = steps[
-        (np.diff(arrays.person) == 0)
-        & (gap <= _LONGEST_TRIP)
-        & (steps.a != steps.b)
-        & (steps.a >= 0)
-        & (steps.b >= 0)
-    ]
+    one_trip = (np.diff(arrays.person) == 0) & (gap <= _LONGEST_TRIP)
+    steps = steps[one_trip & (steps.a != steps.b) & (steps.a >= 0) & (steps.b >= 0)]
     pairs = steps.groupby(["a", "b"]).minutes.agg(["size", "median"]).reset_index()
     a, b, centres = places.iloc[pairs.a], places.iloc[pairs.b], _centres(arrays, row, len(places))
     table = pd.DataFrame(
@@ -124,7 +119,7 @@ def mobility(stays: Source, places: gpd.GeoDataFrame) -> pd.DataFrame:
     pandas.DataFrame
         ``user_id``, ``hours``, ``places``, ``commute_m`` and ``radius_of_gyration_m``. The commute
         is the straight line from the latest home to the latest workplace. The radius is the root
-        mean square distance of the stays from their middle, weighted by their hours.
+        mean square distance of the stays from their centre, weighted by their hours.
 
     Examples
     --------
@@ -146,12 +141,8 @@ def mobility(stays: Source, places: gpd.GeoDataFrame) -> pd.DataFrame:
     for role in ("home", "work"):
         # The place of the role at which a person's typical stay is the latest.
         has_role = np.append(places["role"] == role, False)[row]
-        typical = (
-            pd.Series(arrays.began[has_role])
-            .groupby([person[has_role], row[has_role]])
-            .median()
-            .sort_values()
-        )
+        began = pd.Series(arrays.began[has_role])
+        typical = began.groupby([person[has_role], row[has_role]]).median().sort_values()
         latest = np.full(n, -1)
         for who, where in typical.index:
             latest[who] = where
@@ -172,7 +163,7 @@ def mobility(stays: Source, places: gpd.GeoDataFrame) -> pd.DataFrame:
 def _match_places(stays: Source, places: gpd.GeoDataFrame) -> tuple[StayArrays, pd.DataFrame, Ints]:
     """The stays, the places as a plain table, and the row of each stay's place or -1."""
     places, kind = checked_result(places)
-    if kind != "places":
+    if kind is not PLACES:
         raise InputError("The places must be a result of find_places.")
     arrays = StayArrays.read(stays, {}, Summary())
     row = Labeller(places.assign(place_id=np.arange(len(places))))(arrays.points)

@@ -1,4 +1,4 @@
-"""The input as a light layer of dots. Where points are many, near ones become one dot."""
+"""The input as a faint layer of dots. Where points are many, near ones become one dot."""
 
 from typing import NamedTuple
 
@@ -6,10 +6,9 @@ import numpy as np
 from pyproj import CRS
 
 from geogrid.base.arrays import Floats, floats
-from geogrid.dataset.inputs import open_dataset
+from geogrid.dataset.inputs import Input, Source
 from geogrid.grid import Grid, Lattice
 from geogrid.points import Points
-from geogrid.readers import Source
 
 MOST_DOTS = 40_000
 _FINEST = 2.0**-17
@@ -24,8 +23,8 @@ class Dots(NamedTuple):
     @classmethod
     def of(cls, source: Source, crs: CRS) -> "Dots | None":
         """Read points. Those with no CRS that are not degrees share the result's."""
-        data = open_dataset(source, {}, times=False, fallback_crs=crs)
-        if data.head.areas is not None and data.head.areas.ndim == 3:
+        data = Input.of(source, {}).open(fallback_crs=crs)
+        if data.schema.areas is not None and data.schema.areas.ndim == 3:
             return None  # A dot for each pixel would show the raster's grid, and not its people.
         _, grid = data.reduce(_bin, _merge, "Drawing the points")
         return cls(grid.sums[:, 1:] / grid.sums[:, :1], grid.weight)
@@ -34,10 +33,8 @@ class Dots(NamedTuple):
 def _bin(points: Points) -> tuple[float, Grid]:
     lonlat = np.column_stack(points.lonlat)
     # A sample shows which sizes are too fine, at a fraction of the cost.
-    size, _ = _coarsen(
-        _FINEST,
-        Grid.of(lonlat[:: len(lonlat) // (3 * MOST_DOTS) + 1], Lattice.square(_FINEST), None)[0],
-    )
+    sample = lonlat[:: len(lonlat) // (3 * MOST_DOTS) + 1]
+    size, _ = _coarsen(_FINEST, Grid.of(sample, Lattice.square(_FINEST), None)[0])
     # Rounded, so that their sums are the same in any order.
     lon, lat = (np.rint(lonlat / _FINEST) * _FINEST).T
     return _coarsen(size, Grid.of(lonlat, Lattice.square(size), None, lon, lat)[0])

@@ -1,4 +1,4 @@
-"""The look that web maps and still pictures share."""
+"""Symbols, legends and sizes that web maps and static pictures share."""
 
 from typing import NamedTuple
 
@@ -29,54 +29,27 @@ class Key(NamedTuple):
     colours: tuple[str, ...]
 
 
-class Paint(NamedTuple):
-    """How a kind of result is filled and outlined. With no ``outline``, it is that of the fill."""
-
-    opacity: float
-    width: float
-    outline: str | None = None
-
-
-PAINT = {
-    "zones": Paint(0.55, 1.4, "#ffffff"),
-    "regions": Paint(0.75, 1.6),
-    "cells": Paint(0.8, 0),
-    "places": Paint(0.5, 2),
-    "stations": Paint(1, 1, "#ffffff"),
-    "stays": Paint(0.7, 1, "#ffffff"),
-}
-
-
 def legend(scene: Scene) -> tuple[str, list[Key]]:
     """The legend's title and lines."""
-    colours, title = scene.colours, count_text(len(scene.shapes), scene.kind[:-1])
+    colours, noun = scene.colours, scene.kind.name[:-1]
+    title, with_symbol = count_text(len(scene.shapes), noun), {m.label for m in scene.kind.marks}
     keys = [Key(label, "area", (colour,)) for label, colour in zip(colours.labels, colours.colours)]
-    if scene.kind == "places":
-        keys = keys[2:]
-    elif colours.breaks:
-        title, keys = f"{title}: {colours.title[0].lower()}{colours.title[1:]}", keys[::-1]
+    marks = [Key(m.label, m.symbol, (SYMBOLS[m.symbol][1],)) for m, _, _ in scene.marks]
+    if colours.breaks:
+        title, keys = f"{title}: {colours.title[0].lower()}{colours.title[1:]}", keys[::-1] + marks
+    elif keys:
+        keys = marks + [key for key in keys if key.label not in with_symbol]
     else:
-        keys = [Key(scene.kind[:-1].capitalize(), "area", colours.colours[:4])]
-    marks = [
-        Key(
-            mark.symbol.replace("site", "existing site").capitalize(),
-            mark.symbol,
-            (SYMBOLS[mark.symbol][1],),
-        )
-        for mark in scene.marks
-    ]
-    keys = marks + keys if scene.kind == "places" else keys + marks
+        keys = [Key(noun.capitalize(), "area", colours.colours[:4]), *marks]
     if scene.dots:
         keys.append(Key(count_text(int(scene.dots.n_points.sum()), "point"), "dot", (INK,)))
     return title, keys
 
 
 def least_sizes(scene: Scene) -> list[float]:
-    """For each class, the pixels that a small shape is swollen to so that it can be seen."""
-    n_classes = len(scene.colours.colours)
-    if scene.kind == "regions":
-        return list(np.linspace(14, 6, n_classes)[::-1].tolist())
-    return [10.0] * n_classes if scene.kind == "places" else []
+    """For each class, the pixels that a small shape is enlarged to, so that it can be seen."""
+    pixels = scene.kind.paint.least_pixels
+    return list(np.linspace(*pixels, len(scene.colours.colours))[::-1].tolist()) if pixels else []
 
 
 def dot_opacity(n_points: Floats) -> Floats:

@@ -9,77 +9,21 @@ import shapely
 
 from geogrid.base.arrays import Floats, Ints, Shapes
 from geogrid.base.errors import InputError
+from geogrid.dataset.inputs import Source
 from geogrid.earth.crs import WGS84
 from geogrid.maps.dots import Dots
 from geogrid.polygons.reproject import to_crs
-from geogrid.readers import Source
-from geogrid.results.kinds import Kind, checked_result
-from geogrid.results.palette import Colouring, colouring
+from geogrid.results.kinds import REGIONS, Column, Kind, Mark, checked_result
+from geogrid.results.palette import Colouring
 
 _MOST_FEATURES = 40_000
 _MOST_VERTICES = 250_000
 
 
-class Field(NamedTuple):
-    """How a column shows in a tooltip: its label, its unit, and a factor for its numbers."""
-
-    label: str
-    unit: str = ""
-    scale: float = 1.0
-
-
-_DISTANCE = {
-    "mean_distance_m": Field("Mean distance", " m"),
-    "max_distance_m": Field("Farthest", " m"),
-}
-_ZONE = {
-    "zone_id": Field("Zone"),
-    "name": Field("Site"),
-    "site_name": Field("Site"),
-    "population": Field("Population"),
-    "deviation_pct": Field("From the mean", "%"),
-    "capacity": Field("Capacity"),
-    "utilisation_pct": Field("In use", "%"),
-    "area_km2": Field("Area", " km²"),
-    **_DISTANCE,
-    "beyond_range": Field("Beyond range"),
-}
-_COUNTS = {"n_points": Field("Points"), "weight": Field("Weight")}
-FIELDS: dict[Kind, dict[str, Field]] = {
-    "zones": _ZONE,
-    "stations": _ZONE,
-    "regions": {
-        "region_id": Field("Region"),
-        **_COUNTS,
-        "share": Field("Share", "%", 100),
-        "area_km2": Field("Area", " km²"),
-    },
-    "cells": {"cell_id": Field("Cell"), **_COUNTS, "density_km2": Field("Density", " per km²")},
-    "places": {
-        "place_id": Field("Place"),
-        "user_id": Field("Person"),
-        "role": Field("Role"),
-        "hours": Field("Time spent", " h"),
-        "visits": Field("StayArrays"),
-        "days": Field("Days"),
-        "usual_arrival": Field("Usual arrival"),
-        "usual_departure": Field("Usual departure"),
-        "evidence": Field("Evidence"),
-    },
-    "stays": {
-        "user_id": Field("Person"),
-        "started_at": Field("From"),
-        "finished_at": Field("To"),
-        "hours": Field("Length", " h"),
-    },
-}
-
-
 class Marks(NamedTuple):
-    """Symbols that stand on some of the rows: ``symbol`` is site, station, home or work."""
+    """The rows that have a symbol, and where it stands on each."""
 
-    symbol: str
-    name: str
+    mark: Mark
     rows: Ints
     lonlat: Floats
 
@@ -97,74 +41,52 @@ class Scene(NamedTuple):
     caveat: str
 
     @classmethod
-    def of(cls, result: gpd.GeoDataFrame, points: Source) -> "Scene":
+    def of(cls, result: gpd.GeoDataFrame, points: Source | None) -> "Scene":
         """Arrange a result, and the points under it if there are any."""
         result, kind = checked_result(result)
         if kind is None and len(result):
-            raise InputError(
-                "Only geogrid's results can be drawn: regions, zones, cells, places or stays."
-            )
-        kind, caveat = kind or "regions", ""
+            raise InputError("Only geogrid's results can be drawn, such as regions or zones.")
+        kind, caveat = kind or REGIONS, ""
         if len(result) > _MOST_FEATURES:
             caveat = f"The heaviest {_MOST_FEATURES:,} of {len(result):,} are shown."
-            size = next(
-                (result[name] for name in ("weight", "hours", "population") if name in result),
-                result.index,
-            )
-            result = result.iloc[
-                np.sort(np.argsort(-np.asarray(size), kind="stable")[:_MOST_FEATURES])
-            ]
+            size = np.asarray(result.get(kind.weight, result.index))
+            result = result.iloc[np.sort(np.argsort(-size, kind="stable")[:_MOST_FEATURES])]
         shapes = to_crs(np.asarray(result.geometry.array), result.crs, WGS84)
         dots = None if points is None else Dots.of(points, result.crs)
         vertices = shapely.get_coordinates(shapes)
         west = _western_edge(np.append(vertices[:, 0], dots.lonlat[:, 0] if dots else []))
         shapes = _join_at_antimeridian(shapes, west)
-        marks = [
-            mark._replace(lonlat=_wrap_east(mark.lonlat, west))
-            for mark in _marks(result, kind, shapes)
-            if len(mark.rows)
-        ]
+        marks = [_marks(mark, result, shapes, west) for mark in kind.marks]
+        marks = [found for found in marks if len(found.rows)]
         dots = dots._replace(lonlat=_wrap_east(dots.lonlat, west)) if dots else None
-        table = _table(result, kind)
-        view = _view(shapes, table, dots)
-        if unseen := np.count_nonzero(
-            shapely.disjoint(shapes, shapely.box(*view)) & ~shapely.is_empty(shapes)
-        ):
-            caveat = f"{caveat} Up to {unseen:,} out of view.".strip()
-        return cls(
-            kind,
-            _simplify(shapes),
-            table,
-            colouring(result, kind),
-            marks,
-            dots,
-            view,
-            caveat,
-        )
+        view = _view(shapes, result, kind, marks, dots)
+        unseen = shapely.disjoint(shapes, shapely.box(*view)) & ~shapely.is_empty(shapes)
+        if unseen.any():
+            caveat = f"{caveat} Up to {unseen.sum():,} out of view.".strip()
+        table, colours = _table(result, kind), kind.colouring(result)
+        return cls(kind, _simplify(shapes), table, colours, marks, dots, view, caveat)
 
     def fields(self) -> list[dict[str, Any]]:
         """The tooltip's lines, each with its values."""
         lines = []
         for name, column in self.table.items():
-            field = FIELDS[self.kind][name]
+            field = self.kind.columns[name]
             if field.unit == " m" and column.median() >= 10_000:
-                field = Field(field.label, " km", 1e-3)
-            lines.append(
-                {"name": name, **field._asdict(), "values": _tooltip_values(column, field)}
-            )
+                field = Column(field.label, " km", 1e-3)
+            values = _tooltip_values(column, field)
+            lines.append({"name": name, "label": field.label, "unit": field.unit, "values": values})
         return lines
 
 
 def _table(result: gpd.GeoDataFrame, kind: Kind) -> pd.DataFrame:
     found = {str(name).lower(): name for name in result.columns}
-    table = pd.DataFrame(
-        {name: result[found[name]].array for name in FIELDS[kind] if name in found}
-    )
+    shown = [name for name, column in kind.columns.items() if column.label and name in found]
+    table = pd.DataFrame({name: result[found[name]].array for name in shown})
     same = {"weight", "n_points"} <= set(table) and (table["weight"] == table["n_points"]).all()
     return table.drop(columns="weight") if same else table
 
 
-def _tooltip_values(column: pd.Series, field: Field) -> list[object]:
+def _tooltip_values(column: pd.Series, field: Column) -> list[object]:
     """Text as it is; amounts to three figures, or to the unit where they are larger."""
     if column.dtype.kind == "M":
         column = column.dt.strftime("%Y-%m-%d %H:%M %Z")
@@ -172,36 +94,18 @@ def _tooltip_values(column: pd.Series, field: Field) -> list[object]:
         return [None if pd.isna(value) else str(value) for value in column]
     values = column.to_numpy(float, na_value=np.nan) * field.scale
     values = values.round(2) if field.unit == "%" else values
-    return [
-        (
-            None
-            if not np.isfinite(v)
-            else round(v)
-            if abs(v) >= 100 or v % 1 == 0
-            else float(f"{v:.3g}")
-        )
-        for v in values.tolist()
-    ]
+    return [_three_figures(value) if np.isfinite(value) else None for value in values.tolist()]
 
 
-def _marks(result: gpd.GeoDataFrame, kind: Kind, shapes: Shapes) -> list[Marks]:
-    if kind == "zones" and {"station_lon", "station_lat"} <= set(result.columns):
-        lonlat = result[["station_lon", "station_lat"]].to_numpy(float)
-        old = np.broadcast_to(np.asarray(result.get("existing", False), bool), len(result))
-        kinds = (("site", "Existing sites", old), ("station", "Stations", ~old))
-        return [
-            Marks(symbol, name, np.flatnonzero(rows), lonlat[rows]) for symbol, name, rows in kinds
-        ]
-    if kind != "places" or "role" not in result:
-        return []
-    found = [
-        (role, name, np.flatnonzero(result["role"] == role))
-        for role, name in (("home", "Homes"), ("work", "Workplaces"))
-    ]
-    return [
-        Marks(role, name, rows, shapely.get_coordinates(shapely.centroid(shapes[rows])))
-        for role, name, rows in found
-    ]
+def _three_figures(value: float) -> float:
+    return round(value) if abs(value) >= 100 or value % 1 == 0 else float(f"{value:.3g}")
+
+
+def _marks(mark: Mark, result: gpd.GeoDataFrame, shapes: Shapes, west: float) -> Marks:
+    rows = np.flatnonzero(np.logical_and(mark.rows(result), set(mark.at) <= set(result)))
+    if mark.at and len(rows):
+        return Marks(mark, rows, _wrap_east(result[list(mark.at)].to_numpy(float)[rows], west))
+    return Marks(mark, rows, shapely.get_coordinates(shapely.centroid(shapes[rows])))
 
 
 def _western_edge(lon: Floats) -> float:
@@ -227,7 +131,7 @@ def _join_at_antimeridian(shapes: Shapes, west: float) -> Shapes:
 
 
 def _simplify(shapes: Shapes) -> Shapes:
-    """Thin out coastlines, as little as keeps a map small."""
+    """Simplify long outlines, only as much as keeps a map small."""
     extent = np.nanmedian(shapely.length(shapes)) if len(shapes) else 0
     simpler = shapes
     for tolerance in extent * 1e-5 * 3.0 ** np.arange(8):
@@ -237,12 +141,12 @@ def _simplify(shapes: Shapes) -> Shapes:
     return simpler
 
 
-def _view(shapes: Shapes, table: pd.DataFrame, dots: Dots | None) -> Floats:
-    """West, south, east, north. Light, far-off outliers are left for the user to zoom out to."""
-    boxes = shapely.bounds(shapes)
-    weight = next(
-        (table[name].to_numpy(float) for name in ("share", "hours") if name in table), None
-    )
+def _view(
+    shapes: Shapes, result: pd.DataFrame, kind: Kind, marks: list[Marks], dots: Dots | None
+) -> Floats:
+    """West, south, east, north. Far-off rows with little weight and no symbol are left out."""
+    boxes, trim = shapely.bounds(shapes), kind.scattered and kind.weight in result
+    weight = result[kind.weight].to_numpy(float) if trim else None
     drawn = np.isfinite(boxes).all(axis=1)
     if not drawn.any():
         if dots is None:
@@ -257,8 +161,8 @@ def _view(shapes: Shapes, table: pd.DataFrame, dots: Dots | None) -> Floats:
         main = (boxes[:, 2:] >= low[:2] - margin).all(axis=1) & (
             boxes[:, :2] <= high[2:] + margin
         ).all(axis=1)
-        roles = table["role"].to_numpy()[drawn] != "other" if "role" in table else False
-        boxes = boxes[main | roles]
+        marked = np.isin(np.flatnonzero(drawn), [row for found in marks for row in found.rows])
+        boxes = boxes[main | marked]
     low, high = boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)
     pad = np.maximum(0.002 - (high - low), 0) / 2
     view = np.append(low - pad, high + pad)

@@ -1,4 +1,4 @@
-"""Results as still pictures, through matplotlib."""
+"""Results as static pictures, through matplotlib."""
 
 from io import BytesIO
 from itertools import pairwise
@@ -18,11 +18,11 @@ from matplotlib.patheffects import withStroke
 from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar
 
 from geogrid.base.arrays import Shapes
+from geogrid.dataset.inputs import Source
 from geogrid.earth.crs import METRES_PER_DEGREE
 from geogrid.maps import look
 from geogrid.maps.scene import Scene
 from geogrid.polygons.edges import ragged
-from geogrid.readers import Source
 from geogrid.results.palette import INK
 
 _SIZE = (8, 6.5)
@@ -30,15 +30,15 @@ _PIXELS = 500
 _HALO = [withStroke(linewidth=2, foreground="white")]
 
 
-def plot(result: gpd.GeoDataFrame, *, points: Source = None, ax: Axes | None = None) -> Axes:
-    """Draw a result as a still picture, with a legend and a scale bar.
+def plot(result: gpd.GeoDataFrame, *, points: Source | None = None, ax: Axes | None = None) -> Axes:
+    """Draw a result as a static picture, with a legend and a scale bar.
 
     Parameters
     ----------
     result : GeoDataFrame
         Regions, zones, stations, cells, places or stays, fresh or read back from disk.
     points : path or frame, optional
-        The input, to show as a light layer.
+        The input, to show as a faint layer.
     ax : matplotlib.axes.Axes, optional
         Axes to draw on. Their units become degrees of longitude and latitude.
 
@@ -75,12 +75,10 @@ def picture(result: gpd.GeoDataFrame, points: Source, suffix: str) -> bytes:
 
 
 def _shapes(ax: Axes, scene: Scene) -> None:
-    paint, colours = look.PAINT[scene.kind], np.array(scene.colours.colours)[scene.colours.classes]
-    faces, edges = (
-        to_rgba_array(colours.tolist(), paint.opacity),
-        [paint.outline or c for c in colours],
-    )
-    if scene.kind in ("stations", "stays"):
+    paint, colours = scene.kind.paint, np.array(scene.colours.colours)[scene.colours.classes]
+    faces = to_rgba_array(colours.tolist(), paint.opacity)
+    edges = [paint.outline or colour for colour in colours]
+    if scene.kind.points:
         x, y = shapely.get_coordinates(scene.shapes).T
         ax.scatter(x, y, s=30, c=faces, edgecolors=edges, zorder=2)
     else:
@@ -96,44 +94,18 @@ def _shapes(ax: Axes, scene: Scene) -> None:
 
 
 def _dots_and_marks(ax: Axes, scene: Scene) -> None:
+    tile = scene.kind.paint.tile
     if scene.dots:
-        opacity = look.dot_opacity(scene.dots.n_points)
-        size = 1.5 if len(opacity) > 1500 else 5
-        ax.scatter(
-            scene.dots.lonlat[:, 0],
-            scene.dots.lonlat[:, 1],
-            s=size,
-            c=to_rgba_array(INK, opacity),
-            linewidths=0,
-            zorder=3 if scene.kind == "zones" else 1,
-            rasterized=True,
-        )
-    for symbol, _, rows, lonlat in scene.marks:
-        size = (60 if len(rows) <= 100 else 14) if scene.kind == "zones" else 170
-        ax.scatter(
-            lonlat[:, 0],
-            lonlat[:, 1],
-            s=size,
-            marker=_marker(symbol),
-            c=look.SYMBOLS[symbol][1],
-            edgecolors="white",
-            linewidths=0.7,
-            zorder=4,
-        )
-        for row, at in (
-            zip(rows, lonlat) if scene.kind == "zones" and len(scene.shapes) <= 40 else ()
-        ):
-            number = str(scene.table["zone_id"].iloc[row])
-            ax.annotate(
-                number,
-                at,
-                (4, 3),
-                textcoords="offset points",
-                fontsize=8,
-                color=INK,
-                path_effects=_HALO,
-                zorder=5,
-            )
+        (x, y), opacity = scene.dots.lonlat.T, look.dot_opacity(scene.dots.n_points)
+        size, colours = 1.5 if len(opacity) > 1500 else 5, to_rgba_array(INK, opacity)
+        ax.scatter(x, y, s=size, c=colours, linewidths=0, zorder=3 if tile else 1, rasterized=True)
+    for mark, rows, lonlat in scene.marks:
+        (x, y), size = lonlat.T, (60 if len(rows) <= 100 else 14) if tile else 170
+        marker, colour = _marker(mark.symbol), look.SYMBOLS[mark.symbol][1]
+        ax.scatter(x, y, size, colour, marker=marker, edgecolors="white", linewidths=0.7, zorder=4)
+        for row, at in zip(rows, lonlat) if tile and len(scene.shapes) <= 40 else ():
+            text = ax.annotate(str(scene.table.iat[row, 0]), at, (4, 3), textcoords="offset points")
+            text.set(fontsize=8, color=INK, path_effects=_HALO, zorder=5)
 
 
 def _legend(ax: Axes, scene: Scene) -> None:
@@ -164,33 +136,16 @@ def _frame(ax: Axes, scene: Scene) -> None:
     ground = (high - low) * squeeze
     half = np.maximum(ground + 0.14 * ground.max(), 0.75 * ground.max()) / 2 / squeeze
     (west, south), (east, north) = (low + high) / 2 - half, (low + high) / 2 + half
-    ax.set(
-        xlim=(west, east),
-        ylim=(south, north),
-        aspect=1 / squeeze[0],
-        xticks=[],
-        yticks=[],
-        facecolor="#f4f5f3",
-    )
+    ax.set(xlim=(west, east), ylim=(south, north), aspect=1 / squeeze[0])
+    ax.set(xticks=[], yticks=[], facecolor="#f4f5f3")
     ax.spines[:].set_color("#c9ced1")
     per_degree = METRES_PER_DEGREE * squeeze[0]
     most = (east - west) * per_degree / 4
     length = max(n for step in (1, 2, 5) if (n := step * 10 ** np.floor(np.log10(most))) <= most)
     label = f"{length / 1000:,g} km" if length >= 1000 else f"{length:g} m"
-    ax.add_artist(
-        AnchoredSizeBar(
-            ax.transData,
-            length / per_degree,
-            label,
-            "lower left",
-            frameon=False,
-            pad=0.4,
-            sep=3,
-            label_top=True,
-            color=INK,
-            size_vertical=(north - south) / 250,
-        )
-    )
+    bar: dict[str, Any] = {"frameon": False, "pad": 0.4, "sep": 3, "label_top": True, "color": INK}
+    bar["size_vertical"] = (north - south) / 250
+    ax.add_artist(AnchoredSizeBar(ax.transData, length / per_degree, label, "lower left", **bar))
 
 
 def _marker(symbol: str) -> Path:
@@ -202,12 +157,4 @@ def _handle(key: look.Key) -> Any:
     if key.symbol == "area":
         return Patch(facecolor=key.colours[0], alpha=0.8)
     marker, size = (".", 4) if key.symbol == "dot" else (_marker(key.symbol), 9)
-    return Line2D(
-        [],
-        [],
-        linestyle="",
-        marker=marker,
-        markersize=size,
-        color=key.colours[0],
-        markeredgewidth=0,
-    )
+    return Line2D([], [], ls="", marker=marker, ms=size, color=key.colours[0], markeredgewidth=0)

@@ -17,11 +17,11 @@ from folium.template import Template
 
 from geogrid.base.arrays import Floats, Shapes
 from geogrid.base.errors import InputError
+from geogrid.dataset.inputs import Source
 from geogrid.maps import look
 from geogrid.maps.dots import Dots
 from geogrid.maps.scene import Marks, Scene
 from geogrid.polygons.edges import ragged
-from geogrid.readers import Source
 
 DEFAULT_TILES = "OpenStreetMap.Mapnik"
 _SCALE = 1e6
@@ -31,7 +31,7 @@ _DOT_SCALE = 1e5
 def explore(
     result: gpd.GeoDataFrame,
     *,
-    points: Source = None,
+    points: Source | None = None,
     m: folium.Map | None = None,
     tiles: str | xyzservices.TileProvider | None = DEFAULT_TILES,
 ) -> folium.Map:
@@ -42,7 +42,7 @@ def explore(
     result : GeoDataFrame
         Regions, zones, stations, cells, places or stays, fresh or read back from disk.
     points : path or frame, optional
-        The input, to show as a light layer. Only its coordinates reach the map.
+        The input, to show as a faint layer. Only its coordinates reach the map.
     m : folium.Map, optional
         A map to add to.
     tiles : str, optional
@@ -94,7 +94,9 @@ def tile_layer(tiles: str | xyzservices.TileProvider | None) -> folium.TileLayer
         if not all(f"{{{axis}}}" in tiles.replace("{-y}", "{y}") for axis in "xyz") or re.search(
             r"\{[{#%]", tiles
         ):
-            raise InputError("A URL for --tiles must hold {z}, {x} and {y}, and no other template.")
+            raise InputError(
+                "needs {z}, {x} and {y} in a URL, and no other template.", about="tiles"
+            )
         return folium.TileLayer(
             tiles, attr="Tiles from your own source", overlay=True, max_zoom=20, **options
         )
@@ -103,10 +105,11 @@ def tile_layer(tiles: str | xyzservices.TileProvider | None) -> folium.TileLayer
         provider = xyzservices.providers.query_name(name) if isinstance(name, str) else name
     except ValueError:
         raise InputError(
-            f"--tiles {tiles!r} is not known. Give a name such as OpenTopoMap, a URL, or none."
+            f"{tiles!r} is not known. Give a name such as OpenTopoMap, a URL, or none.",
+            about="tiles",
         ) from None
     if provider.requires_token():
-        raise InputError(f"--tiles {provider.name} needs a key. Give its URL, with the key in it.")
+        raise InputError(f"{provider.name} needs a key. Give its URL with the key.", about="tiles")
     return folium.TileLayer(
         provider, overlay=True, max_zoom=20, max_native_zoom=provider.get("max_zoom", 18), **options
     )
@@ -116,14 +119,7 @@ class _MinimalMap(folium.Map):
     """A map that loads Leaflet alone, until a user adds what may need folium's other files."""
 
     def render(self, **kwargs: Any) -> None:  # type: ignore[override]
-        plain = (
-            _Library,
-            _Overlay,
-            _Legend,
-            folium.TileLayer,
-            folium.LayerControl,
-            folium.FitBounds,
-        )
+        plain = _Library, _Overlay, _Legend, folium.TileLayer, folium.LayerControl, folium.FitBounds
         minimal = all(isinstance(child, plain) for child in self._children.values())
         self.default_js = folium.Map.default_js[:1] if minimal else folium.Map.default_js
         self.default_css = folium.Map.default_css[:1] if minimal else folium.Map.default_css
@@ -179,19 +175,15 @@ def _script_safe_json(data: dict[str, Any]) -> str:
 def _elements(scene: Scene) -> list[MacroElement]:
     main = _features(scene)
     marks = [_marks(mark, scene, main) for mark in scene.marks]
-    dots = [_dots(scene.dots, above=scene.kind == "zones")] if scene.dots else []
+    dots = [_dots(scene.dots, above=scene.kind.paint.tile)] if scene.dots else []
     title, keys = look.legend(scene)
     entries = [{"label": key.label, "icon": _icon(key.symbol, key.colours)} for key in keys]
-    return [
-        main,
-        *marks,
-        *dots,
-        _Legend({"title": title, "entries": entries, "caveat": scene.caveat}),
-    ]
+    legend = _Legend({"title": title, "entries": entries, "caveat": scene.caveat})
+    return [main, *marks, *dots, legend]
 
 
 def _features(scene: Scene) -> _Overlay:
-    paint, are_points = look.PAINT[scene.kind], scene.kind in ("stations", "stays")
+    paint, are_points = scene.kind.paint, scene.kind.points
     style = {"fillOpacity": paint.opacity, "weight": paint.width or 1, "stroke": paint.width > 0}
     data = {
         "scale": _SCALE,
@@ -203,7 +195,7 @@ def _features(scene: Scene) -> _Overlay:
         "least_sizes": look.least_sizes(scene),
         "fields": scene.fields(),
     }
-    return _Overlay(scene.kind.capitalize(), "features", data)
+    return _Overlay(scene.kind.name.capitalize(), "features", data)
 
 
 def _marks(marks: Marks, scene: Scene, main: _Overlay) -> _Overlay:
@@ -211,10 +203,10 @@ def _marks(marks: Marks, scene: Scene, main: _Overlay) -> _Overlay:
         "scale": _SCALE,
         "steps": _deltas(marks.lonlat, _SCALE),
         "rows": marks.rows.tolist(),
-        "size": (14 if len(scene.shapes) <= 100 else 8) if scene.kind == "zones" else 22,
-        "icon": _icon(marks.symbol, (look.SYMBOLS[marks.symbol][1],)),
+        "size": (14 if len(scene.shapes) <= 100 else 8) if scene.kind.paint.tile else 22,
+        "icon": _icon(marks.mark.symbol, (look.SYMBOLS[marks.mark.symbol][1],)),
     }
-    return _Overlay(marks.name, "marks", data, f"{main.get_name()}.fields")
+    return _Overlay(marks.mark.layer, "marks", data, f"{main.get_name()}.fields")
 
 
 def _dots(dots: Dots, *, above: bool) -> _Overlay:
@@ -234,7 +226,7 @@ def _deltas(lonlat: Floats, scale: float) -> list[int]:
 
 
 def _encode_shapes(shapes: Shapes, are_points: bool) -> list[Any]:
-    """Each shape as parts, each part as rings, and each ring as steps that do not close it."""
+    """Each shape as parts, each part as rings, and each ring as deltas, without its last vertex."""
     if are_points:
         steps = _deltas(shapely.get_coordinates(shapes), _SCALE)
         return [[[steps[i : i + 2]]] for i in range(0, len(steps), 2)]

@@ -1,1 +1,1 @@
-"""Polygons that tell the truth about the points in them, in any CRS."""
+"""Polygons that hold the same points in any CRS, and the location of points in them."""

@@ -1,7 +1,7 @@
 """Kernels that clip rings by half-planes (Sutherland-Hodgman), and measure what is left.
 
-A ring in work has a row for each vertex: x, y, and the tag of the edge that leaves it. Clipping a
-concave ring leaves bridges of no area along the line, which cancel in every sum taken here.
+A ring that is being clipped has a row for each vertex: x, y, and the tag of the edge that leaves
+it. Clipping a concave ring leaves bridges of no area along the line, which cancel in every sum.
 """
 
 import numpy as np
@@ -182,15 +182,15 @@ def _moments(xy: Floats, start: int, end: int) -> tuple[float, float, float]:
     if start == end:
         return 0.0, 0.0, 0.0
     x, y = xy[start, 0], xy[start, 1]
-    twice = pull_x = pull_y = 0.0
+    twice = moment_x = moment_y = 0.0
     for i in range(start + 1, end - 1):
         ax, ay, bx, by = xy[i, 0] - x, xy[i, 1] - y, xy[i + 1, 0] - x, xy[i + 1, 1] - y
         cross = ax * by - ay * bx
-        twice, pull_x, pull_y = (
+        twice, moment_x, moment_y = (
             twice + cross,
-            pull_x + cross * (ax + bx),
-            pull_y + cross * (ay + by),
+            moment_x + cross * (ax + bx),
+            moment_y + cross * (ay + by),
         )
     if twice == 0:
         return 0.0, x, y
-    return twice / 2, x + pull_x / (3 * twice), y + pull_y / (3 * twice)
+    return twice / 2, x + moment_x / (3 * twice), y + moment_y / (3 * twice)

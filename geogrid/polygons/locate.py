@@ -69,7 +69,7 @@ class Locator(NamedTuple):
 
 
 class RasterLocator(NamedTuple):
-    """A locator for millions of points, with a raster that answers for those far from an edge."""
+    """A locator for millions of points, with a raster of labels for those far from any edge."""
 
     locator: Locator
     corner: Floats

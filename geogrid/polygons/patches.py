@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 import shapely
+from pyproj import CRS
 
 from geogrid.base.arrays import Floats, Ints, Mask, Shapes, floats, ranges
 from geogrid.base.errors import InputError
 from geogrid.base.limits import MAX_CELLS
 from geogrid.earth.projection import Projection
-from geogrid.points import Points
 from geogrid.polygons.clipping import dice_rings, ring_measures
 from geogrid.polygons.edges import make_valid, polygon_parts
 from geogrid.polygons.locate import Locator
@@ -28,18 +28,14 @@ class Patches(NamedTuple):
     people: Floats
 
     @classmethod
-    def of(cls, points: Points, projection: Projection) -> "Patches":
-        """Project the areas of some rows. Their order follows their positions, not the input's."""
-        order = np.lexsort((points.weights, points.y, points.x))
-        order = order[points.weights[order] > 0]
-        assert points.areas is not None
-        areas, people = points.areas[order], points.weights[order]
+    def of(cls, areas: Shapes, people: Floats, crs: CRS, projection: Projection) -> "Patches":
+        """Project polygons, or the (n, 4, 2) corners of pixels."""
         if areas.dtype != object:
-            xy = projection.from_crs(areas[..., 0].ravel(), areas[..., 1].ravel(), points.crs)
+            xy = projection.from_crs(areas[..., 0].ravel(), areas[..., 1].ravel(), crs)
             if np.abs(xy[::4] - xy[2::4]).max(initial=0) < _LARGE_PIXEL:
                 return cls.rings(xy.reshape(-1, 4, 2), people)
             areas = shapely.polygons(areas)
-        polygons = project(areas, points.crs, projection, _TOLERANCE)
+        polygons = project(areas, crs, projection, _TOLERANCE)
         return cls._from_polygons(polygons, people / shapely.area(polygons))[0]
 
     @classmethod
@@ -51,7 +47,7 @@ class Patches(NamedTuple):
     @classmethod
     def discs(cls, centres: Floats, people: Floats, radius: float) -> "Patches":
         """A regular polygon around each point, with the area of the circle."""
-        sides = 128 if len(centres) < 2_000 else 32  # Among many discs, the corners even out.
+        sides = 128 if len(centres) < 2_000 else 32  # The errors of many discs cancel out.
         turn = 2 * np.pi / sides
         angle = np.arange(sides) * turn
         rim = (
@@ -93,9 +89,7 @@ class Patches(NamedTuple):
             pieces, ring = dice_rings(self.xy, self.starts, sizes, room)
             if len(ring) < room:
                 return floats(pieces[:, 1:]), pieces[:, 0] * self.people[ring], ring
-        raise InputError(
-            f"The areas cover more than {MAX_CELLS:,} cells. Use a larger --cell-size."
-        )
+        raise InputError(f"The areas cover over {MAX_CELLS:,} cells.", "Use a larger {cell_size}.")
 
     def samples(self, most_people: float, most_size: float = np.inf) -> tuple[Floats, Floats, Ints]:
         """Weighted points that stand for the rings, none for more people or ground than given."""
@@ -128,7 +122,7 @@ class Patches(NamedTuple):
 
 
 def _subdivide(polygons: Shapes) -> tuple[Shapes, Ints]:
-    """Halve polygons until all are simple, so that a long coastline slows no overlay."""
+    """Halve polygons until each has few vertices, so that long coastlines do not slow overlays."""
     tiles, owner = polygon_parts(polygons)
     for _ in range(40):
         large = shapely.get_num_coordinates(tiles) > _FEW_VERTICES

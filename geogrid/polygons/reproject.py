@@ -29,9 +29,9 @@ def metres_per_unit(crs: CRS) -> float:
 def unproject(
     polygons: Shapes, projection: Projection, crs: CRS, tolerance: float, near: Floats
 ) -> Shapes:
-    """Take polygons from the plane to a CRS, with edges that stray no more than ``tolerance``.
+    """Take polygons from the plane to a CRS, with edges that move by ``tolerance`` at most.
 
-    The points ``near`` that distance from an edge stay on their side of it.
+    The points in ``near``, which lie that close to an edge, stay on their side of it.
     """
 
     def longest(low: Floats, high: Floats) -> Floats:
@@ -45,7 +45,7 @@ def unproject(
 
 
 def project(polygons: Shapes, crs: CRS, projection: Projection, tolerance: float) -> Shapes:
-    """Take polygons from a CRS to the plane, with edges that stray about ``tolerance`` at most."""
+    """Take polygons from a CRS to the plane. Edges move by about ``tolerance`` at most."""
 
     def longest(low: Floats, high: Floats) -> Floats:
         x, y = ((low + high) / 2).T
@@ -53,7 +53,7 @@ def project(polygons: Shapes, crs: CRS, projection: Projection, tolerance: float
         return _longest_segment(np.minimum(lat, 89), tolerance) / metres_per_unit(crs)
 
     def step(xy: Floats) -> Floats:
-        # Both banks of a cut at 180° must land on one line, so that they join again.
+        # Both sides of a cut at 180° must project to one line, so that they join again.
         x = np.where(crs.is_geographic & (xy[:, 0] == -180), 180, xy[:, 0])
         return _require_finite(projection.from_crs(x, xy[:, 1], crs), projection.crs)
 
@@ -75,7 +75,7 @@ def to_crs(shapes: Shapes, source: CRS, target: CRS) -> Shapes:
             and (west := xy[:, 0] == -180).any()
             and not _ends_at_antimeridian(crs)
         ):
-            moved[west] = step(xy[west] * [-1, 1], crs)  # The two banks must meet exactly, to join.
+            moved[west] = step(xy[west] * [-1, 1], crs)  # The sides of the cut must meet exactly.
         return moved
 
     return _transform_shapes(shapes, step, source, target)

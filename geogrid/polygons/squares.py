@@ -33,7 +33,7 @@ def outlines(cells: Ints, label: Ints, n: int) -> Shapes:
 
 
 def without_pinholes(polygons: Shapes) -> Shapes:
-    """Fill the holes of single polygons, but for large ones and those that hold another polygon."""
+    """Fill the holes of single polygons, except large ones and those that hold another polygon."""
     polygons = polygons.copy()
     tree = shapely.STRtree(shapely.point_on_surface(polygons))
     for i in np.flatnonzero(shapely.get_num_interior_rings(polygons)):
@@ -51,12 +51,12 @@ def to_plane(polygons: Shapes, lattice: Lattice) -> Shapes:
 
 
 def tolerance_for(lattice: Lattice) -> float:
-    """How far the sides of cells may stray when they are reprojected."""
+    """How far the sides of cells may move when they are reprojected."""
     return float(1e-4 * lattice.size.min())
 
 
 def near_lines(X: Floats, lattice: Lattice) -> Floats:
-    """The distinct points that lie so near a side of their cell that it could stray past them."""
+    """The distinct points that lie so near a side of their cell that it could move past them."""
     return np.unique(X[_near_lines(floats(X), *lattice, 2 * tolerance_for(lattice))], axis=0)
 
 

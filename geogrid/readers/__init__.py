@@ -1,9 +1,7 @@
-"""Files and frames in, points out. Input is checked here, once; the code behind trusts it."""
+"""Files and frames to points. Input is validated here, once, and other code relies on that."""
 
-import os
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any, Unpack
+from typing import TypeAlias, Unpack
 
 import geopandas as gpd
 import pandas as pd
@@ -14,11 +12,11 @@ from geogrid.base.units import count_text
 from geogrid.earth.crs import crs_name
 from geogrid.points import USER, Points
 from geogrid.readers.files import read_files
+from geogrid.readers.folders import PathLike
 from geogrid.readers.options import Reading, ReadOptions
 from geogrid.readers.table import Table, to_points
 
-# A path, several paths, a DataFrame or GeoDataFrame, or a Dask frame.
-Source = Any
+Source: TypeAlias = PathLike | Sequence[PathLike] | pd.DataFrame | gpd.GeoSeries
 
 
 def read_points(source: Source, **options: Unpack[ReadOptions]) -> gpd.GeoDataFrame:
@@ -69,34 +67,17 @@ def read_points(source: Source, **options: Unpack[ReadOptions]) -> gpd.GeoDataFr
 
 
 def read(source: Source, reading: Reading, summary: Summary) -> Points:
-    """Read any source that fits in memory, and say how it went."""
+    """Read any source that fits in memory, and add how it was read to the summary."""
     if isinstance(source, gpd.GeoSeries):
         source = source.to_frame("geometry")
     if isinstance(source, pd.DataFrame):
         points = to_points(Table(source, type(source).__name__), reading, summary)
     else:
-        points = read_files(paths_in(source), reading, summary)
-    rows = points.rows.copy(deep=False)
-    rows.attrs = {}
-    if USER in rows and len(rows) and rows[USER].isna().all():
-        summary.say(
-            f"Column {summary.facts['columns'].pop('user')!r} is empty, so all rows are one"
-            " person's."
-        )
-        rows = rows.drop(columns=USER)
+        points = read_files(source, reading, summary)
     describe(len(points), points, summary)
-    return replace(points, rows=rows)
-
-
-def paths_in(source: Source) -> list[str | os.PathLike[str]]:
-    """A source that is no frame must be one path or several."""
-    several = isinstance(source, Sequence) and not isinstance(source, str)
-    names = list(source) if several else [source]
-    if not names or not all(isinstance(name, str | os.PathLike) for name in names):
-        raise InputError(
-            f"The input must be a path, several paths or a DataFrame, not {type(source).__name__}."
-        )
-    return names
+    points = points.within(points.about)
+    points.rows.attrs = {}
+    return points
 
 
 def describe(n: int, points: Points, summary: Summary) -> None:
@@ -104,12 +85,12 @@ def describe(n: int, points: Points, summary: Summary) -> None:
     if n == 0:
         why = [*summary.left_out()] or ["It has no rows."]
         raise InputError(" ".join(["The input has no positions.", *why]))
-    facts = summary.facts
+    about, crs = points.about, crs_name(points.crs)
     noun = "point" if points.areas is None else "pixel" if points.areas.ndim == 3 else "polygon"
-    how = [facts["format"], crs_name(points.crs)]
-    how += [count_text(facts["files"], "file")] if facts.get("files", 1) > 1 else []
-    used = ", ".join(f"{role}={name}" for role, name in facts.get("columns", {}).items())
-    summary.notes.insert(
-        0, f"Read {count_text(n, noun)} ({', '.join(how)}){f', with {used}' if used else ''}."
-    )
-    facts |= {"n_points": n, "crs": crs_name(points.crs)}
+    how = [" + ".join(about.formats), crs] + [count_text(about.files, "file")] * (about.files > 1)
+    used = ", ".join(f"{role}={name}" for role, name in about.columns.items())
+    summary.reading = f"Read {count_text(n, noun)} ({', '.join(how)}){used and f', with {used}'}."
+    summary.facts |= {"format": how[0], "columns": about.columns, "n_points": n, "crs": crs}
+    summary.facts |= {"files": about.files} if about.files else {}
+    if "user" not in about.columns and USER in points.rows:
+        summary.say("The column of user ids is empty, so all rows are one person's.")

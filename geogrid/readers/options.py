@@ -1,4 +1,4 @@
-"""How to read an input, where it does not speak for itself."""
+"""The options that say how to read an input."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -6,8 +6,8 @@ from typing import Any, Literal, TypedDict
 
 from pyproj import CRS
 
-from geogrid.base.errors import InputError
-from geogrid.earth.crs import parse_crs
+from geogrid.base.errors import InputError, one_of
+from geogrid.earth.crs import CRSLike, parse_crs
 from geogrid.earth.timezones import checked_timezone
 
 ROLES = ("lon", "lat", "time", "date", "end", "user", "wkt")
@@ -21,7 +21,7 @@ _SYNONYMS = {
 class ReadOptions(TypedDict, total=False):
     """The keywords of `read_points`, which every analysis takes too."""
 
-    crs: Any
+    crs: CRSLike | None
     columns: str | Sequence[str] | Mapping[str, str] | None
     bbox: str | Sequence[float] | None
     layer: str | None
@@ -35,7 +35,7 @@ class ReadOptions(TypedDict, total=False):
 class Reading:
     """Checked options.
 
-    ``named`` maps roles to column names; ``listed`` is what ``--columns`` gave without roles.
+    ``named`` maps roles to column names; ``listed`` is what ``columns`` gave without roles.
     ``times`` is off where the job has no use for them, so that their spelling cannot stop it.
     ``fallback_crs`` is for an input with no CRS whose coordinates cannot be degrees.
     ``kind``, such as "Point", is the geometry to look for among several layers.
@@ -56,29 +56,27 @@ class Reading:
     kind: str = ""
 
     @classmethod
-    def of(
-        cls, options: ReadOptions, *, times: bool = True, weight: str | None = None
-    ) -> "Reading":
+    def of(cls, options: ReadOptions, **for_the_job: Any) -> "Reading":
         """Check the options that a user gave."""
         if unknown := sorted(set(options) - set(ReadOptions.__annotations__)):
             raise TypeError(f"got an unexpected keyword argument {unknown[0]!r}")
         crs, zone = options.get("crs"), options.get("input_timezone")
+        decimal, order = options.get("decimal"), options.get("date_order")
         return cls(
-            None if crs is None else parse_crs(crs, "--crs"),
+            None if crs is None else parse_crs(crs, "crs"),
             *_columns(options.get("columns")),
             _bbox(options.get("bbox")),
             options.get("layer"),
             options.get("encoding"),
-            _one_of(options.get("decimal"), (".", ","), "--decimal"),
-            _one_of(options.get("date_order"), ("dmy", "mdy", "ymd"), "--date-order"),
-            zone if zone in (None, "local") else checked_timezone(zone, "--input-timezone"),
-            times,
-            weight,
+            decimal and one_of(decimal, "decimal", (".", ",")),
+            order and one_of(order, "date_order", ("dmy", "mdy", "ymd")),
+            zone if zone in (None, "local") else checked_timezone(zone, "input_timezone"),
+            **for_the_job,
         )
 
 
 def role_named(word: str) -> str | None:
-    """The role that a word in ``--columns`` stands for, if any."""
+    """The role that a word in ``columns`` stands for, if any."""
     role = _SYNONYMS.get(word.lower(), word.lower())
     return role if role in ROLES else None
 
@@ -102,8 +100,9 @@ def _columns(
     for word, name in columns.items():
         if not (role := role_named(word)) or not name:
             raise InputError(
-                f"--columns takes pairs such as lon=X,lat=Y, not {word}={name}. "
-                f"The roles are {', '.join(ROLES)}."
+                f"takes pairs such as lon=X,lat=Y, not {word}={name}. "
+                f"The roles are {', '.join(ROLES)}.",
+                about="columns",
             )
         named[role] = name
     return named, ()
@@ -118,10 +117,4 @@ def _bbox(bbox: str | Sequence[float] | None) -> tuple[float, float, float, floa
             return west, south, east, north
     except (TypeError, ValueError):
         pass
-    raise InputError(f"--bbox takes west,south,east,north in degrees, not {bbox!r}.")
-
-
-def _one_of(value: str | None, choices: tuple[str, ...], option: str) -> str | None:
-    if value is not None and value not in choices:
-        raise InputError(f"{option} is one of {', '.join(map(repr, choices))}, not {value!r}.")
-    return value
+    raise InputError(f"takes west,south,east,north in degrees, not {bbox!r}.", about="bbox")

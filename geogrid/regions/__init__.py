@@ -8,14 +8,13 @@ import pandas as pd
 import shapely
 
 from geogrid.base.arrays import Floats, sums
-from geogrid.base.errors import InputError, positive_number, whole_number
+from geogrid.base.errors import InputError, one_of, positive_number, whole_number
 from geogrid.base.units import Length, count_text
 from geogrid.cluster.density.growing import Seeding
 from geogrid.dataset import tally
-from geogrid.dataset.inputs import PreparedInput, survey
-from geogrid.polygons.patches import Patches
+from geogrid.dataset.binning import patches_of
+from geogrid.dataset.inputs import PreparedInput, Source, prepare_input
 from geogrid.polygons.reproject import unproject
-from geogrid.readers import Source
 from geogrid.readers.options import ReadOptions
 from geogrid.regions import adaptive, published
 from geogrid.regions.projected import ProjectedRegions
@@ -60,7 +59,7 @@ def find_regions(
         The default method's scale: about 25 m for buildings, ``"5km"`` for towns. By default it
         follows the spacing of the points.
     weight : str or None
-        A column, or None to count rows. "auto" takes a column plainly named as the population, or
+        A column, or None to count rows. "auto" takes a column named as the population, or
         else the hours spent where the points are a trace, or else counts rows.
     min_points, min_weight : optional
         Smaller regions are left out.
@@ -98,33 +97,31 @@ def find_regions(
     }
     find, parameters = _method(method, given)
     least = (
-        whole_number(min_points, "--min-points", 2**53, 0),
-        positive_number(min_weight, "--min-weight", or_zero=True),
+        whole_number(min_points, "min_points", 2**53, 0),
+        positive_number(min_weight, "min_weight", or_zero=True),
     )
-    prepared = survey(source, weight, options, by_time=True)
+    prepared = prepare_input(source, weight, options, by_time=True)
     return prepared.data.summary.attach(_table(prepared, find(prepared, **parameters), *least))
 
 
 def _method(method: str, given: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
-    if method not in _METHODS:
-        raise InputError(f"--method is one of {', '.join(_METHODS)}, not {method!r}.")
-    find, accepted = _METHODS[method]
+    find, accepted = _METHODS[one_of(method, "method", _METHODS)]
     parameters = {name: value for name, value in given.items() if value is not None}
     if name := min(parameters.keys() - accepted, default=None):
         owners = " or ".join(other for other, (_, names) in _METHODS.items() if name in names)
-        raise InputError(f"--{name.replace('_', '-')} belongs to --method {owners}, not {method}.")
+        raise InputError(f"belongs to the method {owners}, not {method}.", about=name)
     return find, parameters
 
 
 def _table(
     prepared: PreparedInput, found: list[ProjectedRegions], min_points: int, min_weight: float
 ) -> gpd.GeoDataFrame:
-    data, crs = prepared.data, prepared.data.head.crs
+    data, crs = prepared.data, prepared.data.crs
     polygons = np.concatenate(
         [unproject(f.polygons, f.projection, crs, f.tolerance, f.near) for f in found]
     )
     table = pd.DataFrame(index=range(len(polygons)))
-    if data.head.areas is None:
+    if not data.has_areas:
         counts = tally.count(data, polygons)
         table["n_points"], weight = as_int_if_whole(counts.n_points[:-1]), counts.weight[:-1]
     else:
@@ -137,17 +134,13 @@ def _table(
     regions = regions.sort_values("weight", ascending=False, kind="stable", ignore_index=True)
     regions.insert(0, "region_id", np.arange(len(regions)))
     if len(regions):
-        data.summary.say(
-            f"Found {count_text(len(regions), 'region')}, with {regions.share.sum():.0%} of the"
-            " weight."
-        )
+        share = f"{regions.share.sum():.0%} of the weight"
+        data.summary.say(f"Found {count_text(len(regions), 'region')}, with {share}.")
     else:
-        data.summary.say(
-            "Found no region: nothing stands out at this scale. A larger --cell-size may."
-        )
+        data.summary.say("No regions found at this scale.", "Try a larger {cell_size}.")
     return regions
 
 
 def _by_area(prepared: PreparedInput, found: ProjectedRegions) -> Floats:
-    pieces, label = Patches.of(prepared.data.head, found.projection).cut(found.polygons)
+    pieces, label = patches_of(prepared.data.points, found.projection).cut(found.polygons)
     return sums(label, pieces.people, len(found.polygons))

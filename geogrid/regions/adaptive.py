@@ -28,10 +28,9 @@ Part = TypeVar("Part", Sample, Binned)
 
 def by_ndgc(prepared: PreparedInput, cell_size: Length | None = None) -> list[ProjectedRegions]:
     """Bin, cluster and outline each group."""
-    data, size = prepared.data, None if cell_size is None else metres(cell_size, "--cell-size")
-    groups = prepared.extent.groups(
-        max(FAR_APART, _CELLS_APART * (size or 0)) if data.head.areas is None else 1e8
-    )
+    data, size = prepared.data, None if cell_size is None else metres(cell_size, "cell_size")
+    gap = 1e8 if data.has_areas else max(FAR_APART, _CELLS_APART * (size or 0))
+    groups = prepared.extent.groups(gap)
     if size is None:
         samples = data.reduce(partial(_sample, groups), _merge_each, "Choosing the scale")
         sizes = [_size_for(sample) for sample in samples]
@@ -42,19 +41,15 @@ def by_ndgc(prepared: PreparedInput, cell_size: Length | None = None) -> list[Pr
     how = "as given" if size else "chosen from the spacing of the points"
     note = f"NDGC with cells of {length_text(sizes[0])}, {how}."
     if len(sizes) > 1:
-        note += f" {len(sizes)} far-apart groups each have their own projection" + (
-            "." if size else " and scale."
-        )
+        own = "projection" if size else "projection and scale"
+        note += f" {len(sizes)} far-apart groups each have their own {own}."
     projections = [projection.crs.srs for projection in groups.projections]
     data.summary.say(
         note, method="ndgc", cell_size=sizes[0], cell_sizes=sizes, projections=projections
     )
     progress.report("Finding regions")
-    return [
-        _regions(*group)
-        for group in zip(grids, lattices, groups.projections)
-        if group[0].n_weighted
-    ]
+    each = zip(grids, lattices, groups.projections)
+    return [_regions(grid, lattice, plane) for grid, lattice, plane in each if grid.n_weighted]
 
 
 def _sample(groups: Groups, points: Points) -> list[Sample]:
@@ -68,11 +63,8 @@ def _sample(groups: Groups, points: Points) -> list[Sample]:
 
 def _size_for(sample: Sample) -> float:
     xyz = geocentric(floats(sample.X[:, 0]), floats(sample.X[:, 1]))
-    return float(
-        np.clip(
-            choose_cell_size(sample._replace(X=xyz), 2), GPS_RESOLUTION, FAR_APART / _CELLS_APART
-        )
-    )
+    size = choose_cell_size(sample._replace(X=xyz), 2)
+    return float(np.clip(size, GPS_RESOLUTION, FAR_APART / _CELLS_APART))
 
 
 def _bin(groups: Groups, lattices: list[Lattice], points: Points) -> list[Binned]:

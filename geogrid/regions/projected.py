@@ -13,7 +13,7 @@ from geogrid.polygons.squares import to_plane, tolerance_for
 
 
 class ProjectedRegions(NamedTuple):
-    """Regions in the plane, their peaks, and what it takes to reproject them faithfully."""
+    """Regions in the plane, their peaks, and what reprojection needs to keep counts true."""
 
     polygons: Shapes
     peaks: Floats

@@ -11,12 +11,11 @@ from geogrid.base.limits import MAX_DIVISIONS
 from geogrid.base.units import length_text
 from geogrid.cluster.checks import checked_divisions
 from geogrid.cluster.density import classic, growing
-from geogrid.dataset.binning import Binned, in_plane
+from geogrid.dataset.binning import Binned, in_plane, patches_of
 from geogrid.dataset.inputs import PreparedInput
 from geogrid.earth.projection import Projection
 from geogrid.grid import Grid, Lattice, round_for_exact_sums
 from geogrid.points import Points
-from geogrid.polygons.patches import Patches
 from geogrid.polygons.squares import near_lines, outlines
 from geogrid.regions.projected import ProjectedRegions
 
@@ -30,7 +29,7 @@ def by_ndgc_classic(
     noise_density: float = 1.0,
 ) -> list[ProjectedRegions]:
     """Regions by NDGC as published."""
-    divisions = whole_number(divisions, "--divisions", MAX_DIVISIONS)
+    divisions = whole_number(divisions, "divisions", MAX_DIVISIONS)
     radius = classic.radius_in_cells(divisions, distance)
     prepared.data.summary.say(
         f"Classic NDGC with a distance of {radius / divisions:g} and a noise density of"
@@ -67,7 +66,7 @@ def _on_divided_extent(
     data, projection = prepared.data, prepared.extent.projection()
     corners = data.reduce(partial(_corners, projection), np.vstack, "Measuring the extent")
     low, high = corners.min(axis=0), corners.max(axis=0)
-    # The outermost points must lie inside their cells, and no round share of the way on a line.
+    # The outermost points must lie inside their cells, and evenly spaced ones off the lines.
     margin = np.maximum(1e-7 * (high - low), 1e-3) + np.maximum(1 - (high - low), 0) * divisions / 2
     lattice = Lattice.dividing(low - margin, high + margin * np.sqrt(2), divisions)
     step = partial(_bin, projection, lattice, density)
@@ -92,7 +91,7 @@ def _on_divided_extent(
 def _as_points(projection: Projection, points: Points) -> tuple[Floats, Floats | None]:
     if points.areas is not None:
         total = points.weights.sum()
-        xy, people, _ = Patches.of(points, projection).samples(total / _AREA_SAMPLES)
+        xy, people, _ = patches_of(points, projection).samples(total / _AREA_SAMPLES)
         return xy, round_for_exact_sums(people, total)
     points = points if points.weight is None else points.take(points.weight > 0)
     return in_plane(points, projection), points.weight

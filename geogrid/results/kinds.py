@@ -1,63 +1,218 @@
-"""The kinds of result, each known by its columns, so that one read back from disk will do."""
+"""The kinds of result. One record says how each is recognised, written, styled and mapped."""
 
-from typing import Literal
+from collections.abc import Callable
+from typing import NamedTuple
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from geogrid.base.arrays import Floats
 from geogrid.base.errors import InputError
-
-Kind = Literal["zones", "stations", "regions", "places", "cells", "stays"]
-
-ID_COLUMNS: dict[Kind, str] = {
-    "zones": "zone_id",
-    "stations": "zone_id",
-    "regions": "region_id",
-    "places": "place_id",
-    "cells": "cell_id",
-}
-# A shapefile's field names have ten letters at most.
-SHORT_NAMES = {
-    "deviation_pct": "dev_pct",
-    "station_lon": "stn_lon",
-    "station_lat": "stn_lat",
-    "mean_distance_m": "mean_dst_m",
-    "max_distance_m": "max_dst_m",
-    "utilisation_pct": "util_pct",
-    "beyond_range": "beyond_rng",
-    "density_km2": "dens_km2",
-    "first_visit": "first_vis",
-    "usual_arrival": "arrival",
-    "usual_departure": "departure",
-    "finished_at": "finished",
-    "inferred_hours": "inferred_h",
-}
+from geogrid.results import palette
 
 
-def kind_of(frame: pd.DataFrame) -> Kind | None:
-    """Which kind of result a frame is, if any."""
-    if not isinstance(frame, gpd.GeoDataFrame):
-        return None
-    if frame.empty and "started_at" in frame:
-        return "stays"
-    if len(frame) and (frame.geom_type == "Point").all():
-        if "zone_id" in frame and {"station_lon", "stn_lon"} & set(frame.columns):
-            return "stations"
-        return "stays" if "started_at" in frame else None
-    return next((kind for kind, column in ID_COLUMNS.items() if column in frame), None)
+class Column(NamedTuple):
+    """A column's label, unit and factor in a tooltip, and its name in a shapefile.
+
+    A column with no label is in no map.
+    """
+
+    label: str = ""
+    unit: str = ""
+    scale: float = 1.0
+    short: str = ""
+
+
+class Paint(NamedTuple):
+    """How shapes are drawn. With no ``outline``, it has the colour of the fill.
+
+    Shapes that are too small to see grow to ``least_pixels``, from the last class to the first.
+    Those that ``tile`` the ground have their labels inside, and the input's points on top.
+    """
+
+    opacity: float
+    width: float
+    outline: str | None = None
+    least_pixels: tuple[float, float] | None = None
+    tile: bool = False
+    marker: str = "circle"
+
+
+class Mark(NamedTuple):
+    """A symbol on some rows: ``at`` two columns of degrees, or else at the row's centroid."""
+
+    symbol: str
+    label: str
+    layer: str
+    rows: Callable[[pd.DataFrame], ArrayLike]
+    at: tuple[str, ...] = ()
+
+
+class Kind(NamedTuple):
+    """A kind of result.
+
+    It is recognised by its ``required`` columns, of which the first is the id of a polygon.
+    ``weight`` is the column that ranks rows, and ``label`` is a QGIS expression. The rows of a
+    ``scattered`` result may lie far apart; those of one ``per_person`` overlap between people.
+    """
+
+    name: str
+    required: tuple[str, ...]
+    columns: dict[str, Column]
+    weight: str
+    paint: Paint
+    colouring: Callable[[gpd.GeoDataFrame], palette.Colouring]
+    label: str = ""
+    marks: tuple[Mark, ...] = ()
+    points: bool = False
+    scattered: bool = False
+    per_person: bool = False
+    has_stations: bool = False
+
+    @property
+    def short_names(self) -> dict[str, str]:
+        """The shapefile's name for each column whose own is over ten letters."""
+        return {name: column.short for name, column in self.columns.items() if column.short}
+
+    def with_full_names(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Undo what a shapefile did to the names of columns."""
+        return rows.rename(columns={s: n for n, s in self.short_names.items() if n not in rows})
+
+
+STATION_AT = ("station_lon", "station_lat")
+_COUNTS = {"n_points": Column("Points"), "weight": Column("Weight")}
+_AREA = {"area_km2": Column("Area", " km²")}
+
+
+def _is_site(zones: pd.DataFrame) -> np.ndarray:
+    return np.broadcast_to(np.asarray(zones.get("existing", False), bool), len(zones))
+
+
+ZONES = Kind(
+    "zones",
+    required=("zone_id", "population"),
+    columns={
+        "zone_id": Column("Zone"),
+        **dict.fromkeys(["name", "site_name"], Column("Site")),
+        "population": Column("Population"),
+        "deviation_pct": Column("From the mean", "%", short="dev_pct"),
+        "capacity": Column("Capacity"),
+        "utilisation_pct": Column("In use", "%", short="util_pct"),
+        **_AREA,
+        "station_lon": Column(short="stn_lon"),
+        "station_lat": Column(short="stn_lat"),
+        "mean_distance_m": Column("Mean distance", " m", short="mean_dst_m"),
+        "max_distance_m": Column("Farthest", " m", short="max_dst_m"),
+        "beyond_range": Column("Beyond range", short="beyond_rng"),
+    },
+    weight="population",
+    paint=Paint(0.55, 1.4, "#ffffff", tile=True),
+    colouring=palette.by_adjacency("zone_id"),
+    label="""concat('Zone ', "zone_id", '\\n', format_number("population", 0))""",
+    marks=(
+        Mark("site", "Existing site", "Existing sites", _is_site, STATION_AT),
+        Mark("station", "Station", "Stations", lambda zones: ~_is_site(zones), STATION_AT),
+    ),
+    has_stations=True,
+)
+STATIONS = Kind(
+    "stations",
+    required=("zone_id", "station_lon"),
+    columns=ZONES.columns,
+    weight="population",
+    paint=Paint(1, 1, "#ffffff", marker="triangle"),
+    colouring=palette.single(palette.INK),
+    label='"zone_id"',
+    points=True,
+)
+REGIONS = Kind(
+    "regions",
+    required=("region_id", "share"),
+    columns={"region_id": Column("Region"), **_COUNTS, "share": Column("Share", "%", 100), **_AREA},
+    weight="weight",
+    paint=Paint(0.75, 1.6, least_pixels=(14, 6)),
+    colouring=palette.graduated("share", "Share of the weight", "%", 100),
+    label='"region_id"',
+    scattered=True,
+)
+CELLS = Kind(
+    "cells",
+    required=("cell_id", "density_km2"),
+    columns={
+        "cell_id": Column("Cell"),
+        **_COUNTS,
+        "density_km2": Column("Density", " per km²", short="dens_km2"),
+    },
+    weight="weight",
+    paint=Paint(0.8, 0),
+    colouring=palette.graduated("density_km2", "Weight per km²"),
+)
+PLACES = Kind(
+    "places",
+    required=("place_id", "role"),
+    columns={
+        "place_id": Column("Place"),
+        "user_id": Column("Person"),
+        "role": Column("Role"),
+        "hours": Column("Time spent", " h"),
+        "visits": Column("Visits"),
+        "days": Column("Days"),
+        "first_visit": Column(short="first_vis"),
+        "usual_arrival": Column("Usual arrival", short="arrival"),
+        "usual_departure": Column("Usual departure", short="departure"),
+        "evidence": Column("Evidence"),
+    },
+    weight="hours",
+    paint=Paint(0.5, 2, least_pixels=(10, 10)),
+    colouring=palette.by_role,
+    label="""if("role" = 'other', NULL, title("role"))""",
+    marks=(
+        Mark("home", "Home", "Homes", lambda places: places.get("role") == "home"),
+        Mark("work", "Work", "Workplaces", lambda places: places.get("role") == "work"),
+    ),
+    scattered=True,
+    per_person=True,
+)
+STAYS = Kind(
+    "stays",
+    required=("started_at",),
+    columns={
+        "user_id": Column("Person"),
+        "started_at": Column("From"),
+        "finished_at": Column("To", short="finished"),
+        "hours": Column("Length", " h"),
+        "inferred_hours": Column(short="inferred_h"),
+    },
+    weight="hours",
+    paint=Paint(0.7, 1, "#ffffff"),
+    colouring=palette.single(palette.BLUE),
+    points=True,
+    scattered=True,
+)
+KINDS = (ZONES, REGIONS, PLACES, CELLS, STATIONS, STAYS)
 
 
 def checked_result(result: object) -> tuple[gpd.GeoDataFrame, Kind | None]:
-    """The door of whatever takes a result. Columns get their full names back."""
+    """Validate a result, fresh or read from disk. Return it with full column names, and its kind.
+
+    Users add and drop columns. So a kind with all its required columns goes before one with only
+    its id; and then the kind whose columns stand first, since added ones come last.
+    """
     if not isinstance(result, gpd.GeoDataFrame):
         raise InputError(f"The result must be a GeoDataFrame, not {type(result).__name__}.")
     if result.crs is None:
         raise InputError("The result has no CRS. Give it one with set_crs.")
-    full = {short: name for name, short in SHORT_NAMES.items() if name not in result}
-    from_shapefile = all(len(str(name)) <= 10 for name in result.columns)
-    return result.rename(columns=full) if from_shapefile else result, kind_of(result)
+    are_points, ranked = (result.geom_type == "Point").all(), []
+    for kind in (kind for kind in KINDS if kind.points == are_points or result.empty):
+        names = list(kind.with_full_names(result[:0]).columns)
+        places = [names.index(name) for name in kind.required if name in names]
+        complete = len(places) == len(kind.required)
+        if complete or (kind.required[0] in names and not kind.points):
+            ranked.append(((not complete, max(places)), kind))
+    best = min(ranked, key=lambda pair: pair[0])[1] if ranked else None
+    return best.with_full_names(result) if best else result, best
 
 
 def as_int_if_whole(values: Floats) -> np.ndarray:

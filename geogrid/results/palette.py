@@ -1,5 +1,7 @@
 """The colours of a result, the same on a web map, in a picture and in QGIS."""
 
+from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -9,31 +11,22 @@ import shapely
 
 from geogrid.base.arrays import Ints, Shapes
 from geogrid.base.units import amount_text
-from geogrid.results.kinds import Kind
 
-# Okabe and Ito's colours, and two of Paul Tol's, all told apart with any common colour blindness.
-DISTINCT = (
-    "#56b4e9",
-    "#e69f00",
-    "#009e73",
-    "#cc79a7",
-    "#f0e442",
-    "#0072b2",
-    "#d55e00",
-    "#882255",
-    "#999999",
-)
-# From light to dark, so that order survives in grey.
+# Okabe and Ito's colours, and two of Paul Tol's, which colour-blind readers can tell apart.
+BLUE, VERMILION = "#0072b2", "#d55e00"
+DISTINCT: tuple[str, ...] = ("#56b4e9", "#e69f00", "#009e73", "#cc79a7", "#f0e442", BLUE, VERMILION)
+DISTINCT += ("#882255", "#999999")
+# From light to dark, so that the order shows in greyscale too.
 RAMP = ("#fbd679", "#f7a13c", "#e0603a", "#a92e5e", "#55176d")
-ROLES = {"home": "#d55e00", "work": "#0072b2", "other": "#7f7f7f"}
+ROLES = {"home": VERMILION, "work": BLUE, "other": "#7f7f7f"}
 INK = "#22303c"
 
 
 class Colouring(NamedTuple):
     """A class for each row, and each class's colour and label.
 
-    Classes of a numeric ``column`` lie between ``breaks``. Those with no column only keep
-    neighbours apart, and have no labels.
+    Classes of a numeric ``column`` lie between ``breaks``. Colours that only tell neighbours apart
+    have no labels, and their ``column`` is the id.
     """
 
     classes: Ints
@@ -44,24 +37,40 @@ class Colouring(NamedTuple):
     breaks: tuple[float, ...] = ()
 
 
-def colouring(result: gpd.GeoDataFrame, kind: Kind | None) -> Colouring:
-    """Choose the colours for a result."""
-    if kind == "zones":
-        return Colouring(_colour_graph(np.asarray(result.geometry.array)), DISTINCT)
-    if kind == "places" and "role" in result:
-        role = result["role"].map({"home": 0, "work": 1}).fillna(2).to_numpy(np.int64)
-        return Colouring(role, tuple(ROLES.values()), "Places", ("Home", "Work", "Other"), "role")
-    if kind == "regions" and "share" in result and len(result):
-        return _graduated(result, "share", "Share of the weight", "%", 100)
-    if kind == "cells" and "density_km2" in result and len(result):
-        return _graduated(result, "density_km2", "Weight per km²", "", 1)
-    return Colouring(np.zeros(len(result), np.int64), (INK if kind == "stations" else DISTINCT[5],))
+Rule = Callable[[gpd.GeoDataFrame], Colouring]
+
+
+def single(colour: str) -> Rule:
+    """One colour for all rows."""
+    return lambda result: Colouring(np.zeros(len(result), np.int64), (colour,))
+
+
+def by_adjacency(id_column: str) -> Rule:
+    """Colours that differ between neighbours."""
+    return lambda result: Colouring(
+        _colour_graph(np.asarray(result.geometry.array)), DISTINCT, column=id_column
+    )
+
+
+def by_role(result: gpd.GeoDataFrame) -> Colouring:
+    """A colour each for homes, workplaces and other places."""
+    if "role" not in result:
+        return single(BLUE)(result)
+    role = result["role"].map({"home": 0, "work": 1}).fillna(2).to_numpy(np.int64)
+    return Colouring(role, tuple(ROLES.values()), "Places", ("Home", "Work", "Other"), "role")
+
+
+def graduated(column: str, title: str, unit: str = "", scale: float = 1) -> Rule:
+    """Light to dark, by a numeric column."""
+    return partial(_graduated, column, title, unit, scale)
 
 
 def _graduated(
-    result: gpd.GeoDataFrame, column: str, title: str, unit: str, scale: float
+    column: str, title: str, unit: str, scale: float, result: gpd.GeoDataFrame
 ) -> Colouring:
     """Round breaks at even steps of the logarithm, since activity spans orders of magnitude."""
+    if column not in result or result.empty:
+        return single(BLUE)(result)
     values = result[column].to_numpy(float)
     low, high = values.min(), values.max()
     start = max(np.quantile(values[values > 0], 0.05), high * 1e-4) if high > 0 else 1.0
@@ -82,7 +91,7 @@ def _graduated(
 
 
 def _colour_graph(polygons: Shapes) -> Ints:
-    """Colour so that neighbours differ. Those with the fewest neighbours left go last."""
+    """Greedy colouring in smallest-last order, so that neighbours differ."""
     west, south, east, north = shapely.bounds(polygons).T
     tolerance = 1e-6 * np.nanmedian(np.hypot(east - west, north - south)) if len(polygons) else 0
     neighbours: list[set[int]] = [set() for _ in polygons]
@@ -94,7 +103,7 @@ def _colour_graph(polygons: Shapes) -> Ints:
         degree[list(neighbours[order[-1]])] -= 1
         degree[order[-1]] = np.inf
     colour, used = np.full(len(polygons), -1), np.zeros(len(DISTINCT))
-    used[6:] = len(polygons)  # The darker ones are a reserve.
+    used[6:] = len(polygons)  # The darker colours are used only where needed.
     for zone in reversed(order):
         taken = np.isin(np.arange(len(DISTINCT)), colour[list(neighbours[zone])])
         colour[zone] = np.where(taken, np.inf, used).argmin()

@@ -3,7 +3,7 @@
 import geopandas as gpd
 
 from geogrid.base.errors import InputError
-from geogrid.results.kinds import checked_result
+from geogrid.results.kinds import STATION_AT, checked_result
 
 
 def stations(zones: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
@@ -26,7 +26,7 @@ def stations(zones: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     [24.1]
     """
     zones, _ = checked_result(zones)
-    if not {"station_lon", "station_lat"} <= set(zones.columns):
+    if not set(STATION_AT) <= set(zones.columns):
         raise InputError("Only zones have stations: these have no station_lon and station_lat.")
     points = gpd.points_from_xy(zones["station_lon"], zones["station_lat"], crs=4326)
     return zones.set_geometry(points.to_crs(zones.crs), crs=zones.crs)

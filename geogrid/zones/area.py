@@ -1,6 +1,5 @@
 """The study area that zones tile: a boundary, or the hull of the people with a margin."""
 
-import re
 from typing import NamedTuple
 
 import geopandas as gpd
@@ -12,6 +11,7 @@ from geogrid import readers
 from geogrid.base.arrays import Floats, Mask, floats, kernel
 from geogrid.base.errors import InputError
 from geogrid.base.summary import Summary
+from geogrid.dataset.chunks import Dataset
 from geogrid.earth.projection import Projection
 from geogrid.points import Points
 from geogrid.polygons.edges import polygon_parts
@@ -33,25 +33,18 @@ class Boundary(NamedTuple):
     shape: shapely.Geometry
 
     @classmethod
-    def read(
-        cls, source: Source, like: Points, projection: Projection, summary: Summary
-    ) -> "Boundary":
+    def read(cls, source: Source, data: Dataset, projection: Projection) -> "Boundary":
         """Read a file, a frame, or a shapely geometry in the input's CRS."""
         if isinstance(source, shapely.Geometry):
-            source = gpd.GeoSeries([source], crs=like.crs)
-        found = read_beside(source, like, summary, "The boundary", "Polygon")
+            source = gpd.GeoSeries([source], crs=data.crs)
+        found = read_second_input(source, data, "The boundary", "Polygon")
         if found.areas is None:
-            raise InputError("--boundary must hold polygons, but it has points or lines.")
+            raise InputError("must hold polygons, but it has points or lines.", about="boundary")
         parts, _ = polygon_parts(np.array([shapely.union_all(found.geometry())]))
-        # Wide enough for the longitudes from 180 to 360 that some boundaries go on into.
-        laps = (
-            [0, -360]
-            if found.crs.is_geographic and shapely.bounds(parts)[:, 2].max() > 180
-            else [0]
-        )
-        copies = np.concatenate(
-            [shapely.transform(parts, lambda xy, lap=lap: xy + np.array([lap, 0])) for lap in laps]
-        )
+        copies = parts
+        # Some boundaries have longitudes from 180 to 360, where points have -180 to 0.
+        if found.crs.is_geographic and shapely.bounds(parts)[:, 2].max() > 180:
+            copies = np.append(parts, shapely.transform(parts, lambda xy: xy - [360, 0]))
         shape = shapely.union_all(project(parts, found.crs, projection, _TOLERANCE))
         return cls(Locator.of(copies), found.crs, shape)
 
@@ -60,7 +53,7 @@ class Boundary(NamedTuple):
         return np.asarray(self.locator.find(*points.in_crs(self.crs))[0] >= 0)
 
     def around(self, xy: Floats) -> shapely.Geometry:
-        """The shape, let out by a hair where a point that it holds lies on its very edge."""
+        """The shape, widened by a millimetre where a point that it holds lies on its edge."""
         label, near = Locator.of(np.array([self.shape]), 1e-4).find(*xy.T)
         edge = xy[near | (label < 0)]
         if len(edge) == 0:
@@ -70,19 +63,17 @@ class Boundary(NamedTuple):
         return shapely.union_all([self.shape, *squares])
 
 
-def read_beside(source: Source, like: Points, summary: Summary, what: str, kind: str) -> Points:
-    """Read a second input. If it has no CRS and is not in degrees, it has the first's."""
-    own = Summary()
+def read_second_input(source: Source, first: Dataset, what: str, kind: str) -> Points:
+    """Read a boundary or sites. With no CRS, and not in degrees, they have the first input's."""
+    own, summary = Summary(), first.summary
     try:
-        found = readers.read(source, Reading(times=False, fallback_crs=like.crs, kind=kind), own)
+        found = readers.read(source, Reading(times=False, fallback_crs=first.crs, kind=kind), own)
     except InputError as error:
-        # Reading options reach the main input alone, so they are no remedy here.
-        cause = " ".join(part for part in re.split(r"(?<=\.) ", error.message) if "--" not in part)
-        remedy = " Save it with columns lon and lat in degrees, or as a GIS file of one layer." * (
-            "--" in error.message
-        )
-        raise InputError(f"{what}: {cause}{remedy}") from error.__cause__
-    for note in own.notes:
+        # Reading options apply to the first input alone, so they are no remedy here.
+        remedy = "Save it with columns lon and lat in degrees, or as a GIS file of one layer."
+        message = error.message
+        raise InputError(f"{what}: {message.text}", message.advice and remedy) from error.__cause__
+    for note in [own.reading, *(note.text for note in own.notes)]:
         summary.say(f"{what}: {note}")
     for reason, n in own.skipped.items():
         summary.skip(f"{reason}, in {what.lower()}", n)

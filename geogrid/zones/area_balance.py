@@ -8,12 +8,30 @@ from geogrid.base.arrays import Floats, sums
 from geogrid.cluster.balanced.power import Diagram
 from geogrid.polygons.clipping import share_out
 from geogrid.polygons.patches import Patches
+from geogrid.zones.problem import Plan
 
 _CONVERGED = 1e-9
 _MOST_STEPS = 80
 
 
-def balance_prices(patches: Patches, diagram: Diagram, target: Floats) -> tuple[Diagram, Floats]:
+def balance_by_area(plan: Plan, patches: Patches, even: bool, error: Floats | float = 0.0) -> Plan:
+    """Adjust a plan's borders to the areas. ``error`` is what those are known to miscount."""
+    if not isinstance(plan.partition, Diagram) or len(plan.heavy) or len(plan.load) == 1:
+        return plan
+    target = np.full(len(plan.load), plan.load.mean()) if even else _under_capacity(plan)
+    target *= patches.people.sum() / target.sum()
+    partition, load = _solve_prices(patches, plan.partition, target - error)
+    return plan._replace(partition=partition, load=load + error)
+
+
+def _under_capacity(plan: Plan) -> Floats:
+    """The planned loads, with what rounding put over a capacity moved to where there is room."""
+    target = np.minimum(plan.load, plan.capacity)
+    room = np.minimum(plan.capacity - target, plan.load.sum()) * np.where(target > 0, 1, 1e-9)
+    return np.asarray(target + room * ((plan.load.sum() - target.sum()) / max(room.sum(), 1e-300)))
+
+
+def _solve_prices(patches: Patches, diagram: Diagram, target: Floats) -> tuple[Diagram, Floats]:
     """Move the borders until each zone holds its target. Return the loads that were reached."""
     load, rates = _loads(patches, diagram)
     best, damping = (np.abs(load - target).max(), diagram, load), 1e-6

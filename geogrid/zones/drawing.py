@@ -1,102 +1,72 @@
 """Zones as final polygons, with stations, and with figures counted from those polygons."""
 
-from typing import NamedTuple
-
 import numpy as np
 import shapely
 
 from geogrid.base import progress
 from geogrid.base.arrays import Floats, Ints, Shapes, centroids, sums
 from geogrid.dataset import tally
-from geogrid.dataset.inputs import PreparedInput
 from geogrid.dataset.tally import Stations, Tally
 from geogrid.earth.crs import geocentric
-from geogrid.earth.projection import Projection
 from geogrid.polygons.edges import add_vertices_near
 from geogrid.polygons.locate import Locator
 from geogrid.polygons.patches import Patches
 from geogrid.polygons.reproject import metres_per_unit, unproject
-from geogrid.zones.people import People
-from geogrid.zones.plan import Plan
-from geogrid.zones.sites import Sites
+from geogrid.zones.problem import Plan, Zoning, ZoningProblem
 from geogrid.zones.tiling import tile
 
 
-class ZoningProblem(NamedTuple):
-    """What stays the same from one plan to the next."""
-
-    prepared: PreparedInput
-    projection: Projection
-    people: People
-    sites: Sites
-    area: shapely.Geometry
-    range: float
-    stations_inside: bool
-
-
-class Zoning(NamedTuple):
-    """Zones in the plane and in the input's CRS, their stations likewise, and what they hold."""
-
-    projected: Shapes
-    polygons: Shapes
-    xy: Floats
-    lonlat: Floats
-    counts: Tally
-
-
-def draw_and_count(plan: Plan, problem: ZoningProblem) -> Zoning:
-    """Draw a plan's zones, place their stations, and count the people."""
+def _draw(plan: Plan, problem: ZoningProblem) -> tuple[Shapes, Shapes, float]:
+    """The zones in the plane and in the input's CRS, and how far their edges may differ."""
     progress.report("Drawing zones")
-    prepared, projection, people = problem.prepared, problem.projection, problem.people
-    crs, projected = prepared.data.head.crs, tile(plan, problem.area)
+    projected, crs = tile(plan, problem.area), problem.prepared.data.crs
     tolerance = max(1e-5 * float(np.median(np.sqrt(shapely.area(projected)))), 1e-3)
-    # Vertices are pinned like points, so that the sides of a narrow tip cannot cross.
-    near = np.vstack([people.positions, np.unique(shapely.get_coordinates(projected), axis=0)])
+    # Vertices are treated like points, so that the sides of a narrow tip cannot cross.
+    vertices = np.unique(shapely.get_coordinates(projected), axis=0)
+    near = np.vstack([problem.people.positions, vertices])
     near = near[Locator.of(projected, 2 * tolerance).find(*near.T)[1]]
-    polygons = unproject(projected, projection, crs, tolerance, near)
-    if people.whole is None:
-        assert people.patches is not None
-        return Zoning(projected, polygons, *_by_area(people.patches, projected, problem))
+    return projected, unproject(projected, problem.projection, crs, tolerance, near), tolerance
+
+
+def count_points(plan: Plan, problem: ZoningProblem) -> Zoning:
+    """Draw a plan, and count the input's points in its polygons."""
+    (projected, polygons, metres), data = _draw(plan, problem), problem.prepared.data
     xy, lonlat = _stations(*plan.locations, plan.label, projected, problem)
-    reach = 2 * tolerance / metres_per_unit(crs)
-    counts = tally.count(prepared.data, polygons, _ranged(lonlat, problem), reach)
-    # Points that had no say in the plan are pinned too, for the day the result is reprojected.
-    return Zoning(projected, add_vertices_near(polygons, counts.near, reach), xy, lonlat, counts)
+    tolerance = 2 * metres / metres_per_unit(data.crs)
+    counts = tally.count(data, polygons, _with_range(lonlat, problem), tolerance)
+    # Points that the plan did not see must stay on their side too, if the result is reprojected.
+    polygons = add_vertices_near(polygons, counts.near, tolerance)
+    return Zoning(plan, projected, polygons, xy, lonlat, counts)
 
 
-def _by_area(
-    patches: Patches, projected: Shapes, problem: ZoningProblem
-) -> tuple[Floats, Floats, Tally]:
+def count_by_area(patches: Patches, plan: Plan, problem: ZoningProblem) -> Zoning:
+    """Draw a plan, and share out the people of some areas among its polygons."""
+    projected, polygons, _ = _draw(plan, problem)
     pieces, label = patches.cut(projected)
     total, k = pieces.people.sum(), len(projected)
-    fine = max(problem.range / 20, np.sqrt(pieces.measures()[:, 0].sum() / 2e6))
+    fine = max((problem.request.range or np.inf) / 20, np.sqrt(pieces.measures()[:, 0].sum() / 2e6))
     at, people, ring = pieces.samples(total / (2000 * k), fine)
     xy, lonlat = _stations(at, people, label[ring], projected, problem)
-    stations = _ranged(lonlat, problem)
+    stations = _with_range(lonlat, problem)
     counts = Tally.of(label[ring], people, k, *problem.projection.rough_inverse(at), stations)
     # The farthest person of an area stands at one of its corners.
     corner_label = np.repeat(label, np.diff(pieces.starts))
-    reach = np.hypot(*(pieces.xy - xy[corner_label]).T)
+    distance = np.hypot(*(pieces.xy - xy[corner_label]).T)
     farthest = np.zeros(k)
-    np.maximum.at(farthest, corner_label, reach)
-    far = reach >= 0.9 * farthest[corner_label]
-    corners = Tally.of(
-        corner_label[far],
-        np.ones(far.sum()),
-        k,
-        *problem.projection.rough_inverse(pieces.xy[far]),
-        stations,
-    )
+    np.maximum.at(farthest, corner_label, distance)
+    far = distance >= 0.9 * farthest[corner_label]
+    ends = problem.projection.rough_inverse(pieces.xy[far])
+    corners = Tally.of(corner_label[far], np.ones(far.sum()), k, *ends, stations)
     weight = np.append(sums(label, pieces.people, k), max(problem.prepared.total - total, 0))
     # Seven digits hide the noise of the overlay, so that 250 people do not show as 250.0000001.
     digits = 7 - int(np.ceil(np.log10(total / k)))
-    return xy, lonlat, counts._replace(weight=weight.round(digits), farthest=corners.farthest)
+    counts = counts._replace(weight=weight.round(digits), farthest=corners.farthest)
+    return Zoning(plan, projected, polygons, xy, lonlat, counts)
 
 
-def _ranged(lonlat: Floats, problem: ZoningProblem) -> Stations:
-    return Stations(
-        geocentric(lonlat[:, 0].copy(), lonlat[:, 1].copy()), problem.range, problem.prepared.total
-    )
+def _with_range(lonlat: Floats, problem: ZoningProblem) -> Stations:
+    xyz = geocentric(lonlat[:, 0].copy(), lonlat[:, 1].copy())
+    return Stations(xyz, problem.request.range or np.inf, problem.prepared.total)
 
 
 def _stations(
@@ -106,8 +76,8 @@ def _stations(
     k, n_sites = len(projected), len(problem.sites.xy)
     load = sums(label, people, k)
     xy = centroids(label, at, people, k)
-    astray = ~shapely.contains_xy(projected, *xy.T) & problem.stations_inside
-    for zone in np.flatnonzero((astray | (load == 0)) & ~shapely.is_empty(projected)):
+    outside = ~shapely.contains_xy(projected, *xy.T) & problem.stations_inside
+    for zone in np.flatnonzero((outside | (load == 0)) & ~shapely.is_empty(projected)):
         xy[zone] = _nearest_inside(projected[zone], xy[zone])
     xy[:n_sites] = problem.sites.xy
     lonlat = np.column_stack(problem.projection.inverse(xy))

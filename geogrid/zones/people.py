@@ -1,7 +1,7 @@
-"""The people that zones share out: at locations, spread over areas, or summed up in cells."""
+"""The kinds of population: at locations, spread over areas, or summed up in cells."""
 
+from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 import shapely
@@ -9,15 +9,18 @@ import shapely
 from geogrid.base.arrays import Floats, centroids, sums
 from geogrid.base.errors import InputError
 from geogrid.base.limits import MAX_SPREAD_POINTS
+from geogrid.cluster.balanced.loads import BALANCED, excess
 from geogrid.cluster.balanced.locations import Locations
 from geogrid.cluster.density.scale import Sample
-from geogrid.dataset.binning import in_plane
-from geogrid.dataset.inputs import PreparedInput
+from geogrid.dataset.binning import in_plane, patches_of
+from geogrid.dataset.chunks import Dataset
 from geogrid.earth.projection import Projection
 from geogrid.grid import Lattice, bin_points, link_within, round_for_exact_sums
 from geogrid.points import Points
 from geogrid.polygons.patches import Patches
 from geogrid.zones.area import Boundary, hull_vertices
+from geogrid.zones.drawing import count_by_area, count_points
+from geogrid.zones.problem import People, Plan, Zoning, ZoningProblem
 from geogrid.zones.sites import SAME_LOCATION
 from geogrid.zones.sketch import Cuts, Sketch
 
@@ -25,86 +28,104 @@ from geogrid.zones.sketch import Cuts, Sketch
 GATHERED_LOCATIONS = 1_000_000
 _SAMPLES_PER_ZONE = 600
 _STRETCHES = 30_000
+_CORRECTIONS = 3
+_NO_POSITIONS = np.empty((0, 2))
 
 
-class People(NamedTuple):
-    """Everyone in the study area.
+@dataclass(frozen=True)
+class AtLocations(People):
+    """People at points, which stay whole."""
 
-    Attributes
-    ----------
-    whole
-        Locations that cannot be divided, or cells that stand for many points.
-    patches
-        The areas that people are spread over, or the ground that each of those cells covers.
-    positions
-        The distinct positions of the points, where they are all known.
-    hull
-        Positions whose hull holds every row of the input.
-    """
-
-    whole: Locations | None
-    patches: Patches | None
-    positions: Floats
-    hull: Floats
-
-    @property
-    def total(self) -> float:
-        """How many they are."""
-        return float(
-            self.locations(1).weight.sum() if self.patches is None else self.patches.people.sum()
-        )
+    whole: Locations
+    divisible = False
 
     def locations(self, n_zones: int) -> Locations:
-        """Weighted points to cut into zones: the locations, or fine enough samples of the areas."""
-        if self.whole is not None:
-            return self.whole
-        assert self.patches is not None
+        return self.whole
+
+    def draw_and_count(self, plan: Plan, problem: ZoningProblem) -> Zoning:
+        return count_points(plan, problem)
+
+
+@dataclass(frozen=True)
+class OverAreas(People):
+    """People spread evenly over polygons, pixels or discs. Plans are made on a fine sample."""
+
+    patches: Patches
+    are_points = False
+
+    def locations(self, n_zones: int) -> Locations:
         xy, people, _ = self.patches.samples(self.total / (_SAMPLES_PER_ZONE * max(n_zones, 30)))
         return Locations.of(xy, round_for_exact_sums(people, self.total))[0]
 
+    def balance(self, plan: Plan, even: bool, error: Floats | float = 0.0) -> Plan:
+        from geogrid.zones.area_balance import balance_by_area  # scipy.sparse is slow to import.
+
+        return balance_by_area(plan, self.patches, even, error)
+
+    def draw_and_count(self, plan: Plan, problem: ZoningProblem) -> Zoning:
+        return count_by_area(self.patches, plan, problem)
+
+
+@dataclass(frozen=True)
+class InCells(OverAreas):
+    """More points than memory holds, as cells. The patches are the ground that each cell covers."""
+
+    cells: Locations
+    are_points = True
+
+    def locations(self, n_zones: int) -> Locations:
+        return self.cells
+
+    def draw_and_count(self, plan: Plan, problem: ZoningProblem) -> Zoning:
+        """Count the points themselves. Where a zone differs from its plan, correct for that."""
+
+        def miss(zoning: Zoning) -> tuple[float, float]:
+            load = zoning.counts.weight[:-1]
+            return excess(load, plan.capacity).sum(), np.abs(load - plan.load).max() / load.mean()
+
+        best = last = count_points(plan, problem)
+        error = np.zeros(len(plan.load))
+        for _ in range(_CORRECTIONS):
+            error += last.counts.weight[:-1] - last.plan.load
+            if miss(best) < (0, BALANCED):
+                break
+            if (again := self.balance(plan, problem.sites.capacity is None, error)) is plan:
+                break  # Its borders cannot be moved, so another count would show the same.
+            best = min(best, last := count_points(again, problem), key=miss)
+        return best
+
 
 def gather(
-    prepared: PreparedInput, projection: Projection, boundary: Boundary | None, spread: float | None
+    data: Dataset, projection: Projection, boundary: Boundary | None, spread: float | None
 ) -> People:
     """Collect the people of an input who are inside the boundary."""
-    data = prepared.data
-    if data.head.areas is not None:
+    if data.has_areas:
         if spread:
-            raise InputError("--spread is for points. These people are already spread over areas.")
-        people = _by_area(Patches.of(data.head, projection), boundary)
-        empty = data.head.take(data.head.weights == 0)
-        corners = shapely.get_coordinates(shapely.convex_hull(empty.geometry()))
-        return people._replace(
-            hull=np.vstack(
-                [people.hull, projection.from_crs(corners[:, 0], corners[:, 1], empty.crs)]
-            )
-        )
-    if not data.in_memory:
-        sample = data.reduce(_sample, Sample.merge, "Sampling")
-        if sample.n_distinct > GATHERED_LOCATIONS:
-            if spread:
-                raise _too_many_to_spread()
-            return _sketched(prepared, projection, boundary, sample)
+            raise InputError("is for points, and these people have areas.", about="spread")
+        empty = data.points.take(data.points.weights == 0)
+        x, y = shapely.get_coordinates(shapely.convex_hull(empty.geometry())).T
+        corners = projection.from_crs(x, y, data.crs)
+        return _over_areas(patches_of(data.points, projection), boundary, corners)
+    sample = None if data.in_memory else data.reduce(_sample, Sample.merge, "Sampling")
+    if sample and sample.n_distinct > GATHERED_LOCATIONS:
+        _check_spread(spread, sample.n_distinct)
+        return _in_cells(data, projection, boundary, sample)
     step = partial(_locations, projection, None if spread else boundary)
     found, hull = data.reduce(step, _merge_locations, "Projecting")
+    _check_spread(spread, len(found.X))
     if spread:
-        if len(found.X) > MAX_SPREAD_POINTS:
-            raise _too_many_to_spread()
-        people = _by_area(Patches.discs(found.X, found.weight, spread), boundary)
-        return people._replace(hull=np.vstack([people.hull, hull]))
-    if len(found.X) == 0:
-        raise _nobody_inside()
-    return People(_merged_within_a_centimetre(found), None, found.X, hull)
+        return _over_areas(Patches.discs(found.X, found.weight, spread), boundary, hull)
+    _require_people(found.weight)
+    whole = _merge_within_a_centimetre(found)
+    return AtLocations(float(whole.weight.sum()), hull, found.X, whole)
 
 
-def _by_area(patches: Patches, boundary: Boundary | None) -> People:
+def _over_areas(patches: Patches, boundary: Boundary | None, also_in_hull: Floats) -> People:
     if boundary:
         patches, _ = patches.cut(np.array([boundary.shape]))
-    if not patches.people.sum() > 0:
-        raise _nobody_inside()
-    return People(
-        None, patches, np.empty((0, 2)), patches.xy[:0] if boundary else hull_vertices(patches.xy)
-    )
+    _require_people(patches.people)
+    hull = also_in_hull if boundary else np.vstack([hull_vertices(patches.xy), also_in_hull])
+    return OverAreas(float(patches.people.sum()), hull, _NO_POSITIONS, patches)
 
 
 def _inside(
@@ -133,8 +154,8 @@ def _distinct(xy: Floats, weight: Floats) -> Locations:
     return Locations.of(xy, weight)[0] if weight.any() else Locations(xy[:0], weight[:0])
 
 
-def _merged_within_a_centimetre(found: Locations) -> Locations:
-    # Half-centimetre cells first, so that a trembling stack cannot make billions of pairs.
+def _merge_within_a_centimetre(found: Locations) -> Locations:
+    # Half-centimetre cells first, so that a stack with jitter cannot make billions of pairs.
     cells, cell = bin_points(found.X, *Lattice.square(SAME_LOCATION / 2))
     first = np.sort(np.unique(cell, return_index=True)[1])
     group = np.empty(len(cells), np.int64)
@@ -149,18 +170,15 @@ def _sample(points: Points) -> Sample:
     return Sample.of(np.column_stack(points.lonlat))
 
 
-def _sketched(
-    prepared: PreparedInput, projection: Projection, boundary: Boundary | None, sample: Sample
+def _in_cells(
+    data: Dataset, projection: Projection, boundary: Boundary | None, sample: Sample
 ) -> People:
     cuts = Cuts.of(projection.forward(*sample.X[:_STRETCHES].T))
-    sketch = prepared.data.reduce(
-        partial(_sketch, projection, boundary, cuts), Sketch.merge, "Binning"
-    )
-    if not sketch.sums.any():
-        raise _nobody_inside()
+    sketch = data.reduce(partial(_sketch, projection, boundary, cuts), Sketch.merge, "Binning")
+    _require_people(sketch.sums[:, 0])
     cells, boxes = sketch.cells()
-    prepared.data.summary.say(f"The points are summed up in {len(cells.X):,} cells.")
-    return People(cells, boxes, np.empty((0, 2)), sketch.hull)
+    data.summary.say(f"The points are summed up in {len(cells.X):,} cells.")
+    return InCells(float(boxes.people.sum()), sketch.hull, _NO_POSITIONS, boxes, cells)
 
 
 def _sketch(
@@ -169,13 +187,14 @@ def _sketch(
     return Sketch.of(*_inside(projection, boundary, points), cuts)
 
 
-def _nobody_inside() -> InputError:
-    return InputError(
-        "Nobody is inside the --boundary. Check that it covers the input, and its CRS."
-    )
+def _require_people(weight: Floats) -> None:
+    if not weight.sum() > 0:
+        raise InputError(
+            "Nobody is inside the boundary.", "Check the extent and CRS of {boundary}."
+        )
 
 
-def _too_many_to_spread() -> InputError:
-    return InputError(
-        f"--spread takes up to {MAX_SPREAD_POINTS:,} locations. So many need no spreading."
-    )
+def _check_spread(spread: float | None, n_locations: float) -> None:
+    if spread and n_locations > MAX_SPREAD_POINTS:
+        limit = f"takes up to {MAX_SPREAD_POINTS:,} locations. Run without it."
+        raise InputError(limit, about="spread")

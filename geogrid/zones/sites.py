@@ -18,7 +18,7 @@ from geogrid.earth.projection import FAR_APART, Projection
 from geogrid.grid import link_within
 from geogrid.readers import Source
 from geogrid.readers.table.names import normalise_name, words
-from geogrid.zones.area import read_beside
+from geogrid.zones.area import read_second_input
 
 SAME_LOCATION = 0.01
 
@@ -43,22 +43,22 @@ class Sites(NamedTuple):
     def read(cls, source: Source, prepared: PreparedInput, projection: Projection) -> "Sites":
         """Read sites. Those at one position become one, with their capacities added."""
         summary = prepared.data.summary
-        points = read_beside(source, prepared.data.head, summary, "The sites", "Point")
+        points = read_second_input(source, prepared.data, "The sites", "Point")
         if points.areas is not None:
-            raise InputError("--sites must hold points, but it has polygons.")
+            raise InputError("must hold points, but it has polygons.", about="sites")
         order = np.lexsort((points.y, points.x))
         xy = in_plane(points, projection)
         if (away := prepared.extent.distance_to(*points.lonlat)) > FAR_APART:
             raise InputError(
-                f"The nearest of the --sites is {length_text(away)} from anyone. Are their"
-                " coordinates swapped, or in another CRS?"
+                f"The nearest site is {length_text(away)} from anyone. Are the sites' coordinates"
+                " swapped, or in another CRS?"
             )
         position = np.empty(len(points), np.int64)
         position[order] = link_within(xy[order], SAME_LOCATION)
         first = order[np.unique(position[order], return_index=True)[1]]
         if len(first) > MAX_ZONES:
             raise InputError(
-                f"--sites has {len(first):,} positions; the limit is {MAX_ZONES:,} zones."
+                f"has {len(first):,} positions; the limit is {MAX_ZONES:,}.", about="sites"
             )
         if shared := len(points) - len(first):
             summary.say(f"{count_text(shared, 'site')} share another's position, and so its zone.")

@@ -1,7 +1,7 @@
 """More points than memory holds, as a fixed number of cells that are small where points are dense.
 
 Cells are stretches of a Hilbert curve. Each keeps its people's centroid and spread, which add up
-across chunks, and stands for them as the box that has the same.
+across chunks, and is replaced by a box with the same centroid and spread.
 """
 
 from typing import NamedTuple
@@ -26,7 +26,7 @@ class Cuts(NamedTuple):
 
     @classmethod
     def of(cls, sample: Floats) -> "Cuts":
-        """Cut the curve at each point of a sample. Points beyond the square join its rim."""
+        """Cut the curve at each point of a sample. Points beyond the square go to its edge."""
         side = 3 * float(np.ptp(sample, axis=0).max())
         corner = sample.min(axis=0) - side / 3
         places = np.unique(np.append(curve_positions(sample, corner, side), [-1, 2**57]))

@@ -5,20 +5,18 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from geogrid.base.summary import Summary
 from geogrid.base.units import amount_text, count_text, length_text, list_text
 from geogrid.readers.table.names import normalise_name
 from geogrid.results.kinds import as_int_if_whole
-from geogrid.zones.drawing import Zoning, ZoningProblem
-from geogrid.zones.plan import Plan
+from geogrid.zones.problem import Zoning, ZoningProblem
 
 
-def tabulate(plan: Plan, zoning: Zoning, problem: ZoningProblem) -> gpd.GeoDataFrame:
+def tabulate(zoning: Zoning, problem: ZoningProblem) -> gpd.GeoDataFrame:
     """A row for each zone: the sites' in their own order, then new ones from north to south."""
-    counts, sites, summary = zoning.counts, problem.sites, problem.prepared.data.summary
+    plan, counts, sites = zoning.plan, zoning.counts, problem.sites
     population, k = counts.weight[:-1], len(plan.load)
     table = pd.DataFrame({"population": as_int_if_whole(population)})
-    if problem.people.whole is not None:
+    if problem.people.are_points:
         table["n_points"] = as_int_if_whole(counts.n_points[:-1])
     table["deviation_pct"] = 100 * (population / population.mean() - 1)
     table["area_km2"] = shapely.area(zoning.projected) / 1e6
@@ -33,7 +31,7 @@ def tabulate(plan: Plan, zoning: Zoning, problem: ZoningProblem) -> gpd.GeoDataF
             else np.where(known, plan.capacity, np.nan)
         )
         table["utilisation_pct"] = 100 * population / np.maximum(table["capacity"], 1e-300)
-    if np.isfinite(problem.range):
+    if problem.request.range:
         table["beyond_range"] = as_int_if_whole(counts.beyond[:-1])
     if len(sites.xy):
         table["existing"] = np.arange(k) < len(sites.xy)
@@ -53,38 +51,29 @@ def tabulate(plan: Plan, zoning: Zoning, problem: ZoningProblem) -> gpd.GeoDataF
     ).astype(int)
     zone_id = np.argsort(order)
     table.insert(0, "zone_id", zone_id)
-    _say_figures(table, zoning, problem, summary)
-    _say_exceptions(table, plan, zoning, problem, summary)
-    zones = gpd.GeoDataFrame(table, geometry=zoning.polygons, crs=problem.prepared.data.head.crs)
+    _say_figures(table, zoning, problem)
+    _say_exceptions(table, zoning, problem)
+    zones = gpd.GeoDataFrame(table, geometry=zoning.polygons, crs=problem.prepared.data.crs)
     return zones.iloc[order].reset_index(drop=True)
 
 
-def _say_figures(
-    table: pd.DataFrame, zoning: Zoning, problem: ZoningProblem, summary: Summary
-) -> None:
-    counts, total = zoning.counts, float(table.population.sum())
-    worst = float(table.deviation_pct.abs().max())
+def _say_figures(table: pd.DataFrame, zoning: Zoning, problem: ZoningProblem) -> None:
+    summary, counts = problem.prepared.data.summary, zoning.counts
+    total, worst = float(table.population.sum()), float(table.deviation_pct.abs().max())
     least, most = amount_text(table.population.min()), amount_text(table.population.max())
-    each = (
-        f"{least} each"
-        if least == most
-        else f"{least} to {most} each, within {amount_text(worst)}% of the mean"
-    )
+    each = f"{least} each" if least == most else f"{least} to {most} each"
     if problem.sites.capacity is not None:
-        each = (
-            f"{least} to {most} each, using up to {table.utilisation_pct.max():.4g}% of a capacity"
-        )
+        each += f", using up to {table.utilisation_pct.max():.4g}% of a capacity"
+    elif least != most:
+        each += f", within {amount_text(worst)}% of the mean"
     summary.say(
         f"{count_text(len(table), 'zone')} for {amount_text(total)} people: {each}.",
         n_zones=len(table),
         population=total,
         worst_deviation_pct=worst,
     )
-    mean, rms, farthest = (
-        counts.metres.sum() / total,
-        np.sqrt(counts.squares.sum() / total),
-        counts.farthest.max(),
-    )
+    mean, rms = counts.metres.sum() / total, np.sqrt(counts.squares.sum() / total)
+    farthest = counts.farthest.max()
     summary.say(
         f"Distance to the station: mean {length_text(mean)}, RMS {length_text(rms)}, most"
         f" {length_text(farthest)}.",
@@ -92,25 +81,21 @@ def _say_figures(
         rms_distance_m=float(rms),
         max_distance_m=float(farthest),
     )
-    if "beyond_range" in table:
+    if problem.request.range:
         beyond = float(counts.beyond.sum())
         summary.say(
             f"{amount_text(beyond)} people ({beyond / total:.1%}) are more than"
-            f" {length_text(problem.range)} from their station.",
+            f" {length_text(problem.request.range)} from their station.",
             beyond_range=beyond,
         )
 
 
-def _say_exceptions(
-    table: pd.DataFrame, plan: Plan, zoning: Zoning, problem: ZoningProblem, summary: Summary
-) -> None:
-    if (
-        outside := float(zoning.counts.weight[-1])
-    ) > 1e-6 * problem.prepared.total or zoning.counts.n_points[-1]:
-        summary.say(
-            f"{amount_text(outside)} people are outside the boundary, and in no zone.",
-            outside=outside,
-        )
+def _say_exceptions(table: pd.DataFrame, zoning: Zoning, problem: ZoningProblem) -> None:
+    summary, plan = problem.prepared.data.summary, zoning.plan
+    outside = float(zoning.counts.weight[-1])
+    if outside > 1e-6 * problem.prepared.total or zoning.counts.n_points[-1]:
+        note = f"{amount_text(outside)} people are outside the boundary, and in no zone."
+        summary.say(note, outside=outside)
     if len(plan.heavy):
         lon, lat = problem.projection.inverse(plan.locations.X[plan.heavy])
         places = zip(
@@ -118,36 +103,31 @@ def _say_exceptions(
         )
         named = [f"{amount_text(n)} at {y:.5f}, {x:.5f} (zone {zone})" for n, y, x, zone in places]
         summary.say(
-            f"A location that fills a zone's share has a zone to itself: {list_text(named, 5)}. "
-            "To divide it, give --spread, as in --spread 2km.",
+            f"A location that fills a zone's share has a zone to itself: {list_text(named, 5)}.",
+            "To divide it, give a distance such as {spread:2km}.",
             heavy_zones=table.zone_id[plan.label[plan.heavy]].tolist(),
         )
-    if split := int((shapely.get_num_geometries(zoning.projected) > 1).sum()):
-        summary.say(f"Zones in several parts: {split:,}.", multipart_zones=split)
+    if split := sorted(table.zone_id[shapely.get_num_geometries(zoning.projected) > 1]):
+        which = f"Zone {split[0]} is" if len(split) == 1 else f"Zones {list_text(split)} are"
+        summary.say(f"{which} in several parts.", multipart_zones=len(split))
     is_site = np.arange(len(table)) < len(problem.sites.xy)
     idle = is_site & (table.population == 0).to_numpy()
-    astray = is_site & ~shapely.intersects_xy(zoning.projected, *zoning.xy.T)
-    for which, note, fact in (
-        (astray, "outside their own zone", "sites_outside_zone"),
+    elsewhere = is_site & ~shapely.intersects_xy(zoning.projected, *zoning.xy.T)
+    for rows, note, fact in (
+        (elsewhere, "outside their own zone", "sites_outside_zone"),
         (idle, "with no load", "idle_sites"),
     ):
-        if which.any():
+        if rows.any():
             summary.say(
-                f"Sites {note} ({which.sum():,}): {list_text(_names(table[which]))}.",
-                **{fact: sorted(table.zone_id[which].tolist())},
+                f"Sites {note} ({rows.sum():,}): {list_text(_names(table[rows]))}.",
+                **{fact: sorted(table.zone_id[rows].tolist())},
             )
 
 
 def _names(table: pd.DataFrame) -> list[str]:
     table = table.sort_values("zone_id")
-    column = next(
-        (
-            name
-            for name in table
-            if normalise_name(name) in ("name", "sitename", "site", "siteid", "id")
-        ),
-        None,
-    )
+    usual = ("name", "sitename", "site", "siteid", "id")
+    column = next((name for name in table if normalise_name(name) in usual), None)
     if column is None:
         return [f"zone {zone}" for zone in table.zone_id]
     return [f"{name} (zone {zone})" for name, zone in zip(table[column], table.zone_id)]

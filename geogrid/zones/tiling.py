@@ -10,27 +10,28 @@ from geogrid.grid import link_within
 from geogrid.polygons.clipping import power_cell
 from geogrid.polygons.edges import collect_by_label, polygon_parts
 from geogrid.polygons.locate import Locator
-from geogrid.zones.plan import Plan, clearance
+from geogrid.zones.plan import clearance
+from geogrid.zones.problem import Plan
 
 
 def tile(plan: Plan, area: shapely.Geometry) -> Shapes:
     """Cut the area along every border at once, and join the faces that belong together."""
     frame = np.reshape(area.bounds, (2, 2))
-    pockets = _cells(Diagram(plan.locations.X, np.zeros(len(plan.label))), plan.heavy, frame)
-    if isinstance(plan.shape, Diagram):
-        zones = _cells(plan.shape, np.arange(len(plan.zone_of_part)), frame)
+    own_cells = _cells(Diagram(plan.locations.X, np.zeros(len(plan.label))), plan.heavy, frame)
+    if isinstance(plan.partition, Diagram):
+        zones = _cells(plan.partition, np.arange(len(plan.zone_of_part)), frame)
     else:
-        zones = _dissolve_boxes(plan.shape, frame)
-    lines = shapely.union_all(shapely.boundary(np.array([*pockets, *zones, area])))
+        zones = _dissolve_boxes(plan.partition, frame)
+    lines = shapely.union_all(shapely.boundary(np.array([*own_cells, *zones, area])))
     faces, _ = polygon_parts(np.array([shapely.polygonize(shapely.get_parts(lines))]))
     faces = faces[shapely.area(faces) > 1e-8 * shapely.length(faces)]
     inner = shapely.get_coordinates(shapely.point_on_surface(faces))
-    if isinstance(plan.shape, Diagram):
-        label = plan.zone_of_part[plan.shape.label(inner)]
+    if isinstance(plan.partition, Diagram):
+        label = plan.zone_of_part[plan.partition.label(inner)]
     else:
         label = plan.zone_of_part[_locate(zones, inner)]
-    pocket = _locate(pockets, inner)
-    label[pocket >= 0] = plan.label[plan.heavy[pocket[pocket >= 0]]]
+    own_cell = _locate(own_cells, inner)
+    label[own_cell >= 0] = plan.label[plan.heavy[own_cell[own_cell >= 0]]]
     label[_locate(np.array([area]), inner) < 0] = -1
     return np.array(
         [_dissolve(zone) for zone in collect_by_label(faces, label, len(plan.load))], object
@@ -42,11 +43,8 @@ def _locate(polygons: Shapes, xy: Floats) -> Ints:
 
 
 def _dissolve(faces: shapely.Geometry) -> shapely.Geometry:
-    return (
-        shapely.union_all(shapely.get_parts(faces))
-        if shapely.get_num_geometries(faces) > 1
-        else faces
-    )
+    several = shapely.get_num_geometries(faces) > 1
+    return shapely.union_all(shapely.get_parts(faces)) if several else faces
 
 
 def _cells(diagram: Diagram, which: Ints, frame: Floats) -> Shapes:

@@ -11,8 +11,8 @@ from tests.checks import assert_same, assert_truthful, at
 
 @pytest.fixture
 def small_pieces(monkeypatch):
-    monkeypatch.setattr("geogrid.readers.pieces.ROWS_PER_PIECE", 3000)
-    monkeypatch.setattr("geogrid.readers.pieces.BYTES_PER_PIECE", 150_000)
+    monkeypatch.setattr("geogrid.readers.formats.parquet.ROWS_PER_PIECE", 3000)
+    monkeypatch.setattr("geogrid.readers.formats.delimited.BYTES_PER_PIECE", 150_000)
 
 
 def result_of(outcome):
@@ -62,3 +62,20 @@ def test_what_cannot_be_done_in_partitions(run):
     assert "'-3' in line 2" in run("regions", "a.csv", "--dask", code=2).stderr.replace(
         "-3.0", "-3"
     )
+
+
+@pytest.mark.parametrize("dask", [[], ["--dask"]])
+@pytest.mark.parametrize("name", ["a.csv", "z.csv"])
+def test_a_file_of_midnights_does_not_stop_its_folder(run, dask, name):
+    Path("in").mkdir()
+    times = pd.date_range("2024-06-03 08:00", periods=8, freq="10min", tz="UTC")
+    midnights = at(
+        [[9e3, 0], [0, 9e3], [9e3, 9e3]], time=pd.date_range("2024-07-01", periods=3, tz="UTC")
+    )
+    midnights.to_csv(f"in/{name}", index=False)
+    assert "no time of day" in run("habits", "in", *dask, code=2).stderr
+    at([[0, 0]] * 4 + [[2000, 0]] * 4, time=times).to_csv("in/trace.csv", index=False)
+    Path("in/notes.txt").write_text("These are the traces.")
+    outcome = run("habits", "in", *dask)
+    assert result_of(outcome).hours.tolist() == [0.5, 0.5]
+    assert "1 stray file: notes.txt" in outcome.stderr

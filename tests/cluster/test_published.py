@@ -58,7 +58,7 @@ def test_classic_ndgc_is_literal(seed, dimensions, divisions, distance, noise):
 
 
 def test_a_distance_that_leaves_no_neighbours_is_refused():
-    with pytest.raises(InputError, match=r"must exceed 0\.01"):
+    with pytest.raises(InputError, match=r"up to 0\.01 leaves no cell.*distance=0\.0128"):
         cluster.ndgc_classic(clumps(0), divisions=100, distance=0.01)
 
 

@@ -57,10 +57,7 @@ def fixes():
 def test_the_same_as_in_memory(client, people, job, options):
     parts = job(dd.from_pandas(people, npartitions=7), **options)
     whole = job(people, **options)
-    if job is gg.make_zones:
-        assert parts.population.tolist() == whole.population.tolist()
-    else:
-        assert_same(parts, whole)
+    assert_same(parts, whole)
     assert "Read 60,000 points" in notes(parts)
 
 
@@ -68,6 +65,22 @@ def test_people_scattered_over_partitions(client, fixes):
     frame = dd.from_pandas(fixes, npartitions=5)
     assert_same(gg.find_stays(frame), gg.find_stays(fixes))
     assert_same(gg.find_regions(frame, cell_size=50), gg.find_regions(fixes, cell_size=50))
+
+
+@pytest.mark.parametrize("empty", [None, np.nan])
+def test_an_empty_user_column_is_one_person(client, empty):
+    times = pd.date_range("2024-06-03 08:00", periods=8, freq="10min", tz="UTC")
+    trace = at([[0, 0]] * 4 + [[2000, 0]] * 4, tracked_at=times, user_id=empty)
+    stays = gg.find_stays(dd.from_pandas(trace, npartitions=3))
+    assert stays.n_points.tolist() == [4, 4]
+    assert_same(stays, gg.find_stays(trace))
+    assert "all rows are one person's" in notes(stays)
+
+
+def test_a_partition_with_no_ids_is_not_a_person(client, fixes):
+    some = fixes.assign(user_id=fixes.user_id.where(fixes.index >= len(fixes) // 2))
+    with pytest.warns(gg.GeogridWarning, match="no person"):
+        assert_same(gg.find_stays(dd.from_pandas(some, npartitions=4)), gg.find_stays(some))
 
 
 def test_geo_frames_empty_partitions_and_lazy_labels(client, people):

@@ -9,18 +9,10 @@ import pytest
 import shapely
 
 import geogrid as gg
-from geogrid.results.kinds import SHORT_NAMES
-from tests.checks import HOSTILE, assert_truthful, at, exported
+from geogrid.results.kinds import checked_result
+from tests.checks import HOSTILE, assert_truthful, at, exported, read_back
 
 KINDS = ["zones", "stations", "regions", "cells", "stays", "places"]
-
-
-def read_back(path):
-    if path.suffix == ".csv":
-        rows = pd.read_csv(path)
-        shapes = shapely.from_wkt(rows.WKT) if "WKT" in rows else shapely.points(rows.lon, rows.lat)
-        return gpd.GeoDataFrame(rows, geometry=np.asarray(shapes), crs=4326)
-    return gpd.read_parquet(path) if path.suffix == ".parquet" else gpd.read_file(path, layer=0)
 
 
 @pytest.mark.parametrize("suffix", [".geojson", ".gpkg", ".parquet", ".fgb", ".shp", ".csv"])
@@ -28,7 +20,7 @@ def read_back(path):
 def test_every_result_in_every_format(results, tmp_path, kind, suffix):
     result = results[kind]
     gg.write(result, path := tmp_path / f"out{suffix}")
-    back = read_back(path).rename(columns={short: name for name, short in SHORT_NAMES.items()})
+    back = checked_result(read_back(path))[0]
     assert shapely.equals(back.geometry.array, result.geometry.array).all()
     assert set(result.columns) <= set(back.columns)
     numbers = result.select_dtypes("number").columns
@@ -36,7 +28,11 @@ def test_every_result_in_every_format(results, tmp_path, kind, suffix):
     assert (tmp_path / "out.qml").exists() == (suffix not in (".gpkg", ".csv"))
     assert not list(tmp_path.glob(".*"))
     gg.write(result[:0], path)
-    assert suffix == ".csv" or read_back(path).empty
+    if suffix == ".csv":
+        header = pd.read_csv(path)
+        assert header.empty and set(result.columns.drop("geometry")) <= set(header.columns)
+    else:
+        assert read_back(path).empty
 
 
 def test_geojson_follows_rfc_7946(results, tmp_path):

@@ -242,3 +242,13 @@ def test_geolife_homes_survive_thinning(real):
             ["006", "Asia/Shanghai"],
         ]
         assert metres_between(*middles(found), *middles(homes[0])).max() < 200
+
+
+@pytest.mark.parametrize(
+    ("place_radius", "visits"), [(150, [3, 1]), ("0.3km", [4]), ("50m", [2, 1, 1])]
+)
+def test_the_place_radius_sets_which_stays_share_a_place(place_radius, visits):
+    began = pd.date_range("2024-06-03", periods=4, freq="1D", tz="UTC")
+    stays = at([[0, 0], [0, 0], [100, 0], [-250, 0]], started_at=began)
+    stays["finished_at"] = began + pd.to_timedelta([5, 5, 2, 1], "h")
+    assert gg.find_places(stays, place_radius=place_radius).visits.tolist() == visits

@@ -128,9 +128,9 @@ def test_visits_keep_their_duration():
 
 def test_times_must_be_there_and_have_a_zone():
     trace = fixes((A, range(31)), start="2024-06-03 08:00")
-    with pytest.raises(gg.InputError, match="geogrid regions"):
+    with pytest.raises(gg.InputError, match="find_regions"):
         gg.find_stays(trace[["lon", "lat"]])
-    with pytest.raises(gg.InputError, match="--input-timezone"):
+    with pytest.raises(gg.InputError, match="input_timezone="):
         gg.find_stays(trace)
     for zone in ("europe/berlin", "local"):
         assert gg.find_stays(trace, input_timezone=zone).started_at[0] == pd.Timestamp(
@@ -147,7 +147,7 @@ def test_rows_with_no_time_or_person_are_counted():
 
 def test_several_people_with_no_ids_are_refused():
     trace = pd.concat([fixes((place, range(60)), id=name) for name, place in (("a", A), ("b", B))])
-    with pytest.raises(gg.InputError, match="--columns user="):
+    with pytest.raises(gg.InputError, match="columns='user="):
         gg.find_stays(trace)
     assert gg.find_stays(trace, columns="user=id").user_id.tolist() == ["a", "b"]
 

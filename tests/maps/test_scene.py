@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 import geogrid as gg
 from data import simulate
 from geogrid.maps.scene import Scene
-from geogrid.results.palette import colouring
+from geogrid.results.kinds import ZONES
 from tests.checks import at, exported
 
 
@@ -19,7 +19,7 @@ def test_adjacent_zones_differ_in_colour(city):
     for method in ("compact", "grid"):
         zones = gg.make_zones(city, n_zones=120, method=method)
         a, b = shapely.STRtree(zones.geometry).query(zones.geometry, "touches")
-        colour = colouring(zones, "zones").classes
+        colour = ZONES.colouring(zones).classes
         assert (colour[a] != colour[b]).all()
 
 
@@ -74,7 +74,7 @@ def test_tiles(results):
         gg.explore(zones, tiles="https://tiles.invalid/{z}/{x}/{y}.png")
     )
     for bad in ("Atlantis", "https://tiles.invalid/{z}/{x}/{y}/{{7*7}}", "Thunderforest.Landscape"):
-        with pytest.raises(gg.InputError, match="--tiles"):
+        with pytest.raises(gg.InputError, match="tiles="):
             gg.explore(zones, tiles=bad)
 
 

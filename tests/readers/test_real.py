@@ -14,7 +14,7 @@ import geogrid as gg
 
 pytestmark = pytest.mark.filterwarnings("ignore::geogrid.GeogridWarning")
 REFUSED = {
-    "joensuu_headerless_lon_lat.txt": "--columns lon,lat",
+    "joensuu_headerless_lon_lat.txt": "columns='lon,lat'",
     "sample-activity-indoor-trainer.fit": "no positions",
     "problematic_feature_null_geometry.geojson": "no positions",
     "device_settings.json": "no positions",

@@ -104,7 +104,7 @@ def test_uniform_points_have_no_hot_spots(n, side):
 
 
 def test_one_point_one_stack_and_no_points():
-    assert "Found no region" in notes(gg.find_regions(at([[0, 0]])))
+    assert "No regions found" in notes(gg.find_regions(at([[0, 0]])))
     assert gg.find_regions(at([[0, 0]] * 40)).n_points.tolist() == [40]
     with pytest.raises(gg.InputError, match="no positions"):
         gg.find_regions(pd.DataFrame({"lon": [], "lat": []}))
@@ -127,7 +127,7 @@ def test_polygons_count_by_area():
 
 
 def test_a_parameter_of_another_method_is_refused():
-    with pytest.raises(gg.InputError, match="--distance belongs to --method ndgc-classic"):
+    with pytest.raises(gg.InputError, match="distance=` belongs to the method ndgc-classic"):
         gg.find_regions(at(town()), distance=0.01)
 
 

@@ -130,7 +130,7 @@ def test_polygons_among_sites_with_capacities():
 
 
 def test_polygons_need_a_plain_population_column():
-    with pytest.raises(gg.InputError, match=r"--weight.*numeric columns are: area, voters"):
+    with pytest.raises(gg.InputError, match=r"numeric columns are: area, voters.*weight="):
         gg.make_zones(
             finnish(shapely.box(0, 0, 9, 9), area=[81], voters=[5], name=["a"]), n_zones=2
         )

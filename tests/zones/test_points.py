@@ -33,12 +33,12 @@ def test_a_heavy_location_gets_a_zone_to_itself(method):
     zones = gg.make_zones(with_stack(), n_zones=4, method=method)
     assert sorted(zones.population) == [13, 13, 14, 60]
     assert zones.population[zones.area_km2.idxmin()] == 60
-    assert "60 at 62.60000, 29.76000" in notes(zones) and "--spread" in notes(zones)
+    assert "60 at 62.60000, 29.76000" in notes(zones) and "spread=" in notes(zones)
     assert_truthful(zones, with_stack())
 
 
 def test_a_location_over_the_capacity_is_an_error():
-    with pytest.raises(gg.InputError, match=r"62\.60000.*29\.76000.*holds 60.*--spread"):
+    with pytest.raises(gg.InputError, match=r"62\.60000.*29\.76000.*holds 60.*spread="):
         gg.make_zones(with_stack(), capacity=25)
 
 
@@ -96,6 +96,20 @@ def test_zones_are_added_only_where_whole_points_will_not_fit(method):
     assert (zones.population <= zones.capacity).all()
 
 
+def test_overfull_zones_are_repaired_before_one_is_added(real):
+    blocks = pd.read_csv(real / "population" / "denver_block_centroids.csv")
+    zones = gg.make_zones(blocks, capacity=5000)
+    assert len(zones) <= 147
+    assert zones.population.max() <= 5000
+    assert_truthful(zones, blocks, blocks.population)
+
+
+def test_one_person_too_many_does_not_fit_a_large_capacity():
+    points = at([[0, 0], [900, 0]], population=[20_000_001, 19_999_999])
+    with pytest.raises(gg.InputError, match="holds 20,000,001"):
+        gg.make_zones(points, capacity=20_000_000)
+
+
 def test_stations_and_the_people_beyond_their_range(city):
     zones = gg.make_zones(city, n_zones=10, range="5km")
     assert zones.deviation_pct.abs().max() < 0.1
@@ -137,7 +151,7 @@ def test_bad_weights_are_named_with_their_row(bad, shown):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({}, "give --zones, --capacity or --sites"),
+        ({}, "Give `n_zones=`, `capacity=` or `sites=`"),
         ({"n_zones": 2, "capacity": 5}, "not both"),
         ({"n_zones": 0}, "from 1 to 10,000"),
         ({"n_zones": 2.5}, "whole number"),

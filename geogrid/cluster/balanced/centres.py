@@ -9,7 +9,7 @@ from geogrid.base.arrays import Floats, Ints, floats, kernel
 from geogrid.cluster.balanced.locations import Locations
 from geogrid.cluster.balanced.transport import transport
 
-# Cells per zone, rounds, and the share of the starts that go on, at each stage of the contest.
+# For each stage: cells per zone, rounds, and the share of the starts that go on to the next.
 _STAGES = ((4, 6, 1.0), (16, 10, 0.25), (64, 16, 0.0), (256, 12, 0.0))
 _OVERSHOOT = 1.7
 _SMALL = 20_000
@@ -30,7 +30,7 @@ def place_centres(people: Locations, sites: Floats, low: Floats, high: Floats) -
         return Placement(np.inf, sites.copy(), np.zeros(k + 1))
     random = np.random.default_rng(0)
     cells = people.coarsen(16 * k)
-    # Many zones average out their luck, so they need fewer starts.
+    # With many zones, starts differ less in cost, so fewer are needed.
     starts = int(np.clip(1500 * (1 + 2 * (np.ptp(people.weight) > 0)) / k**1.3, 1, 48))
     placements = [_start(cells, sites, k, random) for _ in range(starts)]
     for stage, (per_zone, rounds, survivors) in enumerate(_STAGES):
@@ -73,7 +73,7 @@ def _lloyd(
 
 
 def _start(cells: Locations, sites: Floats, k: int, random: np.random.Generator) -> Placement:
-    """Cut the people into k even parts, and let each site stand in for the part nearest to it."""
+    """Cut the people into k even parts, and replace the centre nearest each site by it."""
     centres = _bisect(*cells, random.random((k, 2)))
     taken = np.zeros(k, bool)
     for site in random.permutation(sites):

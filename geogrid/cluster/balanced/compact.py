@@ -6,15 +6,15 @@ from numpy.typing import ArrayLike
 from geogrid.base import progress
 from geogrid.base.arrays import Floats, Ints, sums
 from geogrid.cluster.balanced.centres import Placement, converge_on_points, place_centres
+from geogrid.cluster.balanced.loads import Faults, excess
 from geogrid.cluster.balanced.locations import Locations, checked_locations
 from geogrid.cluster.balanced.power import Diagram, widen_margins
 from geogrid.cluster.balanced.transport import transport
-from geogrid.cluster.balanced.whole_points import Faults, rebalance, round_plan
+from geogrid.cluster.balanced.whole_points import rebalance, round_plan
 
 _NO_SITES = np.empty((0, 2))
 _REFINEMENT = 6
 _JITTER_SCALES = (0, 1e-4, 1e-2, 3e-2, 6e-2, 1e-1)
-_FAIR = Faults(0, 0.0, 5e-4)
 
 
 def even_compact(X: ArrayLike, n_clusters: int, *, weights: ArrayLike | None = None) -> Ints:
@@ -64,7 +64,7 @@ def power_partition(
     even: bool = True,
     rough: bool = False,
 ) -> tuple[Ints, Diagram]:
-    """Label locations with k zones, and give the diagram whose borders part them.
+    """Label locations with k zones, and give the diagram whose borders separate them.
 
     The first zones have their centres at ``sites``. With ``even``, loads are equal; without, they
     are whatever gives the shortest distances. Either way they keep under ``limits`` if whole
@@ -104,9 +104,9 @@ def _best_attempt(
     even: bool,
     clearance: float,
 ) -> tuple[Ints, Diagram]:
-    """Try centres ever farther off their spots.
+    """Retry with more jitter on the centres, to break ties on borders.
 
-    That unties rows of a lattice on one border, and gets borders past a large point in their way.
+    A lattice has rows of tied points. Jitter also moves borders past a heavy point.
     """
     k = len(limits)
     random = np.random.default_rng(0)
@@ -125,7 +125,7 @@ def _best_attempt(
         outcomes.append((max(clearance - margin, 0), faults, attempt, label, diagram))
         too_near, faults, *_ = min(outcomes)
         affordable = attempt * k < 80 and attempt * len(people.X) < 200_000
-        if not too_near and not faults.empty and (faults < _FAIR or not affordable):
+        if not too_near and not faults.empty and (faults.acceptable or not affordable):
             break
     return min(outcomes)[3:]
 
@@ -137,7 +137,7 @@ def _feasible_limits(limits: Floats, total: float) -> Floats:
 
 
 def _refine_prices(people: Locations, placement: Placement, low: Floats, high: Floats) -> Placement:
-    """Refine the prices on ever finer cells, so that each level has only its borders to mend."""
+    """Refine the prices on ever finer cells, so that each level has only its borders to adjust."""
     n, k = len(people.X), len(low)
     per_zone = 4 if placement.cost == np.inf else 256 * _REFINEMENT
     while 2 * per_zone * k < n:
@@ -162,7 +162,7 @@ def _assign_whole_points(
         plan = transport(*people, centres, prices, low, high)
         target = np.full(k, total / k) if even else sums(plan.zone, plan.amount, k)
         label = round_plan(plan, people.weight, target if even else limits)
-        over = np.maximum(sums(label, people.weight, k) - limits, 0)
+        over = excess(sums(label, people.weight, k), limits)
         if even or not over.any():
             break
         # Rounding overfills some sites. While others have room, plan for less at those.

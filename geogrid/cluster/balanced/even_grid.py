@@ -33,7 +33,7 @@ def even_grid(
 ) -> Ints:
     """Cut points into clusters of equal weight by the published grid method.
 
-    The balance is that of `even_compact`, but the clusters straggle, and some come in parts.
+    The balance is that of `even_compact`, but clusters are less compact, and some are in parts.
 
     Parameters
     ----------
@@ -78,7 +78,7 @@ def checked_grid_size(divisions: int | None, n_clusters: int) -> int:
     """The number of rows and columns."""
     if divisions is None:
         return int(np.ceil(8 * np.sqrt(n_clusters)))
-    return whole_number(divisions, "--divisions", MAX_EVEN_DIVISIONS)
+    return whole_number(divisions, "divisions", MAX_EVEN_DIVISIONS)
 
 
 def grid_partition(
@@ -142,7 +142,7 @@ class _Grid:
                 for cell in self._around(joined.popleft()):
                     yield cell
                     joined.append(cell)
-            # Walled in: go on from the nearest unvisited cell that has people.
+            # Enclosed by visited cells: go on from the nearest unvisited cell that has people.
             self.populated = self.populated[self.owner[tuple(self.populated.T)] < 0]
             cell = tuple(
                 self.populated[((self.populated - cell) ** 2).sum(axis=1).argmin()].tolist()
@@ -209,6 +209,6 @@ class _Grid:
 
 
 def _between(low: float, high: float, values: Floats) -> float:
-    """The middle; or, where floating point has none left, a cut that still parts the values."""
+    """The middle; or, where floating point has none left, a cut that still separates the values."""
     middle = (low + high) / 2
     return middle if low < middle < high else float(values.max())

@@ -46,7 +46,7 @@ class Locations(NamedTuple):
         return Locations(_run_centroids(self.X, self.weight, each, n), np.full(n, each))
 
     def set_aside(self, n_zones: int) -> tuple[Ints, "Locations"]:
-        """Labels with the last zones for the heavy locations and -1 for the rest; and that rest."""
+        """Give the heavy locations the last zones, and others -1. Also return those others."""
         heavy, label = self.heavy(n_zones), np.full(len(self.X), -1)
         label[heavy] = np.arange(n_zones - len(heavy), n_zones)
         return label, self.take(label < 0) if len(heavy) else self
@@ -65,9 +65,9 @@ class Locations(NamedTuple):
 def checked_locations(
     X: ArrayLike, n_clusters: int, weights: ArrayLike | None
 ) -> tuple[Floats, Locations, Ints, int]:
-    """The door of the two even methods."""
+    """Validate the input of the two balanced methods, and merge its identical points."""
     X = checked_points(X, 2)
-    n_clusters = whole_number(n_clusters, "The number of clusters", MAX_ZONES)
+    n_clusters = whole_number(n_clusters, "n_clusters", MAX_ZONES)
     locations, location = Locations.of(X, checked_weights(weights, len(X)))
     require_enough(locations, n_clusters)
     return X, locations, location, n_clusters

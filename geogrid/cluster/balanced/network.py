@@ -45,7 +45,7 @@ class Network(NamedTuple):
 def new_network(X: Floats, weight: Floats, centres: Floats, prices: Floats) -> Network:
     """Put every point whole in its cheapest zone."""
     n, k = len(X), len(centres)
-    # Room that is never reached is never touched, and so costs no memory.
+    # Pages that are never written cost no memory.
     pieces, arcs = 2 * n + 64 * k, k * k
     net = Network(
         X,
@@ -111,7 +111,7 @@ def list_arcs(net: Network, zone: int, max_cost: float) -> None:
 
 @kernel
 def move(net: Network, zone: int, piece: int, to: int, amount: float, tolerance: float) -> None:
-    """Move some of a piece to another zone; all of it, if only a crumb would be left."""
+    """Move some of a piece to another zone; all of it, if under ``tolerance`` would be left."""
     point = net.point[piece]
     whole = net.amount[piece] - amount <= tolerance
     if whole:

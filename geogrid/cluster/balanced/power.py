@@ -35,7 +35,7 @@ def widen_margins(
         return diagram, np.inf
     borders = _borders(X, label, centres, prices)
     extent = float(np.ptp(X) + np.ptp(centres))
-    # Each proposal is checked on all points, and the borders that it brings into play are added.
+    # Each proposal is checked on all points, and the borders that it creates are added.
     for attempt in range(12):
         proposal = _prices_for_margins(borders, prices, extent)
         if centred and attempt < 3:
@@ -175,7 +175,7 @@ def _least_extras(
 
 @kernel
 def _relax(zone: Ints, other: Ints, extra: Floats, prices: Floats) -> bool:
-    """Bellman-Ford: raise prices until no point is better off elsewhere, if that can be done."""
+    """Bellman-Ford: raise prices until every point is in its cheapest zone, if that is possible."""
     for _ in range(len(prices) + 1):
         settled = True
         for border in range(len(zone)):

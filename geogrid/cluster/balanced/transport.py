@@ -1,7 +1,7 @@
 """Exact transport of points to centres, by shortest paths in the graph of zones.
 
 Each zone must take between a low and a high load. One more node, the sink, stands for that slack:
-it has a price like a zone's, and zones dearer than it are full.
+it has a price like a zone's, and zones with a higher price are full.
 """
 
 from typing import NamedTuple

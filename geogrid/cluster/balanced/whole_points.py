@@ -2,41 +2,22 @@
 
 from collections import defaultdict
 from itertools import product
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from geogrid.base import progress
 from geogrid.base.arrays import Floats, Ints, kernel, sums
+from geogrid.cluster.balanced.loads import Faults, excess
 from geogrid.cluster.balanced.locations import Locations
 from geogrid.cluster.balanced.power import Diagram, cheapest, squared
 from geogrid.cluster.balanced.transport import Flow
 
 _TRIALS = 40
-# How many border points of a zone each sweep puts in play: many get a large one past its rivals.
-_BORDER_POINTS = (200, 24, 72, 24)
-_GOOD_ENOUGH = 2e-5
-
-
-class Faults(NamedTuple):
-    """What is wrong with some zones' loads, the gravest first, so that the lesser is the better."""
-
-    empty: int
-    over_limits: float
-    deviation: float
-
-    @classmethod
-    def of(
-        cls, label: Ints, weight: Floats, target: Floats, limit: Floats, *, even: bool
-    ) -> "Faults":
-        """Judge labels. The deviation is the worst, as a share, beyond what needs no mending."""
-        load = sums(label, weight, len(target))
-        over = float(np.maximum(load - limit, 0).sum())
-        if not even:
-            return cls(0, over, 0.0)
-        off = np.abs(load - target).max() - (0.999 if (weight % 1 == 0).all() else 0)
-        return cls(int((load == 0).sum()), over, float(max(off / target.mean() - _GOOD_ENOUGH, 0)))
+# How many border points of a zone each sweep considers. With many, a heavy one can change zones.
+_SWEEPS, _REPAIR_SWEEPS = (200, 24, 72, 24), (48, 12)
+# The most rounds, and the most visits to zones, that are spent on loads still over their limits.
+_REPAIR_ROUNDS, _REPAIR_VISITS = 30, 2_000
 
 
 def round_plan(plan: Flow, weight: Floats, target: Floats) -> Ints:
@@ -48,7 +29,7 @@ def round_plan(plan: Flow, weight: Floats, target: Floats) -> Ints:
     for point, zone in zip(plan.point[split].tolist(), plan.zone[split].tolist()):
         holders[point].append(zone)
         shared[zone].append(point)
-    # Split points link zones into trees. Handed towards the roots, they cost no zone more than one.
+    # Split points link zones into trees. Given to the zone nearer the root, no zone loses two.
     given: set[int] = set()
     for root in shared:
         queue = [root]
@@ -70,7 +51,9 @@ def rebalance(
 ) -> tuple[Ints, Diagram]:
     """Try small moves of centres and prices, and keep those that bring loads nearer their targets.
 
-    Above all, loads are brought under their limits; without ``even``, that is the only aim.
+    Above all, loads are brought under their limits; without ``even``, that is the only aim. If
+    some are still over at the end, further rounds work around those zones alone. Each raises the
+    penalty of an overfull zone, until passing its excess on to a neighbour is worth while.
     """
     X, weight = people
     k, unit = len(target), weight.mean()
@@ -78,20 +61,31 @@ def rebalance(
     centres, prices = diagram.centres.copy(), diagram.prices.copy()
     random = np.random.default_rng(0)
     rounds = int(np.clip(600 / k, 5, 10))
-    for done in range(rounds):
-        if not any(best[0]) or k == 1:
+    zones, penalty, visits_left = np.arange(k), np.full(k, 1e3), _REPAIR_VISITS
+    for done in range(rounds + _REPAIR_ROUNDS):
+        repairing = done >= rounds
+        if k == 1 or not (best[0].over_capacity and visits_left > 0 if repairing else any(best[0])):
             break
-        progress.report("Balancing whole points", done / rounds)
-        options = cheapest(X, centres, prices, min(4, k))
+        progress.report("Balancing whole points", min(done / rounds, 1))
+        if done == rounds:
+            centres, prices = best[2].centres.copy(), best[2].prices.copy()
+        # Repairs move borders farther, so each point lists more of the zones that could take it.
+        options = cheapest(X, centres, prices, min(12 if repairing else 4, k))
         rows = np.argsort(options.ravel(), kind="stable") // options.shape[1]
         starts = np.append(0, np.cumsum(np.bincount(options.ravel(), minlength=k)))
         owner = options[:, 0].astype(np.int64)
-        loads = np.column_stack([sums(owner, weight, k), target, limit]) / unit
-        for n, zone in product(_BORDER_POINTS, range(k)):
+        load = sums(owner, weight, k)
+        if repairing:
+            over = excess(load, limit) > 0
+            penalty[over] *= 4
+            zones = np.unique(options[over[owner], :4]).astype(np.int64)
+            visits_left -= len(zones)
+        loads = np.column_stack([load / unit, target / unit, limit / unit, penalty])
+        for n, zone in product(_REPAIR_SWEEPS if repairing else _SWEEPS, zones.tolist()):
             near = rows[starts[zone] : starts[zone + 1]]
             offsets = random.standard_normal((_TRIALS, 2)) * 0.5 * 30 ** random.random((_TRIALS, 1))
             _nudge(zone, near, n, X, weight, unit, options, owner, centres, prices, loads, offsets)
-        # The short lists may have gone stale, so the moves are judged against all centres.
+        # The lists of options may be out of date, so the moves are judged against all centres.
         moved = Diagram(centres.copy(), prices.copy())
         label = moved.label(X)
         faults = Faults.of(label, weight, target, limit, even=even)
@@ -101,10 +95,12 @@ def rebalance(
 
 @kernel
 def _penalty(loads: Floats, zone: int) -> float:
-    """Books hold each zone's load, target and limit. The fourth power goes after the worst."""
+    """Rows are load, target, limit and a factor. The fourth power stresses the worst deviation."""
     load, target, limit = loads[zone, 0], loads[zone, 1], loads[zone, 2]
     over = load - limit
-    return float((load - target) ** 4 + (1e3 * (0.1 + over) ** 2 if over > 1e-9 else 0.0))
+    return float(
+        (load - target) ** 4 + (loads[zone, 3] * (0.1 + over) ** 2 if over > 1e-9 else 0.0)
+    )
 
 
 @kernel
@@ -165,7 +161,7 @@ def _nudge(
             loads[rival[j], 0] -= weight[near[j]] / unit
             loads[owner[near[j]], 0] += weight[near[j]] / unit
 
-    # Points that were not in play may have crossed too: apply the move to all, or take it back.
+    # Other points may have crossed too: apply the move to all, or take it back.
     for state in (best, (home_x, home_y, price)):
         centres[zone, 0], centres[zone, 1], prices[zone] = state
         change = 0.0
@@ -198,7 +194,7 @@ def _rivals(
 
 @kernel
 def _argsort_first(values: Floats, n: int) -> Ints:
-    """The places of the n least values, in rising order."""
+    """The indices of the n least values, in rising order."""
     found = np.empty(min(n, len(values)), np.int64)
     for i in range(len(values)):
         slot = min(i, len(found))

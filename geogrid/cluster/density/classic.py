@@ -54,7 +54,7 @@ def ndgc_classic(
     array([ 0,  0,  0,  0,  1,  1, -1])
     """
     X = checked_points(X)
-    divisions = whole_number(divisions, "--divisions", MAX_DIVISIONS)
+    divisions = whole_number(divisions, "divisions", MAX_DIVISIONS)
     radius = radius_in_cells(divisions, distance)
     weight = checked_weights(weights, len(X))
     lattice = Lattice.dividing(X.min(axis=0), X.max(axis=0), divisions)
@@ -66,12 +66,14 @@ def radius_in_cells(divisions: int, distance: float | None) -> float:
     """The neighbour distance in cells."""
     if distance is None:
         return _RADIUS_IN_CELLS
-    # Rounded, so that a distance of exactly two cells is not a hair more.
-    radius = round(positive_number(distance, "--distance") * divisions, 9)
+    # Rounded, so that a distance of exactly two cells is not slightly more.
+    radius = round(positive_number(distance, "distance") * divisions, 9)
     if radius <= 1:
         raise InputError(
-            f"With --divisions {divisions}, a --distance of {distance:g} leaves no cell a "
-            f"neighbour. It must exceed {1 / divisions:.4g}; try {_RADIUS_IN_CELLS / divisions:.4g}."
+            f"With {divisions} divisions, a distance up to {1 / divisions:.4g} leaves no cell a "
+            "neighbour.",
+            "Try {distance}.",
+            distance=float(f"{_RADIUS_IN_CELLS / divisions:.4g}"),
         )
     return radius
 
@@ -93,11 +95,12 @@ def spread_from_centres(grid: Grid, radius: float, noise_density: float) -> Ints
     if n > MAX_CLASSIC_CELLS or max(n, 50) * (2 * radius + 1) ** dimensions > _MOST_LOOKUPS:
         raise InputError(
             f"{n:,} cells with neighbours up to {radius:.3g} cells away are too much for the "
-            "published NDGC. Lower --divisions or --distance, or use the default method."
+            "published NDGC.",
+            "Lower {divisions} or {distance}, or use the default method.",
         )
     steps = steps_within(radius, dimensions)
     near = neighbours(grid.cells, steps)
-    threshold = positive_number(noise_density, "--noise-density", or_zero=True)
+    threshold = positive_number(noise_density, "noise_density", or_zero=True)
     noise = (near < 0).all(axis=1) & (grid.weight < threshold)
     densest_first = np.argsort(-grid.weight, kind="stable")
     step_length = (steps**2).sum(axis=1)
@@ -179,7 +182,7 @@ def _next_centre(
     order: Ints,
     to_centres: Floats,
 ) -> int:
-    """The candidate with the largest γ. The paper's divisors are the same for all, so they drop."""
+    """The candidate with the largest γ. The paper's divisors are the same for all, and left out."""
     centre, best = -1, -1.0
     for cell in order:
         if density[cell] <= level:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from geogrid.base.arrays import Floats, Ints
-from geogrid.base.errors import InputError, whole_number
+from geogrid.base.errors import one_of, whole_number
 from geogrid.base.limits import MAX_CELLS
 from geogrid.cluster.checks import checked_divisions, checked_points, checked_weights
 from geogrid.grid import Grid, Lattice, components, neighbours
@@ -64,22 +64,20 @@ def grid_growing(
 
 def grow(grid: Grid, n_seeds: int, seeding: Seeding, random_state: int) -> Ints:
     """Label the cells of a grid."""
-    n_seeds = min(whole_number(n_seeds, "--n-seeds", MAX_CELLS), len(grid.cells))
+    n_seeds = min(whole_number(n_seeds, "n_seeds", MAX_CELLS), len(grid.cells))
     return _flood(grid.cells, _choose_seeds(grid, n_seeds, seeding, random_state))
 
 
 def _choose_seeds(grid: Grid, n_seeds: int, seeding: Seeding, random_state: int) -> Ints:
-    if seeding == "densest":
+    if one_of(seeding, "seeding", get_args(Seeding)) == "densest":
         return np.argsort(-grid.weight, kind="stable")[:n_seeds]
     if seeding == "random":
-        random = np.random.default_rng(whole_number(random_state, "--random-state", 2**53, 0))
+        random = np.random.default_rng(whole_number(random_state, "random_state", 2**53, 0))
         return random.choice(len(grid.cells), n_seeds, replace=False)
-    if seeding == "uniform":
-        from scipy.spatial import KDTree
+    from scipy.spatial import KDTree
 
-        centres = (grid.cells + 0.5) / (grid.cells.max(axis=0) + 1)
-        return np.asarray(KDTree(centres).query(_spread_evenly(n_seeds, centres.shape[1]))[1])
-    raise InputError(f"--seeding is one of {', '.join(get_args(Seeding))}, not {seeding!r}.")
+    centres = (grid.cells + 0.5) / (grid.cells.max(axis=0) + 1)
+    return np.asarray(KDTree(centres).query(_spread_evenly(n_seeds, centres.shape[1]))[1])
 
 
 def _spread_evenly(n: int, dimensions: int) -> Floats:

@@ -39,7 +39,7 @@ def ndgc(
 
     Points are binned into square cells and smoothed. Clusters grow downhill from the peaks, so
     borders lie in valleys. Two are merged where the saddle between them is shallow or within
-    counting noise. Background, and peaks that do not stand out from it, are noise.
+    counting noise. Background, and peaks that are not significantly above it, are noise.
 
     Parameters
     ----------
@@ -107,7 +107,9 @@ def _smooth(cells: Ints, count: Floats) -> tuple[Ints, Floats, Ints]:
     for _ in range(cells.shape[1]):
         cells, density, moved = _blur_last_axis(np.ascontiguousarray(cells), floats(density))
         if len(cells) == 0:
-            raise InputError(f"Smoothing needs over {MAX_CELLS:,} cells. Use a larger --cell-size.")
+            raise InputError(
+                f"Smoothing needs over {MAX_CELLS:,} cells.", "Use a larger {cell_size}."
+            )
         order = np.argsort(cells[:, -1], kind="stable")
         rank = np.empty_like(order)
         rank[order] = np.arange(len(order))
@@ -135,14 +137,14 @@ def _chance_depth_in_sigmas(
 ) -> Floats:
     """How deep a saddle at each cell could be by chance, in standard deviations of counting."""
     n, dimensions = count.sum(), adjacent.shape[1] // 2
-    # The more points there are, the more saddles get a chance to be deep.
+    # The more points there are, the more saddles can be deep by chance.
     sigmas = max(3.2 + 0.3 * np.log(n / 1000), 2)
     # Points that lie more evenly than at random vary less.
     residual = density.copy()
     residual[occupied] -= count
     at_random = 1 - 2 * _KERNEL.max() ** dimensions + (_KERNEL @ _KERNEL) ** dimensions
     evenness = min((residual**2).sum() / (n * at_random), 1)
-    # A thin ridge has few points across it, so chance dents it more than it dents a broad one.
+    # A thin ridge has few points across it, so it varies more by chance than a broad one.
     beside = np.append(density, 0)
     ridge = sum(density - beside[side] for side in adjacent.T) / np.maximum(density, 1e-300)
     typical_ridge = (ridge[occupied] * count).sum() / n
@@ -154,7 +156,7 @@ def _chance_depth_in_sigmas(
 def _significant_cells(
     density: Floats, adjacent: NDArray[np.int32], peak: Ints, least_root: float
 ) -> Mask:
-    """The cells of high enough peaks, down to each one's foot, that hang together with it."""
+    """The cells that are connected to a high enough peak, and have 1% of its density or more."""
     top = np.where(peak >= 0, density[peak], 0)
     high = (np.sqrt(top) >= least_root) & (density >= _FOOT * top)
     cell, step = np.nonzero((adjacent >= 0) & high[:, None])

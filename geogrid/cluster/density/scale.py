@@ -14,7 +14,7 @@ _GROWTH = 0.45
 _WIDTH = 0.44
 _FEW_STACKS = 60
 _MOST_VOTES = 20
-# Beyond this many locations, more of them make the density surer and not the cells smaller.
+# Beyond this many locations, more of them make the density more precise, not the cells smaller.
 _MOST_LOCATIONS = 60_000
 
 
@@ -32,7 +32,7 @@ class Sample(NamedTuple):
     def of(cls, X: Floats) -> "Sample":
         """Sample some points."""
         bits, threshold = floats(X).view(np.uint64), 1.2 * _SAMPLE_SIZE / max(len(X), 1)
-        # The first bar supposes that all points differ. It rises as far as stacks require.
+        # The first threshold assumes distinct points. It rises if many are repeated.
         while True:
             rows, hashes, repeats = _hashes_below(bits, threshold)
             if len(rows) >= _SAMPLE_SIZE or threshold >= 1:
@@ -67,7 +67,7 @@ def choose_cell_size(sample: Sample, dimensions: int) -> float:
         return 0.0
     k = min(_NEIGHBOUR, len(X) - 1)
     distance = KDTree(X, balanced_tree=False).query(X[:_QUERIES], [k + 1])[0][:, 0]
-    # Rounded coordinates pile up where activity is, so repeats have a say, though a small one.
+    # Rounded coordinates pile up where activity is, so repeats count, up to a limit.
     votes = np.minimum(sample.repeats[:_QUERIES], _MOST_VOTES).astype(int)
     spacing = np.median(np.repeat(distance, votes))
     if sample.repeats.mean() >= 5:
@@ -80,7 +80,7 @@ def choose_cell_size(sample: Sample, dimensions: int) -> float:
 
 @kernel
 def _hashes_below(bits: NDArray[np.uint64], threshold: float) -> tuple[Ints, Floats, Floats]:
-    """One row for each distinct location whose hash, from 0 to 1, lies under a bar."""
+    """One row for each distinct location whose hash, from 0 to 1, lies below a threshold."""
     last = (1 << 19) - 1
     table, rows, hashes = np.full(last + 1, -1, np.int32), np.empty(last, np.int64), np.empty(last)
     repeats, kept = np.empty(last), 0

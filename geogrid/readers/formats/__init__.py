@@ -1,59 +1,56 @@
-"""Which reader takes which file. A new format is one module, and one line here."""
+"""A file to a Table. Each module here that has a ``FORMAT`` is one that geogrid reads."""
 
-from collections.abc import Callable
+import importlib
+import pkgutil
+import re
+from collections.abc import Callable, Iterator
+from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from geogrid.base.errors import NoPositions
 from geogrid.base.summary import Summary
 from geogrid.points import Points
-from geogrid.readers import text
-from geogrid.readers.formats import (
-    documents,
-    excel,
-    fit,
-    geolife,
-    kml,
-    parquet,
-    raster,
-    tcx,
-    vector,
-)
 from geogrid.readers.options import Reading
 from geogrid.readers.table import Table
 
-Reader = Callable[[Path, Reading, Summary], Table | Points]
-
-READERS: dict[str, Reader] = {
-    **dict.fromkeys([".csv", ".tsv", ".tab", ".txt", ".dat"], text.read),
-    **dict.fromkeys([".xlsx", ".xlsm"], excel.read),
-    **dict.fromkeys([".parquet", ".geoparquet", ".pq"], parquet.read),
-    **dict.fromkeys([".geojson", ".json", ".geojsonl", ".jsonl", ".ndjson"], documents.read),
-    **dict.fromkeys([".gpkg", ".shp", ".fgb"], vector.read),
-    **dict.fromkeys([".tif", ".tiff"], raster.read),
-    ".gpx": vector.read_gpx,
-    ".kml": kml.read,
-    ".tcx": tcx.read,
-    ".fit": fit.read,
-    ".plt": geolife.read,
-}
-# Parts of a shapefile, and styles: they belong to another file, and are no input themselves.
-COMPANIONS = {".dbf", ".shx", ".prj", ".cpg", ".qix", ".sbn", ".sbx", ".qmd", ".qml"}
+LoadPiece = Callable[[Summary], Table]
+# Other XML, old Office files, PDF, zip, PNG, JPEG and gzip.
+_NO_TABLE = (b"<", b"\xd0\xcf", b"%PDF", b"PK", b"\x89PNG", b"\xff\xd8", b"\x1f\x8b")
 
 
-def reader_for(path: Path) -> Reader:
+class Format(NamedTuple):
+    """A file format: its extensions, and the function that reads it.
+
+    ``start`` is a pattern for the first bytes of a file that has no known extension. ``pieces``
+    cuts a file into parts for Dask. ``memory`` is the bytes needed for each byte of the file.
+    """
+
+    suffixes: tuple[str, ...]
+    read: Callable[[Path, Reading, Summary], Table | Points]
+    start: bytes = b""
+    pieces: Callable[[Path, Reading], Iterator[LoadPiece]] | None = None
+    memory: int = 6
+
+
+@cache
+def by_suffix() -> dict[str, Format]:
+    """The format of each known extension."""
+    names = (module.name for module in pkgutil.iter_modules(__path__, f"{__name__}."))
+    found = (getattr(importlib.import_module(name), "FORMAT", None) for name in names)
+    return {suffix: one for one in found if one for suffix in one.suffixes}
+
+
+def format_of(path: Path) -> Format:
     """Choose by the extension. A file with none, or an unknown one, is known by how it starts."""
-    if reader := READERS.get(path.suffix.lower()):
-        return reader
+    formats = by_suffix()
+    if path.suffix.lower() in formats:
+        return formats[path.suffix.lower()]
     with path.open("rb") as file:
         start = file.read(4096).removeprefix(b"\xef\xbb\xbf").lstrip()
-    if start.startswith(b"PAR1"):
-        return parquet.read
-    if start.startswith((b"{", b"[")):
-        return documents.read
-    if start.startswith(b"<"):
-        for mark, suffix in ((b"<gpx", ".gpx"), (b"<kml", ".kml"), (b"<TrainingCenter", ".tcx")):
-            if mark in start:
-                return READERS[suffix]
-    if start.startswith((b"<", b"\xd0\xcf", b"%PDF", b"PK", b"\x89PNG", b"\xff\xd8", b"\x1f\x8b")):
-        raise NoPositions(f"This is in no format that geogrid reads. It reads {' '.join(READERS)}.")
-    return text.read
+    for one in formats.values():
+        if one.start and re.match(one.start, start, re.S):
+            return one
+    if start.startswith(_NO_TABLE):
+        raise NoPositions(f"This is in no format that geogrid reads. It reads {' '.join(formats)}.")
+    return formats[".txt"]

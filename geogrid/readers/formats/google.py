@@ -1,7 +1,7 @@
 """Google location history: Records, monthly semantic history, and the Android and iOS exports.
 
-A visit is one row with the time that it ended. Waypoints are a router's guesses and have no
-times, so they only stand in for a journey's missing ends.
+A visit is one row with the time that it ended. Waypoints are estimates and have no times, so they
+are used only for a journey's missing ends.
 """
 
 import re
@@ -93,7 +93,7 @@ def _fix(place: Json, time: str | None, end: str | None = None) -> Fix:
             place.get("longitudeE7", place.get("lngE7")),
         )
         if lat is not None and lon is not None:
-            # Some exports have negative coordinates wrapped round as unsigned 32-bit numbers.
+            # Some exports have negative coordinates stored as unsigned 32-bit numbers.
             lat, lon = (((int(value) + 2**31) % 2**32 - 2**31) / 1e7 for value in (lat, lon))
             return lat, lon, time, end
         place = place.get("latLng") or place.get("LatLng")

@@ -1,8 +1,9 @@
 """KML. GDAL drops the time of each fix in a gx:Track and follows links, so this reads it itself."""
 
+import math
 import re
 from pathlib import Path
-from xml.etree.ElementTree import Element
+from xml.etree.ElementTree import Element, ParseError, fromstring
 
 import geopandas as gpd
 import shapely
@@ -10,15 +11,18 @@ import shapely
 from geogrid.base.errors import InputError, NoPositions
 from geogrid.base.summary import Summary
 from geogrid.points import END, TIME
-from geogrid.readers.formats.markup import elements
+from geogrid.readers.formats import Format
+from geogrid.readers.guards import checked_xml, damage_raises
 from geogrid.readers.options import Reading
 from geogrid.readers.table import Table
 
 
 def read(path: Path, reading: Reading, summary: Summary) -> Table:
     """Read the placemarks: tracks by their fixes, and other geometries as they are."""
+    with damage_raises(ParseError):
+        root = fromstring(checked_xml(path, "kml"))
     records: list[dict[str, object]] = []
-    for mark in elements(path, "kml", "Placemark"):
+    for mark in root.iterfind(".//{*}Placemark"):
         fields: dict[str, object] = {"name": mark.findtext("{*}name", "").strip() or None}
         for data in mark.iterfind(".//{*}Data"):
             fields[data.get("name", "data")] = data.findtext("{*}value", "").strip() or None
@@ -28,7 +32,8 @@ def read(path: Path, reading: Reading, summary: Summary) -> Table:
         for track in tracks:
             records += [fields | fix for fix in _fixes(track)]
         if not tracks:
-            shape = _shape(mark)
+            with damage_raises(ValueError, shapely.errors.ShapelyError):
+                shape = _shape(mark)
             began = mark.findtext("{*}TimeStamp/{*}when") or mark.findtext("{*}TimeSpan/{*}begin")
             # A span is a visit only on a point. On a line it covers the whole way.
             ended = (
@@ -41,23 +46,17 @@ def read(path: Path, reading: Reading, summary: Summary) -> Table:
     rows = rows.drop(
         columns=[name for name in ("name", TIME, END) if name in rows and rows[name].isna().all()]
     )
-    return Table(
-        rows.astype({name: "str" for name in rows if name != "geometry"}),
-        "KML",
-        untyped=True,
-        decimal=".",
-    )
+    rows = rows.astype({name: "str" for name in rows if name != "geometry"})
+    return Table(rows, "KML", untyped=True, decimal=".")
 
 
 def _fixes(track: Element) -> list[dict[str, object]]:
     times = [when.text for when in track.iterfind("{*}when")]
-    places = [
-        re.split(r"[\s,]+", (coord.text or "").strip()) for coord in track.iterfind("{*}coord")
-    ]
+    places = [_numbers(coord.text or "") for coord in track.iterfind("{*}coord")]
     if times and len(times) != len(places):
         raise InputError(f"A track has {len(times):,} times for {len(places):,} positions.")
     return [
-        {TIME: time, "geometry": shapely.Point(*map(float, place[:2])) if len(place) > 1 else None}
+        {TIME: time, "geometry": shapely.Point(place)}
         for time, place in zip(times or [None] * len(places), places)
     ]
 
@@ -76,4 +75,15 @@ def _shape(mark: Element) -> shapely.Geometry | None:
 
 def _vertices(element: Element) -> list[tuple[float, ...]]:
     text = re.sub(r"\s*,\s*", ",", element.findtext("{*}coordinates", ""))
-    return [tuple(map(float, vertex.split(",")[:2])) for vertex in text.split()]
+    return [_numbers(vertex) for vertex in text.split()]
+
+
+def _numbers(position: str) -> tuple[float, ...]:
+    try:
+        lon, lat, *_ = position.replace(",", " ").split()
+        return float(lon), float(lat)
+    except ValueError:
+        return math.nan, math.nan
+
+
+FORMAT = Format((".kml",), read, rb"<(.*<)?kml")

@@ -11,11 +11,11 @@ def choose_layer(names: list[str], usable: list[str], reading: Reading, summary:
     if reading.layer is not None:
         usable = [name for name in names if name.lower() == reading.layer.lower()][:1]
         if not usable:
-            raise InputError(f"There is no --layer {reading.layer!r}, only: {list_text(names)}.")
+            raise InputError(f"There is no layer {reading.layer!r}, only: {list_text(names)}.")
     if not usable:
         raise NoPositions("The file has no layer with positions.")
     if len(usable) > 1:
-        raise InputError(f"The file has several layers: {list_text(usable)}. Choose with --layer.")
+        raise InputError(f"It has several layers: {list_text(usable)}.", "Choose with {layer}.")
     if len(names) > 1:
         summary.say(f"Read the layer {usable[0]!r}, of {len(names)}.", layer=usable[0])
     return usable[0]

@@ -1,51 +1,66 @@
 """Parquet and GeoParquet."""
 
 import json
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import geopandas as gpd
 import pyarrow as pa
 import pyarrow.parquet as pq
+from shapely.errors import ShapelyError
 
 from geogrid.base.summary import Summary
-from geogrid.readers.guards import require_memory
+from geogrid.earth.crs import parse_crs
+from geogrid.readers.formats import Format, LoadPiece
+from geogrid.readers.guards import damage_raises, require_memory
 from geogrid.readers.options import Reading
 from geogrid.readers.table import Table
 
+ROWS_PER_PIECE = 1_000_000
 _BYTES_PER_VALUE = 16
 _WORK_PER_ROW = 160
+_DAMAGE = (pa.ArrowException, json.JSONDecodeError, UnicodeError, ShapelyError)
 
 
-def read(path: Path, reading: Reading, summary: Summary) -> Table:
-    """Read a whole file."""
-    with pa.OSFile(str(path)) as handle:
+def _read(path: Path, reading: Reading, summary: Summary) -> Table:
+    with damage_raises(*_DAMAGE), pa.OSFile(str(path)) as handle:
         file = pq.ParquetFile(handle)
-        require_memory(
-            file.metadata.num_rows * (file.metadata.num_columns * _BYTES_PER_VALUE + _WORK_PER_ROW)
-        )
-        return from_arrow(file.read())
+        per_row = file.metadata.num_columns * _BYTES_PER_VALUE + _WORK_PER_ROW
+        require_memory(file.metadata.num_rows * per_row)
+        return _from_arrow(file.read())
 
 
-def from_arrow(table: pa.Table) -> Table:
+def _pieces(path: Path, reading: Reading) -> Iterator[LoadPiece]:
+    with damage_raises(*_DAMAGE), pa.OSFile(str(path)) as handle:
+        about = pq.read_metadata(handle)
+    groups, rows = [], 0
+    for group in range(about.num_row_groups):
+        groups.append(group)
+        rows += about.row_group(group).num_rows
+        if rows >= 0.9 * ROWS_PER_PIECE or group == about.num_row_groups - 1:
+            yield partial(_read_row_groups, path, groups)
+            groups, rows = [], 0
+
+
+def _read_row_groups(path: Path, groups: list[int], summary: Summary) -> Table:
+    with damage_raises(*_DAMAGE), pa.OSFile(str(path)) as handle:
+        return _from_arrow(pq.ParquetFile(handle).read_row_groups(groups, use_threads=False))
+
+
+def _from_arrow(table: pa.Table) -> Table:
     """Take the geometry and its CRS from GeoParquet's metadata, where there is any."""
     geo = json.loads((table.schema.metadata or {}).get(b"geo", "{}"))
-    if "primary_column" not in geo:
-        return Table(
-            table.to_pandas(ignore_metadata=True, split_blocks=True).filter(
-                regex="^(?!__index_level)"
-            ),
-            "Parquet",
-        )
-    name = geo["primary_column"]
+    name = geo.get("primary_column")
+    others = [n for n in table.column_names if n != name and not n.startswith("__index_level")]
+    rows = table.select(others).to_pandas(ignore_metadata=True, split_blocks=True)
+    if name not in table.column_names:
+        return Table(rows, "Parquet")
     about = geo["columns"][name]
-    rows = (
-        table.drop_columns([name])
-        .to_pandas(ignore_metadata=True)
-        .filter(regex="^(?!__index_level)")
-    )
-    field = table.field(name).with_metadata(
-        {"ARROW:extension:name": f"geoarrow.{about['encoding'].lower()}"}
-    )
-    shapes = gpd.GeoDataFrame.from_arrow(pa.table([table[name]], pa.schema([field]))).geometry
-    crs = about.get("crs", 4326)
-    return Table(gpd.GeoDataFrame(rows, geometry=shapes.to_numpy(), crs=crs), "GeoParquet")
+    extension = {"ARROW:extension:name": f"geoarrow.{about['encoding'].lower()}"}
+    column = pa.table([table[name]], pa.schema([table.field(name).with_metadata(extension)]))
+    shapes, crs = gpd.GeoDataFrame.from_arrow(column).geometry.to_numpy(), about.get("crs", 4326)
+    return Table(gpd.GeoDataFrame(rows, geometry=shapes, crs=crs and parse_crs(crs)), "GeoParquet")
+
+
+FORMAT = Format((".parquet", ".geoparquet", ".pq"), _read, b"PAR1", _pieces)

@@ -6,18 +6,22 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pyproj import Transformer
 
 from geogrid.base.errors import InputError, require
 from geogrid.base.limits import MAX_POPULATED_PIXELS, MAX_RASTER_PIXELS
 from geogrid.base.summary import Summary
 from geogrid.earth.crs import parse_crs
-from geogrid.points import Points
+from geogrid.points import Description, Points
+from geogrid.readers.formats import Format
 from geogrid.readers.formats.layers import choose_layer
+from geogrid.readers.guards import damage_raises
 from geogrid.readers.options import Reading
 from geogrid.readers.table.positions import drop_invalid_positions
 
 _CORNERS = np.array([[0, 0], [0, 1], [1, 1], [1, 0]])
 _STRIP_PIXELS = 1 << 24
+_TAKE_A_PART = "Take a part with {bbox}."
 
 
 def read(path: Path, reading: Reading, summary: Summary) -> Points:
@@ -27,51 +31,40 @@ def read(path: Path, reading: Reading, summary: Summary) -> Points:
     alone = rasterio.Env(GDAL_DISABLE_READDIR_ON_OPEN="EMPTY_DIR", GDAL_PAM_ENABLED="NO")
     with (
         warnings.catch_warnings(action="ignore"),
+        damage_raises(rasterio.errors.RasterioError, rasterio.errors.CRSError),
         alone,
         rasterio.open(path.resolve(), driver="GTiff") as raster,
     ):
         if raster.transform.is_identity or not (reading.crs or raster.crs):
             raise InputError(
-                "The raster is not georeferenced. If only its CRS is missing, give --crs."
+                "The raster is not georeferenced.", "If it only lacks a CRS, give {crs}."
             )
-        crs = reading.crs or parse_crs(raster.crs.to_wkt(), "The raster's CRS")
+        crs = reading.crs or parse_crs(raster.crs.to_wkt())
         bands = [str(band) for band in raster.indexes]
         band = int(choose_layer(bands, bands, reading, summary))
         column, row, people = _populated(raster, band, _window(raster, crs, reading))
-        corners = np.stack(
-            raster.transform * (column[:, None] + _CORNERS[:, 0], row[:, None] + _CORNERS[:, 1]),
-            axis=2,
-        )
-    summary.facts |= {"format": "GeoTIFF", "columns": {}}
+        indices = column[:, None] + _CORNERS[:, 0], row[:, None] + _CORNERS[:, 1]
+        corners = np.stack(raster.transform * indices, axis=2)
     x, y = corners.mean(axis=1).T.copy()
-    points = Points(pd.DataFrame({"population": people}), x, y, crs, areas=corners)
+    rows = pd.DataFrame({"population": people})
+    points = Points(rows, x, y, crs, areas=corners, about=Description(("GeoTIFF",)))
     return drop_invalid_positions(points, reading, {}, summary)
 
 
 def _window(raster: Any, crs: Any, reading: Reading) -> tuple[range, range]:
     """The rows and columns that may lie in the box, so that a part of a huge raster can be read."""
     rows, columns = range(raster.height), range(raster.width)
-    if (
-        reading.bbox
-        and reading.bbox[0] < reading.bbox[2]
-        and (crs.is_projected or raster.bounds.right <= 181)
-    ):
-        from pyproj import Transformer
-
+    box = reading.bbox
+    if box and box[0] < box[2] and (crs.is_projected or raster.bounds.right <= 181):
         west, south, east, north = Transformer.from_crs(4326, crs, always_xy=True).transform_bounds(
-            *reading.bbox
+            *box
         )
-        across, down = ~raster.transform * (
-            np.array([west, west, east, east]),
-            np.array([south, north] * 2),
-        )
+        across, down = ~raster.transform * np.array([[west, west, east, east], [south, north] * 2])
         if np.isfinite([across, down]).all():
             rows = rows[max(int(down.min()) - 1, 0) : max(int(down.max()) + 2, 0)]
             columns = columns[max(int(across.min()) - 1, 0) : max(int(across.max()) + 2, 0)]
     if len(rows) * len(columns) > MAX_RASTER_PIXELS:
-        raise InputError(
-            f"The raster has more than {MAX_RASTER_PIXELS:,} pixels. Take a part with --bbox."
-        )
+        raise InputError(f"The raster has more than {MAX_RASTER_PIXELS:,} pixels.", _TAKE_A_PART)
     return rows, columns
 
 
@@ -100,6 +93,9 @@ def _populated(raster: Any, band: int, window: tuple[range, range]) -> tuple[np.
         n += len(row)
         if n > MAX_POPULATED_PIXELS:
             raise InputError(
-                f"More than {MAX_POPULATED_PIXELS:,} pixels have people. Take a part with --bbox."
+                f"More than {MAX_POPULATED_PIXELS:,} pixels have people.", _TAKE_A_PART
             )
     return tuple(np.concatenate(part) for part in zip(*found))
+
+
+FORMAT = Format((".tif", ".tiff"), read, memory=0)

@@ -1,4 +1,4 @@
-"""A table of any origin to points: find its columns, read them, and skip the rows with no place."""
+"""A table of any origin to points: find its columns, read them, and skip rows with no position."""
 
 import re
 from dataclasses import replace
@@ -11,7 +11,7 @@ import pandas as pd
 from geogrid.base.errors import InputError
 from geogrid.base.summary import Summary
 from geogrid.earth.crs import WGS84
-from geogrid.points import STANDARD_NAMES, VERTEX_SHARE, Points
+from geogrid.points import STANDARD_NAMES, VERTEX_SHARE, Description, Points
 from geogrid.readers.options import Reading
 from geogrid.readers.table import numbers
 from geogrid.readers.table.coordinates import geometry_of, read_coordinates
@@ -48,24 +48,18 @@ def to_points(table: Table, reading: Reading, summary: Summary) -> Points:
         points = replace(points, crs=reading.fallback_crs)
     points = drop_invalid_positions(points, reading, roles, summary)
     if table.untyped:
-        points = replace(points, rows=_with_numbers(points, roles, table.text, reading.decimal))
+        points = points.changed(rows=_with_numbers(points, roles, table.text, reading.decimal))
     if VERTEX_SHARE in points.rows and VERTEX_SHARE not in rows:
-        points = replace(points, rows=_share_among_vertices(points.rows))
+        points = points.changed(rows=_share_among_vertices(points.rows))
     is_movebank = {"location-long", "timestamp"} <= set(rows.columns)
-    found = (
-        _times(points, roles, reading, table.utc or is_movebank, summary) if reading.times else {}
-    )
+    found, about = _times(points, roles, reading, table.utc or is_movebank, summary)
     found |= {"user": points.rows[roles["user"]]} if "user" in roles else {}
-    used = {
-        role: name
-        for role, name in roles.items()
-        if role in (*found, "lon", "lat", "wkt") or (role == "date" and "time" in found)
-    }
-    summary.facts["format"] = table.format
-    summary.facts["columns"] = summary.facts.get("columns", {}) | {
-        role: str(name) for role, name in used.items()
-    }
-    return replace(points, rows=_with_standard_names(points.rows, roles, found))
+    used = {*found, "lon", "lat", "wkt", *["date"] * ("time" in found)}
+    if "user" in found and found["user"].isna().all():
+        used.remove("user")
+    columns = {role: str(name) for role, name in roles.items() if role in used}
+    about = replace(about, formats=(table.format,), columns=columns)
+    return points.changed(rows=_with_standard_names(points.rows, roles, found), about=about)
 
 
 def _without_totals(points: Points, summary: Summary) -> Points:
@@ -90,11 +84,7 @@ def _with_numbers(
 ) -> pd.DataFrame:
     columns = dict(points.rows.items())
     likely = decimal or (numbers.decimal_mark(columns[roles["lon"]]) if "lon" in roles else ".")
-    read = {
-        roles[role]: values
-        for role, values in (("lon", points.x), ("lat", points.y))
-        if role in roles
-    }
+    read = {roles["lon"]: points.x, roles["lat"]: points.y} if {"lon", "lat"} <= set(roles) else {}
     for name, column in columns.items():
         # Coordinates in plain numbers are not read twice.
         if name in read and np.array_equal(
@@ -115,48 +105,49 @@ def _share_among_vertices(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.assign(**{name: rows[name] * rows[VERTEX_SHARE].to_numpy() for name in people})
 
 
-def _are_dates(times: pd.Series) -> bool:
-    """Whether every time is a midnight. A few rows settle it for nearly any trace."""
+def _has_clock(times: pd.Series) -> bool | None:
+    """Whether any time is not a midnight. A few rows settle it for nearly any trace."""
     parts = (part.dropna() for part in (times.head(1000), times))
-    return len(times) > 2 and all((part == part.dt.normalize()).all() for part in parts)
+    found = any((part != part.dt.normalize()).any() for part in parts)
+    return found if found or len(times) > 2 else None
 
 
 def _times(
     points: Points, roles: dict[str, str], reading: Reading, utc: bool, summary: Summary
-) -> dict[str, pd.Series]:
+) -> tuple[dict[str, pd.Series], Description]:
     """The start and the end of each row, where they can be read."""
     found: dict[str, pd.Series] = {}
+    about = Description()
     date = points.rows[roles["date"]] if "date" in roles else None
     for role in ("time", "end"):
-        if role not in roles:
+        if role not in roles or not reading.times:
             continue
         column, by_hand = points.rows[roles[role]], role in reading.named
         times = read_times(column, date, reading.date_order, named=by_hand)
         if len(unread := numbers.stripped_text(column[times.isna().to_numpy()]).dropna()):
-            problem = (
-                f"Column {column.name!r} holds values that are no time, such as"
-                f" {unread.iloc[0][:60]!r}."
-            )
+            example = repr(unread.iloc[0][:60])
+            problem = f"Column {column.name!r} holds values that are no time, such as {example}."
             if by_hand and times.isna().all():
                 raise InputError(problem)
-            summary.say(problem, unread_times=problem)
+            summary.say(problem)
+            about = replace(about, unread_time=problem)
         if len(times) and times.isna().all():
             continue
-        if role == "time" and _are_dates(times):
-            summary.facts["dates_only"] = True
+        if role == "time":
+            about = replace(about, has_clock=_has_clock(times))
         if times.dt.tz is None and (zone := UTC if utc else zone_in_name(str(column.name))):
             times = times.dt.tz_localize(zone).dt.tz_convert("UTC")
         elif times.dt.tz is None and reading.input_timezone:
             times = local_to_utc(times, reading.input_timezone, *points.lonlat)
             summary.say(f"Times have no zone, and are taken as {reading.input_timezone} time.")
         found[role] = times
-    return found
+    return found, about
 
 
 def _with_standard_names(
     rows: pd.DataFrame, roles: dict[str, str], found: dict[str, pd.Series]
 ) -> pd.DataFrame:
-    """Add the time and the person under their usual names, for which other columns make way."""
+    """Add the time and the person under standard names. Columns that had those are renamed."""
     standard = {role: name for role, name in STANDARD_NAMES.items() if role in found}
     clashes = {name: f"input_{name}" for role, name in standard.items() if roles[role] != name}
     return rows.rename(columns=clashes).assign(

@@ -17,7 +17,7 @@ from geogrid.points import Points
 from geogrid.readers.options import Reading
 from geogrid.readers.table import numbers
 from geogrid.readers.table.geometries import from_geometries
-from geogrid.readers.table.names import latitude_first, normalise_name, words
+from geogrid.readers.table.names import NAME_THEM, latitude_first, normalise_name, words
 
 _COUNTED_WEST_OR_SOUTH = r"(?i)[\s_(\[°](w|west|s|south)[)\]]?\s*$"
 
@@ -37,7 +37,7 @@ def read_coordinates(
     shapes, rows = geometry_of(rows), pd.DataFrame(rows)
     if {"lon", "lat"} <= roles.keys():
         if not (reading.crs or reading.fallback_crs) and "easting" in words(str(roles["lon"])):
-            raise InputError("Eastings and northings need their coordinate system: give --crs.")
+            raise InputError("Eastings and northings need their coordinate system.", "Give {crs}.")
         rows = rows if shapes is None else rows.drop(columns=shapes.name)
         x, y = _from_columns(rows[roles["lon"]], rows[roles["lat"]], reading, summary)
         if (signs := _hemisphere_columns(rows, roles)) is not None:
@@ -47,19 +47,14 @@ def read_coordinates(
     shapes = _from_wkt(rows, roles) if shapes is None else shapes
     own = shapes.crs
     if reading.crs and own and not own.equals(reading.crs, ignore_axis_order=True):
-        summary.say(
-            f"The input says {crs_name(own)}; --crs puts {crs_name(reading.crs)} in its place."
-        )
-    crs = reading.crs or (parse_crs(own, "The input's CRS") if own else WGS84)
+        summary.say(f"The input says {crs_name(own)}, but is read as {crs_name(reading.crs)}.")
+    crs = reading.crs or (parse_crs(own) if own else WGS84)
     return from_geometries(rows.drop(columns=shapes.name), np.asarray(shapes.array), crs, summary)
 
 
 def no_coordinates(columns: list[str]) -> InputError:
-    """The complaint about a header with no position in it."""
-    return NoPositions(
-        f"No coordinate columns among: {list_text(columns, 30)}. "
-        "Name them with --columns lon=NAME,lat=NAME."
-    )
+    """The error for a header with no position in it."""
+    return NoPositions(f"No coordinate columns among: {list_text(columns, 30)}.", NAME_THEM)
 
 
 def _from_columns(
@@ -92,23 +87,16 @@ def _hemisphere_columns(rows: pd.DataFrame, roles: dict[str, str]) -> Floats | N
 
 
 def _axis(column: pd.Series, hemispheres: str, summary: Summary) -> Floats:
-    values = numbers.degrees(column, hemispheres)
-    if numbers.is_text(column) and len(
-        unread := numbers.stripped_text(column[np.isnan(values)]).dropna()
-    ):
-        problem = f"Column {column.name!r} holds {unread.iloc[0][:60]!r}, which is no coordinate."
-        if len(unread) > np.count_nonzero(~np.isnan(values)):
-            raise InputError(
-                f"{problem} Name the right columns with --columns lon=NAME,lat=NAME, "
-                "and give --crs if they are not degrees."
-            )
+    values, name = numbers.degrees(column, hemispheres), str(column.name)
+    gaps = np.isnan(values)
+    if gaps.any() and len(unread := numbers.stripped_text(column[gaps]).dropna()):
+        problem = f"Column {name!r} holds {unread.iloc[0][:60]!r}, which is no coordinate."
+        if len(unread) > np.count_nonzero(~gaps):
+            raise InputError(problem, NAME_THEM + " If they are not degrees, give {crs} too.")
         summary.say(problem)
-    if re.search(_COUNTED_WEST_OR_SOUTH, str(column.name)) and not re.search(
-        "(?i)e.w|n.s", str(column.name)[-5:]
-    ):
+    if re.search(_COUNTED_WEST_OR_SOUTH, name) and not re.search("(?i)e.w|n.s", name[-5:]):
         summary.say(
-            f"Column {column.name!r} counts towards the"
-            f" {'west' if hemispheres == 'EW' else 'south'}."
+            f"Column {name!r} counts towards the {'west' if 'W' in hemispheres else 'south'}."
         )
         return values if (values < 0).any() else -values
     return values
@@ -130,6 +118,6 @@ def _from_wkt(rows: pd.DataFrame, roles: dict[str, str]) -> gpd.GeoSeries:
             shapes = shapely.from_wkt(text.to_numpy(object, na_value=None), on_invalid="ignore")
         if len(shapes) == 0 or not shapely.is_missing(shapes).all():
             srid = re.match(r"SRID=(\d+);", str(first))
-            crs = parse_crs(int(srid[1]), "The SRID") if srid else None
+            crs = parse_crs(int(srid[1])) if srid else None
             return gpd.GeoSeries(shapes, name=column.name, crs=crs)
     raise no_coordinates(list(rows.columns))

@@ -9,6 +9,7 @@ from geogrid.base.errors import InputError
 from geogrid.base.units import list_text
 from geogrid.readers.options import Reading, role_named
 
+NAME_THEM = "Name them with {columns:lon=NAME,lat=NAME}."
 _LON = {"lon", "long", "lng", "longitude", "longitud", "longitudine", "laengengrad", "langengrad"}
 _LON |= {"pituusaste", "intptlon", "longdd", "londd", "经度", "долгота"}
 _LAT = {"lat", "latitude", "latitud", "latitudine", "breitengrad", "leveysaste"}
@@ -60,7 +61,7 @@ def normalise_name(name: object) -> str:
 
 
 def is_population(name: object) -> bool:
-    """Whether a name is on the list of those that plainly mean a number of people."""
+    """Whether a name is on the list of those that clearly mean a number of people."""
     text = str(name).lower()
     return bool(_POPULATION.fullmatch(normalise_name(name))) and not re.search(r"%|/|\bper\b", text)
 
@@ -75,16 +76,14 @@ def is_identifier(name: object) -> bool:
     return bool(_IDENTIFIER.search(normalise_name(name)))
 
 
-def column_named(name: str, columns: Iterable[str], option: str) -> str:
+def column_named(name: str, columns: Iterable[str], keyword: str) -> str:
     """The column that a user named, in any letter case."""
     columns = list(columns)
     same = [column for column in columns if str(column).strip().lower() == str(name).lower()]
     if name in columns or len(same) == 1:
         return name if name in columns else same[0]
-    raise InputError(
-        f"{option} names {name!r}, but there is no such column. There are:"
-        f" {list_text(columns, 30)}."
-    )
+    there = f"An option names {name!r}, but there is no such column."
+    raise InputError(f"{there} There are: {list_text(columns, 30)}.", f"Correct {{{keyword}}}.")
 
 
 def find_roles(
@@ -92,7 +91,7 @@ def find_roles(
 ) -> dict[str, str]:
     """Map roles to columns. With ``position``, look for "lon" and "lat", or else "wkt", too."""
     by_hand = reading.named or _listed(columns, reading.listed)
-    roles = {role: column_named(name, columns, "--columns") for role, name in by_hand.items()}
+    roles = {role: column_named(name, columns, "columns") for role, name in by_hand.items()}
     if position and "wkt" not in roles and not {"lon", "lat"} <= roles.keys():
         roles = _coordinates(columns, reading) | roles
     free = {
@@ -122,21 +121,21 @@ def _coordinates(columns: Sequence[str], reading: Reading) -> dict[str, str]:
     families = [(_LON, _LAT), (_X, _Y)]
     if reading.crs is not None and reading.crs.is_projected:
         families.reverse()
-    families.append(
-        ({"lange", "laenge"}, {"breite"})
-    )  # Last, since they mean length and width too.
+    # Last, since these mean length and width too.
+    families.append(({"lange", "laenge"}, {"breite"}))
     for strict in (True, False):
         for family in families:
             xs, ys = (_matching(columns, names, strict) for names in family)
-            # Only a plain x and y will do: acc_x and acc_y are no position.
+            # Only a plain x and y count: acc_x and acc_y are no position.
             if not (xs and ys) or (not strict and family[0] is _X and not _easting(xs)):
                 continue
             if xs == ys and len(xs) == 1:
                 return {"lon": xs[0], "lat": xs[0]}
             if len(xs) > 1 or len(ys) > 1:
                 raise SeveralPositions(
-                    f"Several columns could be the position: {list_text([*xs, *ys])}. "
-                    f"Choose with --columns 'lon={xs[0]},lat={ys[0]}'."
+                    f"Several columns could be the position: {list_text([*xs, *ys])}.",
+                    "Choose, as in {columns}.",
+                    columns=f"lon={xs[0]},lat={ys[0]}",
                 )
             return {"lon": xs[0], "lat": ys[0]}
     return {}

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from geogrid.base.arrays import Floats, floats
 from geogrid.base.errors import InputError
-from geogrid.readers.table.names import is_population
+from geogrid.readers.table.names import NAME_THEM, is_population
 
 BLANK = ("", "na", "n/a", "#n/a", "nan", "null", "none", "nat", "-", "\\n")
 _ASCII = {ord("−"): ord("-")} | {code: code - 0xFEE0 for code in range(0xFF0B, 0xFF1A)}
@@ -57,18 +57,16 @@ def without_thousands(
     if not (is_text(x) and is_text(y)):
         return x, y
     head = stripped_text(pd.concat([x.head(200), y.head(200)])).dropna().rename(x.name)
-    marks = (
-        [_SPACES] if head.str.fullmatch(rf"-?\d{{1,3}}({_SPACES}\d{{3}})+([.,]\d+)?").any() else []
-    )
+    spaced = head.str.fullmatch(rf"-?\d{{1,3}}({_SPACES}\d{{3}})+([.,]\d+)?").any()
+    marks = [_SPACES] if spaced else []
     for mark in ".,":
         several = head.str.contains(rf"\{mark}.*[.,]").any()
         if (ask or several) and _groups_thousands(head, mark, decimal, bool(decimal)):
             marks.append(rf"\{mark}")
     if not marks:
         return x, y
-    return x.astype("str").str.replace("|".join(marks), "", regex=True), y.astype(
-        "str"
-    ).str.replace("|".join(marks), "", regex=True)
+    x, y = (axis.astype("str").str.replace("|".join(marks), "", regex=True) for axis in (x, y))
+    return x, y
 
 
 def _in_ascii(text: pd.Series) -> pd.Series:
@@ -83,7 +81,8 @@ def _sexagesimal(text: pd.Series, hemispheres: str, name: str) -> Floats:
     if len(wrong := text[~letter.isin(["", *hemispheres])]):
         raise InputError(
             f"Column {name!r} should hold {' or '.join(hemispheres)} but has {wrong.iloc[0]!r}: "
-            "the columns look swapped. Name them with --columns lon=NAME,lat=NAME."
+            "the columns look swapped.",
+            NAME_THEM,
         )
     d, m, s = (_parse_or_nan(parts[part]) for part in "dms")
     m, s = np.nan_to_num(m), np.nan_to_num(s)
@@ -161,8 +160,8 @@ def _groups_thousands(text: pd.Series, mark: str, decimal: str | None, certain: 
     if decimal is None and bare and marked.str.endswith("0").any():
         return True
     raise InputError(
-        f"In column {text.name!r}, {marked.iloc[0]} could be a decimal or a number of thousands. "
-        "Give the decimal mark with --decimal . or --decimal ,"
+        f"In column {text.name!r}, {marked.iloc[0]} could be a decimal or a number of thousands.",
+        "Give the decimal mark: {decimal:.} or {decimal:,}",
     )
 
 

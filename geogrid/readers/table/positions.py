@@ -1,4 +1,4 @@
-"""Are these coordinates on Earth? Skip the rows that are not, or say what is wrong with all."""
+"""Skip rows whose coordinates are not on Earth, or say why all of them look misread."""
 
 from dataclasses import replace
 
@@ -64,26 +64,20 @@ def _refuse_if_misread(points: Points, given: Mask, possible: Mask, roles: dict[
     x, y = points.x[wrong[0]], points.y[wrong[0]]
     fits_swapped = (np.abs(points.x) <= 90) & (points.y >= -180) & (points.y <= 360)
     if share > 0.01 and fits_swapped[wrong].all() and fits_swapped[given].mean() > 0.99:
-        remedy = (
-            f"Give --columns 'lon={roles['lat']},lat={roles['lon']}'."
-            if "lon" in roles
-            else "Swap the axes where the file was made."
-        )
-        raise InputError(
-            f"Latitude {y:g} with longitude {x:g} is impossible: the columns look swapped. {remedy}"
-        )
+        problem = f"Latitude {y:g} with longitude {x:g} is impossible: the columns look swapped."
+        if "lon" not in roles:
+            raise InputError(problem, "Swap the axes where the file was made.")
+        raise InputError(problem, "Give {columns}.", columns="lon={lat},lat={lon}".format(**roles))
     if share > 0.5:
         raise InputError(
-            f"Coordinates such as {x:.10g}, {y:.10g} are not degrees. If they are metres or feet, "
-            "give their coordinate system, as in --crs EPSG:3067."
+            f"Coordinates such as {x:.10g}, {y:.10g} are not degrees.",
+            "If they are metres or feet, give their coordinate system, as in {crs:EPSG:3067}.",
         )
 
 
 def _refuse_if_not_projected(points: Points, given: Mask, possible: Mask) -> None:
     if np.count_nonzero(given & ~possible) > np.count_nonzero(given) / 2:
-        raise InputError(
-            f"Most coordinates lie outside what {crs_name(points.crs)} covers. Check --crs."
-        )
+        raise InputError(f"Most coordinates lie outside {crs_name(points.crs)}.", "Check {crs}.")
 
 
 def _refuse_if_degrees(points: Points, given: Mask, roles: dict[str, str]) -> None:
@@ -96,8 +90,9 @@ def _refuse_if_degrees(points: Points, given: Mask, roles: dict[str, str]) -> No
         points.crs.area_of_use.bounds if points.crs.area_of_use else (-180, -90, 180, 90)
     )
     in_use = south - 1 <= lat <= north + 1 and (lon - west + 1) % 360 <= (east - west) % 360.001 + 2
+    name = crs_name(points.crs)
     if not in_use or "lat" in str(roles.get("lat")).lower():
         raise InputError(
-            f"Coordinates such as {x[0]:g}, {y[0]:g} look like degrees, not "
-            f"{crs_name(points.crs)}. --crs is the input's own: give --crs EPSG:4326, or none."
+            f"Coordinates such as {x[0]:g}, {y[0]:g} look like degrees, not {name}.",
+            "Give the input's own CRS, {crs:EPSG:4326}, or none.",
         )

@@ -150,17 +150,15 @@ def _from_parts(parts: pd.DataFrame, order: str | None, text: pd.Series) -> np.n
     half = parts["half"].str.slice(0, 1).to_numpy()
     hour = np.where(half == "", hour, hour % 12 + 12 * (half == "P"))
     offsets = parts["zone"].map({zone: _offset_minutes(zone) for zone in parts["zone"].unique()})
-    months = ((year - 1970) * 12 + month - 1).astype("M8[M]")
-    days = months + (day - 1).astype("m8[D]")
-    valid = (month >= 1) & (month <= 12) & (days.astype("M8[M]") == months)
-    valid &= (hour <= 24) & (minute < 60) & (second < 61)
-    micros = np.rint((hour * 3600 + (minute - offsets.to_numpy(float)) * 60 + second) * 1e6)
-    return np.where(valid, days + micros.astype("m8[us]"), np.datetime64("NaT", "us"))
+    dates = pd.to_datetime({"year": year, "month": month, "day": day}, errors="coerce")
+    seconds = hour * 3600 + (minute - offsets.to_numpy(float)) * 60 + second
+    times = dates.to_numpy("M8[us]") + np.rint(seconds * 1e6).astype("m8[us]")
+    return np.where((hour <= 24) & (minute < 60) & (second < 61), times, np.datetime64("NaT", "us"))
 
 
 def _date_order(parts: pd.DataFrame, a: Floats, b: Floats, text: pd.Series) -> str:
     day_first, month_first = (a > 12).any(), (b > 12).any()
-    # 24-06-15 may have its year at either end. Dotted dates have the day first the world over.
+    # 24-06-15 may have its year at either end. Dotted dates have the day first everywhere.
     year_unclear = ((parts["c"].str.len() < 4) & (parts["mark"] == "-")).any()
     if not year_unclear and day_first != month_first:
         return "dmy" if day_first else "mdy"
@@ -169,7 +167,8 @@ def _date_order(parts: pd.DataFrame, a: Floats, b: Floats, text: pd.Series) -> s
     example = text[a != b].iloc[0] if (a != b).any() else text.iloc[0]
     raise InputError(
         f"Column {text.name!r} does not show whether dates such as {example} have the day or the "
-        "month first. Give --date-order dmy, mdy or ymd."
+        "month first.",
+        "Give {date_order:dmy}, {date_order:mdy} or {date_order:ymd}.",
     )
 
 

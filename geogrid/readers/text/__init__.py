@@ -1,10 +1,11 @@
-"""Text tables: CSV, TSV, space-separated and their kin."""
+"""Delimited text to a Table."""
 
 import io
-import mmap
 import re
+from contextlib import suppress
+from mmap import mmap
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import charset_normalizer
 import numpy as np
@@ -20,146 +21,111 @@ from geogrid.readers.table import Table
 from geogrid.readers.table.names import find_roles, is_population
 from geogrid.readers.table.numbers import is_text
 from geogrid.readers.text import mopsi
-from geogrid.readers.text.layout import SEPARATORS, Layout, find_layout
+from geogrid.readers.text.layout import SEPARATORS as SEPARATORS
+from geogrid.readers.text.layout import Layout, find_layout
 
+Bytes = TypeVar("Bytes", bytes, bytes | mmap)
 HEAD_BYTES = 1 << 21
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SAMPLE_BYTES = 1 << 16
-_SURPLUS = "\0surplus"
+_DECIMAL = r"-?\d+\.\d+"
 
 
-def read(path: Path, reading: Reading, summary: Summary) -> Table:
-    """Read a text table."""
-    if (
-        reading.encoding is None
-        and path.stat().st_size > HEAD_BYTES
-        and (table := _large_and_plain(path, reading, summary))
-    ):
-        return table
-    data = as_utf8(path.read_bytes(), reading.encoding, summary)
-    layout = layout_of(data, reading, summary)
-    return parse(data[body_start(data, layout) :], layout, path, layout.skip + 1)
-
-
-def _large_and_plain(path: Path, reading: Reading, summary: Summary) -> Table | None:
-    """The fastest way: UTF-8 where it lies on disk, with coordinates and counts as numbers."""
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        head, quoted = data[: data.rfind(b"\n", 0, HEAD_BYTES) + 1], data.find(b'"') >= 0
-    if quoted or not head or b"\0" in head:
-        return None
-    layout = layout_of(as_utf8(head, None, Summary()), reading, summary)
-    start, roles = body_start(head, layout), find_roles(layout.names, reading)
-    sample = _regular(head[start : start + _SAMPLE_BYTES].rpartition(b"\n")[0], layout, {})
-    if sample is None or not all(name.isascii() for name in layout.names):
-        return None
-    kinds = {
-        name: pa.int64()
-        for name in layout.names
-        if is_population(name) and sample[name].str.isdecimal().all()
-    }
-    for name in (roles[role] for role in ("lon", "lat") if role in roles):
-        if sample[name].str.fullmatch(r"-?\d+\.\d+", na=True).mean() > 0.9:
-            kinds[name] = pa.float64()
-    with pa.memory_map(str(path)) as source:
-        rows = _regular(source.read_buffer()[start:], layout, kinds)
-    return None if rows is None else _to_table(rows, layout, path, layout.skip + 1)
-
-
-def as_utf8(data: bytes, encoding: str | None, summary: Summary) -> bytes:
-    """The same text in UTF-8, with no byte-order mark."""
-    if encoding is None and data.isascii() and b"\0" not in data[:HEAD_BYTES]:
-        return data
+def as_utf8(data: Bytes, encoding: str | None, summary: Summary) -> Bytes:
+    """The same text in UTF-8, with no byte-order mark. UTF-8 itself is not copied."""
+    if encoding is None and b"\0" not in data[:HEAD_BYTES]:
+        with suppress(pa.ArrowInvalid):
+            buffers = pa.py_buffer(np.array([0, len(data)])), pa.py_buffer(data)
+            pa.LargeStringArray.from_buffers(1, *buffers).validate(full=True)
+            return data[3:] if data[:3] == b"\xef\xbb\xbf" else data
     if encoding is None:
-        fitting = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=9)
+        fitting = charset_normalizer.from_bytes(data[:], cp_isolation=_ENCODINGS, threshold=9)
         encoding = min((match.encoding for match in fitting), key=_ENCODINGS.index, default="utf_8")
+    advice = "If it is a table, give its {encoding}."
     try:
-        text = data.decode(encoding).removeprefix("\ufeff")
-        data = text.encode()
+        utf8 = str(data, encoding).removeprefix("\ufeff").encode()
     except (UnicodeError, LookupError) as error:
         raise InputError(
-            f"The file is not {encoding} text ({first_line(error)}). If it is a table, give its"
-            " --encoding."
+            f"The file is not {encoding} text ({first_line(error)}).", advice
         ) from None
-    if "\0" in text:
-        raise NoPositions(
-            "The file is in no format that geogrid reads. If it is a table, give its --encoding."
-        )
+    if b"\0" in utf8:
+        raise NoPositions("The file is in no format that geogrid reads.", advice)
     if encoding != "utf_8":
         summary.say(f"The text is read as {encoding}.", encoding=encoding)
-    return data
+    return utf8
 
 
-def layout_of(data: bytes, reading: Reading, summary: Summary) -> Layout:
+def layout_of(data: bytes | mmap, reading: Reading, summary: Summary) -> Layout:
     """Find the layout at the start of some UTF-8 text."""
     layout = find_layout(data[:HEAD_BYTES].decode(errors="ignore"), reading)
     summary.facts["separator"] = SEPARATORS[layout.separator]
     return layout
 
 
-def body_start(data: bytes, layout: Layout) -> int:
-    """Where the first row of data begins."""
-    above = re.match(rb"(?:[^\r\n]*(?:\r\n|\r|\n|\Z)){%d}" % layout.skip, data)
-    return above.end() if above else 0
-
-
-def parse(body: bytes, layout: Layout, path: Path, first_line_number: int | None) -> Table:
-    """Parse rows of data. They are indexed by line number, if that of the first is known."""
-    # A quote that is never closed would swallow the rest of the file without complaint.
-    quotes = body.count(b'"')
-    rows = None if quotes % 2 else _regular(body, layout, {}, quoted=quotes > 0)
-    return _to_table(
-        _ragged(body, layout) if rows is None else rows, layout, path, first_line_number
-    )
-
-
-def _to_table(
-    rows: pd.DataFrame, layout: Layout, path: Path, first_line_number: int | None
+def parse(
+    data: bytes | mmap, layout: Layout, path: Path, reading: Reading, *, from_top: bool = True
 ) -> Table:
-    start = first_line_number or 0
-    rows.index = pd.RangeIndex(start, start + len(rows), name="line" if first_line_number else None)
+    """Parse UTF-8 text. Where it starts at the top of its file, rows are indexed by line number."""
+    skip = layout.skip * from_top
+    above = re.match(rb"(?:[^\r\n]*(?:\r\n|\r|\n|\Z)){%d}" % skip, data)
+    start = above.end() if above else 0
+    body, rows = memoryview(data)[start:], None
+    quotes = bytes(body).count(b'"') if data.find(b'"', start) >= 0 else 0
+    # A quote that is never closed would swallow the rest of the file without an error.
+    for kinds in _column_types(body, layout, reading) if quotes % 2 == 0 else ():
+        if (rows := _read_regular(body, layout, kinds, quoted=quotes > 0)) is not None:
+            break
+    rows = _read_ragged(body, layout) if rows is None else rows
+    rows.index = pd.RangeIndex(skip + 1, skip + 1 + len(rows), name="line" if from_top else None)
+    rows = mopsi.apply_layout(_without_blanks(rows), layout.format, path)
+    return Table(rows, layout.format, untyped=True, text=(USER,) * (layout.format == mopsi.ROUTE))
+
+
+def _column_types(body: memoryview, layout: Layout, reading: Reading) -> list[dict[str, Any]]:
+    """The types to try. In a large file, plain coordinates and counts are parsed as numbers."""
+    head = bytes(body[:_SAMPLE_BYTES]).rpartition(b"\n")[0]
+    if len(body) <= HEAD_BYTES or (sample := _read_regular(head, layout, {})) is None:
+        return [{}]
+    kinds = {n: pa.int64() for n in sample if is_population(n) and sample[n].str.isdecimal().all()}
+    for role, name in find_roles(layout.names, reading).items():
+        if role in ("lon", "lat") and sample[name].str.fullmatch(_DECIMAL, na=True).mean() > 0.9:
+            kinds[name] = pa.float64()
+    return [kinds, {}] if kinds else [{}]
+
+
+def _without_blanks(rows: pd.DataFrame) -> pd.DataFrame:
+    """Drop empty rows, and empty columns that have no name."""
     first = rows.iloc[:, 0]
     if (blank := first.isna() | first.str.isspace() if is_text(first) else first.isna()).any():
         empty = rows[blank].astype("str").apply(lambda column: column.fillna("").str.strip() == "")
         rows = rows.drop(empty.index[empty.all(axis=1)])
-    unnamed = [
-        name for name in rows if re.fullmatch(r"column_\d+", name) and rows[name].isna().all()
-    ]
-    rows = mopsi.apply_layout(
-        rows.drop(columns=unnamed) if len(rows) else rows, layout.format, path
-    )
-    return Table(rows, layout.format, untyped=True, text=(USER,) * (layout.format == mopsi.ROUTE))
+    unnamed = [n for n in rows if re.fullmatch(r"column_\d+", n) and rows[n].isna().all()]
+    return rows.drop(columns=unnamed) if len(rows) and unnamed else rows
 
 
-def _regular(
-    body: Any, layout: Layout, kinds: dict[Any, Any], *, quoted: bool = False
+def _read_regular(
+    body: bytes | memoryview, layout: Layout, kinds: dict[str, Any], *, quoted: bool = False
 ) -> pd.DataFrame | None:
     """The fast way, for rows that all have the header's width and no padding."""
-    separator = layout.separator
-    if separator.encode() + b" " in bytes(body[:_SAMPLE_BYTES]) or (
-        separator == " " and re.search(rb"  |\t", body)
-    ):
+    mark = layout.separator
+    if f"{mark} ".encode() in bytes(body[:_SAMPLE_BYTES]):
         return None
-    try:
-        table = csv.read_csv(
+    if mark == " " and re.search(rb"  |\t", body):
+        return None
+    types = dict.fromkeys(layout.names, pa.large_string()) | kinds
+    with suppress(pa.ArrowInvalid):
+        return csv.read_csv(
             pa.BufferReader(body),
             csv.ReadOptions(column_names=layout.names, block_size=1 << 21),
-            csv.ParseOptions(
-                delimiter=separator, newlines_in_values=quoted, ignore_empty_lines=False
-            ),
-            csv.ConvertOptions(
-                column_types=dict.fromkeys(layout.names, pa.large_string()) | kinds,
-                strings_can_be_null=True,
-                null_values=[""],
-            ),
-        )
-    except pa.ArrowInvalid:
-        return None
-    return table.to_pandas(split_blocks=True)
+            csv.ParseOptions(delimiter=mark, newlines_in_values=quoted, ignore_empty_lines=False),
+            csv.ConvertOptions(column_types=types, strings_can_be_null=True, null_values=[""]),
+        ).to_pandas(split_blocks=True)
+    return None
 
 
-def _ragged(body: bytes, layout: Layout) -> pd.DataFrame:
+def _read_ragged(body: memoryview, layout: Layout) -> pd.DataFrame:
     """Rows may end early, or with spare separators, but a value in a spare field has shifted."""
-    spare = [f"{_SURPLUS}{i}" for i in range(32)]
+    spare = [f"\0spare{i}" for i in range(32)]
     try:
         rows = pd.read_csv(
             io.BytesIO(body),

@@ -41,7 +41,7 @@ def find_layout(head: str, reading: Reading) -> Layout:
     splits = {separator: [_fields(line, separator) for line in lines] for separator in SEPARATORS}
     if header := _find_header(splits, reading):
         return header
-    # The header may be plain to see, and only lack a column that was named.
+    # Report a named column that is missing from a header which is otherwise clear.
     if reading.named and (header := _find_header(splits, replace(reading, named={}))):
         find_roles(header.names, reading)
     return _without_header(splits, reading)
@@ -129,22 +129,14 @@ def _without_header(splits: dict[str, list[list[str]]], reading: Reading) -> Lay
     rows = splits[separator]
     data = [i for i, row in enumerate(rows) if _is_data(row)]
     if not data:
-        first = max(
-            (
-                next(row for row in rows if any(row))
-                for rows in splits.values()
-                if any(map(any, rows))
-            ),
-            key=len,
-            default=[],
-        )
-        raise _no_header_error(first, reading)
+        firsts = (next(filter(any, rows), []) for rows in splits.values())
+        raise _no_header_error(max(firsts, key=len), reading)
     width = int(np.bincount([len(rows[i]) for i in data]).argmax())
     above = next((row for row in rows[: data[0]][::-1] if any(row)), [])
     roles = [role_named(item) for item in reading.listed]
     if {"lon", "lat"} <= set(roles):
         if len(roles) > width:
-            raise InputError(f"--columns names {len(roles)} columns, but the rows have {width}.")
+            raise InputError(f"names {len(roles)} columns, but rows have {width}.", about="columns")
         names = [*reading.listed, *[""] * (max(len(rows[i]) for i in data) - len(roles))]
         return Layout(separator, data[0], _unique_names(names))
     if len(above) == width or reading.named or reading.listed:
@@ -160,12 +152,10 @@ def _is_data(row: list[str]) -> bool:
 def _no_header_error(header: list[str], reading: Reading) -> InputError:
     if header:
         for name in [*reading.named.values(), *reading.listed]:
-            column_named(name, header, "--columns")
+            column_named(name, header, "columns")
         find_roles(header, replace(reading, named={}, listed=()))
         return no_coordinates(header)
-    return InputError(
-        "The file has no header. List its columns in order, as in --columns lon,lat,time."
-    )
+    return InputError("The file has no header.", "List its columns, as in {columns:lon,lat,time}.")
 
 
 def _name_by_values(sample: pd.DataFrame, reading: Reading) -> tuple[list[str], str]:
@@ -185,6 +175,7 @@ def _name_by_values(sample: pd.DataFrame, reading: Reading) -> tuple[list[str], 
     metres = reading.crs is None and (np.abs(np.nan_to_num(values[:, :2])) > 360).all()
     raise InputError(
         f"The file has no header, and a row such as {' '.join(sample.iloc[0])[:80]!r} does not "
-        "show which column is which. List them in order: --columns lon,lat or --columns lat,lon."
-        + (" They are not degrees, so give --crs too." if metres else "")
+        "show which column is which.",
+        "List them in order: {columns:lon,lat} or {columns:lat,lon}."
+        + (" They are not degrees, so give {crs} too." if metres else ""),
     )

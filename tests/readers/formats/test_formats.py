@@ -57,7 +57,7 @@ def test_layers_of_a_package_and_of_a_zip(tmp_path):
         rows.to_file(tmp_path / "a.gpkg", layer=layer)
         rows.astype({"time": str}).to_file(folder / f"{layer}.shp")
     for path in (tmp_path / "a.gpkg", shutil.make_archive(tmp_path / "a", "zip", folder)):
-        with pytest.raises(gg.InputError, match=r"several layers: all, first.*--layer"):
+        with pytest.raises(gg.InputError, match=r"several layers: all, first.*layer="):
             gg.read_points(path)
         assert_is_the_track(gg.read_points(path, layer="ALL"))
 
@@ -114,7 +114,7 @@ def test_several_files_in_several_systems(tmp_path):
     points = gg.read_points([tmp_path / "a.gpkg", tmp_path / "b.parquet"])
     assert_is_the_track(points)
     assert "joined in WGS84" in notes(points)
-    with pytest.raises(gg.InputError, match="--input-timezone"):
+    with pytest.raises(gg.InputError, match="input_timezone="):
         gg.read_points(
             [tmp_path / "a.gpkg", saved(tmp_path, "lon,lat,time\n1,2,2024-01-01 10:00\n")]
         )
@@ -171,13 +171,14 @@ def test_a_url_is_not_a_file():
 
 def test_limits_on_size(tmp_path, monkeypatch):
     monkeypatch.setattr("geogrid.readers.packed.MAX_UNPACKED_BYTES", 1000)
+    monkeypatch.setattr("geogrid.readers.guards.MAX_UNPACKED_BYTES", 1000)
     with zipfile.ZipFile(tmp_path / "a.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("a.csv", b"0" * 2000)
     for path in (tmp_path / "a.zip", saved(tmp_path, gzip.compress(b"0" * 2000), "a.csv.gz")):
         with pytest.raises(gg.InputError, match="unpacks to more than"):
             gg.read_points(path)
     monkeypatch.setattr("psutil.virtual_memory", lambda: pd.Series({"available": 100}))
-    with pytest.raises(gg.InputError, match=r"too large for memory.*--dask"):
+    with pytest.raises(gg.InputError, match=r"too large for memory.*a Dask DataFrame"):
         gg.read_points(saved(tmp_path, FILES["table.csv"]))
 
 
@@ -199,7 +200,7 @@ def test_a_part_of_a_vast_raster(tmp_path):
         **options,
     ) as file:
         file.write(np.full((2, 2), 5, "uint8"), 1, window=((1000, 1002), (1000, 1002)))
-    with pytest.raises(gg.InputError, match=r"1,000,000,000 pixels.*--bbox"):
+    with pytest.raises(gg.InputError, match=r"1,000,000,000 pixels.*bbox="):
         gg.read_points(tmp_path / "a.tif")
     assert gg.read_points(tmp_path / "a.tif", bbox=(0.9, 58.9, 1.1, 59.1)).population.sum() == 20
 
@@ -248,3 +249,9 @@ def test_a_named_pipe_is_read_whole_as_standard_input_is(tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
     threading.Thread(target=pipe.write_bytes, args=[gzip.compress(FILES["table.csv"])]).start()
     assert_is_the_track(gg.read_points(pipe))
+
+
+def test_a_fault_of_our_own_is_not_blamed_on_the_file(tmp_path, monkeypatch):
+    monkeypatch.setattr("geogrid.readers.table.find_roles", lambda *_, **__: {}["lon"])
+    with pytest.raises(KeyError):
+        gg.read_points(saved(tmp_path, FILES["table.csv"]))

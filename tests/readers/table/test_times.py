@@ -80,7 +80,7 @@ def test_excel_times(tmp_path):
 
 def test_day_or_month_first():
     rows = pd.DataFrame({"lon": 1, "lat": 2, "date": ["03/04/2021", "05/04/2021"]})
-    with pytest.raises(gg.InputError, match=r"03/04/2021.*--date-order"):
+    with pytest.raises(gg.InputError, match=r"03/04/2021.*date_order="):
         gg.read_points(rows)
     assert [
         gg.read_points(rows, date_order=order).tracked_at[0].month for order in ("dmy", "mdy")

@@ -162,7 +162,7 @@ def test_a_totals_row_is_skipped_and_counted(tmp_path, last):
 def test_columns_by_hand(tmp_path):
     path = saved(tmp_path, "A title\n" + renamed("a", "b"))
     with pytest.raises(
-        gg.InputError, match=r"No coordinate columns among: name, a, b, population.*--columns"
+        gg.InputError, match=r"No coordinate columns among: name, a, b, population.*columns="
     ):
         gg.read_points(path)
     for columns in ("lon=a,lat=B", "a,b", {"x": "a", "y": "b"}):
@@ -178,7 +178,7 @@ def test_eastings_and_northings(tmp_path):
         tmp_path,
         csv(TABLE.assign(lon=xy.x, lat=xy.y).rename(columns={"lon": "Easting", "lat": "Northing"})),
     )
-    with pytest.raises(gg.InputError, match="--crs"):
+    with pytest.raises(gg.InputError, match="crs="):
         gg.read_points(path)
     np.testing.assert_allclose(
         gg.read_points(path, crs=25830).to_crs(4326).get_coordinates(),
@@ -192,10 +192,10 @@ def test_eastings_and_northings(tmp_path):
     [
         ("lat,lon\n116.3,39.9\n", "look swapped.*lon=lat,lat=lon"),
         ("lat,lon\n13.4E,52.5N\n", "look swapped"),
-        ("x,y\n641000,6943000\n", "--crs"),
-        ("29.74,62.59\n", "--columns lon,lat or --columns lat,lon"),
-        ("29.74 62.59\n", "--columns lon,lat or --columns lat,lon"),
-        ("641000 6943000\n", "--crs too"),
+        ("x,y\n641000,6943000\n", "crs="),
+        ("29.74,62.59\n", "columns='lon,lat'` or `columns='lat,lon'"),
+        ("29.74 62.59\n", "columns='lon,lat'` or `columns='lat,lon'"),
+        ("641000 6943000\n", "crs=` too"),
         (
             "pickup_lon,pickup_lat,dropoff_lon,dropoff_lat\n1,2,3,4\n",
             "Several columns could be the position",
@@ -205,7 +205,7 @@ def test_eastings_and_northings(tmp_path):
         ("lon,lat\neast,north\n", "no coordinate"),
         ("lon,lat\n", "no positions"),
         ("\n\n", "empty"),
-        ("lon;lat;pop\n1.5;2.5;1.234\n2.5;3.5;870\n", "--decimal"),
+        ("lon;lat;pop\n1.5;2.5;1.234\n2.5;3.5;870\n", "decimal="),
         ("title\nlon,lat,pop\n1,2,3\n\n4,5,-6\n", "'pop' has '-6' in line 5"),
         (b"\x00\x01\x02\xff" * 99, "no format|not .* text"),
     ],

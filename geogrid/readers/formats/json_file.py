@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from geogrid.base.errors import InputError, NoPositions
-from geogrid.base.limits import MAX_NESTING
+from geogrid.base.errors import NoPositions
 from geogrid.base.summary import Summary
 from geogrid.earth.crs import parse_crs
-from geogrid.readers.formats import google
+from geogrid.readers.formats import Format, google
+from geogrid.readers.guards import check_json, damage_raises
 from geogrid.readers.options import Reading
 from geogrid.readers.table import Table
 from geogrid.readers.text import as_utf8
@@ -24,12 +24,15 @@ from geogrid.readers.text import as_utf8
 def read(path: Path, reading: Reading, summary: Summary) -> Table:
     """Read a JSON document, or a file with one on each line."""
     data = as_utf8(path.read_bytes(), reading.encoding, summary)
-    if _depth(data) > MAX_NESTING:
-        raise InputError(f"The file nests more than {MAX_NESTING} levels deep.")
-    if path.suffix.lower() in (".jsonl", ".ndjson", ".geojsonl"):
-        document = [json.loads(line) for line in data.splitlines() if line.strip()]
-    else:
-        document = json.loads(data)
+    check_json(data)
+    # The others come from a document whose members have other types than its format says.
+    with damage_raises(ValueError, AttributeError, TypeError, LookupError, OverflowError):
+        if path.suffix.lower() in (".jsonl", ".ndjson", ".geojsonl"):
+            return _table([json.loads(line) for line in data.splitlines() if line.strip()])
+        return _table(json.loads(data))
+
+
+def _table(document: Any) -> Table:
     if table := google.read(document):
         return table
     if isinstance(document, dict) and "type" in document:
@@ -41,16 +44,6 @@ def read(path: Path, reading: Reading, summary: Summary) -> Table:
     raise NoPositions(
         "This JSON has no positions: it is neither GeoJSON nor Google location history."
     )
-
-
-def _depth(data: bytes) -> int:
-    unescaped = re.sub(rb"\\.", b"", data) if b"\\" in data else data
-    marks = np.frombuffer(
-        unescaped.translate(None, bytes(set(range(256)) - set(b'"[]{}'))), np.uint8
-    )
-    outside_text = ~np.logical_xor.accumulate(marks == ord('"'))
-    steps = np.isin(marks, list(b"[{")).astype(np.int8) - np.isin(marks, list(b"]}"))
-    return int(np.cumsum(steps * outside_text, dtype=np.int32).max(initial=0))
 
 
 def _geojson(document: dict[str, Any]) -> Table:
@@ -76,8 +69,9 @@ def _geojson(document: dict[str, Any]) -> Table:
     if document.get("crs"):
         name = str(document["crs"].get("properties", {}).get("name", ""))
         code = re.search(r"(?i)(EPSG|ESRI|OGC)[:/]+(?:[\d.]*[:/]+)?(\w+)$", name)
-        crs = parse_crs(
-            f"{code[1]}:{code[2]}" if code else "a link or an unknown name", "The file's CRS"
-        )
+        crs = parse_crs(f"{code[1]}:{code[2]}" if code else "a link or an unknown name")
     rows = rows.rename(columns={"geometry": "geometry_"})
     return Table(gpd.GeoDataFrame(rows, geometry=shapes, crs=crs), "GeoJSON")
+
+
+FORMAT = Format((".geojson", ".json", ".geojsonl", ".jsonl", ".ndjson"), read, rb"[{\[]")

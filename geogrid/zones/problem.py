@@ -1,0 +1,91 @@
+"""The types that the steps of zoning share: the problem, a plan, and the finished zones."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+import shapely
+
+from geogrid.base.arrays import Floats, Ints, Shapes
+from geogrid.cluster.balanced.even_grid import Tiling
+from geogrid.cluster.balanced.locations import Locations
+from geogrid.cluster.balanced.power import Diagram
+from geogrid.dataset.inputs import PreparedInput
+from geogrid.dataset.tally import Tally
+from geogrid.earth.projection import Projection
+from geogrid.zones.request import Request
+from geogrid.zones.sites import Sites
+
+
+class Plan(NamedTuple):
+    """Zones before they are polygons. The sites' zones come first.
+
+    Attributes
+    ----------
+    locations, label
+        The points that were shared out, and the zone of each.
+    partition, zone_of_part
+        A diagram or boxes, and the zone that each of its parts stands for.
+    heavy
+        The locations that have a zone to themselves.
+    load, capacity
+        For each zone; the capacity is infinite where there is none.
+    """
+
+    locations: Locations
+    label: Ints
+    partition: Diagram | Tiling
+    zone_of_part: Ints
+    heavy: Ints
+    load: Floats
+    capacity: Floats
+
+
+class Zoning(NamedTuple):
+    """Zones in the plane and in the input's CRS, their stations likewise, and what they hold."""
+
+    plan: Plan
+    projected: Shapes
+    polygons: Shapes
+    xy: Floats
+    lonlat: Floats
+    counts: Tally
+
+
+@dataclass(frozen=True)
+class People(ABC):
+    """Everyone in the study area. Each kind of population is a subclass.
+
+    ``hull`` is some positions whose hull holds every row of the input. ``positions`` are those
+    that borders must keep clear of. Borders may cut the locations of a ``divisible`` population.
+    """
+
+    total: float
+    hull: Floats
+    positions: Floats
+    divisible: ClassVar[bool] = True
+    are_points: ClassVar[bool] = True
+
+    @abstractmethod
+    def locations(self, n_zones: int) -> Locations:
+        """The weighted points to cut into zones."""
+
+    def balance(self, plan: Plan, even: bool) -> Plan:
+        """Adjust a plan that was made on the locations to the people themselves."""
+        return plan
+
+    @abstractmethod
+    def draw_and_count(self, plan: Plan, problem: "ZoningProblem") -> Zoning:
+        """Draw a plan's zones, place their stations, and count the people in them."""
+
+
+class ZoningProblem(NamedTuple):
+    """What stays the same from one plan to the next."""
+
+    request: Request
+    prepared: PreparedInput
+    projection: Projection
+    people: People
+    sites: Sites
+    area: shapely.Geometry
+    stations_inside: bool
