@@ -7,7 +7,7 @@ import numpy as np
 from geogrid.base.arrays import Floats, Ints, sums
 
 # No search tries again for loads that are this near their targets, as a share of the mean.
-BALANCED = 5e-4
+BALANCED = 8e-4
 _NEGLIGIBLE = 2e-5
 
 
