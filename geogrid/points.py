@@ -103,9 +103,12 @@ class Points:
 
     def within(self, whole: Description) -> "Points":
         """These points as part of a whole input. If that names nobody, all are one person."""
-        if "user" not in whole.columns:
-            return self.changed(rows=self.rows.drop(columns=USER, errors="ignore"), about=whole)
-        return self.changed(rows=self.rows.assign(**{USER: self.rows.get(USER)}), about=whole)
+        rows = self.rows
+        if "user" in whole.columns:
+            rows = rows.assign(**{USER: rows.get(USER)})
+        elif USER in rows and rows[USER].isna().all():
+            rows = rows.drop(columns=USER)
+        return self.changed(rows=rows, about=whole)
 
     def geometry(self) -> Shapes:
         """A shapely object for each row: its polygon or pixel if it has one, or else its point."""
@@ -125,9 +128,12 @@ class Points:
         )
 
 
+def person_key(user_id: object) -> str:
+    """An id as text, since a file may turn 7 into "7" or 7.0."""
+    return str(int(user_id) if isinstance(user_id, float) and user_id % 1 == 0 else user_id)
+
+
 def rows_by_person(ids: pd.Series) -> dict[str, Ints]:
-    """The rows of each person, by their id as text, since a file may turn 7 into "7" or 7.0."""
-    return {
-        str(int(key)) if isinstance(key, float) and key % 1 == 0 else str(key): rows
-        for key, rows in ids.groupby(ids, observed=True, sort=False).indices.items()
-    }
+    """The rows of each person, by their `person_key`."""
+    groups = ids.groupby(ids, observed=True, sort=False).indices
+    return {person_key(user_id): rows for user_id, rows in groups.items()}

@@ -67,7 +67,7 @@ class Summary:
             "skipped": dict(self.skipped),
             "outside_bbox": self.filtered,
             "stray_files": list(self.strays),
-            "notes": [self.reading, *self.sentences()],
+            "notes": [*filter(None, [self.reading]), *self.sentences()],
         }
         if losses := self._losses():
             warnings.warn(" ".join(losses), GeogridWarning, stacklevel=3)

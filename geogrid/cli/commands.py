@@ -26,7 +26,7 @@ class RegionOptions:
     ]
     weight: Weight
     min_points: Annotated[Whole, option("Leave out regions with fewer points.", "N")]
-    min_weight: Annotated[Number, option("Leave out lighter regions.", "WEIGHT")]
+    min_weight: Annotated[Number, option("Leave out regions with less weight.", "WEIGHT")]
     divisions: Annotated[Text, option("Published methods: the parts of each axis.", "N[,N]")]
     distance: Annotated[
         Number, option("ndgc-classic: the neighbour distance, as a fraction of the extent.", "D")
@@ -49,16 +49,16 @@ def regions(job: "Job", options: RegionOptions) -> None:
 
 @dataclass
 class ZoneOptions:
-    n_zones: Annotated[Whole, option("The number of zones, with those of --sites.", "N", "--zones")]
+    n_zones: Annotated[Whole, option("The number of zones, --sites included.", "N", "--zones")]
     capacity: Annotated[Number, option("The most people that one station serves.", "PEOPLE")]
     sites: Annotated[Text, option("Existing stations, with a capacity column or without.", "FILE")]
     method: Annotated[Text, option("compact (the default) or grid.", "NAME")]
     weight: Weight
     boundary: Annotated[Text, option("The area that the zones tile.", "FILE")]
     spread: Annotated[Text, option("Spread each point's people over this radius.", "LENGTH")]
-    range: Annotated[Text, option("Count the people farther from their station.", "LENGTH")]
+    range: Annotated[Text, option("Count people beyond this distance from a station.", "LENGTH")]
     stations: Annotated[File, option("Write the stations as points.", "FILE")]
-    divisions: Annotated[Whole, option("grid: its rows, and its columns.", "N")]
+    divisions: Annotated[Whole, option("grid: the number of rows and of columns.", "N")]
 
 
 def zones(job: "Job", options: ZoneOptions) -> None:
@@ -103,7 +103,7 @@ def habits(job: "Job", options: HabitOptions) -> None:
 @dataclass
 class CellOptions:
     cell_size: Annotated[str, option("The side of a cell, such as 250m.", "LENGTH")]
-    grid_crs: Annotated[Text, option("Lay the cells in this CRS, with ids that last.", "CRS")]
+    grid_crs: Annotated[Text, option("Use this CRS, so that ids are the same in each run.", "CRS")]
     weight: Weight
 
 

@@ -28,7 +28,7 @@ def option(text: str, metavar: str | None = None, *names: str) -> Any:
 
 Text = str | None
 Weight = Annotated[
-    Text, option("A column of weights, or none. By default, the population.", "COLUMN|none")
+    Text, option("A weight column, or none to count rows. Default: population.", "COLUMN|none")
 ]
 
 

@@ -22,6 +22,7 @@ from geogrid.base.limits import MAX_FIXES_OF_ONE_PERSON
 from geogrid.base.summary import Summary
 from geogrid.dataset.chunks import Dataset
 from geogrid.points import USER, Description, Points, rows_by_person
+from geogrid.readers.files import with_numeric_ids
 from geogrid.readers.options import Reading
 from geogrid.readers.pieces import pieces_of
 from geogrid.readers.table import Table, to_points
@@ -77,8 +78,9 @@ class Partitioned(Dataset):
         result, n, about, summary = _compute(level[0], leaves, doing)
         if not self.described:
             self.summary.absorb(summary)
-            self.schema, self.described = self.schema.changed(about=about), True
-            readers.describe(n, self.schema, self.summary)
+            readers.describe(n, self.schema.changed(about=about), self.summary)
+            whole = self.map(partial(Points.within, whole=about))
+            self.schema, self.tasks, self.described = whole.schema, whole.tasks, True
         return result
 
     def chunks(self, step: Callable[[Points], T], doing: str) -> Iterator[T]:
@@ -99,7 +101,7 @@ class Partitioned(Dataset):
             )
         about, ids = self.schema.about, numbers_if_safe(sizes.index.to_series(), ".", is_code=True)
         numeric = about.text_ids and ids.dtype.kind == "i" and not unnamed
-        data = self.map(partial(_with_common_ids, about, numeric))
+        data = self.map(with_numeric_ids) if numeric else copy.copy(self)
         if not scattered:
             return data
         import dask.dataframe as dd
@@ -191,15 +193,6 @@ def _people(points: Points) -> dict[str, Ints]:
     """The rows of each person. Where nobody is named, all rows are one person's."""
     named = rows_by_person(points.rows[USER]) if USER in points.rows else {}
     return named or {"0": np.arange(len(points))}
-
-
-def _with_common_ids(about: Description, numeric: bool, points: Points) -> Points:
-    """Give a chunk's user ids the type that they have in the whole input."""
-    points = points.within(about)
-    if numeric:
-        ids = numbers_if_safe(points.rows[USER], ".", is_code=True)
-        return points.changed(rows=points.rows.assign(**{USER: ids}))
-    return points
 
 
 class _Census(NamedTuple):

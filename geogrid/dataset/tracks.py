@@ -10,7 +10,7 @@ from geogrid.base.arrays import Floats, Ints, floats
 from geogrid.earth.crs import geocentric
 from geogrid.points import END, TIME, USER, Points
 
-# A logger that resumes within this many radii of a stay has been there through its silence.
+# A gap in the data is part of a stay if the next fix is within this many radii of it.
 RESUME_RADII = 4.0
 _NO_TIME = np.iinfo(np.int64).min
 

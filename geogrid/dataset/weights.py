@@ -26,7 +26,7 @@ def apply_weights(data: Dataset, weight: str | None, *, by_time: bool) -> Datase
     if by_time and weight == "auto" and "time" in data.schema.about.columns:
         people = data.by_person()
         steps = people.reduce(Steps.of, Steps.merge, "Looking at the times")
-        # Events may have an end too, but only visits and stays have it under this name alone.
+        # Rows whose only end column is finished_at are visits or stays, and not events.
         if steps.is_trace or [name for name in rows if is_end(name)] == [END]:
             note = "The points are a trace, so each is weighted by the hours spent there."
             advice = "To count fixes, give {weight:none}."

@@ -99,7 +99,7 @@ def stage(
         with path.open("w", encoding="utf-8") as file:
             geojson.dump(frame, file)
     elif suffix in vector.DRIVERS:
-        fields = vector.write_layer(frame, path, name, kind.short_names if kind else {})
+        fields = vector.write_layer(frame, path, name)
     else:
         tables.write_parquet([frame], path)
     if not (styled and kind):
@@ -118,7 +118,7 @@ def _stage_package(
         copy_database(target.expanduser(), path)
     notes = []
     for name, (rows, kind) in layers.items():
-        fields = vector.write_layer(rows, path, name, {})
+        fields = vector.write_layer(rows, path, name)
         look = style.qml(rows, kind, fields) if styled and kind else None
         if not style.store(path, name, look):
             notes.append(f"Kept your own style for the layer {name}.")

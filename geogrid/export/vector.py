@@ -6,13 +6,13 @@ from pathlib import Path
 import geopandas as gpd
 import pyogrio
 
+from geogrid.results.kinds import short_names
+
 DRIVERS = {".gpkg": "GPKG", ".fgb": "FlatGeobuf", ".shp": "ESRI Shapefile"}
 
 
-def write_layer(
-    frame: gpd.GeoDataFrame, path: Path, layer: str, short: dict[str, str]
-) -> dict[str, str]:
-    """Write one layer, with ``short`` names in a shapefile. Return each column's field name."""
+def write_layer(frame: gpd.GeoDataFrame, path: Path, layer: str) -> dict[str, str]:
+    """Write one layer, and return each column's field name."""
     driver = DRIVERS[path.suffix.lower()]
     is_shapefile = path.suffix.lower() == ".shp"
     frame = frame.rename(columns=str)
@@ -21,7 +21,7 @@ def write_layer(
         if kind == "m" or (kind == "M" and is_shapefile) or frame[name].dtype == object:
             frame[name] = frame[name].astype("str")
     columns = frame.columns.drop(frame.geometry.name)
-    names = _distinct_names(columns, short if is_shapefile else None)
+    names = _distinct_names(columns, short_names() if is_shapefile else None)
     taken = {name.lower() for name in names.values()}
     options = {
         # A column named fid or geom is the user's, and not GDAL's own.

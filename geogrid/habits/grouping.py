@@ -67,7 +67,7 @@ def draw_places(stays: StayArrays, place: Ints, centres: Floats, radius: float) 
     order = np.argsort(place, kind="stable")
     hulls = shapely.convex_hull(shapely.multipoints(xy[order], indices=place[order]))
     polygons = _separate(hulls, shapely.buffer(hulls, _MARGIN * radius, quad_segs=4), a, b, radius)
-    # Edges that are straight in degrees bow, and the more the nearer they are to a pole.
+    # An edge that is straight in degrees is curved on the ground, most of all near a pole.
     to_pole = np.maximum(np.hypot(origin[:, 0], origin[:, 1]) - 20 * radius, 2)
     polygons = shapely.orient_polygons(shapely.segmentize(polygons, np.sqrt(0.008 * to_pole)))
     corners, owner = shapely.get_coordinates(polygons, return_index=True)

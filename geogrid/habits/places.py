@@ -17,7 +17,7 @@ from geogrid.earth.timezones import checked_timezone, timezones_at
 from geogrid.habits.grouping import draw_places, group_stays
 from geogrid.habits.roles import Role, homes_and_workplaces
 from geogrid.habits.stay_arrays import HOUR, Clock, Slots, StayArrays
-from geogrid.points import USER
+from geogrid.points import USER, person_key
 from geogrid.polygons.reproject import from_degrees
 from geogrid.readers import Source
 from geogrid.readers.options import ReadOptions
@@ -64,7 +64,7 @@ def find_places(
     -------
     geopandas.GeoDataFrame
         Polygons with ``place_id``, ``user_id``, ``role`` (home, work or other), ``evidence``,
-        ``hours``, ``stays``, ``days``, ``first_visit`` and ``last_visit`` (UTC), ``timezone``, and
+        ``hours``, ``visits``, ``days``, ``first_visit`` and ``last_visit`` (UTC), ``timezone``, and
         ``usual_arrival`` and ``usual_departure`` (local).
 
     Examples
@@ -165,7 +165,7 @@ def _summarise(
         f"Found {count_text(len(table), 'place')} of {count_text(table[USER].nunique(), 'person')},"
         f" with {count_text(homes, 'home')} and {count_text(workplaces, 'workplace')}. Local time"
         f" is {list_text(table.timezone.value_counts().index, 4)}.",
-        no_role={str(person): why for person, why in reasons.items()},
+        no_role={person_key(person): why for person, why in reasons.items()},
     )
     lacking = Counter(item for found in reasons.values() for item in found.items())
     for (role, why), n in lacking.most_common():

@@ -206,12 +206,12 @@ def _candidates(attended: Hours, observed: Hours) -> Iterator[tuple[Hours, Hours
 
 
 def _periods(table: Hours) -> list[tuple[int, int, int]]:
-    """The places that in turn lead the dates, each with the first and the last date of its lead."""
+    """Split the dates into periods. Give each period's main place, first date and last date."""
     if len(table.date) == 0:
         return []
     dates, date = np.unique(table.date, return_inverse=True)
     places, place = np.unique(table.place, return_inverse=True)
-    # A date counts for one at most, and a short one for less.
+    # The shares of a date sum to 1, or to less if it has under six hours of data.
     share = table.hours / np.maximum(sums(date, table.hours, len(dates)), 6)[date]
     leader = places[_best_path(np.searchsorted(date, np.arange(len(dates) + 1)), place, share)]
     return [

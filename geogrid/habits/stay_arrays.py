@@ -39,7 +39,7 @@ class StayArrays(NamedTuple):
         """Read stays: ``started_at``, ``finished_at``, a point, and a ``user_id`` if need be."""
         reading = Reading.of(options)
         if isinstance(source, pd.DataFrame):
-            source = STAYS.with_full_names(source)
+            source = STAYS.restore(source)
             if not reading.named and not source.empty and not {"started_at", END} <= set(source):
                 raise InputError(_NO_STAYS)
             reading = replace(reading, named={"time": "started_at", "end": END} | reading.named)
@@ -51,7 +51,7 @@ class StayArrays(NamedTuple):
         tracks = Tracks.of(points)
         summary.skip("no person", len(points) - len(tracks.rows))
         points = points.take(tracks.rows)
-        inferred = STAYS.with_full_names(points.rows).get("inferred_hours", 0)
+        inferred = STAYS.restore(points.rows).get("inferred_hours", 0)
         hours = floats(pd.Series(inferred, points.rows.index).fillna(0))
         person = ranges(np.diff(tracks.starts))[0]
         return cls(points, tracks.people, person, tracks.began, tracks.ended, tracks.xyz, hours)

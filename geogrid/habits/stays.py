@@ -144,7 +144,7 @@ def _stays(rule: Rule, points: Points) -> tuple[pd.DataFrame, int, int]:
     tracks = Tracks.of(points)
     if USER not in points.rows:
         _require_one_person(tracks)
-    # A logger that reports once an hour is not silent in between.
+    # A logger's usual interval, even an hour, does not count as a gap in the data.
     silence = np.clip(2.5 * tracks.usual_gaps(), _SILENCE, 10 * _SILENCE)
     found, centres = _scan(tracks.starts, tracks.began, tracks.ended, tracks.xyz, silence, *rule)
     person, began, ended, silent, n_points = found.T
@@ -190,7 +190,7 @@ def _scan(
                 first, end, began, ended, xyz, centres[n], silence[person], radius, max_gap
             )
             if until - began[first] < min_duration * 1e6:
-                # A stay may begin within a failed one. Going halfway keeps the pass linear.
+                # Too short. Restart from its middle fix, so that the run time stays linear.
                 first += (after - first + 1) // 2
                 continue
             until = min(until, began[after]) if after < end else until
@@ -264,7 +264,7 @@ def _end_of_spike(
         return fix + 1
     for back in range(fix + 1, min(fix + (200 if lasted > 60e6 else 3), end)):
         if _distance(xyz, back, centre) <= radius:
-            # A lone fix with silence on both sides is all that is known of a real trip.
+            # A distant fix with long gaps before and after it is a real trip, not a spike.
             nearest = min(began[fix] - until, began[back] - began[back - 1])
             return back if nearest <= silence * 1e6 else fix
         if began[back] - began[fix] > _SPIKE * 1e6 or ended[back] > began[back]:

@@ -23,6 +23,7 @@ from geogrid.readers.formats.layers import choose_layer
 from geogrid.readers.guards import errors_naming_file, require_memory
 from geogrid.readers.options import Reading
 from geogrid.readers.table import Table, to_points
+from geogrid.readers.table.numbers import numbers_if_safe
 
 PERSON_BY_FILE = "file"
 
@@ -83,6 +84,12 @@ def file_points(table: Table, path: Path, reading: Reading, summary: Summary) ->
         rows = table.rows.assign(**{PERSON_BY_FILE: table.rows.get(PERSON_BY_FILE, path.stem)})
         table = table._replace(rows=rows, text=(*table.text, PERSON_BY_FILE))
     return to_points(table, reading, summary)
+
+
+def with_numeric_ids(points: Points) -> Points:
+    """Turn user ids that were kept as text into numbers, if they all are."""
+    ids = numbers_if_safe(points.rows[USER], ".", is_code=True)
+    return points.changed(rows=points.rows.assign(**{USER: ids}))
 
 
 def _read_folder(folder: Path, reading: Reading, summary: Summary, unpacked: int) -> list[Points]:

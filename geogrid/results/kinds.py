@@ -16,13 +16,14 @@ from geogrid.results import palette
 class Column(NamedTuple):
     """A column's label, unit and factor in a tooltip, and its name in a shapefile.
 
-    A column with no label is in no map.
+    A column with no label is in no map. A ``clock`` holds text such as 08:15.
     """
 
     label: str = ""
     unit: str = ""
     scale: float = 1.0
     short: str = ""
+    clock: bool = False
 
 
 class Paint(NamedTuple):
@@ -71,14 +72,12 @@ class Kind(NamedTuple):
     per_person: bool = False
     has_stations: bool = False
 
-    @property
-    def short_names(self) -> dict[str, str]:
-        """The shapefile's name for each column whose own is over ten letters."""
-        return {name: column.short for name, column in self.columns.items() if column.short}
-
-    def with_full_names(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """Undo what a shapefile did to the names of columns."""
-        return rows.rename(columns={s: n for n, s in self.short_names.items() if n not in rows})
+    def restore(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Undo what a file did to the columns: shortened their names, or changed their types."""
+        full = {c.short: name for name, c in self.columns.items() if c.short and name not in rows}
+        rows = rows.rename(columns=full)
+        clocks = [name for name, c in self.columns.items() if c.clock and name in rows]
+        return rows.assign(**{name: rows[name].astype("str").str[:5] for name in clocks})
 
 
 STATION_AT = ("station_lon", "station_lat")
@@ -160,8 +159,8 @@ PLACES = Kind(
         "visits": Column("Visits"),
         "days": Column("Days"),
         "first_visit": Column(short="first_vis"),
-        "usual_arrival": Column("Usual arrival", short="arrival"),
-        "usual_departure": Column("Usual departure", short="departure"),
+        "usual_arrival": Column("Usual arrival", short="arrival", clock=True),
+        "usual_departure": Column("Usual departure", short="departure", clock=True),
         "evidence": Column("Evidence"),
     },
     weight="hours",
@@ -194,25 +193,31 @@ STAYS = Kind(
 KINDS = (ZONES, REGIONS, PLACES, CELLS, STATIONS, STAYS)
 
 
+def short_names() -> dict[str, str]:
+    """The shapefile's name for each result column whose own name is over ten letters."""
+    return {name: c.short for kind in KINDS for name, c in kind.columns.items() if c.short}
+
+
 def checked_result(result: object) -> tuple[gpd.GeoDataFrame, Kind | None]:
     """Validate a result, fresh or read from disk. Return it with full column names, and its kind.
 
-    Users add and drop columns. So a kind with all its required columns goes before one with only
-    its id; and then the kind whose columns stand first, since added ones come last.
+    Users add and drop columns, and added ones come after the geometry. So a kind whose id is before
+    that wins; then one that has all its required columns; then the one whose columns come first.
     """
     if not isinstance(result, gpd.GeoDataFrame):
         raise InputError(f"The result must be a GeoDataFrame, not {type(result).__name__}.")
     if result.crs is None:
         raise InputError("The result has no CRS. Give it one with set_crs.")
     are_points, ranked = (result.geom_type == "Point").all(), []
+    last_own = result.columns.get_loc(result.geometry.name) or len(result.columns)
     for kind in (kind for kind in KINDS if kind.points == are_points or result.empty):
-        names = list(kind.with_full_names(result[:0]).columns)
+        names = list(kind.restore(result[:0]).columns)
         places = [names.index(name) for name in kind.required if name in names]
         complete = len(places) == len(kind.required)
         if complete or (kind.required[0] in names and not kind.points):
-            ranked.append(((not complete, max(places)), kind))
+            ranked.append(((places[0] > last_own, not complete, max(places)), kind))
     best = min(ranked, key=lambda pair: pair[0])[1] if ranked else None
-    return best.with_full_names(result) if best else result, best
+    return best.restore(result) if best else result, best
 
 
 def as_int_if_whole(values: Floats) -> np.ndarray:

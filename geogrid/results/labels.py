@@ -25,7 +25,7 @@ def assign(
 ) -> pd.Series:
     """Find the region, zone, cell or place that holds each point.
 
-    Places are matched within each person. A polygon or pixel goes by a point inside it.
+    Places are matched within each person. For a polygon or pixel, a point inside it is used.
 
     Parameters
     ----------
@@ -68,9 +68,8 @@ def _on_index(
     """Label by position, so that skipped rows keep their place whatever the index is."""
     table = Table(rows.reset_index(drop=True), "DataFrame")
     points = to_points(table, reading, summary or Summary())
-    points = points.within(points.about)
     labels = np.full(len(rows), -1)
-    # Backwards, so that a line goes by its first vertex.
+    # In reverse order, so that a line gets the label of its first vertex.
     labels[points.rows.index[::-1]] = labeller(points)[::-1]
     return pd.Series(labels, rows.index, name=labeller.column)
 
@@ -96,6 +95,9 @@ class Labeller:
             return self.ids[self.locator.find(x, y)[0]]
         if USER in points.rows:
             whose = rows_by_person(points.rows[USER])
+            if list(self.owners) == ["0"]:  # Those are the places of an input that named nobody.
+                unnamed = np.flatnonzero(points.rows[USER].isna())
+                whose["0"] = np.append(unnamed, whose.get("0", unnamed[:0]))
         elif len(self.owners) == 1:
             whose = dict.fromkeys(self.owners, np.arange(len(x)))
         else:

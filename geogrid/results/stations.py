@@ -3,7 +3,7 @@
 import geopandas as gpd
 
 from geogrid.base.errors import InputError
-from geogrid.results.kinds import STATION_AT, checked_result
+from geogrid.results.kinds import STATION_AT, ZONES, checked_result
 
 
 def stations(zones: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
@@ -25,7 +25,7 @@ def stations(zones: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     >>> stations(gg.make_zones(people, n_zones=1)).geometry.x.round(3).tolist()
     [24.1]
     """
-    zones, _ = checked_result(zones)
+    zones = ZONES.restore(checked_result(zones)[0])
     if not set(STATION_AT) <= set(zones.columns):
         raise InputError("Only zones have stations: these have no station_lon and station_lat.")
     points = gpd.points_from_xy(zones["station_lon"], zones["station_lat"], crs=4326)

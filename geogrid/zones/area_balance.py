@@ -15,7 +15,7 @@ _MOST_STEPS = 80
 
 
 def balance_by_area(plan: Plan, patches: Patches, even: bool, error: Floats | float = 0.0) -> Plan:
-    """Adjust a plan's borders to the areas. ``error`` is what those are known to miscount."""
+    """Adjust a plan's borders to the areas. ``error`` is the true load minus the area estimate."""
     if not isinstance(plan.partition, Diagram) or len(plan.heavy) or len(plan.load) == 1:
         return plan
     target = np.full(len(plan.load), plan.load.mean()) if even else _under_capacity(plan)
@@ -35,7 +35,7 @@ def _solve_prices(patches: Patches, diagram: Diagram, target: Floats) -> tuple[D
     """Move the borders until each zone holds its target. Return the loads that were reached."""
     load, rates = _loads(patches, diagram)
     best, damping = (np.abs(load - target).max(), diagram, load), 1e-6
-    # Where no border runs through people, only the damping says how far to step.
+    # If no border crosses a populated area, the damping alone sets the step size.
     usual = max(
         rates.diagonal().mean(),
         1e-3 * target.mean() / float(np.ptp(patches.xy[::97], axis=0).max() + 1) ** 2,

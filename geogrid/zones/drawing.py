@@ -34,7 +34,7 @@ def count_points(plan: Plan, problem: ZoningProblem) -> Zoning:
     xy, lonlat = _stations(*plan.locations, plan.label, projected, problem)
     tolerance = 2 * metres / metres_per_unit(data.crs)
     counts = tally.count(data, polygons, _with_range(lonlat, problem), tolerance)
-    # Points that the plan did not see must stay on their side too, if the result is reprojected.
+    # Add vertices near all counted points, so that reprojection moves none into another zone.
     polygons = add_vertices_near(polygons, counts.near, tolerance)
     return Zoning(plan, projected, polygons, xy, lonlat, counts)
 
@@ -58,9 +58,12 @@ def count_by_area(patches: Patches, plan: Plan, problem: ZoningProblem) -> Zonin
     ends = problem.projection.rough_inverse(pieces.xy[far])
     corners = Tally.of(corner_label[far], np.ones(far.sum()), k, *ends, stations)
     weight = np.append(sums(label, pieces.people, k), max(problem.prepared.total - total, 0))
-    # Seven digits hide the noise of the overlay, so that 250 people do not show as 250.0000001.
+    # Seven digits hide the noise of the overlay, so that 250 people do not show as 250.0000001,
+    # nor as over a capacity of 250.
     digits = 7 - int(np.ceil(np.log10(total / k)))
-    counts = counts._replace(weight=weight.round(digits), farthest=corners.farthest)
+    most = np.append(plan.capacity, np.inf)
+    weight = np.minimum(weight.round(digits), np.where(weight > most * (1 + 1e-6), np.inf, most))
+    counts = counts._replace(weight=weight, farthest=corners.farthest)
     return Zoning(plan, projected, polygons, xy, lonlat, counts)
 
 

@@ -155,7 +155,7 @@ def _distinct(xy: Floats, weight: Floats) -> Locations:
 
 
 def _merge_within_a_centimetre(found: Locations) -> Locations:
-    # Half-centimetre cells first, so that a stack with jitter cannot make billions of pairs.
+    # Half-centimetre cells first, or nearly identical points could make billions of pairs.
     cells, cell = bin_points(found.X, *Lattice.square(SAME_LOCATION / 2))
     first = np.sort(np.unique(cell, return_index=True)[1])
     group = np.empty(len(cells), np.int64)

@@ -56,7 +56,7 @@ class Zoning(NamedTuple):
 class People(ABC):
     """Everyone in the study area. Each kind of population is a subclass.
 
-    ``hull`` is some positions whose hull holds every row of the input. ``positions`` are those
+    The convex hull of ``hull`` contains every row of the input. ``positions`` are those
     that borders must keep clear of. Borders may cut the locations of a ``divisible`` population.
     """
 

@@ -37,7 +37,7 @@ class Request(NamedTuple):
             )
         if n_zones is not None and capacity is not None:
             raise InputError(
-                "A capacity sets the number.", "Give {n_zones} or {capacity}, not both."
+                "A capacity sets the number of zones.", "Give {n_zones} or {capacity}, not both."
             )
         if one_of(method, "method", ("compact", "grid")) == "grid" and has_sites:
             raise InputError(

@@ -18,7 +18,7 @@ def least_zones(problem: ZoningProblem) -> int:
     request, people, sites = problem.request, problem.people, problem.sites
     n_sites, total = len(sites.xy), people.total * (1 - 1e-12)
     if (k := request.n_zones or n_sites) < n_sites:
-        raise InputError(f"is the total, but the sites have {n_sites} positions.", about="n_zones")
+        raise InputError(f"must be at least {n_sites}, the number of sites.", about="n_zones")
     if sites.capacity is None:
         k = max(k, int(np.ceil(total / (request.capacity or np.inf))))
     elif request.capacity:
@@ -60,11 +60,16 @@ def search_zones(problem: ZoningProblem, least: int) -> Zoning:
             best = zoning
         elif not problem.request.capacity:
             raise InputError(
-                "No way was found to fit whole points to the capacities of the sites.",
-                "Let zones divide them with {spread}, or " + _ADD_STATIONS,
+                "No zones were found that keep every site within its capacity.",
+                (
+                    "To serve everyone, "
+                    if problem.people.divisible
+                    else "Divide points with {spread}, or "
+                )
+                + _ADD_STATIONS,
             )
         elif k == (most := _most_zones(problem, k)):
-            raise InputError(f"Whole points do not fit in {k:,} such zones.", "Try {spread}.")
+            raise InputError(f"Even {k:,} zones exceed the capacity.", "Try {spread}.")
         else:
             too_few = k
         k = (too_few + len(best.polygons)) // 2 if best else min(k + step, most)

@@ -103,7 +103,7 @@ def _say_exceptions(table: pd.DataFrame, zoning: Zoning, problem: ZoningProblem)
         )
         named = [f"{amount_text(n)} at {y:.5f}, {x:.5f} (zone {zone})" for n, y, x, zone in places]
         summary.say(
-            f"A location that fills a zone's share has a zone to itself: {list_text(named, 5)}.",
+            f"Locations with enough people for a zone get their own: {list_text(named, 5)}.",
             "To divide it, give a distance such as {spread:2km}.",
             heavy_zones=table.zone_id[plan.label[plan.heavy]].tolist(),
         )

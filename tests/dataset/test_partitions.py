@@ -75,12 +75,18 @@ def test_an_empty_user_column_is_one_person(client, empty):
     assert stays.n_points.tolist() == [4, 4]
     assert_same(stays, gg.find_stays(trace))
     assert "all rows are one person's" in notes(stays)
+    labels = gg.assign(dd.from_pandas(trace, npartitions=3), gg.find_places(stays)).compute()
+    assert labels.tolist() == [0] * 4 + [1] * 4
 
 
 def test_a_partition_with_no_ids_is_not_a_person(client, fixes):
     some = fixes.assign(user_id=fixes.user_id.where(fixes.index >= len(fixes) // 2))
     with pytest.warns(gg.GeogridWarning, match="no person"):
         assert_same(gg.find_stays(dd.from_pandas(some, npartitions=4)), gg.find_stays(some))
+    places = gg.find_places(gg.find_stays(fixes[fixes.user_id == 1]))
+    labels = gg.assign(dd.from_pandas(some, npartitions=4), places).compute()
+    assert labels.tolist() == gg.assign(some, places).tolist()
+    assert (labels[some.user_id.isna()] == -1).all()
 
 
 def test_geo_frames_empty_partitions_and_lazy_labels(client, people):

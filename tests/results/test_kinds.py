@@ -45,3 +45,9 @@ def test_a_new_kind_is_one_record(results, city, tmp_path, monkeypatch):
     assert '"label":"Turnout"' in gg.explore(back).get_root().render()
     legend = gg.plot(back, ax=Figure().subplots()).get_legend()
     assert legend.get_title().get_text() == "10 wards: turnout"
+
+
+def test_a_spatial_join_of_a_few_columns_keeps_the_left_kind(results):
+    zones, cells = results["zones"], results["cells"]
+    assert kinds.checked_result(zones[["zone_id", "geometry"]].sjoin(cells))[1] is kinds.ZONES
+    assert kinds.checked_result(cells[["cell_id", "geometry"]].sjoin(zones))[1] is kinds.CELLS

@@ -184,3 +184,9 @@ def test_finland_in_its_boundary(real):
     )
     assert gg.stations(zones).within(zones).all()
     assert_even_by_area(zones, gg.read_points(path))
+
+
+def test_rounding_puts_no_large_zone_over_its_capacity():
+    boxes = [shapely.box(20 + i, 50, 21 + i, 51) for i in range(4)]
+    people = gpd.GeoDataFrame({"population": [12_345_678] * 4}, geometry=boxes, crs=4326)
+    assert gg.make_zones(people, capacity=12_345_678).population.tolist() == [12_345_678] * 4

@@ -69,7 +69,7 @@ def test_new_stations_beside_sites_with_no_capacity():
     zones = gg.make_zones(at(scattered(1000)), sites=sites, capacity=200)
     assert zones.population.tolist() == [200] * 5
     assert exported(zones).mast.tolist()[:2] == [11, 12]
-    with pytest.raises(gg.InputError, match="`n_zones=` is the total"):
+    with pytest.raises(gg.InputError, match="`n_zones=` must be at least 2"):
         gg.make_zones(at(scattered(1000)), sites=sites, n_zones=1)
 
 

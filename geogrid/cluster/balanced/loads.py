@@ -6,19 +6,19 @@ import numpy as np
 
 from geogrid.base.arrays import Floats, Ints, sums
 
-# No search tries again for loads that are this near their targets, as a share of the mean.
+# Loads are balanced if they differ from their targets by less than this share of the mean.
 BALANCED = 8e-4
 _NEGLIGIBLE = 2e-5
 
 
 def excess(load: Floats, capacity: Floats) -> Floats:
-    """How far each load is over its capacity. An overlay's rounding is not, but a person is."""
+    """How far each load is over its capacity. An excess as small as rounding counts as 0."""
     over = load - capacity
-    return np.where(over > np.minimum(1e-6 * capacity, 0.5), over, 0)
+    return np.where(over > 1e-8 * capacity, over, 0)
 
 
 class Faults(NamedTuple):
-    """What is wrong with some loads, the most serious first, so that the lesser is the better."""
+    """The faults of some loads, the most serious first. A smaller tuple is a better result."""
 
     empty: int
     over_capacity: float
@@ -28,7 +28,7 @@ class Faults(NamedTuple):
     def of(
         cls, label: Ints, weight: Floats, target: Floats, capacity: Floats, *, even: bool
     ) -> "Faults":
-        """Judge labels. The deviation is the worst, as a share, less a negligible part."""
+        """Score labels. The deviation is the largest relative error, minus a small tolerance."""
         load = sums(label, weight, len(target))
         over = float(excess(load, capacity).sum())
         if not even:

@@ -77,7 +77,7 @@ def require_enough(locations: Locations, n_zones: int) -> None:
     """Refuse more zones than there are locations to put in them."""
     if n_zones > len(locations.X):
         raise InputError(
-            f"{n_zones:,} zones were asked for, but the people are at only "
+            f"{n_zones:,} zones or clusters were asked for, but there are only "
             f"{count_text(len(locations.X), 'distinct location')}, which stay whole. Ask for fewer."
         )
 

@@ -123,7 +123,7 @@ def cheapest(X: Floats, centres: Floats, prices: Floats, m: int) -> NDArray[np.i
         costs[:] = np.inf
         for zone in range(k):
             _keep_if_cheap(costs, found, start, least[zone], zone)
-        # A zone can be left out if the best m in the middle of the block beat it all over it.
+        # Skip a zone if the m cheapest at the block's centre are cheaper in the whole block.
         listed = 0
         for zone in range(k):
             for rank in range(m):

@@ -29,7 +29,7 @@ def round_plan(plan: Flow, weight: Floats, target: Floats) -> Ints:
     for point, zone in zip(plan.point[split].tolist(), plan.zone[split].tolist()):
         holders[point].append(zone)
         shared[zone].append(point)
-    # Split points link zones into trees. Given to the zone nearer the root, no zone loses two.
+    # Split points link zones into trees. Each goes towards the root, so no zone loses two.
     given: set[int] = set()
     for root in shared:
         queue = [root]

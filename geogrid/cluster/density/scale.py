@@ -71,7 +71,7 @@ def choose_cell_size(sample: Sample, dimensions: int) -> float:
     votes = np.minimum(sample.repeats[:_QUERIES], _MOST_VOTES).astype(int)
     spacing = np.median(np.repeat(distance, votes))
     if sample.repeats.mean() >= 5:
-        # A few stacks are each a place. Their spacing says nothing of how an area is sampled.
+        # With few distinct locations, each is its own place, so their spacing gives no scale.
         spacing *= min(n_distinct / _FEW_STACKS, 1)
     n = min(n_distinct, _MOST_LOCATIONS)
     wanted = n**_GROWTH * len(X) / n
