@@ -11,12 +11,16 @@ import shapely
 from pyproj import CRS
 
 from geogrid.base.arrays import Floats, Ints, Mask, Shapes
+from geogrid.base.errors import InputError
+from geogrid.base.messages import Message
 from geogrid.earth.crs import Pair, from_lonlat, to_lonlat
 
 TIME = "tracked_at"
 END = "finished_at"
 USER = "user_id"
-STANDARD_NAMES = {"time": TIME, "end": END, "user": USER}
+ACCURACY = "accuracy"
+DEVICE = "device_tag"
+STANDARD_NAMES = {"time": TIME, "end": END, "user": USER, "accuracy": ACCURACY, "device": DEVICE}
 # The part of its row that a vertex of a line or a multipoint stands for.
 VERTEX_SHARE = "vertex_share"
 
@@ -26,27 +30,32 @@ class Description:
     """What reading found out about a file, a partition or a whole input.
 
     ``columns`` gives the column that was used for each role. ``has_clock`` is whether any time has
-    a time of day, or None where there are too few to tell. ``unread_time`` says why a column of
-    times could not be read. With ``text_ids``, user ids are still text though they may be numbers.
+    a time of day, or None where there are too few to tell. ``zoned`` is whether times
+    have a zone, and ``no_time`` says why a column that looks like times was not used. With
+    ``text_ids``, user ids are still text though they may be numbers.
     """
 
     formats: tuple[str, ...] = ()
     columns: dict[str, str] = field(default_factory=dict)
     files: int = 0
     has_clock: bool | None = None
-    unread_time: str = ""
+    zoned: bool | None = None
+    no_time: Message | None = None
     text_ids: bool = False
     weighted_by_time: bool = False
 
     @classmethod
     def merge(cls, parts: Sequence["Description"]) -> "Description":
         """The description of several files or partitions together."""
+        if len(zoned := {part.zoned for part in parts} - {None}) > 1:
+            raise InputError("Only some of the files' times have a zone.", "Give {input_timezone}.")
         return cls(
             tuple(dict.fromkeys(name for part in parts for name in part.formats)),
             {role: name for part in parts for role, name in part.columns.items()},
             sum(part.files for part in parts),
             max((part.has_clock for part in parts if part.has_clock is not None), default=None),
-            next((part.unread_time for part in parts if part.unread_time), ""),
+            next(iter(zoned), None),
+            next((part.no_time for part in parts if part.no_time), None),
             all(part.text_ids for part in parts),
             all(part.weighted_by_time for part in parts),
         )

@@ -3,8 +3,10 @@ from pathlib import Path
 
 import matplotlib
 import pytest
+from typer.testing import CliRunner
 
 import geogrid as gg
+from geogrid.cli import app
 from tests.checks import DATA
 
 matplotlib.use("Agg")
@@ -42,3 +44,16 @@ def results(trace, city):
         "stays": stays,
         "places": gg.find_places(stays),
     }
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """Run the command in an empty folder, and check its exit code."""
+    monkeypatch.chdir(tmp_path)
+
+    def invoke(*words, code=0, stdin=None):
+        outcome = CliRunner().invoke(app, [*map(str, words)], input=stdin, catch_exceptions=False)
+        assert outcome.exit_code == code, outcome.stderr
+        return outcome
+
+    return invoke

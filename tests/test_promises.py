@@ -25,7 +25,7 @@ from tests.checks import (
 )
 
 ORIGINS = {
-    "equator": (0, 0),
+    "equator": (0.001, 0),
     "Joensuu": (29.75, 62.5),
     "antimeridian": (180, -17),
     "Svalbard": (15, 80),

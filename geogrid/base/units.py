@@ -32,7 +32,8 @@ def seconds(value: Duration, keyword: str) -> float:
 def _quantity(value: float | str, units: dict[str, float], keyword: str, examples: str) -> float:
     if not isinstance(value, str):
         return positive_number(value, keyword)
-    match = re.fullmatch(r"\s*(\d+\.?\d*|\.\d+)\s*([a-z]*)\s*", value.lower())
+    plain = re.sub(r"^([1-9]\d{0,2}),(?=\d{3}\s*(m|ft|s|)$)", r"\1", value.lower().strip())
+    match = re.fullmatch(r"(\d+\.?\d*|\.\d+)\s*([a-z]*)", plain)
     if not match or match[2] not in units:
         raise InputError(f"takes a value such as {examples}, not {value!r}.", about=keyword)
     return positive_number(float(match[1]) * units[match[2]], keyword)

@@ -13,7 +13,7 @@ from geogrid.base.limits import MAX_CELL_POLYGONS
 from geogrid.base.units import Length, count_text, length_text, metres
 from geogrid.dataset.binning import Binned
 from geogrid.dataset.inputs import Source, prepare_input
-from geogrid.earth.crs import CRSLike, crs_name, geocentric, parse_crs
+from geogrid.earth.crs import CRSLike, crs_name, parse_crs, quadrilateral_areas
 from geogrid.earth.projection import Projection
 from geogrid.grid import Lattice
 from geogrid.polygons.reproject import unproject
@@ -106,6 +106,5 @@ def _ids(cells: Ints) -> Ints:
 
 def _ground_area(squares: Shapes, projection: Projection) -> Floats:
     """A national grid's metres differ from those on the ground, most of all in Mercator."""
-    corners = shapely.get_coordinates(squares)
-    a, b, c, d, _ = geocentric(*projection.inverse(corners)).reshape(-1, 5, 3).transpose(1, 0, 2)
-    return np.asarray(np.linalg.norm(np.cross(c - a, d - b), axis=1) / 2)
+    corners = shapely.get_coordinates(squares).reshape(-1, 5, 2)[:, :4].reshape(-1, 2)
+    return quadrilateral_areas(*projection.inverse(corners))

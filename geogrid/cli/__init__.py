@@ -5,6 +5,9 @@ No GIS library is imported until a command runs, so that help starts quickly.
 
 import atexit
 import gc
+import io
+import os
+import sys
 from typing import Annotated
 
 import typer
@@ -44,4 +47,7 @@ def main() -> None:
     # Imported objects live until exit, so collecting garbage among them only slows a short run.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A console may lack a character of the input.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    os.environ.setdefault("CPL_LOG", os.devnull)  # GDAL would print the errors that it raises.
     app(prog_name="geogrid")

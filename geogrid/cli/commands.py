@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import geogrid as gg
 from geogrid.base.defaults import MAX_GAP, MIN_DURATION, PLACE_RADIUS, RADIUS
-from geogrid.cli.options import InputOptions, Text, Weight, given, option
+from geogrid.cli.options import InputOptions, Text, Weight, given, number, option
 
 if TYPE_CHECKING:
     from geogrid.cli.job import Job
 
-Whole = int | None
 Number = float | None
 File = Path | None
 
@@ -25,16 +24,16 @@ class RegionOptions:
         option("The scale: 25m for buildings, 5km for towns. By default, from the data.", "LENGTH"),
     ]
     weight: Weight
-    min_points: Annotated[Whole, option("Leave out regions with fewer points.", "N")]
-    min_weight: Annotated[Number, option("Leave out regions with less weight.", "WEIGHT")]
+    min_points: Annotated[Number, number("Leave out regions with fewer points.", "N")]
+    min_weight: Annotated[Number, number("Leave out regions with less weight.", "WEIGHT")]
     divisions: Annotated[Text, option("Published methods: the parts of each axis.", "N[,N]")]
     distance: Annotated[
-        Number, option("ndgc-classic: the neighbour distance, as a fraction of the extent.", "D")
+        Number, number("ndgc-classic: the neighbour distance, as a fraction of the extent.", "D")
     ]
-    noise_density: Annotated[Number, option("ndgc-classic: lone cells below this are noise.", "D")]
-    n_seeds: Annotated[Whole, option("grid-growing: the number of seeds.", "N")]
+    noise_density: Annotated[Number, number("ndgc-classic: lone cells below this are noise.", "D")]
+    n_seeds: Annotated[Number, number("grid-growing: the number of seeds.", "N")]
     seeding: Annotated[Text, option("grid-growing: densest, random or uniform.", "NAME")]
-    random_state: Annotated[Whole, option("grid-growing: the seed of random seeding.", "N")]
+    random_state: Annotated[Number, number("grid-growing: the seed of random seeding.", "N")]
 
 
 def regions(job: "Job", options: RegionOptions) -> None:
@@ -49,8 +48,8 @@ def regions(job: "Job", options: RegionOptions) -> None:
 
 @dataclass
 class ZoneOptions:
-    n_zones: Annotated[Whole, option("The number of zones, --sites included.", "N", "--zones")]
-    capacity: Annotated[Number, option("The most people that one station serves.", "PEOPLE")]
+    n_zones: Annotated[Number, number("The number of zones, --sites included.", "N", "--zones")]
+    capacity: Annotated[Number, number("The most people that one station serves.", "PEOPLE")]
     sites: Annotated[Text, option("Existing stations, with a capacity column or without.", "FILE")]
     method: Annotated[Text, option("compact (the default) or grid.", "NAME")]
     weight: Weight
@@ -58,7 +57,7 @@ class ZoneOptions:
     spread: Annotated[Text, option("Spread each point's people over this radius.", "LENGTH")]
     range: Annotated[Text, option("Count people beyond this distance from a station.", "LENGTH")]
     stations: Annotated[File, option("Write the stations as points.", "FILE")]
-    divisions: Annotated[Whole, option("grid: the number of rows and of columns.", "N")]
+    divisions: Annotated[Number, number("grid: the number of rows and of columns.", "N")]
 
 
 def zones(job: "Job", options: ZoneOptions) -> None:
@@ -95,7 +94,7 @@ def habits(job: "Job", options: HabitOptions) -> None:
     if options.stays:
         job.write(stays, options.stays)
     if options.report:
-        page = gg.report(stays, job.summary.attach(places), **job.tiles)
+        page = gg.report(stays, places, **job.tiles)
         job.staging.put(page.encode(), options.report)
     job.deliver(places)
 

@@ -1,12 +1,11 @@
-"""Progress on standard error: a bar on a terminal, and plain lines in the log of a long run."""
+"""Progress on standard error: a bar on a terminal, and nothing in a log."""
 
 import sys
 import time
 from typing import Any
 
 _BAR_AFTER = 1.0
-_LINES_AFTER = 5.0
-_LINE_EVERY = 15.0
+COMPILING = "Compiling for this machine, which each kind of job does only on its first run."
 
 
 class Display:
@@ -15,8 +14,8 @@ class Display:
     def __init__(self, quiet: bool) -> None:
         self.quiet, self.compiling = quiet, False
         self.step, self.done = "Starting", 0.0
-        self._began = self._printed_at = time.monotonic()
-        self._printed, self._told = "", False
+        self._began = time.monotonic()
+        self._told = False
         self._bar: Any = None
 
     def listen(self, step: str, done: float) -> None:
@@ -40,25 +39,17 @@ class Display:
 
     def refresh(self) -> None:
         """Show what is new."""
-        now = time.monotonic()
-        if self.quiet:
+        if self.quiet or not sys.stderr.isatty():
             return
         if self.compiling and not self._told:
             self._told = True
-            print(
-                "Compiling for this machine. Each kind of job does so only on its first run.",
-                file=sys.stderr,
-            )
-        if sys.stderr.isatty():
-            if now - self._began > _BAR_AFTER:
-                self._draw_bar()
-        elif now - self._began > _LINES_AFTER and (
-            self.step != self._printed or now - self._printed_at > _LINE_EVERY
-        ):
-            self._printed, self._printed_at = self.step, now
-            print(
-                f"{self.step}... {f'{self.done:.0%}' if self.done else ''}".strip(), file=sys.stderr
-            )
+            print(COMPILING, file=sys.stderr)
+        if time.monotonic() - self._began > _BAR_AFTER:
+            self._draw_bar()
+
+    def untold(self) -> list[str]:
+        """What the summary should add, since no terminal showed it."""
+        return [COMPILING] if self.compiling and not self._told else []
 
     def _draw_bar(self) -> None:
         if self._bar is None:

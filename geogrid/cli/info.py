@@ -10,7 +10,7 @@ from geogrid.base.summary import Summary
 from geogrid.base.units import list_text
 from geogrid.cli.options import InputOptions, as_flag, given
 from geogrid.earth.crs import to_lonlat
-from geogrid.points import END, TIME, USER, Points
+from geogrid.points import END, STANDARD_NAMES, TIME, USER, Points
 from geogrid.readers.options import Reading
 
 
@@ -30,7 +30,9 @@ def facts_about(source: InputOptions) -> dict[str, Any]:
         "times_have_zone": times[0].dt.tz is not None if times else None,
         "n_people": int(rows[USER].nunique()) if USER in rows else None,
         "other_columns": [
-            str(name) for name in rows if name not in (*roles.values(), TIME, END, USER)
+            str(name)
+            for name in rows
+            if name not in (*roles.values(), *map(STANDARD_NAMES.get, roles))
         ],
         "notes": summary.sentences(as_flag),
     }

@@ -16,7 +16,8 @@ from geogrid.cli.options import InputOptions, OutputOptions, RunOptions, as_flag
 from geogrid.dataset.inputs import Input
 from geogrid.export import geojson
 from geogrid.export.labels import check_partitioned, stage_labels
-from geogrid.export.staging import Staging, writable_path
+from geogrid.export.staging import Staging
+from geogrid.export.targets import Protected, as_written, files_of, real_path
 from geogrid.readers.folders import existing_path
 
 _PAGES = (".html", ".htm")
@@ -62,27 +63,15 @@ class Job:
             tile_layer(out.tiles)
         if out.labels and self.input.dask:
             check_partitioned(out.labels)
-        self._targets = [
-            path for path in (out.output, *layers, out.labels, out.map, *pages) if path
-        ]
-        inputs = [
-            existing_path(name) for name in (*self.names, *also_read) if name not in (None, "-")
-        ]
-        for i, path in enumerate(self._targets):
-            self._check_target(path, inputs, self._targets[:i])
-
-    def _check_target(self, path: Path, inputs: list[Path], earlier: list[Path]) -> None:
-        real = writable_path(path)
-        if real.exists() and any(
-            real.samefile(name) or name.resolve() in real.parents for name in inputs
-        ):
-            raise InputError(
-                f"{path} is an input, and inputs are never changed. Write to another file."
-            )
-        if real in map(writable_path, earlier) and real.suffix.lower() != ".gpkg":
-            raise InputError(f"{path} is named for two outputs. Give each its own file.")
-        if real.exists() and not self.output.overwrite:
-            raise InputError(f"{path} exists.", "Give {overwrite} to replace it.")
+        self._targets = [*filter(None, (out.output, *layers, out.labels, out.map, *pages))]
+        names = [name for name in (*self.names, *also_read) if name and name != "-"]
+        self.staging.protected = Protected(tuple(map(existing_path, names)), out.overwrite)
+        reals = [real_path(path) for path in self._targets]
+        for real in reals:
+            if reals.count(real) > 1 and real.suffix.lower() != ".gpkg":
+                raise InputError(f"{real.name} is named for two outputs. Give each its own file.")
+            for file in files_of(real):
+                self.staging.protected.check(file)
 
     def write(self, result: gpd.GeoDataFrame, path: Path) -> None:
         """Write a result to a file."""
@@ -108,7 +97,8 @@ class Job:
 
             self.staging.put(picture(result, self.input, out.map.suffix), out.map)
         if self._targets:
-            self._notes.append(f"Wrote {', '.join(map(str, dict.fromkeys(self._targets)))}.")
+            written = dict.fromkeys(str(as_written(path)) for path in self._targets)
+            self._notes.append(f"Wrote {', '.join(written)}.")
 
     def sentences(self) -> list[str]:
         """What the command prints when it is done."""

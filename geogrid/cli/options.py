@@ -1,5 +1,6 @@
 """The options that commands share, each defined once."""
 
+import re
 import shlex
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -19,6 +20,20 @@ def as_flag(keyword: str, value: object) -> str:
 def given(options: Any, *others: str) -> Any:
     """A group's options as keywords. Those that were not given take the library's defaults."""
     return {k: v for k, v in asdict(options).items() if v is not None and k not in others}
+
+
+def number(text: str, metavar: str, *names: str) -> Any:
+    """An option that takes a number, which may have thousands separators, as in 50,000."""
+    return typer.Option(*names, help=text, metavar=metavar, show_default=False, parser=_number)
+
+
+def _number(text: str) -> float:
+    if re.fullmatch(r"[1-9]\d{0,2}([,'’ \xa0\u202f]\d{3})+(\.\d*)?", text):
+        text = re.sub(r"[^\d.]", "", text)
+    try:
+        return int(text) if text.isdecimal() else float(text)
+    except ValueError:
+        raise typer.BadParameter(f"{text!r} is not a number such as 1500, 1,500 or 1.5.") from None
 
 
 def option(text: str, metavar: str | None = None, *names: str) -> Any:
@@ -46,7 +61,8 @@ class InputOptions:
     columns: Annotated[
         Text,
         option(
-            "Columns by role, as lon=X,lat=Y,time=T,user=U; with no header, their order.", "LIST"
+            "Columns by role, as lon=X,lat=Y,time=T,accuracy=none; with no header, their order.",
+            "LIST",
         ),
     ]
     bbox: Annotated[Text, option("Keep only this box, in WGS84 degrees.", "W,S,E,N")]

@@ -74,7 +74,7 @@ def _run_job(
 
     _supervise(run, display, finish, staging.discard)
     if not work.quiet:
-        print(*job.sentences(), sep="\n", file=sys.stderr)
+        print(*display.untold(), *job.sentences(), sep="\n", file=sys.stderr)
 
 
 def _supervise(
@@ -100,7 +100,8 @@ def _supervise(
     try:
         with ExitStack() as stack:
             stack.callback(clean_up)
-            with closing(display), _sigterm_as_interrupt():
+            stack.enter_context(_signals_as_interrupt())
+            with closing(display):
                 thread.start()
                 while thread.is_alive():
                     thread.join(0.1)
@@ -118,20 +119,22 @@ def _supervise(
 
 
 @contextmanager
-def _sigterm_as_interrupt() -> Iterator[None]:
-    """A request to terminate cleans up as Ctrl-C does."""
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
+def _signals_as_interrupt() -> Iterator[None]:
+    """A request to terminate, or a closed terminal, cleans up as Ctrl-C does."""
+    wanted = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    with ExitStack() as stack:
+        for number in wanted:
+            if signal.getsignal(number) is not signal.SIG_IGN:  # nohup's choice stands.
+                before = signal.signal(number, signal.default_int_handler)
+                stack.callback(signal.signal, number, before)
         yield
-    finally:
-        signal.signal(signal.SIGTERM, before)
 
 
 def _explain(error: Exception) -> str:
-    if isinstance(error, MemoryError):
-        from geogrid.readers.guards import too_large
-
-        error = too_large()
     if isinstance(error, InputError):
         return error.message.spelled(as_flag)
-    return f"{first_line(error)}."
+    if isinstance(error, MemoryError):
+        return (
+            "The job ran out of memory. Ask for fewer zones or cells, or take a part with --bbox."
+        )
+    return first_line(error) + "." * (not str(error).endswith("?"))

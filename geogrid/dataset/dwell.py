@@ -1,20 +1,23 @@
 """Whether timed points are a trace or separate events, and the time spent at each fix."""
 
+from collections import Counter
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from geogrid.base.arrays import centroids, ranges, sums
 from geogrid.base.defaults import MAX_GAP, RADIUS
 from geogrid.base.units import metres, seconds
-from geogrid.dataset.tracks import RESUME_RADII, Tracks
+from geogrid.dataset.fixes import usable_tracks
+from geogrid.dataset.tracks import RESUME_RADII
 from geogrid.earth.crs import ground_distance
 from geogrid.points import Points
 
 _LONGEST_STEP = 30 * 60.0
 _SILENT_CAP = 12 * 3600.0
-_NEARBY = RESUME_RADII * metres(RADIUS, "radius")
+_RADIUS = metres(RADIUS, "radius")
 _LONGEST_SILENCE = seconds(MAX_GAP, "max_gap")
 
 
@@ -28,11 +31,12 @@ class Steps(NamedTuple):
     quick: int
     jumps: int
     jumps_at_random: int
+    unusable: Counter[str]
 
     @classmethod
     def of(cls, points: Points) -> "Steps":
         """Count in a chunk that holds whole people."""
-        tracks = Tracks.of(points)
+        tracks, unusable = usable_tracks(points, _RADIUS)
         sizes, xyz = np.diff(tracks.starts), tracks.xyz
         person, place = ranges(sizes)
         offsets = xyz - centroids(person, xyz, np.ones(len(xyz)), len(sizes))[person]
@@ -44,12 +48,13 @@ class Steps(NamedTuple):
         jump = np.clip(spread / 5, 50, 1000)[who]
         jumps = (ground_distance(xyz[step], xyz[to]) > jump for to in (step + 1, other))
         counts = (int(which.sum()) for which in (gap > 0, gap <= _LONGEST_STEP, *jumps))
-        return cls(len(points), len(xyz), len(step), *counts)
+        rows = len(points) - sum(unusable.values())
+        return cls._make([rows, len(xyz), len(step), *counts, Counter(unusable)])
 
     @classmethod
     def merge(cls, parts: list["Steps"]) -> "Steps":
         """The counts of several chunks together."""
-        return cls._make(map(sum, zip(*parts)))
+        return cls._make(sum(values[1:], values[0]) for values in zip(*parts))
 
     @property
     def is_trace(self) -> bool:
@@ -59,14 +64,25 @@ class Steps(NamedTuple):
 
 
 def weigh_by_time(points: Points) -> Points:
-    """A fix counts until the next. A long gap counts only if the next fix is near by."""
-    tracks = Tracks.of(points)
-    sizes = np.diff(tracks.starts)
-    gap = np.maximum(np.roll(tracks.began, -1) - tracks.ended, 0) / 1e6
-    gap[tracks.starts[1:][sizes > 0] - 1] = 0
+    """A fix counts until the next. A long gap counts only if the next fix is nearby.
+
+    No hour counts twice: a visit gets only the time that no fix or visit within it has taken.
+    """
+    tracks, _ = usable_tracks(points, _RADIUS)
+    sizes, person = np.diff(tracks.starts), tracks.person
+    is_last = np.append(np.diff(person) != 0, True)[: len(person)]
+    following = np.where(is_last, np.iinfo(np.int64).max // 2, np.roll(tracks.began, -1))
+    gap = np.where(is_last, 0, np.maximum(following - tracks.ended, 0)) / 1e6
     moved = ground_distance(tracks.xyz, np.roll(tracks.xyz, -1, axis=0))
     moving_cap = np.repeat(np.clip(3 * tracks.usual_gaps(), 10, _LONGEST_STEP), sizes)
-    cap = np.where((moved <= _NEARBY) & (gap <= _LONGEST_SILENCE), _SILENT_CAP, moving_cap)
+    is_nearby = (moved <= RESUME_RADII * _RADIUS) & (gap <= _LONGEST_SILENCE)
+    spent = np.minimum(gap, np.where(is_nearby, _SILENT_CAP, moving_cap))
+    spent += (np.minimum(tracks.ended, following) - tracks.began) / 1e6
+    if (tracks.ended > following).any():
+        until = pd.Series(tracks.ended).groupby(person).cummax().to_numpy()
+        visit = np.maximum.accumulate(np.arange(len(until)) * (tracks.ended == until))
+        rest = (np.minimum(until, following) - tracks.began) / 1e6 - spent
+        spent += sums(visit, np.maximum(rest, 0), len(spent))
     hours = np.zeros(len(points))
-    hours[tracks.rows] = (np.minimum(gap, cap) + (tracks.ended - tracks.began) / 1e6) / 3600
+    hours[tracks.rows] = spent / 3600
     return points.changed(weight=hours, about=replace(points.about, weighted_by_time=True))

@@ -24,7 +24,7 @@ from geogrid.dataset.chunks import Dataset
 from geogrid.points import USER, Description, Points, rows_by_person
 from geogrid.readers.files import with_numeric_ids
 from geogrid.readers.options import Reading
-from geogrid.readers.pieces import pieces_of
+from geogrid.readers.pieces import pieces_of, settled
 from geogrid.readers.table import Table, to_points
 from geogrid.readers.table.numbers import numbers_if_safe
 
@@ -53,7 +53,11 @@ class Partitioned(Dataset):
         """Open a Dask frame; or Parquet and CSV files, or folders of them."""
         summary = Summary()
         if dask.is_dask_collection(source):
-            tasks = [_task(partial(_read_frame, reading))(part) for part in source.to_delayed()]
+            parts = source.to_delayed()
+            reading = settled(
+                reading, (partial(_frame_points, p.compute(), Summary()) for p in parts)
+            )
+            tasks = [_task(partial(_read_frame, reading))(part) for part in parts]
         else:
             tasks = [_task(piece)() for piece in pieces_of(source, reading, summary)]
         first, _ = tasks[0].compute()
@@ -167,7 +171,11 @@ def _client() -> Any:
 
 def _read_frame(reading: Reading, rows: pd.DataFrame) -> Chunk:
     summary = Summary()
-    return to_points(Table(rows, "Dask DataFrame"), reading, summary), summary
+    return _frame_points(rows, summary, copy.deepcopy(reading)), summary
+
+
+def _frame_points(rows: pd.DataFrame, summary: Summary, reading: Reading) -> Points:
+    return to_points(Table(rows, "Dask DataFrame"), reading, summary)
 
 
 def _map_chunk(step: Callable[[Points], Points], chunk: Chunk) -> Chunk:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from geogrid.base.arrays import Floats, Ints, floats
+from geogrid.base.arrays import Floats, Ints, Mask, floats
 from geogrid.earth.crs import geocentric
 from geogrid.points import END, TIME, USER, Points
 
@@ -29,11 +29,12 @@ class Tracks(NamedTuple):
     def of(cls, points: Points) -> "Tracks":
         """Sort some points. Times are in microseconds."""
         person, people = persons(points.rows)
-        began = micros(points.rows[TIME]) if TIME in points.rows else np.full(len(points), _NO_TIME)
+        timed = {name for name, kind in points.rows.dtypes.items() if kind.kind == "M"}
+        began = micros(points.rows[TIME]) if TIME in timed else np.full(len(points), _NO_TIME)
         rows = np.flatnonzero((began != _NO_TIME) & (person >= 0))
         if not _in_order(person[rows], began[rows]):
             rows = rows[np.lexsort((began[rows], person[rows]))]
-        ended = np.maximum(micros(points.rows[END]), began) if END in points.rows else began
+        ended = np.maximum(micros(points.rows[END]), began) if END in timed else began
         # Fixes with the same time go by their position, so that row order decides nothing.
         same = (np.diff(began[rows]) == 0) & (np.diff(person[rows]) == 0)
         tied = np.flatnonzero(np.append(same, False) | np.append(False, same))
@@ -45,6 +46,16 @@ class Tracks(NamedTuple):
         lon, lat = points.lonlat
         xyz = geocentric(floats(lon[rows]), floats(lat[rows]))
         return cls(people, starts, rows, began[rows], ended[rows], xyz)
+
+    @property
+    def person(self) -> Ints:
+        """The person of each fix, as an index into ``people``."""
+        return np.repeat(np.arange(len(self.people)), np.diff(self.starts))
+
+    def take(self, which: Mask) -> "Tracks":
+        """Some of the fixes."""
+        starts = np.append(0, np.cumsum(which))[self.starts]
+        return Tracks._make([self.people, starts, *(column[which] for column in self[2:])])
 
     def usual_gaps(self) -> Floats:
         """Each person's median seconds from fix to fix; zero where they have too few to tell."""

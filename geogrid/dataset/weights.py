@@ -10,15 +10,18 @@ from geogrid.base.errors import InputError
 from geogrid.base.units import count_text, list_text
 from geogrid.dataset.chunks import Dataset
 from geogrid.dataset.dwell import Steps, weigh_by_time
-from geogrid.points import END, USER, VERTEX_SHARE, Points
+from geogrid.earth.crs import geocentric, ground_distance, to_lonlat
+from geogrid.points import END, STANDARD_NAMES, VERTEX_SHARE, Points
 from geogrid.readers.table import numbers
-from geogrid.readers.table.names import column_named, is_end, is_population
+from geogrid.readers.table.names import column_named, is_end, is_identifier, is_population
+
+_LATTICE_SAMPLE = 200
 
 
 def apply_weights(data: Dataset, weight: str | None, *, by_time: bool) -> Dataset:
     """Give each point its weight, and say which it is."""
     rows, summary = data.schema.rows, data.summary
-    used = {*data.schema.about.columns.values(), USER, VERTEX_SHARE}
+    used = {*data.schema.about.columns.values(), *STANDARD_NAMES.values(), VERTEX_SHARE}
     numeric = [name for name in rows if rows[name].dtype.kind in "iuf" and str(name) not in used]
     if column := _column(weight, rows, numeric, data.has_areas):
         summary.say(f"Rows are weighted by {column}.", weight=str(column))
@@ -26,14 +29,24 @@ def apply_weights(data: Dataset, weight: str | None, *, by_time: bool) -> Datase
     if by_time and weight == "auto" and "time" in data.schema.about.columns:
         people = data.by_person()
         steps = people.reduce(Steps.of, Steps.merge, "Looking at the times")
-        # Rows whose only end column is finished_at are visits or stays, and not events.
+        # Events may have an end too. Visits and stays have it as finished_at alone.
         if steps.is_trace or [name for name in rows if is_end(name)] == [END]:
             note = "The points are a trace, so each is weighted by the hours spent there."
             advice = "To count fixes, give {weight:none}."
             summary.say(note, advice, weight="hours", weight_from_time=True)
             if lost := steps.rows - steps.tracked:
                 summary.say(f"No weight for {count_text(lost, 'row')} with no time or no person.")
+            for why, n in (+steps.unusable).items():
+                summary.say(f"No weight for {count_text(n, 'row')}: {why}.")
             return people.map(weigh_by_time)
+    amounts_given = [name for name in numeric if not is_identifier(name)]
+    if weight == "auto" and amounts_given and _is_lattice(data.schema):
+        raise InputError(
+            "The points lie on a regular grid, so they are cells and not one person each. "
+            f"The numeric columns are: {list_text(amounts_given)}.",
+            "Name the population, as in {weight}; or give {weight:none} to count the points.",
+            weight=amounts_given[-1],
+        )
     if numeric and weight:
         note = f"Each row counts 1. The numeric columns are: {list_text(numeric)}."
         summary.say(note, "To weigh by one, name it with {weight}.", weight=None)
@@ -69,11 +82,24 @@ def _column(weight: str | None, rows: pd.DataFrame, numeric: list[str], areal: b
         )
     if areal and not found:
         raise InputError(
-            "The polygons have no column that is named as their population. "
+            "The polygons or pixels have no column that is named as their population. "
             f"The numeric columns are: {list_text(numeric, 40) or 'none'}.",
             "Name one with {weight}.",
         )
     return found[0] if found else None
+
+
+def _is_lattice(points: Points) -> bool:
+    """Whether most points around the middle have one and the same distance to their nearest."""
+    if len(points) < _LATTICE_SAMPLE // 10:
+        return False
+    from_middle = np.hypot(points.x - points.x.mean(), points.y - points.y.mean())
+    rows = np.argpartition(from_middle, min(_LATTICE_SAMPLE, len(points) - 1))[:_LATTICE_SAMPLE]
+    xyz = geocentric(*to_lonlat(points.x[rows], points.y[rows], points.crs))
+    nearest = np.sort(ground_distance(xyz[:, None], xyz), axis=1)[:, 1]
+    step, spread = np.median(nearest), np.linalg.svd(xyz - xyz.mean(axis=0), compute_uv=False)
+    is_regular = np.mean(np.abs(nearest - step) < 0.02 * step) > 0.7
+    return bool(is_regular and nearest.min() > 0 and spread[1] > 0.02 * spread[0])
 
 
 def _from_column(column: str, points: Points) -> Points:

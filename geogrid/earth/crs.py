@@ -1,10 +1,11 @@
 """Coordinates to and from WGS84, and distances on the ground."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import lru_cache, partial
 
 import numpy as np
-from pyproj import CRS, Transformer
+from pyproj import CRS, Transformer, network
 from pyproj.exceptions import ProjError
 
 from geogrid.base.arrays import Floats, floats, kernel
@@ -24,7 +25,8 @@ def parse_crs(value: CRSLike, keyword: str = "") -> CRS:
     """Return the horizontal CRS that an option names; or, with no ``keyword``, that a file does."""
     try:
         crs = CRS.from_user_input(value).to_2d()
-        _transformer(crs.srs)
+        with _offline():
+            _transformer(crs.srs)
     except ProjError:
         crs = None
     if crs is None or not (crs.is_geographic or crs.is_projected):
@@ -39,6 +41,18 @@ def crs_name(crs: CRS) -> str:
     """The CRS's code, or its name where it has none."""
     code = crs.to_authority(min_confidence=70)
     return ":".join(code) if code else crs.name
+
+
+@contextmanager
+def _offline() -> Iterator[None]:
+    """Keep PROJ from fetching datum grids, as conda sets it to, and then restore the setting."""
+    if enabled := network.is_network_enabled():
+        network.set_network_enabled(False)
+    try:
+        yield
+    finally:
+        if enabled:
+            network.set_network_enabled(True)
 
 
 @lru_cache(maxsize=256)
@@ -61,9 +75,16 @@ def from_lonlat(lon: Floats, lat: Floats, crs: CRS) -> Pair:
     return (lon, lat) if is_wgs84(crs) else _transform(lon, lat, crs, "INVERSE")
 
 
+def box_in(box: tuple[float, float, float, float], crs: CRS) -> tuple[float, float, float, float]:
+    """The bounds in a CRS of a box in WGS84."""
+    with _offline():
+        return _transformer(crs.srs).transform_bounds(*box, direction="INVERSE")
+
+
 def _transform(x: Floats, y: Floats, crs: CRS, direction: str) -> Pair:
-    transform = partial(_transformer(crs.srs).transform, direction=direction)
-    u, v = transform(x.tolist(), y.tolist()) if len(x) == 1 else transform(x, y)
+    with _offline():
+        transform = partial(_transformer(crs.srs).transform, direction=direction)
+        u, v = transform(x.tolist(), y.tolist()) if len(x) == 1 else transform(x, y)
     return floats(u), floats(v)
 
 
@@ -97,6 +118,12 @@ def geocentric(lon: Floats, lat: Floats) -> Floats:
         xyz[i, 1] = from_axis * np.sin(east)
         xyz[i, 2] = radius * (1 - _ECCENTRICITY2) * sine
     return xyz
+
+
+def quadrilateral_areas(lon: Floats, lat: Floats) -> Floats:
+    """Square metres on the ground of small shapes, from the four corners of one after another."""
+    a, b, c, d = geocentric(floats(lon), floats(lat)).reshape(-1, 4, 3).transpose(1, 0, 2)
+    return np.asarray(np.linalg.norm(np.cross(c - a, d - b), axis=1) / 2)
 
 
 def geodetic(xyz: Floats) -> Pair:

@@ -22,6 +22,8 @@ from geogrid.earth.crs import (
 from geogrid.grid import bin_points, link_within
 
 FAR_APART = 500_000.0
+# Outliers lie farther from the rest than the rest is wide, within these bounds.
+_LEAST_OUTLIER_GAP, _MOST_OUTLIER_GAP, _OUTLIER_SHARE = 100_000.0, 350_000.0, 0.03
 _TILES_PER_DEGREE = 4
 _COLUMNS, _ROWS = 360 * _TILES_PER_DEGREE, 180 * _TILES_PER_DEGREE
 _ANTIPODE_CLEARANCE = 300_000.0
@@ -146,15 +148,32 @@ class Extent(NamedTuple):
             min(ground_distance(own, other).min() for other in Extent.of(lon, lat)._positions())
         )
 
-    def groups(self, gap: float = FAR_APART) -> "Groups":
-        """Split the points where more than about ``gap`` metres lie between them."""
-        positions = self._positions()
+    def _linked(self, gap: float) -> Ints:
+        """Each tile's group, the largest first. More than about ``gap`` metres lie between two."""
         side = gap / 4
-        blocks, block = bin_points(positions, np.zeros(3), np.full(3, side))
+        blocks, block = bin_points(self._positions(), np.zeros(3), np.full(3, side))
         group = link_within(floats(blocks) * side, gap)[block]
         size = sums(group, self.counts, group.max() + 1)
-        group = np.argsort(np.argsort(-size, kind="stable"))[group]
-        members = [group == g for g in range(len(size))]
+        return np.asarray(np.argsort(np.argsort(-size, kind="stable"))[group])
+
+    def box_without_outliers(self) -> tuple[float, float, float, float] | None:
+        """West, south, east and north of nearly all the points, if a few lie far from them."""
+        group, positions = self._linked(_LEAST_OUTLIER_GAP), self._positions()
+        width = np.ptp(positions[group == 0], axis=0).max()
+        if group.any() and width > _LEAST_OUTLIER_GAP:
+            group = self._linked(min(width, _MOST_OUTLIER_GAP))
+        if not 0 < self.counts[group > 0].sum() <= _OUTLIER_SHARE * self.counts.sum():
+            return None
+        row, column = np.divmod(self.tiles[group == 0], _COLUMNS)
+        columns = np.unique(column)
+        last = np.diff(columns, append=columns[0] + _COLUMNS).argmax()
+        edges = columns[(last + 1) % len(columns)], row.min(), columns[last] + 1, row.max() + 1
+        return tuple((np.array(edges) / _TILES_PER_DEGREE - [180, 90, 180, 90]).tolist())
+
+    def groups(self, gap: float = FAR_APART) -> "Groups":
+        """Split the points where more than about ``gap`` metres lie between them."""
+        group, positions = self._linked(gap), self._positions()
+        members = [group == g for g in range(group.max() + 1)]
         projections = [_centred_on(positions[m], self.counts[m]) for m in members]
         return Groups(self.tiles, group, projections)
 

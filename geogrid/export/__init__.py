@@ -1,6 +1,7 @@
 """Results to files that open styled in QGIS."""
 
 import os
+from functools import partial
 from pathlib import Path
 
 import geopandas as gpd
@@ -10,13 +11,16 @@ from pyproj import CRS
 from geogrid.base.errors import InputError
 from geogrid.earth.crs import WGS84, CRSLike, is_wgs84, parse_crs
 from geogrid.export import geojson, style, tables, vector
-from geogrid.export.staging import Staging, copy_database, is_database
+from geogrid.export.package import tables_in
+from geogrid.export.staging import Staging
+from geogrid.export.targets import SHAPEFILE_INDEXES, real_path
 from geogrid.polygons.reproject import to_crs
 from geogrid.results.kinds import STATION_AT, STATIONS, Kind, checked_result
 from geogrid.results.stations import stations
 
 _GEOJSON = (".geojson", ".json")
-SUFFIXES = (*_GEOJSON, ".gpkg", ".parquet", ".geoparquet", ".fgb", ".shp", ".csv")
+_STYLED_BY_NAME = (*_GEOJSON, ".parquet", ".geoparquet", ".fgb", ".shp")
+SUFFIXES = (*_STYLED_BY_NAME, ".gpkg", ".csv")
 
 
 def write(
@@ -86,40 +90,56 @@ def stage(
     """Write a result to the staging folder. Return notes for the summary."""
     result, kind = checked_result(result)
     frame, suffix = reproject_frame(result, checked_target(target, dst_crs)), target.suffix.lower()
-    path, fields, name = staging.path_for(target), {}, layer or (kind.name if kind else target.stem)
-    if suffix == ".gpkg":
-        layers = {name: (frame, kind)}
-        if kind and kind.has_stations and set(STATION_AT) <= set(frame):
-            layers[f"{layer}_stations" if layer else "stations"] = stations(frame), STATIONS
-        return _stage_package(layers, target, path, styled)
-    if suffix == ".csv":
-        tables.write_csv([frame], path)
-        return []
-    if suffix in _GEOJSON:
-        with path.open("w", encoding="utf-8") as file:
-            geojson.dump(frame, file)
-    elif suffix in vector.DRIVERS:
-        fields = vector.write_layer(frame, path, name)
-    else:
-        tables.write_parquet([frame], path)
-    if not (styled and kind):
-        return []
-    beside = target.expanduser().resolve().with_suffix(".qml")
-    if beside.exists() and not style.is_ours(beside.read_text(encoding="utf-8", errors="replace")):
-        return [f"Kept your own style in {beside.name}."]
-    path.with_suffix(".qml").write_text(style.qml(frame, kind, fields), encoding="utf-8")
+    real, name = real_path(target), layer or (kind.name if kind else target.stem)
+    fields: dict[str, str] = {}
+    notes: list[str] = []
+    with staging.file(target) as path:
+        if suffix == ".gpkg":
+            package = staging.package(real, path)
+            package.edit(partial(_write_package_layer, frame, kind, name, styled, notes))
+            if kind and kind.has_stations and set(STATION_AT) <= set(frame):
+                name, rows = f"{layer}_stations" if layer else "stations", stations(frame)
+                package.edit(partial(_write_package_layer, rows, STATIONS, name, styled, notes))
+            return notes
+        if suffix in _GEOJSON:
+            with path.open("w", encoding="utf-8") as file:
+                geojson.dump(frame, file)
+        elif suffix in vector.DRIVERS:
+            fields = vector.write_layer(frame, path, name)
+        else:
+            (tables.write_csv if suffix == ".csv" else tables.write_parquet)([frame], path)
+    if suffix == ".shp":  # An earlier shapefile's index would hide features of the new one.
+        staging.obsolete += [real.with_suffix(index) for index in SHAPEFILE_INDEXES]
+    if styled and kind and suffix != ".csv":
+        return _stage_style(style.qml(frame, kind, fields), real, staging)
     return []
 
 
-def _stage_package(
-    layers: dict[str, tuple[gpd.GeoDataFrame, Kind | None]], target: Path, path: Path, styled: bool
-) -> list[str]:
-    if not path.exists() and is_database(target.expanduser()):
-        copy_database(target.expanduser(), path)
-    notes = []
-    for name, (rows, kind) in layers.items():
-        fields = vector.write_layer(rows, path, name)
-        look = style.qml(rows, kind, fields) if styled and kind else None
-        if not style.store(path, name, look):
-            notes.append(f"Kept your own style for the layer {name}.")
-    return notes
+def _stage_style(qml: str, real: Path, staging: Staging) -> list[str]:
+    """QGIS gives a .qml to every layer of the same name, so it must suit them all."""
+    path = real.with_suffix(".qml")
+    saved = path.read_text(encoding="utf-8", errors="replace") if path.exists() else None
+    if saved is not None and not style.is_ours(saved):
+        return [f"Kept your own style in {path.name}."]
+    others = [real.with_suffix(s) for s in _STYLED_BY_NAME if s != real.suffix.lower()]
+    if any(source.resolve() in others for source in staging.protected.inputs):
+        return [f"{real.name} has no style, since it would change the input of the same name."]
+    earlier = saved if any(map(Path.exists, others)) else None
+    if style.subject(staging.styles.get(path, earlier or qml) or "") == style.subject(qml):
+        staging.styles[path] = qml
+        return []
+    staging.styles[path] = None
+    return [f"The files named {real.stem} would share a style, so they have none. Name them apart."]
+
+
+def _write_package_layer(
+    rows: gpd.GeoDataFrame, kind: Kind | None, name: str, styled: bool, notes: list[str], path: Path
+) -> None:
+    before = tables_in(path)
+    name = before.get(name.lower(), name)
+    fields = vector.write_layer(rows, path, name)
+    # GDAL starts a file anew if it cannot open it.
+    if lost := [t for t in before.keys() - tables_in(path).keys() if not t.startswith("rtree_")]:
+        raise InputError(f"{path.name} would lose its table {min(lost)}. Write to another file.")
+    if not style.store(path, name, style.qml(rows, kind, fields) if styled and kind else None):
+        notes.append(f"Kept your own style for the layer {name}.")

@@ -36,7 +36,8 @@ def stage_labels(
     step = partial(_label_rows, Labeller(result), added, plain, crs)
     parts = data.chunks(step, "Writing labels")
     if in_parts:
-        in_parts(parts, staging.path_for(target))
+        with staging.file(target) as path:
+            in_parts(parts, path)
     else:
         export.stage(next(parts), target, staging, styled=False, layer="labels")
 

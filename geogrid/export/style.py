@@ -1,6 +1,7 @@
 """QGIS styles: a .qml file beside a result, or a row in a GeoPackage's own table of styles."""
 
 import hashlib
+import re
 import sqlite3
 from contextlib import closing
 from itertools import pairwise
@@ -33,9 +34,16 @@ def qml(result: gpd.GeoDataFrame, kind: Kind, fields: dict[str, str]) -> str:
         _labelling(
             root, kind, f"""concat("name" || '\\n', {kind.label})""" if named else kind.label
         )
+    # QGIS then keeps the style off a file of the same name that has other geometries.
+    SubElement(root, "layerGeometryType").text = "0" if kind.points else "2"
     indent(root)
     body = tostring(root, encoding="unicode") + "\n"
     return body + _checksum_line(body)
+
+
+def subject(style: str) -> list[str]:
+    """The field and the geometry that a style draws. Two results of one kind have the same."""
+    return re.findall(r' attr="[^"]*"', style) + re.findall(r'"(marker|fill)"', style)[:1]
 
 
 def is_ours(style: str) -> bool:

@@ -1,9 +1,9 @@
 """CSV and Parquet, written one part after another."""
 
+import csv
 import json
 from collections.abc import Iterable
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import geopandas as gpd
 import pandas as pd
@@ -22,43 +22,37 @@ def write_csv(parts: Iterable[pd.DataFrame], path: Path) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         columns = None
         for part in map(_without_geometry, parts):
-            header = (
-                _escape_formulas(pd.Series(part.columns.astype(str))).tolist()
-                if columns is None
-                else False
-            )
-            columns = _same_columns(columns, part)
+            names = _escape_formulas(pd.Series(part.columns.astype(str)))
+            header, columns = columns is None and names.tolist(), _same_columns(columns, part)
             text = {
-                name: _escape_formulas(part[name])
-                for name in part
-                if part[name].dtype.kind not in "iufbMm"
+                n: _escape_formulas(part[n]) for n in part if part[n].dtype.kind not in "iufbMm"
             }
-            part.assign(**text)[columns].to_csv(file, header=header, index=False)
+            # Python leaves a lone carriage return unquoted, and readers then start a new row.
+            returns = any(c.str.contains("\r", regex=False).any() for c in (names, *text.values()))
+            quoting = csv.QUOTE_NONNUMERIC if returns else csv.QUOTE_MINIMAL
+            part.assign(**text)[columns].to_csv(file, header=header, index=False, quoting=quoting)
 
 
 def write_parquet(parts: Iterable[pd.DataFrame], path: Path) -> None:
     """Write parts as one file, whose types hold those of all."""
-    with TemporaryDirectory(dir=path.parent) as scratch:
-        files: list[Path] = []
-        for part in parts:
-            files.append(Path(scratch) / f"{len(files)}.parquet")
-            part = part.copy(deep=False)
-            part.attrs = {}
-            part.to_parquet(files[-1], index=False)
-        if len(files) == 1:
-            files[0].rename(path)
-            return
-        try:
-            schema = pa.unify_schemas(
-                [pq.read_schema(file) for file in files], promote_options="permissive"
-            )
-            with pq.ParquetWriter(path, _without_bounds(schema)) as writer:
-                for file in files:
-                    writer.write_table(pq.read_table(file).select(schema.names).cast(schema))
-        except (pa.ArrowException, KeyError) as error:
-            raise InputError(
-                f"The partitions' columns differ, so they make no one file: {first_line(error)}."
-            ) from None
+    files: list[Path] = []
+    for part in parts:
+        files.append(path.with_name(f".{len(files)}.part"))
+        part = part.copy(deep=False)
+        part.attrs = {}
+        part.to_parquet(files[-1], index=False)
+    if len(files) == 1:
+        files[0].rename(path)
+        return
+    try:
+        schema = pa.unify_schemas([*map(pq.read_schema, files)], promote_options="permissive")
+        with pq.ParquetWriter(path, _without_bounds(schema)) as writer:
+            for file in files:
+                writer.write_table(pq.ParquetFile(file).read().select(schema.names).cast(schema))
+                file.unlink()
+    except (pa.ArrowException, KeyError) as error:
+        problem = f"The partitions' columns differ, so they make no one file: {first_line(error)}."
+        raise InputError(problem) from None
 
 
 def _without_bounds(schema: pa.Schema) -> pa.Schema:
@@ -80,10 +74,8 @@ def _without_geometry(frame: pd.DataFrame) -> pd.DataFrame:
     """Points become two columns, and other geometries one of WKT."""
     if not isinstance(frame, gpd.GeoDataFrame):
         return frame.rename(columns=str)
-    table, shapes = (
-        pd.DataFrame(frame.drop(columns=frame.geometry.name)).rename(columns=str),
-        frame.geometry,
-    )
+    shapes = frame.geometry
+    table = pd.DataFrame(frame.drop(columns=shapes.name)).rename(columns=str)
     if (shapes.geom_type == "Point").all():
         added = dict(
             zip(("lon", "lat") if frame.crs.is_geographic else ("x", "y"), (shapes.x, shapes.y))
@@ -101,6 +93,6 @@ def _without_geometry(frame: pd.DataFrame) -> pd.DataFrame:
 
 def _escape_formulas(column: pd.Series) -> pd.Series:
     """A leading apostrophe keeps a spreadsheet from running text as a formula."""
-    text = column.astype("str")
+    text = column.astype("str").str.replace(r"([\r\n])=", r"\1'=", regex=True)
     risky = text.str.match(_FORMULA, na=False) & ~text.str.fullmatch(_SIGNED_NUMBER, na=False)
     return text.mask(risky, "'" + text[risky]) if risky.any() else text

@@ -1,11 +1,20 @@
 """GeoPackage, FlatGeobuf and shapefile, through GDAL."""
 
+import shutil
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import geopandas as gpd
+import numpy as np
 import pyogrio
+import shapely
+from pyogrio.errors import DataLayerError, DataSourceError
+from pyogrio.util import vsi_path
 
+from geogrid.base.errors import first_line
 from geogrid.results.kinds import short_names
 
 DRIVERS = {".gpkg": "GPKG", ".fgb": "FlatGeobuf", ".shp": "ESRI Shapefile"}
@@ -30,19 +39,53 @@ def write_layer(frame: gpd.GeoDataFrame, path: Path, layer: str) -> dict[str, st
         "FlatGeobuf": {"SPATIAL_INDEX": "NO"},
     }.get(driver)
     kinds = set(frame.geom_type.dropna())
-    with warnings.catch_warnings(action="ignore"):
-        pyogrio.write_dataframe(
-            frame.rename(columns=names),
-            path,
-            layer=None if is_shapefile else layer,
-            driver=driver,
-            promote_to_multi=len(kinds) > 1,
-            geometry_type=None if kinds else "MultiPolygon",
-            layer_options=options,
-            # Older versions of QGIS warn about a newer GeoPackage.
-            dataset_options={"VERSION": "1.2"} if driver == "GPKG" and not path.exists() else None,
-        )
+    with warnings.catch_warnings(action="ignore"), _name_for_gdal(path) as plain:
+        try:
+            pyogrio.write_dataframe(
+                frame.rename(columns=names),
+                plain,
+                layer=None if is_shapefile else layer,
+                driver=driver,
+                promote_to_multi=len(kinds) > 1,
+                geometry_type=None if kinds else "MultiPolygon",
+                layer_options=options,
+                # Older versions of QGIS warn about a newer GeoPackage.
+                dataset_options={"VERSION": "1.2"}
+                if driver == "GPKG" and not path.exists()
+                else {},
+            )
+            whole = _is_whole(frame, plain, layer if driver == "GPKG" else None)
+        except (DataSourceError, DataLayerError) as error:
+            raise OSError(f"{first_line(error)}. Is the disk full?") from error
+        if not whole:
+            raise OSError("it came out incomplete. Is the disk full?")
     return names
+
+
+def _is_whole(frame: gpd.GeoDataFrame, path: Path, layer: str | None) -> bool:
+    """Read a layer back, since GDAL does not report every write that fails."""
+    about, table = pyogrio.read_arrow(path, layer=layer)
+    shapes = table[about["geometry_name"] or "wkb_geometry"]
+    drawn = np.count_nonzero(shapely.get_num_coordinates(frame.geometry.array))
+    complete = table.shape == frame.shape and len(shapes) - shapes.null_count >= drawn
+    return bool(complete and about["crs"])
+
+
+@contextmanager
+def _name_for_gdal(path: Path) -> Iterator[Path]:
+    """A path to write in place of one that pyogrio would take for a URL or an archive."""
+    if vsi_path(path) == str(path):
+        yield path
+        return
+    with TemporaryDirectory(prefix="geogrid-") as scratch:
+        plain = Path(scratch) / f"layer{path.suffix}"
+        if vsi_path(plain) != str(plain):
+            raise OSError(f"GDAL cannot write in {path.parent} or in {scratch}")
+        if path.exists():
+            shutil.copyfile(path, plain)
+        yield plain
+        for file in plain.parent.iterdir():
+            shutil.copyfile(file, path.with_suffix(file.suffix))
 
 
 def _distinct_names(columns: list[str], short: dict[str, str] | None) -> dict[str, str]:

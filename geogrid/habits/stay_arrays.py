@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from geogrid import readers
-from geogrid.base.arrays import Floats, Ints, floats, ranges
+from geogrid.base.arrays import Floats, Ints, Mask, floats, ranges
 from geogrid.base.errors import InputError
 from geogrid.base.limits import MAX_STAY_DAYS
 from geogrid.base.summary import Summary
@@ -53,8 +53,14 @@ class StayArrays(NamedTuple):
         points = points.take(tracks.rows)
         inferred = STAYS.restore(points.rows).get("inferred_hours", 0)
         hours = floats(pd.Series(inferred, points.rows.index).fillna(0))
-        person = ranges(np.diff(tracks.starts))[0]
-        return cls(points, tracks.people, person, tracks.began, tracks.ended, tracks.xyz, hours)
+        return cls(
+            points, tracks.people, tracks.person, tracks.began, tracks.ended, tracks.xyz, hours
+        )
+
+    def take(self, which: Mask) -> "StayArrays":
+        """Some of the stays."""
+        columns = (column[which] for column in self[2:])
+        return StayArrays._make([self.points.take(which), self.people, *columns])
 
     @property
     def hours(self) -> Floats:

@@ -1,5 +1,6 @@
 """Stays: the times that a person stood still, and where."""
 
+from collections import Counter
 from functools import partial
 from typing import NamedTuple, Unpack
 
@@ -10,6 +11,7 @@ import pandas as pd
 from geogrid.base.arrays import Floats, Ints, kernel
 from geogrid.base.defaults import MAX_GAP, MIN_DURATION, RADIUS
 from geogrid.base.errors import InputError
+from geogrid.base.messages import Message
 from geogrid.base.units import (
     Duration,
     Length,
@@ -19,6 +21,7 @@ from geogrid.base.units import (
     metres,
     seconds,
 )
+from geogrid.dataset.fixes import usable_tracks
 from geogrid.dataset.inputs import Input, Source
 from geogrid.dataset.tracks import RESUME_RADII, Tracks
 from geogrid.earth.crs import geodetic, ground_distance, invert_exactly, to_lonlat
@@ -83,10 +86,9 @@ def find_stays(
     rule = Rule(metres(radius, "radius"), *times)
     data = Input.of(source, options).open(times=True).by_person()
     _require_times(data.schema)
-    stays, no_time, no_person = data.reduce(partial(_stays, rule), _merge, "Finding stays")
+    stays, skipped = data.reduce(partial(_stays, rule), _merge, "Finding stays")
     summary = data.summary
-    summary.skip("no time", no_time)
-    summary.skip("no person", no_person)
+    summary.skipped.update(+skipped)
     stays = stays.sort_values([USER, "started_at"], kind="stable", ignore_index=True)
     summary.say(
         f"Found {count_text(len(stays), 'stay')} of {count_text(stays[USER].nunique(), 'person')}:"
@@ -106,10 +108,14 @@ def find_stays(
 def _require_times(points: Points) -> None:
     rows, about = points.rows, points.about
     if "time" not in about.columns or points.areas is not None:
+        text, advice, keyword, values = about.no_time or Message("")
         raise InputError(
-            f"{about.unread_time} The input has no times, so it cannot show stays.".strip(),
-            "If it does have times, name them with {columns:time=NAME}. To see where its points "
+            f"The input has no times, so it cannot show stays. {text}".strip(),
+            advice
+            or "If it does have times, name them with {columns:time=NAME}. To see where its points "
             "concentrate, use {find_regions}.",
+            about=keyword,
+            **values,
         )
     if about.has_clock is False and "end" not in about.columns:
         advice = "If another column has it, give {columns:date=NAME,time=NAME}."
@@ -140,8 +146,8 @@ def _require_one_person(tracks: Tracks) -> None:
         )
 
 
-def _stays(rule: Rule, points: Points) -> tuple[pd.DataFrame, int, int]:
-    tracks = Tracks.of(points)
+def _stays(rule: Rule, points: Points) -> tuple[pd.DataFrame, Counter[str]]:
+    tracks, unusable = usable_tracks(points, rule.radius)
     if USER not in points.rows:
         _require_one_person(tracks)
     # A logger's usual interval, even an hour, does not count as a gap in the data.
@@ -162,12 +168,13 @@ def _stays(rule: Rule, points: Points) -> tuple[pd.DataFrame, int, int]:
         }
     )
     no_time = int(points.rows[TIME].isna().sum()) if TIME in points.rows else len(points)
-    return stays, no_time, len(points) - len(tracks.rows) - no_time
+    no_person = len(points) - len(tracks.rows) - sum(unusable.values()) - no_time
+    return stays, Counter({"no time": no_time, "no person": no_person} | unusable)
 
 
-def _merge(parts: list[tuple[pd.DataFrame, int, int]]) -> tuple[pd.DataFrame, int, int]:
-    stays, no_time, no_person = zip(*parts)
-    return pd.concat([*filter(len, stays)] or stays[:1]), sum(no_time), sum(no_person)
+def _merge(parts: list[tuple[pd.DataFrame, Counter[str]]]) -> tuple[pd.DataFrame, Counter[str]]:
+    stays, skipped = zip(*parts)
+    return pd.concat([*filter(len, stays)] or stays[:1]), sum(skipped, Counter())
 
 
 @kernel

@@ -8,8 +8,9 @@ from geogrid.base.arrays import Floats, Ints, centroids, sums
 from geogrid.base.errors import InputError
 from geogrid.base.summary import Summary
 from geogrid.earth.crs import ground_distance
+from geogrid.habits.roles import homes_and_workplaces
 from geogrid.habits.stay_arrays import HOUR, Clock, Slots, StayArrays
-from geogrid.points import USER
+from geogrid.points import USER, person_key
 from geogrid.readers import Source
 from geogrid.results.kinds import PLACES, checked_result
 from geogrid.results.labels import Labeller
@@ -43,8 +44,7 @@ def weekly_hours(stays: Source, places: gpd.GeoDataFrame) -> pd.DataFrame:
     1        0     9    0.5
     """
     arrays, places, row = _match_places(stays, places)
-    zone, names = pd.factorize(places["timezone"])
-    slots = Slots.of(arrays, Clock(np.append(zone, -1)[row], list(names)))
+    slots = _local_slots(arrays, places, row)
     parts = pd.DataFrame(
         {"row": row[slots.stay], "weekday": slots.weekday, "hour": slots.hour, "hours": slots.hours}
     )
@@ -158,6 +158,21 @@ def mobility(stays: Source, places: gpd.GeoDataFrame) -> pd.DataFrame:
             "radius_of_gyration_m": np.sqrt(squares / np.maximum(hours, 1e-300)),
         }
     )[np.bincount(person, minlength=n) > 0]
+
+
+def missing_roles(stays: Source, places: gpd.GeoDataFrame) -> dict[str, dict[str, str]]:
+    """Why each person has no home or no workplace. A saved result does not hold the reasons."""
+    arrays, places, row = _match_places(stays, places)
+    if not (row >= 0).any():
+        return {}
+    arrays, row = arrays.take(row >= 0), row[row >= 0]
+    _, reasons = homes_and_workplaces(arrays, row, _local_slots(arrays, places, row))
+    return {person_key(arrays.people[person]): why for person, why in reasons.items()}
+
+
+def _local_slots(arrays: StayArrays, places: pd.DataFrame, row: Ints) -> Slots:
+    zone, names = pd.factorize(places["timezone"])
+    return Slots.of(arrays, Clock(np.append(zone, -1)[row], list(names)))
 
 
 def _match_places(stays: Source, places: gpd.GeoDataFrame) -> tuple[StayArrays, pd.DataFrame, Ints]:

@@ -4,7 +4,7 @@ import geopandas as gpd
 import jinja2
 
 from geogrid.base.units import amount_text, count_text, length_text
-from geogrid.habits.tables import mobility, trips, weekly_hours
+from geogrid.habits.tables import missing_roles, mobility, trips, weekly_hours
 from geogrid.maps.web import DEFAULT_TILES, explore
 from geogrid.points import USER, rows_by_person
 from geogrid.readers import Source
@@ -43,7 +43,7 @@ def report(stays: Source, places: gpd.GeoDataFrame, *, tiles: str | None = DEFAU
         t.__name__: t(stays, places) for t in (weekly_hours, trips, mobility)
     }
     rows = {name: rows_by_person(table[USER]) for name, table in tables.items()}
-    reasons = places.attrs.get("geogrid", {}).get("no_role", {})
+    reasons = missing_roles(stays, places)
     people = [
         {"id": person, "reasons": reasons.get(person, {})}
         | {

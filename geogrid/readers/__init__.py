@@ -30,7 +30,8 @@ def read_points(source: Source, **options: Unpack[ReadOptions]) -> gpd.GeoDataFr
         The input's coordinate system, in any form that pyproj takes.
     columns : str, list or dict, optional
         Columns by role, as ``"lon=X,lat=Y"`` or a dict; or, where there is no header, their order,
-        as ``"lat,lon,time"``. The roles are lon, lat, time, date, end, user and wkt.
+        as ``"lat,lon,time"``. The roles are lon, lat, wkt, time, date, end, user, device,
+        accuracy and outlier. A column of "none" switches a role off.
     bbox : (west, south, east, north), optional
         Keep only the rows in this box, in WGS84.
     layer : str, optional
@@ -92,5 +93,5 @@ def describe(n: int, points: Points, summary: Summary) -> None:
     summary.reading = f"Read {count_text(n, noun)} ({', '.join(how)}){used and f', with {used}'}."
     summary.facts |= {"format": how[0], "columns": about.columns, "n_points": n, "crs": crs}
     summary.facts |= {"files": about.files} if about.files else {}
-    if "user" not in about.columns and USER in points.rows:
+    if "user" not in about.columns and USER in points.rows and not points.rows[USER].count():
         summary.say("The column of user ids is empty, so all rows are one person's.")

@@ -3,29 +3,34 @@
 import shutil
 import sys
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import BinaryIO
+from urllib.parse import unquote
 
 import numpy as np
 import pandas as pd
 
 from geogrid.base.errors import InputError, NoPositions
+from geogrid.base.memory import require_memory
 from geogrid.base.summary import Summary
 from geogrid.base.units import count_text, list_text
 from geogrid.earth.crs import WGS84, crs_name
-from geogrid.points import END, TIME, USER, Description, Points
+from geogrid.points import DEVICE, TIME, USER, Description, Points
 from geogrid.polygons.reproject import to_crs
 from geogrid.readers import packed
 from geogrid.readers.folders import distinct_names, files_in, read_each
 from geogrid.readers.formats import format_of
 from geogrid.readers.formats.layers import choose_layer
-from geogrid.readers.guards import errors_naming_file, require_memory
+from geogrid.readers.guards import CONVERT, USE_DASK, errors_naming_file
 from geogrid.readers.options import Reading
 from geogrid.readers.table import Table, to_points
+from geogrid.readers.table.names import find_roles
 from geogrid.readers.table.numbers import numbers_if_safe
 
 PERSON_BY_FILE = "file"
+_HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
 def read_files(source: object, reading: Reading, summary: Summary) -> Points:
@@ -37,8 +42,20 @@ def read_files(source: object, reading: Reading, summary: Summary) -> Points:
                 parts += _read_stream(sys.stdin.buffer, "stdin", reading, summary)
             else:
                 parts += _read_path(Path(name).expanduser(), reading, summary)
+    if any("user" not in part.about.columns for part in parts if len(part)):
+        parts = [_with_device_as_device(part) for part in parts]
     about = replace(Description.merge([part.about for part in parts]), files=len(parts))
-    return _join([part for part in parts if len(part)] or parts[:1], summary).changed(about=about)
+    points = _join([part for part in parts if len(part)] or parts[:1], summary).changed(about=about)
+    return with_numeric_ids(points) if about.text_ids else points
+
+
+def _with_device_as_device(points: Points) -> Points:
+    """Beside files that name nobody, a device's id is not a second person."""
+    columns = dict(points.about.columns)
+    if not find_roles([columns.get("user", "")], Reading(off=frozenset(["user"])), position=False):
+        return points
+    columns["device"], rows = columns.pop("user"), points.rows.rename(columns={USER: DEVICE})
+    return points.changed(rows=rows, about=replace(points.about, columns=columns))
 
 
 def _read_stream(stream: BinaryIO, name: str, reading: Reading, summary: Summary) -> list[Points]:
@@ -53,21 +70,25 @@ def _read_stream(stream: BinaryIO, name: str, reading: Reading, summary: Summary
         return _read_path(path, reading, summary)
 
 
-def _read_path(path: Path, reading: Reading, summary: Summary, unpacked: int = 0) -> list[Points]:
+def _read_path(
+    path: Path, reading: Reading, summary: Summary, within: tuple[packed.Unpacker, ...] = ()
+) -> list[Points]:
+    """``within`` has an item for each packed file around the path."""
     if path.is_dir():
-        return _read_folder(path, reading, summary, unpacked)
+        return _read_folder(path, reading, summary, within)
     if not path.is_file():
         with path.open("rb") as pipe:
             return _read_stream(pipe, path.name, reading, summary)
     if path.stat().st_size == 0:
         raise NoPositions("The file is empty.")
     if path.suffix.lower() in packed.SUFFIXES:
-        if unpacked:
-            raise InputError("It is packed within a packed file. Unpack the outer one first.")
+        unpacker = within[0] if within else packed.Unpacker()
         with TemporaryDirectory(prefix="geogrid-", ignore_cleanup_errors=True) as scratch:
-            return _read_path(packed.unpack(path, Path(scratch)), reading, summary, unpacked + 1)
+            inner = unpacker.unpack(path, Path(scratch), len(within))
+            return _read_path(inner, reading, summary, (*within, unpacker))
     file_format = format_of(path)
-    require_memory(path.stat().st_size * file_format.memory)
+    advice = ("Unpack it. " * bool(within) + USE_DASK) if file_format.pieces else CONVERT
+    require_memory(path.stat().st_size * file_format.memory, "The file", advice)
     found = file_format.read(path, for_one_file(reading), summary)
     return [found if isinstance(found, Points) else file_points(found, path, reading, summary)]
 
@@ -79,11 +100,16 @@ def for_one_file(reading: Reading) -> Reading:
 
 
 def file_points(table: Table, path: Path, reading: Reading, summary: Summary) -> Points:
-    """A file's table as points. With user=file, the file's name is the person."""
-    if reading.named.get("user") == PERSON_BY_FILE:
-        rows = table.rows.assign(**{PERSON_BY_FILE: table.rows.get(PERSON_BY_FILE, path.stem)})
-        table = table._replace(rows=rows, text=(*table.text, PERSON_BY_FILE))
-    return to_points(table, reading, summary)
+    """A file's table as points, with its name for user=file, and folders such as user_id=7."""
+    folders = takewhile(lambda folder: "=" in folder.name, path.absolute().parents)
+    extra = dict(unquote(folder.name).split("=", 1) for folder in folders)
+    extra |= {PERSON_BY_FILE: path.stem} if reading.named.get("user") == PERSON_BY_FILE else {}
+    if extra := {name: value for name, value in extra.items() if name not in table.rows}:
+        rows = table.rows.assign(**extra).replace({name: {_HIVE_NULL: None} for name in extra})
+        table = table._replace(rows=rows, text=(*table.text, *extra))
+    points = to_points(table, reading, summary)
+    text_ids = points.about.columns.get("user") in extra.keys() - {PERSON_BY_FILE}
+    return points.changed(about=replace(points.about, text_ids=text_ids))
 
 
 def with_numeric_ids(points: Points) -> Points:
@@ -92,10 +118,12 @@ def with_numeric_ids(points: Points) -> Points:
     return points.changed(rows=points.rows.assign(**{USER: ids}))
 
 
-def _read_folder(folder: Path, reading: Reading, summary: Summary, unpacked: int) -> list[Points]:
+def _read_folder(
+    folder: Path, reading: Reading, summary: Summary, within: tuple[packed.Unpacker, ...]
+) -> list[Points]:
     files = files_in(folder)
     # The shapefiles of a zip are its layers.
-    if unpacked and (shapefiles := [path for path in files if path.suffix.lower() == ".shp"]):
+    if within and (shapefiles := [path for path in files if path.suffix.lower() == ".shp"]):
         layers = {path.stem: path for path in shapefiles}
         if len(layers) < len(shapefiles):
             layers = {str(path.relative_to(folder).with_suffix("")): path for path in shapefiles}
@@ -104,7 +132,7 @@ def _read_folder(folder: Path, reading: Reading, summary: Summary, unpacked: int
         ]
         files = [layers[choose_layer(list(layers), list(layers), reading, summary)]]
         reading = replace(reading, layer=None)
-    return read_each(folder, files, lambda f: _read_path(f, reading, summary, unpacked), summary)
+    return read_each(folder, files, lambda f: _read_path(f, reading, summary, within), summary)
 
 
 def _join(parts: list[Points], summary: Summary) -> Points:
@@ -112,10 +140,6 @@ def _join(parts: list[Points], summary: Summary) -> Points:
         return parts[0]
     if len({part.areas is None for part in parts}) > 1:
         raise InputError("Some inputs are points and some are polygons or rasters. Give one kind.")
-    for column in (TIME, END):
-        kinds = {part.rows[column].dtype for part in parts if column in part.rows}
-        if sum(kind.kind == "M" for kind in kinds) > 1:
-            raise InputError("Only some files' times have a zone.", "Give {input_timezone}.")
     if len({USER in part.rows for part in parts}) > 1:
         summary.say("Only some of the files name a person.")
     elif USER not in parts[0].rows and TIME in parts[0].rows:

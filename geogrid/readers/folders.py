@@ -48,12 +48,22 @@ def distinct_names(source: object) -> list[PathLike]:
 def files_in(folder: Path) -> list[Path]:
     """The files under a folder, except hidden ones and those that belong to others."""
     return [
-        path
-        for path in sorted(folder.rglob("*"))
-        if path.is_file()
-        and not _NO_INPUT.fullmatch(path.name)
-        and not any(part.startswith((".", "__MACOSX")) for part in path.relative_to(folder).parts)
+        path for path in sorted(folder.rglob("*")) if _is_listed(folder, path) and path.is_file()
     ]
+
+
+def is_input_in(folder: Path, path: Path) -> bool:
+    """Whether reading a folder would take a file for data."""
+    return folder in path.parents and _is_listed(folder, path) and _is_data(path)
+
+
+def _is_listed(folder: Path, path: Path) -> bool:
+    hidden = any(part.startswith((".", "__MACOSX")) for part in path.relative_to(folder).parts)
+    return not (hidden or _NO_INPUT.fullmatch(path.name))
+
+
+def _is_data(path: Path) -> bool:
+    return path.suffix.lower() in (*by_suffix(), *packed.SUFFIXES, "")
 
 
 def read_each(
@@ -68,8 +78,7 @@ def read_each(
             with errors_naming_file(name):
                 parts += read(path)
         except InputError as error:
-            known = path.suffix.lower() in (*by_suffix(), *packed.SUFFIXES, "")
-            if known and not isinstance(error, NoPositions):
+            if _is_data(path) and not isinstance(error, NoPositions):
                 raise
             strays[name] = error
     if strays and not parts:

@@ -4,15 +4,18 @@ import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
 import numpy as np
-import psutil
 
 from geogrid.base.errors import InputError, first_line
 from geogrid.base.limits import MAX_NESTING, MAX_PACKED_FILES, MAX_UNPACKED_BYTES
+from geogrid.base.memory import require_memory
 
+USE_DASK = "To work in parts, use {dask}."
+CONVERT = "Split it into smaller files; or save its points as Parquet or CSV, and use {dask}."
+_BYTES_PER_TAG = 120
 _TOO_DEEP = f"The file nests more than {MAX_NESTING} levels deep."
 
 
@@ -36,19 +39,7 @@ def errors_naming_file(name: object) -> Iterator[None]:
     except InputError as error:
         raise error.within(name) from error.__cause__
     except MemoryError:
-        raise too_large().within(name) from None
-
-
-def too_large(figures: str = "") -> InputError:
-    """The error for an input that does not fit in memory."""
-    advice = "To work in parts, save it as Parquet or CSV, and use {dask}."
-    return InputError(f"The input is too large for memory{figures}.", advice)
-
-
-def require_memory(needed: float) -> None:
-    """Refuse an input that needs more bytes than are free."""
-    if needed > (free := psutil.virtual_memory().available):
-        raise too_large(f": it needs {needed / 2**30:,.1f} GiB, and {free / 2**30:,.1f} is free")
+        raise InputError("The file is too large for memory.", CONVERT).within(name) from None
 
 
 def check_unpacked_size(size: int) -> None:
@@ -58,11 +49,12 @@ def check_unpacked_size(size: int) -> None:
         raise InputError(f"It unpacks to more than {limit}. Unpack it yourself first.")
 
 
-def check_archive(archive: zipfile.ZipFile) -> None:
-    """Check the sizes that a zip file states. Python reads no member past its stated size."""
-    check_unpacked_size(sum(member.file_size for member in archive.infolist()))
+def check_archive(archive: zipfile.ZipFile, used: int = 0) -> int:
+    """The size that a zip file states, within limits. Python reads no member past its size."""
+    check_unpacked_size(used + (size := sum(member.file_size for member in archive.infolist())))
     if len(archive.infolist()) > MAX_PACKED_FILES:
         raise InputError(f"It holds more than {MAX_PACKED_FILES:,} files.")
+    return size
 
 
 def check_json(data: bytes) -> None:
@@ -76,28 +68,25 @@ def check_json(data: bytes) -> None:
         raise InputError(_TOO_DEEP)
 
 
-def checked_xml(path: Path, root: str) -> bytes:
-    """A file's XML, unless it is malformed, has another root, defines entities or nests deeply."""
-    depth = 0
-
-    def start(tag: str, _: object) -> None:
-        nonlocal depth
-        if depth == 0 and tag.rpartition(":")[2] != root:
-            raise InputError(f"The file's root element is <{tag[:40]}>, not <{root}>.")
-        if (depth := depth + 1) > MAX_NESTING:
-            raise InputError(_TOO_DEEP)
-
-    def end(_: str) -> None:
-        nonlocal depth
-        depth -= 1
-
-    def refuse(*_: object) -> None:
+def parse_xml(data: bytes, root: str) -> Element:
+    """Parse UTF-8 XML that stands alone. Tags lose their prefixes, which files often misdeclare."""
+    if b"<!ENTITY" in data:
         raise InputError("The file defines XML entities, which geogrid does not expand.")
-
-    parser = expat.ParserCreate()
-    parser.StartElementHandler, parser.EndElementHandler = start, end
-    parser.EntityDeclHandler = refuse
-    data = path.read_bytes().lstrip()  # Some devices write blanks before the declaration.
-    with damage_raises(expat.ExpatError, LookupError, ValueError):
-        parser.Parse(data, True)
-    return data
+    require_memory(data.count(b"<") * _BYTES_PER_TAG, "The file", CONVERT)
+    builder, parser = TreeBuilder(), expat.ParserCreate("utf-8")
+    parser.StartElementHandler, parser.EndElementHandler = builder.start, builder.end
+    parser.CharacterDataHandler, parser.buffer_text = builder.data, True
+    with damage_raises(expat.ExpatError):
+        try:
+            parser.Parse(data.lstrip(), True)  # Some devices write blanks before the declaration.
+        finally:
+            level = [top] if (top := builder.close()) is not None else []
+            for _ in range(MAX_NESTING):
+                for element in (element for element in level if ":" in element.tag):
+                    element.tag = element.tag.rpartition(":")[2]
+                level = [child for element in level for child in element]
+            if level:
+                raise InputError(_TOO_DEEP)
+    if top.tag != root:
+        raise InputError(f"The file's root element is <{top.tag[:40]}>, not <{root}>.")
+    return top

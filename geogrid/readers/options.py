@@ -10,7 +10,7 @@ from geogrid.base.errors import InputError, one_of
 from geogrid.earth.crs import CRSLike, parse_crs
 from geogrid.earth.timezones import checked_timezone
 
-ROLES = ("lon", "lat", "time", "date", "end", "user", "wkt")
+ROLES = ("lon", "lat", "wkt", "time", "date", "end", "user", "device", "accuracy", "outlier")
 _SYNONYMS = {
     "x": "lon", "longitude": "lon", "lng": "lon", "y": "lat", "latitude": "lat",
     "tracked_at": "time", "timestamp": "time", "user_id": "user", "finished_at": "end",
@@ -35,15 +35,18 @@ class ReadOptions(TypedDict, total=False):
 class Reading:
     """Checked options.
 
-    ``named`` maps roles to column names; ``listed`` is what ``columns`` gave without roles.
+    ``named`` maps roles to column names; ``listed`` is what ``columns`` gave without roles, and
+    ``off`` the roles that it set to none.
     ``times`` is off where the job has no use for them, so that their spelling cannot stop it.
     ``fallback_crs`` is for an input with no CRS whose coordinates cannot be degrees.
     ``kind``, such as "Point", is the geometry to look for among several layers.
+    ``evidence`` is what earlier pieces of the same file have shown; see `shown`.
     """
 
     crs: CRS | None = None
     named: dict[str, str] = field(default_factory=dict)
     listed: tuple[str, ...] = ()
+    off: frozenset[str] = frozenset()
     bbox: tuple[float, float, float, float] | None = None
     layer: str | None = None
     encoding: str | None = None
@@ -54,6 +57,14 @@ class Reading:
     weight: str | None = None
     fallback_crs: CRS | None = None
     kind: str = ""
+    evidence: dict[str, set[Any]] | None = None
+
+    def shown(self, question: str, answers: set[Any]) -> set[Any]:
+        """The answers that some values support, with those of the file's other pieces."""
+        if self.evidence is None:
+            return answers
+        self.evidence[question] = self.evidence.get(question, set()) | answers
+        return self.evidence[question]
 
     @classmethod
     def of(cls, options: ReadOptions, **for_the_job: Any) -> "Reading":
@@ -83,29 +94,22 @@ def role_named(word: str) -> str | None:
 
 def _columns(
     columns: str | Sequence[str] | Mapping[str, str] | None,
-) -> tuple[dict[str, str], tuple[str, ...]]:
-    if columns is None:
-        return {}, ()
+) -> tuple[dict[str, str], tuple[str, ...], frozenset[str]]:
+    listed, named = [], {}
     if not isinstance(columns, Mapping):
-        items = [
-            str(item).strip()
-            for item in (columns.split(",") if isinstance(columns, str) else columns)
-        ]
-        if not any("=" in item for item in items):
-            return {}, tuple(items)
-        columns = {
-            role.strip(): name.strip() for role, _, name in (i.partition("=") for i in items)
-        }
-    named = {}
+        items = [*map(str, columns.split(",") if isinstance(columns, str) else columns or ())]
+        listed = [item.strip() for item in items if "=" not in item]
+        columns = {a.strip(): b.strip() for a, sign, b in (i.partition("=") for i in items) if sign}
     for word, name in columns.items():
-        if not (role := role_named(word)) or not name:
+        if not (role := role_named(word)) or name == "":
             raise InputError(
                 f"takes pairs such as lon=X,lat=Y, not {word}={name}. "
                 f"The roles are {', '.join(ROLES)}.",
                 about="columns",
             )
         named[role] = name
-    return named, ()
+    off = frozenset(role for role, name in named.items() if str(name).lower() == "none")
+    return {role: name for role, name in named.items() if role not in off}, tuple(listed), off
 
 
 def _bbox(bbox: str | Sequence[float] | None) -> tuple[float, float, float, float] | None:

@@ -1,6 +1,8 @@
 """Files as pieces that can each be read alone, in any process."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from copy import deepcopy
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -14,13 +16,13 @@ from geogrid.readers.folders import distinct_names, existing_path, files_in, rea
 from geogrid.readers.formats import LoadPiece, format_of
 from geogrid.readers.guards import errors_naming_file
 from geogrid.readers.options import Reading
-from geogrid.readers.table.names import is_population
+from geogrid.readers.table.names import is_population, is_weight
 
 Piece = Callable[[], tuple[Points, Summary]]
 
 
 def pieces_of(source: object, reading: Reading, summary: Summary) -> list[Piece]:
-    """Plan the reading of files and folders. Only their first bytes are read now."""
+    """Plan the reading of files and folders."""
     pieces: list[Piece] = []
     plan = partial(_plan_file, reading=reading)
     for path in map(existing_path, distinct_names(source)):
@@ -33,25 +35,43 @@ def pieces_of(source: object, reading: Reading, summary: Summary) -> list[Piece]
     return pieces
 
 
+def settled(reading: Reading, pieces: Iterable[Callable[[Reading], object]]) -> Reading:
+    """Read a table's first pieces, until they have shown all that its values must decide."""
+    evidence: dict[str, set[object]] = {}
+    for read in pieces:
+        with suppress(InputError):  # If it is real, the piece raises it again in its turn.
+            read(replace(reading, evidence=evidence))
+        if all(evidence.values()):
+            break
+    return replace(reading, evidence=evidence)
+
+
 def _plan_file(path: Path, reading: Reading) -> list[Piece]:
     if path.stat().st_size == 0:
         raise NoPositions("The file is empty.")
     if path.suffix.lower() in packed.SUFFIXES or not (cut := format_of(path).pieces):
-        raise InputError("reads only Parquet and CSV files that are not packed.", about="dask")
-    loads = cut(path.resolve(), for_one_file(reading))
+        advice = "Unpack or convert it, or do without {dask}."
+        raise InputError("Only plain Parquet and CSV files can be read in pieces.", advice)
+    loads = list(cut(path.resolve(), for_one_file(reading)))
+    if len(loads) > 1:
+        reading = settled(reading, (partial(_points, path, load, Summary()) for load in loads))
     return [partial(_read, path, load, reading, i == 0) for i, load in enumerate(loads)]
 
 
 def _read(path: Path, load: LoadPiece, reading: Reading, first: bool) -> tuple[Points, Summary]:
     summary = Summary()
     with errors_naming_file(path):
-        table = load(summary)
-        text_ids = table.untyped and not table.text and reading == for_one_file(reading)
-        if table.untyped:  # Pieces must agree on their types, so only weights become numbers.
-            weight = str(reading.weight).lower()
-            text = (
-                name for name in table.rows if not is_population(name) and name.lower() != weight
-            )
-            table = table._replace(text=tuple(text))
-        points = file_points(table, path, reading, summary)
-    return points.changed(about=replace(points.about, files=int(first), text_ids=text_ids)), summary
+        points = _points(path, load, summary, deepcopy(reading))
+    return points.changed(about=replace(points.about, files=int(first))), summary
+
+
+def _points(path: Path, load: LoadPiece, summary: Summary, reading: Reading) -> Points:
+    table = load(summary)
+    text_ids = table.untyped and not table.text and reading == for_one_file(reading)
+    if table.untyped:  # Pieces must agree on their types, so only weights become numbers.
+        text = (
+            name for name in table.rows if not (is_population(name) or is_weight(name, reading))
+        )
+        table = table._replace(text=tuple(text))
+    points = file_points(table, path, reading, summary)
+    return points.changed(about=replace(points.about, text_ids=text_ids or points.about.text_ids))

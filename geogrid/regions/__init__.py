@@ -101,7 +101,9 @@ def find_regions(
         positive_number(min_weight, "min_weight", or_zero=True),
     )
     prepared = prepare_input(source, weight, options, by_time=True)
-    return prepared.data.summary.attach(_table(prepared, find(prepared, **parameters), *least))
+    return prepared.data.summary.attach(
+        _table(prepared, find(prepared, **parameters), method, *least)
+    )
 
 
 def _method(method: str, given: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
@@ -114,7 +116,11 @@ def _method(method: str, given: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
 
 
 def _table(
-    prepared: PreparedInput, found: list[ProjectedRegions], min_points: int, min_weight: float
+    prepared: PreparedInput,
+    found: list[ProjectedRegions],
+    method: str,
+    min_points: int,
+    min_weight: float,
 ) -> gpd.GeoDataFrame:
     data, crs = prepared.data, prepared.data.crs
     polygons = np.concatenate(
@@ -136,8 +142,11 @@ def _table(
     if len(regions):
         share = f"{regions.share.sum():.0%} of the weight"
         data.summary.say(f"Found {count_text(len(regions), 'region')}, with {share}.")
+    elif (weight > 0).any():
+        data.summary.say("No region is large enough.", "Lower {min_points} or {min_weight}.")
     else:
-        data.summary.say("No regions found at this scale.", "Try a larger {cell_size}.")
+        advice = "Try a larger {cell_size}." if method == "ndgc" else "Try fewer {divisions}."
+        data.summary.say("No regions found at this scale.", advice)
     return regions
 
 

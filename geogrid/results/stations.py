@@ -2,7 +2,9 @@
 
 import geopandas as gpd
 
+from geogrid.base.arrays import floats
 from geogrid.base.errors import InputError
+from geogrid.earth.crs import from_lonlat
 from geogrid.results.kinds import STATION_AT, ZONES, checked_result
 
 
@@ -28,5 +30,5 @@ def stations(zones: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     zones = ZONES.restore(checked_result(zones)[0])
     if not set(STATION_AT) <= set(zones.columns):
         raise InputError("Only zones have stations: these have no station_lon and station_lat.")
-    points = gpd.points_from_xy(zones["station_lon"], zones["station_lat"], crs=4326)
-    return zones.set_geometry(points.to_crs(zones.crs), crs=zones.crs)
+    lon, lat = (floats(zones[name]) for name in STATION_AT)
+    return zones.set_geometry(gpd.points_from_xy(*from_lonlat(lon, lat, zones.crs)), crs=zones.crs)

@@ -10,6 +10,7 @@ from geogrid import readers
 from geogrid.base.errors import InputError
 from geogrid.base.units import Length
 from geogrid.dataset.inputs import Source, prepare_input
+from geogrid.dataset.outliers import say_outliers
 from geogrid.readers.options import ReadOptions
 from geogrid.zones.area import Boundary, padded_hull
 from geogrid.zones.people import gather
@@ -83,6 +84,8 @@ def make_zones(
     prepared = prepare_input(source, weight, options)
     data, projection = prepared.data, prepared.extent.projection()
     edge = None if boundary is None else Boundary.read(boundary, data, projection)
+    if edge is None:
+        say_outliers(prepared)
     existing = Sites.none() if sites is None else Sites.read(sites, prepared, projection)
     people = gather(data, projection, edge, request.spread)
     hull = np.vstack([people.hull, existing.xy])

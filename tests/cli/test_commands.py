@@ -174,7 +174,7 @@ def test_an_interrupt_leaves_no_file(tmp_path, stop):
         stderr=subprocess.PIPE,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
     ) as process:
-        while process.poll() is None and not list(tmp_path.glob(".*/z.qml")):
+        while process.poll() is None and not list(tmp_path.glob(".*/z.geojson")):
             time.sleep(0.05)
         process.send_signal(stop)
         assert process.communicate()[1].endswith(b"Stopped.\n")

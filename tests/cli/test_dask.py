@@ -7,6 +7,7 @@ import pytest
 
 from data import simulate
 from tests.checks import assert_same, assert_truthful, at
+from tests.readers.week import week
 
 
 @pytest.fixture
@@ -79,3 +80,61 @@ def test_a_file_of_midnights_does_not_stop_its_folder(run, dask, name):
     outcome = run("habits", "in", *dask)
     assert result_of(outcome).hours.tolist() == [0.5, 0.5]
     assert "1 stray file: notes.txt" in outcome.stderr
+
+
+def both_ways(run, *words, code=0):
+    whole, parts = run(*words, code=code), run(*words, "--dask", code=code)
+    if code == 0:
+        assert_same(result_of(whole), result_of(parts))
+    return whole, parts
+
+
+@pytest.fixture
+def month(small_pieces):
+    """A trace of several pieces, of which the first has no day above the twelfth."""
+    return pd.concat([week(f"2024-05-{day:02}") for day in (2, 9, 16)]).assign(note="x" * 90)
+
+
+@pytest.mark.parametrize("spelling", ["%d/%m/%Y %H:%MZ", "%m.%d.%Y %H:%MZ"])
+def test_the_date_order_is_settled_for_the_whole_file(run, month, spelling):
+    month.assign(time=month.time.dt.strftime(spelling)).to_csv("a.csv", index=False)
+    assert result_of(both_ways(run, "habits", "a.csv")[1]).first_visit[0] == month.time.min()
+
+
+def test_mixed_date_orders_are_refused(run, month):
+    early = month.time < "2024-05-16"
+    days = month.time.dt.strftime("%d/%m/%Y %H:%MZ").where(
+        early, month.time.dt.strftime("%m/%d/%Y %H:%MZ")
+    )
+    month.assign(time=days, note="x" * 400).to_csv("a.csv", index=False)
+    for outcome in both_ways(run, "habits", "a.csv", code=2):
+        assert "Some rows have one order and some another" in outcome.stderr
+
+
+def test_the_decimal_mark_is_settled_for_the_whole_file(run, month):
+    counts = ["1.250"] * (len(month) - 1) + ["1.234.567"]
+    month.assign(population=counts).to_csv("a.csv", sep=";", index=False)
+    cells = result_of(both_ways(run, "cells", "a.csv", "--cell-size", "9km")[1])
+    assert cells.weight.sum() == 1250 * (len(month) - 1) + 1_234_567
+
+
+def test_an_inch_mark_is_no_quote(run, month):
+    Path("a.csv").write_text(month.to_csv(index=False).replace("x" * 90, '5" pipe', 1))
+    assert f"Read {len(month):,} points" in both_ways(run, "habits", "a.csv")[1].stderr
+
+
+def test_a_folder_partitioned_by_person(run):
+    rows = pd.concat([week().assign(user_id=7), week(east=0.1).assign(user_id=10)])
+    rows.to_parquet("fixes", partition_cols=["user_id"])
+    Path("fixes/_metadata").write_bytes(b"PAR1")
+    assert result_of(both_ways(run, "habits", "fixes")[1]).user_id.tolist() == [7, 7, 10, 10]
+
+
+def test_files_with_a_zone_and_without(run):
+    Path("in").mkdir()
+    week().to_csv("in/a.csv", index=False)
+    week("2024-06-03").assign(time=lambda rows: rows.time.dt.tz_localize(None)).to_csv(
+        "in/b.csv", index=False
+    )
+    for outcome in both_ways(run, "habits", "in", code=2):
+        assert "--input-timezone" in outcome.stderr

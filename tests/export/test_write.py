@@ -114,7 +114,7 @@ def test_a_failed_write_leaves_the_old_file(results, tmp_path, monkeypatch):
 
 
 def test_a_locked_package_is_refused(results, tmp_path, monkeypatch):
-    monkeypatch.setattr("geogrid.export.staging._LOCK_WAIT_SECONDS", 0)
+    monkeypatch.setattr("geogrid.export.package._LOCK_WAIT_SECONDS", 0)
     gg.write(results["zones"], tmp_path / "a.gpkg")
     editor = sqlite3.connect(tmp_path / "a.gpkg")
     editor.execute("BEGIN IMMEDIATE")

@@ -140,7 +140,7 @@ def test_a_new_point_in_zones_read_back_from_disk(results):
 
 
 @pytest.mark.parametrize(
-    ("bad", "shown"), [(-1, "'-1'"), (None, "no value"), ("many", "'many'"), (np.inf, "'inf'")]
+    ("bad", "shown"), [(-2, "'-2'"), (None, "no value"), ("many", "'many'"), (np.inf, "'inf'")]
 )
 def test_bad_weights_are_named_with_their_row(bad, shown):
     points = at(scattered(4), population=np.array([0, 5, bad, bad], object))

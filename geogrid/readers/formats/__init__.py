@@ -15,6 +15,7 @@ from geogrid.readers.options import Reading
 from geogrid.readers.table import Table
 
 LoadPiece = Callable[[Summary], Table]
+XML_MEMORY = 14
 # Other XML, old Office files, PDF, zip, PNG, JPEG and gzip.
 _NO_TABLE = (b"<", b"\xd0\xcf", b"%PDF", b"PK", b"\x89PNG", b"\xff\xd8", b"\x1f\x8b")
 

@@ -21,17 +21,20 @@ def _read(path: Path, reading: Reading, summary: Summary) -> Table:
     with path.open("rb") as file:
         mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     data = text.as_utf8(mapped, reading.encoding, summary)
-    return text.parse(data, text.layout_of(data, reading, summary), path, reading)
+    return text.parse(data, text.layout_of(data, path, reading, summary), path, reading)
 
 
 def _pieces(path: Path, reading: Reading) -> Iterator[LoadPiece]:
     with path.open("rb") as file:
         head = file.read(text.HEAD_BYTES) + file.readline(text.HEAD_BYTES)
-    if b"\0" in head:
-        raise InputError("cannot cut UTF-16 text into pieces. Save it as UTF-8.", about="dask")
-    layout = text.layout_of(text.as_utf8(head, reading.encoding, Summary()), reading, Summary())
-    for start in range(0, path.stat().st_size, BYTES_PER_PIECE):
-        yield partial(_read_lines, path, layout, reading, start, start + BYTES_PER_PIECE)
+    if b"\0" in head[:4]:
+        raise InputError("UTF-16 text cannot be cut into pieces. Save it as UTF-8.")
+    head = text.as_utf8(head, reading.encoding, Summary())
+    layout, size = text.layout_of(head, path, reading, Summary()), path.stat().st_size
+    # Equal sizes, since the checks on a share of the rows could fail on a short last piece.
+    step = size // max(round(size / BYTES_PER_PIECE), 1) + 1
+    for start in range(0, size, step):
+        yield partial(_read_lines, path, layout, reading, start, start + step)
 
 
 def _read_lines(
@@ -42,12 +45,13 @@ def _read_lines(
         end, start = _next_line(file, end), start and _next_line(file, start)
         file.seek(start)
         data = file.read(max(end - start, 0))
-    if data.count(b'"') % 2:
-        problem = "cannot cut a table whose values hold line breaks. Save it as Parquet."
-        raise InputError(problem, about="dask")
     summary.facts["separator"] = text.SEPARATORS[layout.separator]
     data = text.as_utf8(data, reading.encoding, summary)
-    return text.parse(data, layout, path, reading, from_top=start == 0)
+    try:
+        return text.parse(data, layout, path, reading, from_top=start == 0)
+    except text.BrokenTable:
+        problem = "A quoted value is not closed, or holds a line break where the file is cut."
+        raise InputError(problem, "Save the table as Parquet, or do without {dask}.") from None
 
 
 def _next_line(file: BinaryIO, position: int) -> int:

@@ -26,16 +26,16 @@ def read(path: Path, reading: Reading, summary: Summary) -> Table:
         check_archive(zipfile.ZipFile(file))
         book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
         heads = {sheet.title: _as_text(sheet, _HEAD_ROWS) for sheet in book.worksheets}
-        usable = [name for name, head in heads.items() if _has_coordinates(head, reading)]
+        usable = [name for name, head in heads.items() if _has_coordinates(head, path, reading)]
         name = choose_layer(list(heads), usable or list(heads)[:1], reading, summary)
         data = _as_text(book[name], None)
-    table = text.parse(data, text.layout_of(data, reading, Summary()), path, reading)
+    table = text.parse(data, text.layout_of(data, path, reading, Summary()), path, reading)
     return table._replace(format="Excel", decimal=".")
 
 
-def _has_coordinates(head: bytes, reading: Reading) -> bool:
+def _has_coordinates(head: bytes, path: Path, reading: Reading) -> bool:
     try:
-        text.layout_of(head, reading, Summary())
+        text.layout_of(head, path, reading, Summary())
     except InputError:
         return False
     return True

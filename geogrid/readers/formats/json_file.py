@@ -1,4 +1,4 @@
-"""JSON: GeoJSON, Google's location history, or a plain list of records."""
+"""JSON: GeoJSON, or records under any keys."""
 
 import json
 import re
@@ -11,67 +11,76 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from geogrid.base.errors import NoPositions
 from geogrid.base.summary import Summary
 from geogrid.earth.crs import parse_crs
-from geogrid.readers.formats import Format, google
+from geogrid.readers.formats import Format
+from geogrid.readers.formats.records import flatten, records_table
 from geogrid.readers.guards import check_json, damage_raises
 from geogrid.readers.options import Reading
 from geogrid.readers.table import Table
 from geogrid.readers.text import as_utf8
 
+_GEOJSON_TYPE = re.compile(r"Feature|GeometryCollection|(Multi)?(Point|LineString|Polygon)")
 
-def read(path: Path, reading: Reading, summary: Summary) -> Table:
-    """Read a JSON document, or a file with one on each line."""
+
+def _read(path: Path, reading: Reading, summary: Summary) -> Table:
     data = as_utf8(path.read_bytes(), reading.encoding, summary)
     check_json(data)
-    # The others come from a document whose members have other types than its format says.
-    with damage_raises(ValueError, AttributeError, TypeError, LookupError, OverflowError):
-        if path.suffix.lower() in (".jsonl", ".ndjson", ".geojsonl"):
-            return _table([json.loads(line) for line in data.splitlines() if line.strip()])
-        return _table(json.loads(data))
+    with damage_raises(ValueError):
+        document = _parse(data)
+    if features := _features(document):
+        crs = document.get("crs") if isinstance(document, dict) and not reading.crs else None
+        return _geojson(features, crs)
+    return records_table(document, reading, summary)
 
 
-def _table(document: Any) -> Table:
-    if table := google.read(document):
-        return table
-    if isinstance(document, dict) and "type" in document:
-        return _geojson(document)
-    if isinstance(document, list) and document and all(isinstance(item, dict) for item in document):
-        if document[0].get("type") == "Feature":
-            return _geojson({"features": document})
-        return Table(pd.json_normalize(document), "JSON records")
-    raise NoPositions(
-        "This JSON has no positions: it is neither GeoJSON nor Google location history."
-    )
+def _parse(data: bytes) -> Any:
+    """One document; or an object on each line, which may follow a logger's own fields."""
+    try:
+        return json.loads(data)
+    except json.JSONDecodeError:
+        with suppress(json.JSONDecodeError):
+            if lines := [json.loads(line) for line in re.findall(rb"\{[^\r\n]*", data)]:
+                return lines
+        raise
 
 
-def _geojson(document: dict[str, Any]) -> Table:
+def _features(value: Any) -> list[Any]:
+    """GeoJSON's features, under whatever keys. A bare geometry counts only as the whole file."""
+    if isinstance(value, list):
+        is_feature = value and isinstance(value[0], dict) and value[0].get("type") == "Feature"
+        return [item for item in value if isinstance(item, dict)] if is_feature else []
+    if not isinstance(value, dict):
+        return []
+    if _GEOJSON_TYPE.fullmatch(str(value.get("type"))):
+        return [value if value["type"] == "Feature" else {"geometry": value}]
+    inner = (_features(member) for member in value.values())
+    return [feature for found in inner for feature in found if "type" in feature]
+
+
+def _geojson(features: list[dict[str, Any]], crs: object) -> Table:
     """GDAL would fetch a linked CRS, so the features go from the parsed document to shapely."""
-    bare = document if document.get("type") == "Feature" else {"geometry": document}
-    features = document.get("features", [bare])
     geometries = [feature.get("geometry") for feature in features]
-    texts = np.array(
-        [json.dumps(geometry) if geometry else None for geometry in geometries], object
-    )
+    texts = np.array([json.dumps(shape) if shape else None for shape in geometries], object)
     shapes = shapely.from_geojson(texts, on_invalid="ignore")
-    # GEOS refuses what shapely can still take, such as a ring that is not closed. What neither
-    # takes has no position.
+    # GEOS refuses a position of four numbers, and a ring that is not closed.
     for i in np.flatnonzero(shapely.is_missing(shapes) & pd.notna(texts)):
-        with suppress(TypeError, ValueError, KeyError, IndexError, shapely.errors.ShapelyError):
-            shapes[i] = shapely.geometry.shape(geometries[i])
-    rows = pd.DataFrame(
-        [feature.get("properties") or {} for feature in features], range(len(features))
+        flat = re.sub(r"(\[[^][{,]+,[^][,]+),[^][]*\]", r"\1]", texts[i])
+        with suppress(
+            AttributeError, TypeError, ValueError, LookupError, shapely.errors.ShapelyError
+        ):
+            shapes[i] = shapely.geometry.shape(json.loads(flat))
+    properties: list[Any] = [feature.get("properties") for feature in features]
+    properties = [own if isinstance(own, dict) else {} for own in properties]
+    if any("id" in feature for feature in features) and not any("id" in own for own in properties):
+        properties = [{"id": feature.get("id")} | own for feature, own in zip(features, properties)]
+    rows = flatten(properties, nested=False).rename(columns={"geometry": "geometry_"})
+    code = re.search(r"(?i)(EPSG|ESRI|OGC(?=.*CRS84))\W.*?\b(CRS84|\d{4,})\b", str(crs))
+    name = f"{code[1]}:{code[2]}" if code else "a link or an unknown name"
+    return Table(
+        gpd.GeoDataFrame(rows, geometry=shapes, crs=parse_crs(name) if crs else None), "GeoJSON"
     )
-    if "id" not in rows and any("id" in feature for feature in features):
-        rows.insert(0, "id", [feature.get("id") for feature in features])
-    crs = None
-    if document.get("crs"):
-        name = str(document["crs"].get("properties", {}).get("name", ""))
-        code = re.search(r"(?i)(EPSG|ESRI|OGC)[:/]+(?:[\d.]*[:/]+)?(\w+)$", name)
-        crs = parse_crs(f"{code[1]}:{code[2]}" if code else "a link or an unknown name")
-    rows = rows.rename(columns={"geometry": "geometry_"})
-    return Table(gpd.GeoDataFrame(rows, geometry=shapes, crs=crs), "GeoJSON")
 
 
-FORMAT = Format((".geojson", ".json", ".geojsonl", ".jsonl", ".ndjson"), read, rb"[{\[]")
+_SUFFIXES = (".geojson", ".json", ".geojsonl", ".jsonl", ".ndjson", ".rec")
+FORMAT = Format(_SUFFIXES, _read, rb'[{\[]|[^\n{,;]*\s\{"', memory=8)

@@ -6,16 +6,19 @@ from functools import partial
 from pathlib import Path
 
 import geopandas as gpd
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 from shapely.errors import ShapelyError
 
+from geogrid.base.memory import require_memory
 from geogrid.base.summary import Summary
 from geogrid.earth.crs import parse_crs
 from geogrid.readers.formats import Format, LoadPiece
-from geogrid.readers.guards import damage_raises, require_memory
+from geogrid.readers.guards import USE_DASK, damage_raises
 from geogrid.readers.options import Reading
 from geogrid.readers.table import Table
+from geogrid.readers.table.numbers import rounded_integers
 
 ROWS_PER_PIECE = 1_000_000
 _BYTES_PER_VALUE = 16
@@ -27,7 +30,7 @@ def _read(path: Path, reading: Reading, summary: Summary) -> Table:
     with damage_raises(*_DAMAGE), pa.OSFile(str(path)) as handle:
         file = pq.ParquetFile(handle)
         per_row = file.metadata.num_columns * _BYTES_PER_VALUE + _WORK_PER_ROW
-        require_memory(file.metadata.num_rows * per_row)
+        require_memory(file.metadata.num_rows * per_row, "The file", USE_DASK)
         return _from_arrow(file.read())
 
 
@@ -54,6 +57,8 @@ def _from_arrow(table: pa.Table) -> Table:
     name = geo.get("primary_column")
     others = [n for n in table.column_names if n != name and not n.startswith("__index_level")]
     rows = table.select(others).to_pandas(ignore_metadata=True, split_blocks=True)
+    for column in rounded_integers(rows, [n for n in others if table[n].null_count]):
+        rows[column] = pd.array(table[column].to_pylist())
     if name not in table.column_names:
         return Table(rows, "Parquet")
     about = geo["columns"][name]
@@ -63,4 +68,4 @@ def _from_arrow(table: pa.Table) -> Table:
     return Table(gpd.GeoDataFrame(rows, geometry=shapes, crs=crs and parse_crs(crs)), "GeoParquet")
 
 
-FORMAT = Format((".parquet", ".geoparquet", ".pq"), _read, b"PAR1", _pieces)
+FORMAT = Format((".parquet", ".geoparquet", ".pq"), _read, b"PAR1", _pieces, memory=0)

@@ -1,27 +1,58 @@
-"""GeoTIFF rasters of people per pixel, through rasterio."""
+"""GeoTIFF rasters of people per pixel or per unit of area, through rasterio."""
 
+import re
 import warnings
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from pyproj import Transformer
+import shapely
+from pyproj import CRS
 
+from geogrid.base.arrays import Floats
 from geogrid.base.errors import InputError, require
 from geogrid.base.limits import MAX_POPULATED_PIXELS, MAX_RASTER_PIXELS
 from geogrid.base.summary import Summary
-from geogrid.earth.crs import parse_crs
+from geogrid.earth.crs import box_in, parse_crs, quadrilateral_areas, to_lonlat
 from geogrid.points import Description, Points
+from geogrid.polygons.reproject import metres_per_unit
 from geogrid.readers.formats import Format
 from geogrid.readers.formats.layers import choose_layer
 from geogrid.readers.guards import damage_raises
 from geogrid.readers.options import Reading
 from geogrid.readers.table.positions import drop_invalid_positions
+from geogrid.readers.text import read_xml
 
 _CORNERS = np.array([[0, 0], [0, 1], [1, 1], [1, 0]])
 _STRIP_PIXELS = 1 << 24
+_PER_AREA = r"(?i)(?:/|\bper )\s*(?:sq\w*\.? ?)?(km|kilomet|ha\b|hectare|mi\b|mile|m[2²^]|met)\S*"
+_IN_KM2 = {"km": 1, "ki": 1, "ha": 100, "he": 100, "mi": 1 / 2.589988}
 _TAKE_A_PART = "Take a part with {bbox}."
+
+
+class _Band(NamedTuple):
+    """A band's number and what its values mean. The .aux.xml beside the file overrides the file."""
+
+    number: int
+    nodata: float
+    scale: float
+    offset: float
+    unit: str
+
+    @classmethod
+    def of(cls, raster: Any, number: int, path: Path) -> "_Band":
+        beside, i = Path(f"{path}.aux.xml"), number - 1
+        root = read_xml(beside, "PAMDataset", Reading(), Summary()) if beside.exists() else None
+        found = [] if root is None else root.iterfind(f"PAMRasterBand[@band='{number}']/*")
+        own: dict[str, Any] = {"Scale": raster.scales[i], "Offset": raster.offsets[i]}
+        own |= {"NoDataValue": "nan", "UnitType": raster.units[i]} | {e.tag: e.text for e in found}
+        tags = [v for k, v in (raster.tags() | raster.tags(number)).items() if "unit" in k.lower()]
+        unit = " ".join(filter(None, [own["UnitType"], *tags, raster.descriptions[i]]))
+        with damage_raises(TypeError, ValueError):
+            nodata, scale, offset = (float(own[k]) for k in ("NoDataValue", "Scale", "Offset"))
+        return cls(number, nodata, scale, offset, unit)
 
 
 def read(path: Path, reading: Reading, summary: Summary) -> Points:
@@ -29,36 +60,54 @@ def read(path: Path, reading: Reading, summary: Summary) -> Points:
     rasterio = require("rasterio", "raster", "Reading GeoTIFF")
     # GDAL is kept from the files beside this one, since they may refer to yet others.
     alone = rasterio.Env(GDAL_DISABLE_READDIR_ON_OPEN="EMPTY_DIR", GDAL_PAM_ENABLED="NO")
-    with (
-        warnings.catch_warnings(action="ignore"),
-        damage_raises(rasterio.errors.RasterioError, rasterio.errors.CRSError),
-        alone,
-        rasterio.open(path.resolve(), driver="GTiff") as raster,
-    ):
+    with warnings.catch_warnings(action="ignore"), alone, ExitStack() as stack:
+        stack.enter_context(damage_raises(rasterio.errors.RasterioError, rasterio.errors.CRSError))
+        raster, *mask = (
+            stack.enter_context(rasterio.open(file.resolve(), driver="GTiff"))
+            for file in (path, Path(f"{path}.msk"))
+            if file.exists()
+        )
+        if any("OVERVIEW_FILE" in file.tags(ns="OVERVIEWS") for file in (raster, *mask)):
+            raise InputError("The raster links to another file, which geogrid does not follow.")
         if raster.transform.is_identity or not (reading.crs or raster.crs):
             raise InputError(
                 "The raster is not georeferenced.", "If it only lacks a CRS, give {crs}."
             )
         crs = reading.crs or parse_crs(raster.crs.to_wkt())
         bands = [str(band) for band in raster.indexes]
-        band = int(choose_layer(bands, bands, reading, summary))
-        column, row, people = _populated(raster, band, _window(raster, crs, reading))
+        band = _Band.of(raster, int(choose_layer(bands, bands, reading, summary)), path)
+        column, row, values = _populated(raster, band, mask, _window(raster, crs, reading))
         indices = column[:, None] + _CORNERS[:, 0], row[:, None] + _CORNERS[:, 1]
         corners = np.stack(raster.transform * indices, axis=2)
     x, y = corners.mean(axis=1).T.copy()
-    rows = pd.DataFrame({"population": people})
+    rows = _people(values, band.unit, corners, crs, path, summary)
     points = Points(rows, x, y, crs, areas=corners, about=Description(("GeoTIFF",)))
     return drop_invalid_positions(points, reading, {}, summary)
 
 
-def _window(raster: Any, crs: Any, reading: Reading) -> tuple[range, range]:
+def _people(
+    values: Floats, unit: str, corners: Floats, crs: CRS, path: Path, summary: Summary
+) -> pd.DataFrame:
+    """Each pixel's population. If only the file's name says density, the user must choose."""
+    per = re.search(_PER_AREA, unit)
+    if not per and (unit or not re.search("(?i)densit|_pd_", path.name)):
+        return pd.DataFrame({"population": values})
+    area = quadrilateral_areas(*to_lonlat(corners[..., 0].ravel(), corners[..., 1].ravel(), crs))
+    # Publishers divide by a pixel's size on the map, unless that is far from its size on Earth.
+    on_map = shapely.area(shapely.polygons(corners[:1])) * metres_per_unit(crs) ** 2
+    km2 = (on_map if crs.is_projected and np.allclose(area, on_map, rtol=0.01) else area) / 1e6
+    if not per:
+        return pd.DataFrame({"per_pixel": values, "per_km2": values * km2})
+    summary.say(f"The raster's unit is {unit[:60]}, so values are multiplied by the pixel's area.")
+    return pd.DataFrame({"population": values * km2 * _IN_KM2.get(per[1].lower()[:2], 1e6)})
+
+
+def _window(raster: Any, crs: CRS, reading: Reading) -> tuple[range, range]:
     """The rows and columns that may lie in the box, so that a part of a huge raster can be read."""
     rows, columns = range(raster.height), range(raster.width)
     box = reading.bbox
     if box and box[0] < box[2] and (crs.is_projected or raster.bounds.right <= 181):
-        west, south, east, north = Transformer.from_crs(4326, crs, always_xy=True).transform_bounds(
-            *box
-        )
+        west, south, east, north = box_in(box, crs)
         across, down = ~raster.transform * np.array([[west, west, east, east], [south, north] * 2])
         if np.isfinite([across, down]).all():
             rows = rows[max(int(down.min()) - 1, 0) : max(int(down.max()) + 2, 0)]
@@ -68,21 +117,27 @@ def _window(raster: Any, crs: Any, reading: Reading) -> tuple[range, range]:
     return rows, columns
 
 
-def _populated(raster: Any, band: int, window: tuple[range, range]) -> tuple[np.ndarray, ...]:
+def _populated(
+    raster: Any, band: _Band, mask: list[Any], window: tuple[range, range]
+) -> tuple[np.ndarray, ...]:
     rows, columns = window
     found, n = [(np.empty(0, int), np.empty(0, int), np.empty(0))], 0
     step = max(_STRIP_PIXELS // max(len(columns), 1), 1)
     for top in rows[::step] if columns else ():
         strip = ((top, min(top + step, rows.stop)), (columns.start, columns.stop))
-        values = raster.read(band, window=strip, masked=True)
-        fill = np.iinfo(values.dtype).max if values.dtype.kind in "iu" else 1e30
-        if np.ma.filled(values >= fill, False).mean() > 0.01:
+        values = raster.read(band.number, window=strip, masked=True)
+        if not np.isnan(band.nodata):
+            values[np.isclose(values.data, band.nodata, rtol=1e-7, atol=0)] = np.ma.masked
+        for file in mask:
+            values[file.read(min(band.number, file.count), window=strip) == 0] = np.ma.masked
+        largest = np.iinfo(values.dtype).max if values.dtype.kind in "iu" else 1e30
+        if len(full := np.argwhere(np.ma.filled(values >= largest, False))):
             raise InputError(
-                f"Many pixels hold {values.max():g}, which looks like no data. Set it as the"
-                " raster's nodata value."
+                f"{len(full):,} pixels hold {values.max():.10g}, which looks like no data;"
+                f" the first is in row {full[0, 0] + top}, column {full[0, 1] + columns.start}."
+                " Set it as the raster's nodata value, or if it is a count, use a wider type."
             )
-        values = values.astype(float)
-        values = (values * raster.scales[band - 1] + raster.offsets[band - 1]).filled(0)
+        values = (values.astype(float) * band.scale + band.offset).filled(0)
         if (values < 0).any():
             raise InputError(
                 f"The raster has negative values, such as {np.nanmin(values):g}. If that means "

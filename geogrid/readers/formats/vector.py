@@ -1,14 +1,17 @@
 """GeoPackage, shapefile and FlatGeobuf, through GDAL.
 
 GDAL picks its driver by content, and some drivers follow references to other files or to URLs. So
-a file reaches it only once it is known to be what its name says.
+a file reaches it only if it starts as its name says. Each of these starts has a zero byte, which
+is where GDAL stops looking for the marks of other formats.
 """
 
+import re
 import warnings
 from pathlib import Path
 
-import geopandas as gpd
+import pandas as pd
 import pyogrio
+from pyogrio.util import vsi_path
 from pyproj.exceptions import ProjError
 
 from geogrid.base.errors import InputError
@@ -18,12 +21,13 @@ from geogrid.readers.formats.layers import choose_layer
 from geogrid.readers.guards import damage_raises
 from geogrid.readers.options import Reading
 from geogrid.readers.table import Table
+from geogrid.readers.table.numbers import rounded_integers
 
 _DAMAGE = (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError, UnicodeError, ProjError)
 _SIGNATURES = {
     ".gpkg": ("GeoPackage", b"SQLite format 3\0"),
     ".shp": ("shapefile", b"\0\0\x27\x0a"),
-    ".fgb": ("FlatGeobuf", b"fgb\x03fgb"),
+    ".fgb": ("FlatGeobuf", rb"fgb\x03fgb.{0,4}\0"),
 }
 
 
@@ -31,28 +35,28 @@ def read(path: Path, reading: Reading, summary: Summary) -> Table:
     """Read the layer of a GIS file that has geometries."""
     name, signature = _SIGNATURES[path.suffix.lower()]
     with path.open("rb") as file:
-        if not file.read(len(signature)).startswith(signature):
+        if not re.match(signature, file.read(16), re.S):
             raise InputError(f"This is no {name}, in spite of its name.")
     with damage_raises(*_DAMAGE):
         layers = pyogrio.list_layers(_literal(path))
     spatial = [layer for layer, kind in layers if kind]
     spatial = [layer for layer, kind in layers if kind and reading.kind in kind] or spatial
     layer = choose_layer([layer for layer, _ in layers], spatial, reading, summary)
-    return Table(read_layer(path, layer, encoding=reading.encoding), name)
+    options = {"layer": layer, "encoding": reading.encoding}
+    with damage_raises(*_DAMAGE), warnings.catch_warnings(action="ignore"):
+        rows = pyogrio.read_dataframe(
+            _literal(path), datetime_as_string=True, on_invalid="fix", **options
+        )
+        for column in rounded_integers(rows, rows):
+            exact = pyogrio.read_arrow(_literal(path), columns=[column], **options)[1][column]
+            rows[column] = pd.array(exact.to_pylist())
+    return Table(rows, name)
 
 
 def _literal(path: Path) -> str:
     """A path in which pyogrio sees no URL and no archive, whatever characters it has."""
     text = str(path.resolve())
-    return f"/vsisubfile/0,{text}" if set(text) & set("!?#;") else text
-
-
-def read_layer(path: Path, layer: str, **options: object) -> gpd.GeoDataFrame:
-    """Read one layer of a file that has been checked."""
-    with damage_raises(*_DAMAGE), warnings.catch_warnings(action="ignore"):
-        return pyogrio.read_dataframe(
-            _literal(path), layer=layer, datetime_as_string=True, on_invalid="fix", **options
-        )
+    return f"/vsisubfile/0,{text}" if vsi_path(text) != text else text
 
 
 FORMAT = Format(tuple(_SIGNATURES), read)

@@ -39,7 +39,7 @@ def read_coordinates(
         if not (reading.crs or reading.fallback_crs) and "easting" in words(str(roles["lon"])):
             raise InputError("Eastings and northings need their coordinate system.", "Give {crs}.")
         rows = rows if shapes is None else rows.drop(columns=shapes.name)
-        x, y = _from_columns(rows[roles["lon"]], rows[roles["lat"]], reading, summary)
+        x, y = read_pair(rows[roles["lon"]], rows[roles["lat"]], reading, summary)
         if (signs := _hemisphere_columns(rows, roles)) is not None:
             summary.say("The columns beside the coordinates give their hemispheres.")
             x, y = np.abs([x, y]) * signs
@@ -57,17 +57,20 @@ def no_coordinates(columns: list[str]) -> InputError:
     return NoPositions(f"No coordinate columns among: {list_text(columns, 30)}.", NAME_THEM)
 
 
-def _from_columns(
+def read_pair(
     lon: pd.Series, lat: pd.Series, reading: Reading, summary: Summary
 ) -> tuple[Floats, Floats]:
+    """Read two columns of coordinates, which may be the same one."""
     name = str(lon.name)
     if lon.name == lat.name:
         pair = lon.astype("str").str.extract(r"(-?\d+\.\d+)°?[,; ]+(-?\d+\.\d+)")
         lon, lat = (pair[i].rename(name) for i in ((1, 0) if latitude_first(name) else (0, 1)))
     if reading.fallback_crs or (reading.crs and reading.crs.is_projected):
-        lon, lat = numbers.without_thousands(lon, lat, reading.decimal, ask=reading.crs is not None)
+        lon, lat = numbers.without_thousands(lon, lat, reading, ask=reading.crs is not None)
     x, y = _axis(lon, "EW", summary), _axis(lat, "NS", summary)
-    return (x / 1e7, y / 1e7) if normalise_name(name).endswith("e7") else (x, y)
+    if normalise_name(name).endswith("e7"):  # Some store negative ones as unsigned 32-bit numbers.
+        x, y = (((axis + 2**31) % 2**32 - 2**31) / 1e7 for axis in (x, y))
+    return x, y
 
 
 def _hemisphere_columns(rows: pd.DataFrame, roles: dict[str, str]) -> Floats | None:

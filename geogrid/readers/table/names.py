@@ -19,25 +19,48 @@ _Y = {"y", "northing", "northings", "north", "ycoord", "ycoordinate", "coordy", 
 # Words that may stand beside a coordinate's name without making it another thing's coordinate.
 _PLAIN = {"e7", "deg", "degrees", "decimal", "dd", "dms", "n", "s", "e", "w", "m", "wgs", "wgs84"}
 _PLAIN |= {"point", "coord", "coords", "coordinate", "location", "position", "pos", "gps", "geo"}
-_PLAIN |= {"centroid", "center", "centre", "utm", "koord", "map"}
+_PLAIN |= {"centroid", "center", "centre", "utm", "koord", "map", "mp"}
 
 # Whole names without their punctuation, the likeliest first.
 _NAMES = {
     "wkt": "wkt geometry geom thegeom wktgeom geometrywkt shape geopoint point location",
-    "time": (
-        "trackedat timestamp datetime timestamputc datetimeutc utcdatetime basedatetime timestampms"
-        " timestamps recordedat fixtime gpstime devicetime time timeutc utctime localtime unixtime"
-        " unixtimestamp epoch epochms timems startedat starttime starttimestamp createdat eventtime"
-        " eventdate zeitstempel uhrzeit zeit aikaleima aika kellonaika heure hora utc ts t"
-    ),
-    "date": "date dateutc utcdate localdate datum fecha pvm paivamaara",
-    "end": "finishedat finished endtime endtimestamp endedat",
+    "end": "finishedat finished endtime endtimestamp endtimestampms endedat",
     "user": (
         "userid user useruuid uid username personid person individuallocalidentifier individualid"
         " individual animalid participantid participant subjectid subscriberid deviceid device"
         " vehicleid taxiid driverid mmsi imei trackerid tagid taglocalidentifier"
     ),
+    "device": "devicetag deviceid device",
+    "accuracy": (
+        "accuracy acc horizontalaccuracy haccuracy hacc accuracym accuracymeters accuracymetres"
+        " accuracymm gpsaccuracy locationaccuracy eobshorizontalaccuracyestimate"
+        " locationerrornumerical"
+    ),
 }
+# Names of times, from the surest hint to the weakest. Those on one line are equally good.
+_TIMES = (
+    "trackedat",
+    "timestamp datetime timestamputc datetimeutc utcdatetime basedatetime timestampms timestamps"
+    " recordedat fixtime gpstime devicetime time timeutc utctime localtime unixtime unixtimestamp"
+    " epoch epochms timems zeitstempel uhrzeit zeit aikaleima aika kellonaika heure hora ts tst",
+    "startedat starttime starttimestamp starttimestampms",
+    "createdat eventtime eventdate utc t",
+    "date dateutc utcdate localdate datum fecha pvm paivamaara",
+)
+DATE_WORDS = {"date", "day", "datum", "fecha", "pvm", "paivamaara"}
+_TIME_WORDS = {
+    "time",
+    "timestamp",
+    "datetime",
+    "epoch",
+    "when",
+    "hour",
+    "clock",
+    "zeit",
+    *DATE_WORDS,
+}
+_RANKS = {name: rank for rank, names in enumerate(_TIMES) for name in names.split()}
+WEAK_HINT, NO_HINT = len(_TIMES), len(_TIMES) + 2
 _POPULATION = re.compile(
     r"(tot|total)?(population|pop)(total|count|est|estimate)?(\d\d|\d{4})?"
     r"|people|persons|inhabitants|residents|einwohner|bevolkerung|vaesto|asukkaita|asukasluku"
@@ -66,9 +89,26 @@ def is_population(name: object) -> bool:
     return bool(_POPULATION.fullmatch(normalise_name(name))) and not re.search(r"%|/|\bper\b", text)
 
 
+def is_weight(name: object, reading: Reading) -> bool:
+    """Whether the job will weigh rows by a column."""
+    if reading.weight in ("auto", None):
+        return reading.weight == "auto" and is_population(name)
+    return str(name).strip().lower() == str(reading.weight).lower()
+
+
 def is_end(name: object) -> bool:
     """Whether a name is one for the time at which something ends."""
     return normalise_name(name) in _NAMES["end"].split()
+
+
+@lru_cache(maxsize=4096)
+def time_rank(name: str) -> int:
+    """How surely a name means the time of a row: 0 for the surest, and up to NO_HINT."""
+    if (whole := normalise_name(name)) in _RANKS:
+        return _RANKS[whole]
+    if normalise_name(str(name).rpartition(".")[2]) in _RANKS:
+        return WEAK_HINT
+    return WEAK_HINT + 1 if _TIME_WORDS & set(words(str(name))) else NO_HINT
 
 
 def is_identifier(name: object) -> bool:
@@ -89,24 +129,36 @@ def column_named(name: str, columns: Iterable[str], keyword: str) -> str:
 def find_roles(
     columns: Sequence[str], reading: Reading, *, position: bool = True
 ) -> dict[str, str]:
-    """Map roles to columns. With ``position``, look for "lon" and "lat", or else "wkt", too."""
-    by_hand = reading.named or _listed(columns, reading.listed)
+    """Map roles to columns, except times, which are found by their values.
+
+    With ``position``, look for "lon" and "lat", or else "wkt", too.
+    """
+    by_hand = _listed(columns, reading.listed) | reading.named
     roles = {role: column_named(name, columns, "columns") for role, name in by_hand.items()}
     if position and "wkt" not in roles and not {"lon", "lat"} <= roles.keys():
         roles = _coordinates(columns, reading) | roles
-    free = {
-        normalise_name(column): column
-        for column in reversed(columns)
-        if column not in roles.values()
-    }
+    free = [column for column in reversed(columns) if column not in roles.values()]
+    # A nested name such as coords.accuracy counts by its last part too.
+    by_name = {normalise_name(str(column).rpartition(".")[2]): column for column in free}
+    by_name |= {normalise_name(column): column for column in free}
     for role, names in _NAMES.items():
         if role == "wkt" and (not position or {"lon", "lat"} <= roles.keys()):
             continue
-        if found := next((free[name] for name in names.split() if name in free), None):
-            roles.setdefault(role, found)
-    if "time" not in roles and "date" in roles:
-        roles["time"] = roles.pop("date")
+        found = (by_name[name] for name in names.split() if name in by_name)
+        if role not in reading.off and (
+            name := next((n for n in found if n not in roles.values()), None)
+        ):
+            roles.setdefault(role, name)
     return roles
+
+
+def coordinate_pairs(columns: list[str]) -> list[tuple[str, str]]:
+    """Every longitude with its latitude: the names that differ in that word alone."""
+    lons, lats = (
+        {tuple(w for w in words(c) if w not in names): c for c in _matching(columns, names, False)}
+        for names in (_LON, _LAT)
+    )
+    return [(lon, lats[rest]) for rest, lon in lons.items() if rest in lats]
 
 
 def _listed(columns: Sequence[str], listed: tuple[str, ...]) -> dict[str, str]:
@@ -126,8 +178,9 @@ def _coordinates(columns: Sequence[str], reading: Reading) -> dict[str, str]:
     for strict in (True, False):
         for family in families:
             xs, ys = (_matching(columns, names, strict) for names in family)
-            # Only a plain x and y count: acc_x and acc_y are no position.
-            if not (xs and ys) or (not strict and family[0] is _X and not _easting(xs)):
+            # acc_x and acc_y are no position, but a given CRS shows that some x and y are.
+            is_vague = not strict and family[0] is _X and not (_easting(xs) or reading.crs)
+            if not (xs and ys) or is_vague:
                 continue
             if xs == ys and len(xs) == 1:
                 return {"lon": xs[0], "lat": xs[0]}
@@ -155,7 +208,7 @@ def _matching(columns: Sequence[str], names: set[str], strict: bool) -> list[str
         parts = words(str(column))
         parts = {"latlng": ("lat", "lng"), "latlon": ("lat", "lon")}.get("".join(parts), parts)
         own = [word for word in parts if word.rstrip("0123456789") in names]
-        rest = [word for word in parts if word not in own and not word.isdigit()]
+        rest = [word for word in parts if word not in own and not re.fullmatch(r"\d+k?m?", word)]
         if own and (not strict or _PLAIN.issuperset(rest)):
             found.append(column)
     return found

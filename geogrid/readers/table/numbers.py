@@ -1,5 +1,6 @@
 """Numbers as people write them: decimal commas, thousands separators, degrees and minutes."""
 
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import repeat
@@ -11,9 +12,11 @@ import pyarrow.compute as pc
 
 from geogrid.base.arrays import Floats, floats
 from geogrid.base.errors import InputError
+from geogrid.readers.options import Reading
 from geogrid.readers.table.names import NAME_THEM, is_population
 
 BLANK = ("", "na", "n/a", "#n/a", "nan", "null", "none", "nat", "-", "\\n")
+_DEFAULTS = Reading()
 _ASCII = {ord("−"): ord("-")} | {code: code - 0xFEE0 for code in range(0xFF0B, 0xFF1A)}
 _NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
 _SPACES = "[ \u00a0\u202f\u2009'’]"
@@ -51,7 +54,7 @@ def degrees(column: pd.Series, hemispheres: str) -> Floats:
 
 
 def without_thousands(
-    x: pd.Series, y: pd.Series, decimal: str | None, *, ask: bool
+    x: pd.Series, y: pd.Series, reading: Reading, *, ask: bool
 ) -> tuple[pd.Series, pd.Series]:
     """Projected coordinates without their thousands separators, which the two columns share."""
     if not (is_text(x) and is_text(y)):
@@ -61,7 +64,7 @@ def without_thousands(
     marks = [_SPACES] if spaced else []
     for mark in ".,":
         several = head.str.contains(rf"\{mark}.*[.,]").any()
-        if (ask or several) and _groups_thousands(head, mark, decimal, bool(decimal)):
+        if (ask or several) and _groups_thousands(head, mark, None, reading):
             marks.append(rf"\{mark}")
     if not marks:
         return x, y
@@ -90,6 +93,11 @@ def _sexagesimal(text: pd.Series, hemispheres: str, name: str) -> Floats:
     return np.where((m <= 60) & (s <= 60), sign * (d + m / 60 + s / 3600), np.nan)
 
 
+def rounded_integers(rows: pd.DataFrame, names: Iterable[str]) -> list[str]:
+    """The columns of floats that may be long integers, rounded because a value is missing."""
+    return [n for n in names if rows[n].dtype.kind == "f" and 2**53 <= rows[n].abs().max() < 1e30]
+
+
 def decimal_mark(column: pd.Series) -> str | None:
     """The decimal mark of a coordinate column, which tells that of the whole table."""
     marks = column.head(1000).astype("str").str.extract(r"([.,])\d*[^.,]*$")[0].dropna()
@@ -97,7 +105,7 @@ def decimal_mark(column: pd.Series) -> str | None:
 
 
 def numbers_if_safe(
-    column: pd.Series, decimal: str | None, *, certain: bool = False, is_code: bool = False
+    column: pd.Series, likely: str | None, reading: Reading = _DEFAULTS, *, is_code: bool = False
 ) -> pd.Series:
     """Turn text into numbers where that can neither change a code nor misread a count."""
     if not is_text(column):  # Whole numbers are floats only while a blank row is among them.
@@ -109,7 +117,7 @@ def numbers_if_safe(
     if column[column < "1"].str.match(r"0\d|\+\d+$").any():
         return column
     with suppress(InputError):
-        numbers = counts(column, decimal, certain=certain)
+        numbers = counts(column, likely, reading)
         if numbers.dtype.kind == "i":
             return numbers
         whole = bool((numbers.dropna() % 1 == 0).all())
@@ -121,20 +129,18 @@ def numbers_if_safe(
     return column
 
 
-def counts(column: pd.Series, decimal: str | None, *, certain: bool = False) -> pd.Series:
-    """Read amounts; missing where there is none.
-
-    ``decimal`` is the table's likely decimal mark, or its ``certain`` one.
-    """
+def counts(column: pd.Series, likely: str | None, reading: Reading = _DEFAULTS) -> pd.Series:
+    """Read amounts; missing where there is none. ``likely`` is the coordinates' decimal mark."""
     column = column.astype("str")
-    plain = _plain_numbers(column)
-    if plain is not None and (
-        plain.dtype.kind == "i" or not _may_be_grouped(column.head(200), ".")
-    ):
-        return plain
+    if (plain := _plain_numbers(column)) is not None:
+        if plain.dtype.kind == "i":
+            return plain
+        if not _may_be_grouped(column.head(200), "."):
+            reading.shown(f"{column.name}: . groups thousands", {False})
+            return plain
     text = _in_ascii(stripped_text(column)).str.replace(_SPACES, "", regex=True)
     for mark in ".,":
-        if _groups_thousands(text.dropna(), mark, decimal, certain):
+        if _groups_thousands(text.dropna(), mark, likely, reading):
             text = text.str.replace(mark, "")
     text = text.str.replace(",", ".")
     plain = _plain_numbers(text)
@@ -147,14 +153,18 @@ def _may_be_grouped(text: pd.Series, mark: str) -> bool:
     return bool(text[text.str.contains(mark, regex=False, na=False)].str.fullmatch(pattern).all())
 
 
-def _groups_thousands(text: pd.Series, mark: str, decimal: str | None, certain: bool) -> bool:
-    marked = text[text.str.contains(mark, regex=False)]
-    if marked.empty or not _may_be_grouped(marked, mark):
+def _groups_thousands(text: pd.Series, mark: str, likely: str | None, reading: Reading) -> bool:
+    marked, decimal = text[text.str.contains(mark, regex=False)], reading.decimal or likely
+    if marked.empty:
         return False
-    if marked.str.contains(r"[.,].*[.,]").any() or decimal not in (mark, None):
-        return True
+    proof = (
+        {True} if marked.str.contains(r"[.,].*[.,]").any() or decimal not in (mark, None) else set()
+    )
+    proof = proof if _may_be_grouped(marked, mark) else {False}
+    if proof := reading.shown(f"{text.name}: {mark} groups thousands", proof):
+        return False not in proof
     bare = bool((~text.str.contains(mark, regex=False) & (text != "0")).any())
-    if certain or (decimal == mark and not bare):
+    if reading.decimal or (decimal == mark and not bare):
         return False
     # Whoever writes 870 with no decimals does not write 1.52 as 1.520.
     if decimal is None and bare and marked.str.endswith("0").any():

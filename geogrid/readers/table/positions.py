@@ -20,10 +20,13 @@ def drop_invalid_positions(
         return points
     keep = np.isfinite(points.x) & np.isfinite(points.y)
     summary.skip("no position", len(points) - np.count_nonzero(keep))
+    if points.areas is None:  # Receivers with no fix, and geocoders with no match, write 0, 0.
+        summary.skip("position 0, 0", np.count_nonzero(zero := (points.x == 0) & (points.y == 0)))
+        keep &= ~zero
     if points.crs.is_geographic:
         possible = (np.abs(points.y) <= 90) & (points.x >= -180) & (points.x <= 360)
         if (keep & ~possible).any():
-            _refuse_if_misread(points, keep, possible, roles)
+            _refuse_if_misread(points, keep, possible, roles, reading)
         points, possible = _wrap_longitudes(points, possible, summary)
     else:
         possible = np.isfinite(points.lonlat[0]) & (np.abs(points.lonlat[1]) <= 90)
@@ -33,18 +36,23 @@ def drop_invalid_positions(
     summary.skip("position out of range", np.count_nonzero(keep & ~possible))
     keep &= possible
     if reading.bbox:
-        west, south, east, north = reading.bbox
-        lon, lat = points.lonlat
-        between = (lon >= west) & (lon <= east) if west <= east else (lon >= west) | (lon <= east)
-        inside = between & (lat >= south) & (lat <= north)
+        inside = in_box(points, reading.bbox)
         summary.filtered += int(np.count_nonzero(keep & ~inside))
         keep &= inside
     return points if keep.all() else points.take(keep)
 
 
+def in_box(points: Points, box: tuple[float, float, float, float]) -> Mask:
+    """Which points lie in a box in WGS84, which may cross 180°."""
+    (west, south, east, north), (lon, lat) = box, points.lonlat
+    between = (lon >= west) & (lon <= east) if west <= east else (lon >= west) | (lon <= east)
+    return between & (lat >= south) & (lat <= north)
+
+
 def _all_on_earth(points: Points) -> bool:
     x, y = points.x, points.y
-    return bool(len(x) and -180 <= x.min() <= x.max() <= 180 and -90 <= y.min() <= y.max() <= 90)
+    on_earth = len(x) and -180 <= x.min() <= x.max() <= 180 and -90 <= y.min() <= y.max() <= 90
+    return bool(on_earth and x.all())
 
 
 def _wrap_longitudes(points: Points, possible: Mask, summary: Summary) -> tuple[Points, Mask]:
@@ -58,7 +66,9 @@ def _wrap_longitudes(points: Points, possible: Mask, summary: Summary) -> tuple[
     return replace(points, x=np.where(beyond, points.x - 360, points.x)), possible
 
 
-def _refuse_if_misread(points: Points, given: Mask, possible: Mask, roles: dict[str, str]) -> None:
+def _refuse_if_misread(
+    points: Points, given: Mask, possible: Mask, roles: dict[str, str], reading: Reading
+) -> None:
     wrong = np.flatnonzero(given & ~possible)
     share = len(wrong) / np.count_nonzero(given)
     x, y = points.x[wrong[0]], points.y[wrong[0]]
@@ -67,7 +77,12 @@ def _refuse_if_misread(points: Points, given: Mask, possible: Mask, roles: dict[
         problem = f"Latitude {y:g} with longitude {x:g} is impossible: the columns look swapped."
         if "lon" not in roles:
             raise InputError(problem, "Swap the axes where the file was made.")
-        raise InputError(problem, "Give {columns}.", columns="lon={lat},lat={lon}".format(**roles))
+        swap = {roles["lon"]: roles["lat"], roles["lat"]: roles["lon"]}
+        pairs = reading.named | (
+            {} if reading.listed else {"lon": roles["lat"], "lat": roles["lon"]}
+        )
+        items = [swap.get(item, item) for item in reading.listed] + [*map("=".join, pairs.items())]
+        raise InputError(problem, "Give {columns}.", columns=",".join(items))
     if share > 0.5:
         raise InputError(
             f"Coordinates such as {x:.10g}, {y:.10g} are not degrees.",

@@ -9,9 +9,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from geogrid.base.arrays import Floats
+from geogrid.base.arrays import Floats, Mask
 from geogrid.base.errors import InputError
+from geogrid.earth.crs import Pair
 from geogrid.earth.timezones import timezones_at
+from geogrid.readers.options import Reading
 from geogrid.readers.table.numbers import first_cast, is_text, stripped_text
 
 _DATE = r"^(?P<a>\d{1,4})(?P<mark>[./-]) ?(?P<b>\d{1,2})[./-] ?(?P<c>\d{4}|\d{1,2})\.?"
@@ -21,23 +23,32 @@ _CLOCK = (
 )
 _ZONE = r" ?(?P<zone>Z|UTC|GMT|(?:UTC|GMT)?[+-]\d\d?(?::?\d\d)?)?$"
 _ONLY_CLOCK = r"\d\d?[:.]\d\d([:.][\d.,]+)? ?[A-Za-z.]*([+-][\d:]+)?"
+_BASIC_ISO = r"^(\d{4})(\d\d)(\d\d)[T _-](\d\d):?(\d\d):?(\d\d)"
 _HAS_ZONE = r"\d:\d\d.*(?:Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)\b|\dZ$"
 
 
-def read_times(
-    column: pd.Series, date: pd.Series | None, order: str | None, *, named: bool
-) -> pd.Series:
-    """Read a column of times, with the dates in a column of their own if need be.
-
-    What is no time becomes NaT. Small numbers count as epoch seconds only in a ``named`` column.
-    """
-    if date is not None and column.dtype.kind in "iuO" and _mostly(column, r"\d{5,6}"):
-        column = (
-            stripped_text(column).str.zfill(6).str.replace(r"(..)(..)(..)", r"\1:\2:\3", regex=True)
+def with_dates(clock: pd.Series, dates: pd.Series, reading: Reading) -> pd.Series | None:
+    """A time of day joined to its date, as text. None if the column is no bare time of day."""
+    if _mostly(clock, r"\d{1,6}(\.\d+)?") and _mostly(clock, r"\d{5,6}(\.\d+)?", 0):
+        digits = stripped_text(clock).str.replace(r"\.\d+$", "", regex=True).str.zfill(6)
+        clock = digits.str.replace(r"(..)(..)(..)", r"\1:\2:\3", regex=True)
+    if not _mostly(clock, _ONLY_CLOCK):
+        return None
+    if _mostly(dates, r"\d{6}") or (
+        reading.date_order and _mostly(dates, r"[1-9](0\d|1[012])\d\d")
+    ):
+        dates = (
+            stripped_text(dates).str.zfill(6).str.replace(r"(..)(..)(..)", r"\1-\2-\3", regex=True)
         )
-    if date is not None and _mostly(column, _ONLY_CLOCK):
-        days = read_times(date, None, order, named=False).dt.strftime("%Y-%m-%d")
-        column = (days + " " + stripped_text(column)).rename(column.name)
+    days = read_times(dates, reading).dt.strftime("%Y-%m-%d")
+    return (days + " " + stripped_text(clock)).rename(clock.name)
+
+
+def read_times(column: pd.Series, reading: Reading, *, named: bool = False) -> pd.Series:
+    """Read a column of times. What is no time becomes NaT.
+
+    Small numbers count as epoch seconds only in a column that the user ``named``.
+    """
     if column.dtype.kind == "M":
         times = column if isinstance(column.dtype, np.dtype | pd.DatetimeTZDtype) else _iso(column)
     elif not is_text(column):
@@ -47,7 +58,7 @@ def read_times(
         if _mostly(text, r"\d+([.,]\d+)?"):
             times = _from_numbers(pd.to_numeric(text.str.replace(",", "."), errors="coerce"), named)
         else:
-            times = _from_text(text, order)
+            times = _from_text(text, reading)
     assert times is not None
     return (times if times.dt.tz is None else times.dt.tz_convert("UTC")).dt.as_unit("us")
 
@@ -59,28 +70,39 @@ def zone_in_name(name: str) -> timezone | None:
     return timezone(timedelta(minutes=_offset_minutes(offset))) if found else None
 
 
-def local_to_utc(times: pd.Series, zone: str, lon: Floats, lat: Floats) -> pd.Series:
+def local_to_utc(times: pd.Series, zone: str, lonlat: Pair, person: pd.Series | None) -> pd.Series:
     """Take times with no zone as those of a named zone, or of the "local" one at each position.
 
-    The hour that the clocks repeat counts as its first pass, and the hour they skip as the next.
+    The hour that the clocks skip counts as the next.
     """
-    zones, names = (
-        timezones_at(lon, lat) if zone == "local" else (np.zeros(len(times), int), [zone])
-    )
+    zones, names = timezones_at(*lonlat) if zone == "local" else (np.zeros(len(times), int), [zone])
     utc = np.empty(len(times), "M8[us]")
     for i, name in enumerate(names):
         part = pd.DatetimeIndex(times[zones == i])
-        aware = part.tz_localize(
-            name, ambiguous=np.ones(len(part), bool), nonexistent=pd.Timedelta("1h")
-        )
-        utc[zones == i] = aware.tz_convert(None)
+        first = np.ones(len(part), bool)
+        if (twice := part.tz_localize(name, "NaT", pd.Timedelta("1h")).isna() & part.notna()).any():
+            whose = None if person is None else person[zones == i][twice]
+            first[twice] = _is_first_pass(part[twice], whose, np.sign(np.diff(part.asi8)).sum() < 0)
+        utc[zones == i] = part.tz_localize(name, first, pd.Timedelta("1h")).tz_convert(None)
     return pd.Series(utc, times.index).dt.tz_localize("UTC")
 
 
-def _mostly(column: pd.Series, pattern: str) -> bool:
-    """Whether most of a column's first values have some form."""
-    head = stripped_text(column.dropna().head(200)).dropna()
-    return bool(head.str.fullmatch(pattern).sum() > len(head) / 2)
+def _is_first_pass(times: pd.DatetimeIndex, person: pd.Series | None, backwards: bool) -> Mask:
+    """In the hour that the clocks repeat, rows are in its second pass after their one step back."""
+    first, night = np.ones(len(times), bool), (times + pd.Timedelta("12h")).normalize()
+    keys = [night, np.zeros(len(times)) if person is None else person.to_numpy()]
+    for rows in pd.Series(first).groupby(keys).indices.values():
+        rows = rows[::-1] if backwards else rows
+        steps = np.diff(times.asi8[rows])
+        if len(back := np.flatnonzero((steps < 0) | (len(steps) == 1) & (steps == 0))) == 1:
+            first[rows[back[0] + 1 :]] = False
+    return first
+
+
+def _mostly(column: pd.Series, pattern: str, share: float = 0.5) -> bool:
+    """Whether over a share of the values, in a sample of all the rows, have some form."""
+    sample = stripped_text(column.dropna().iloc[:: column.count() // 200 + 1]).dropna()
+    return bool(sample.str.fullmatch(pattern).sum() > len(sample) * share)
 
 
 def _iso(column: pd.Series) -> pd.Series | None:
@@ -113,7 +135,9 @@ def _from_numbers(column: pd.Series, named: bool) -> pd.Series:
     return pd.Series(stamps, column.index).where(micros.notna()).dt.tz_localize("UTC")
 
 
-def _from_text(text: pd.Series, order: str | None) -> pd.Series:
+def _from_text(text: pd.Series, reading: Reading) -> pd.Series:
+    if _mostly(text, _BASIC_ISO + ".*", 0):
+        text = text.str.replace(_BASIC_ISO, r"\1-\2-\3T\4:\5:\6", regex=True)
     found = pc.extract_regex(pa.array(text), _DATE + _CLOCK + _ZONE)
     parts = pa.table(pa.chunked_array(found).flatten(), [f.name for f in found.type]).to_pandas()
     parts = parts.set_axis(text.index)
@@ -129,21 +153,24 @@ def _from_text(text: pd.Series, order: str | None) -> pd.Series:
         )
     times = np.full(len(text), "NaT", "M8[us]")
     if numeric.any():
-        times[numeric] = _from_parts(parts[numeric], order, text[numeric])
+        times[numeric] = _from_parts(parts[numeric], reading, text[numeric])
     if worded.any():
         times[worded] = _from_words(text[worded])
     result = pd.Series(times, text.index)
     return result.dt.tz_localize("UTC") if zoned[numeric | worded].any() else result
 
 
-def _from_parts(parts: pd.DataFrame, order: str | None, text: pd.Series) -> np.ndarray:
+def _from_parts(parts: pd.DataFrame, reading: Reading, text: pd.Series) -> np.ndarray:
     a, b, c, hour, minute, second = (
         parts[part].str.replace(",", ".").replace("", "0").astype("double[pyarrow]").to_numpy(float)
         for part in "abchms"
     )
+    order = reading.date_order
     year_first = (parts["a"].str.len() > 2).to_numpy() | (order == "ymd")
     if order is None and not year_first.all():
-        order = _date_order(parts[~year_first], a[~year_first], b[~year_first], text[~year_first])
+        order = _date_order(
+            parts[~year_first], a[~year_first], b[~year_first], text[~year_first], reading
+        )
     day, month = (a, b) if order == "dmy" else (b, a)
     year, month, day = np.where(year_first, [a, b, c], [c, month, day])
     year = np.where(year < 100, year + np.where(year < 69, 2000, 1900), year)
@@ -156,8 +183,12 @@ def _from_parts(parts: pd.DataFrame, order: str | None, text: pd.Series) -> np.n
     return np.where((hour <= 24) & (minute < 60) & (second < 61), times, np.datetime64("NaT", "us"))
 
 
-def _date_order(parts: pd.DataFrame, a: Floats, b: Floats, text: pd.Series) -> str:
-    day_first, month_first = (a > 12).any(), (b > 12).any()
+def _date_order(
+    parts: pd.DataFrame, a: Floats, b: Floats, text: pd.Series, reading: Reading
+) -> str:
+    orders = {order for order, day in (("dmy", a), ("mdy", b)) if (day > 12).any()}
+    orders = reading.shown(f"{text.name}: date order", orders)
+    day_first, month_first = "dmy" in orders, "mdy" in orders
     # 24-06-15 may have its year at either end. Dotted dates have the day first everywhere.
     year_unclear = ((parts["c"].str.len() < 4) & (parts["mark"] == "-")).any()
     if not year_unclear and day_first != month_first:
@@ -166,8 +197,10 @@ def _date_order(parts: pd.DataFrame, a: Floats, b: Floats, text: pd.Series) -> s
         return "dmy"
     example = text[a != b].iloc[0] if (a != b).any() else text.iloc[0]
     raise InputError(
-        f"Column {text.name!r} does not show whether dates such as {example} have the day or the "
-        "month first.",
+        f"Column {text.name!r} does not show whether dates such as {example} have the day, the "
+        "month or the year first."
+        + " Some rows have one order and some another."
+        * (len(orders) > 1),
         "Give {date_order:dmy}, {date_order:mdy} or {date_order:ymd}.",
     )
 

@@ -1,4 +1,4 @@
-"""Delimited text to a Table."""
+"""Text files: their encoding, and delimited text to a Table."""
 
 import io
 import re
@@ -6,6 +6,7 @@ from contextlib import suppress
 from mmap import mmap
 from pathlib import Path
 from typing import Any, TypeVar
+from xml.etree.ElementTree import Element
 
 import charset_normalizer
 import numpy as np
@@ -16,6 +17,7 @@ from pyarrow import csv
 from geogrid.base.errors import InputError, NoPositions, first_line
 from geogrid.base.summary import Summary
 from geogrid.points import USER
+from geogrid.readers.guards import parse_xml
 from geogrid.readers.options import Reading
 from geogrid.readers.table import Table
 from geogrid.readers.table.names import find_roles, is_population
@@ -31,12 +33,18 @@ _SAMPLE_BYTES = 1 << 16
 _DECIMAL = r"-?\d+\.\d+"
 
 
+class BrokenTable(InputError):
+    """The text does not parse, as where it ends inside quotes."""
+
+
 def as_utf8(data: Bytes, encoding: str | None, summary: Summary) -> Bytes:
     """The same text in UTF-8, with no byte-order mark. UTF-8 itself is not copied."""
-    if encoding is None and b"\0" not in data[:HEAD_BYTES]:
+    if encoding is None and b"\0" not in data[:4]:
         with suppress(pa.ArrowInvalid):
             buffers = pa.py_buffer(np.array([0, len(data)])), pa.py_buffer(data)
             pa.LargeStringArray.from_buffers(1, *buffers).validate(full=True)
+            if data.find(b"\0", 0, HEAD_BYTES) >= 0:  # Some loggers pad their fields with these.
+                data = data[:].replace(b"\0", b"")
             return data[3:] if data[:3] == b"\xef\xbb\xbf" else data
     if encoding is None:
         fitting = charset_normalizer.from_bytes(data[:], cp_isolation=_ENCODINGS, threshold=9)
@@ -55,9 +63,17 @@ def as_utf8(data: Bytes, encoding: str | None, summary: Summary) -> Bytes:
     return utf8
 
 
-def layout_of(data: bytes | mmap, reading: Reading, summary: Summary) -> Layout:
+def read_xml(path: Path, root: str, reading: Reading, summary: Summary) -> Element:
+    """An XML file's root element. A declared UTF-8 or UTF-16 is often wrong, so it is ignored."""
+    data = path.read_bytes()
+    declared = re.match(rb"""\s*<\?xml[^>]*encoding=["'](?i:(?!utf))([\w-]+)""", data)
+    encoding = reading.encoding or (declared[1].decode() if declared else None)
+    return parse_xml(as_utf8(data, encoding, summary), root)
+
+
+def layout_of(data: bytes | mmap, path: Path, reading: Reading, summary: Summary) -> Layout:
     """Find the layout at the start of some UTF-8 text."""
-    layout = find_layout(data[:HEAD_BYTES].decode(errors="ignore"), reading)
+    layout = find_layout(data[:HEAD_BYTES].decode(errors="ignore"), path, reading)
     summary.facts["separator"] = SEPARATORS[layout.separator]
     return layout
 
@@ -140,7 +156,7 @@ def _read_ragged(body: memoryview, layout: Layout) -> pd.DataFrame:
             low_memory=False,
         )
     except ValueError as error:
-        raise InputError(f"The table is broken: {first_line(error)}.") from None
+        raise BrokenTable(f"The table is broken: {first_line(error)}.") from None
     remark = rows.iloc[:, 0].str.startswith("#", na=False)
     if (long := np.flatnonzero(rows[spare].notna().any(axis=1) & ~remark)).size:
         raise InputError(

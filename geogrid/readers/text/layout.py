@@ -3,6 +3,7 @@
 import csv
 import re
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -33,7 +34,7 @@ class Layout(NamedTuple):
     format: str = "text table"
 
 
-def find_layout(head: str, reading: Reading) -> Layout:
+def find_layout(head: str, path: Path, reading: Reading) -> Layout:
     """Work out the layout from the start of a file."""
     lines = re.split(r"\r\n|\r|\n", head, maxsplit=_HEAD_LINES)[:_HEAD_LINES]
     if not any(re.search(r"\w", line) for line in lines):
@@ -44,7 +45,7 @@ def find_layout(head: str, reading: Reading) -> Layout:
     # Report a named column that is missing from a header which is otherwise clear.
     if reading.named and (header := _find_header(splits, replace(reading, named={}))):
         find_roles(header.names, reading)
-    return _without_header(splits, reading)
+    return _without_header(splits, path, reading)
 
 
 def _find_header(splits: dict[str, list[list[str]]], reading: Reading) -> Layout | None:
@@ -118,11 +119,12 @@ def _unique_names(names: list[str]) -> list[str]:
     return list(found)
 
 
-def _without_header(splits: dict[str, list[list[str]]], reading: Reading) -> Layout:
+def _without_header(splits: dict[str, list[list[str]]], path: Path, reading: Reading) -> Layout:
     def tidiness(separator: str) -> tuple[int, bool]:
         rows = [row for row in splits[separator] if _is_data(row)]
         widths = np.bincount([len(row) for row in rows], minlength=1)
-        clean = not any(re.search(r"[;\t|]|\d \d+,|,$", field) for row in rows for field in row)
+        other_marks = r"[;\t|]|\d \d+,|,$|,.*,|\.\d+,"
+        clean = not any(re.search(other_marks, field) for row in rows for field in row)
         return int(widths.max()), clean
 
     separator = max([";", "\t", "|", " ", ","], key=tidiness)
@@ -142,7 +144,7 @@ def _without_header(splits: dict[str, list[list[str]]], reading: Reading) -> Lay
     if len(above) == width or reading.named or reading.listed:
         raise _no_header_error(above if len(above) == width else [], reading)
     sample = pd.DataFrame([rows[i] for i in data if len(rows[i]) == width], dtype="str")
-    return Layout(separator, data[0], *_name_by_values(sample, reading))
+    return Layout(separator, data[0], *_name_by_values(sample, path, reading))
 
 
 def _is_data(row: list[str]) -> bool:
@@ -158,7 +160,7 @@ def _no_header_error(header: list[str], reading: Reading) -> InputError:
     return InputError("The file has no header.", "List its columns, as in {columns:lon,lat,time}.")
 
 
-def _name_by_values(sample: pd.DataFrame, reading: Reading) -> tuple[list[str], str]:
+def _name_by_values(sample: pd.DataFrame, path: Path, reading: Reading) -> tuple[list[str], str]:
     letters = [
         "".join(set("NSEW") & set("".join(sample[column]).upper())) for column in sample.iloc[:, :2]
     ]
@@ -167,7 +169,7 @@ def _name_by_values(sample: pd.DataFrame, reading: Reading) -> tuple[list[str], 
     plain = sample.where(sample.apply(lambda column: column.str.fullmatch(r"[+−-]?[\d.,]+")))
     values = np.column_stack([degrees(plain[column], "") for column in plain])
     if reading.crs is None or reading.crs.is_geographic:
-        if known := mopsi.recognise(values):
+        if known := mopsi.recognise(values, path):
             return known
         largest = np.abs(np.nan_to_num(values)).max(axis=0)
         if len(largest) == 2 and largest.min() <= 90 < largest.max() <= 360:

@@ -13,17 +13,19 @@ ROUTE = "Mopsi route"
 LOCATIONS = "Mopsi locations"
 SCALED_LOCATIONS = "Mopsi locations in degrees × 10,000"
 _SCALE = 10_000
+_FINLAND, _JOENSUU = (19, 59.5, 31.6, 70.1), (29.2, 62.3, 30.3, 62.9)
 
 
-def recognise(values: Floats) -> tuple[list[str], str] | None:
+def recognise(values: Floats, path: Path) -> tuple[list[str], str] | None:
     """The columns and the name of the Mopsi layout that some rows of numbers are in, if any."""
     if values.shape[1] == 4 and _mostly((values[:, 2] > 9e11) & (values[:, 2] < 5e12)):
         return ["lat", "lon", "timestamp", "altitude"], ROUTE
+    # Two bare columns could be anything, so they must lie around Joensuu unless the path says so.
+    west, south, east, north = _FINLAND if "mopsi" in str(path.absolute()).lower() else _JOENSUU
     for scale, name in ((1, LOCATIONS), (_SCALE, SCALED_LOCATIONS)):
         lat, lon = values.T[:2] / scale
-        if values.shape[1] == 2 and _mostly(
-            (lat > 59.5) & (lat < 70.1) & (lon > 19) & (lon < 31.6)
-        ):
+        inside = (lat > south) & (lat < north) & (lon > west) & (lon < east)
+        if values.shape[1] == 2 and _mostly(inside):
             return ["lat", "lon"], name
     return None
 

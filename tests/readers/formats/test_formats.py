@@ -179,7 +179,7 @@ def test_limits_on_size(tmp_path, monkeypatch):
             gg.read_points(path)
     monkeypatch.setattr("psutil.virtual_memory", lambda: pd.Series({"available": 100}))
     with pytest.raises(gg.InputError, match=r"too large for memory.*a Dask DataFrame"):
-        gg.read_points(saved(tmp_path, FILES["table.csv"]))
+        gg.read_points(saved(tmp_path, "lon,lat\n" + "1.5,2.5\n" * 50_000))
 
 
 def test_a_part_of_a_vast_raster(tmp_path):

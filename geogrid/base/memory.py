@@ -1,0 +1,36 @@
+"""How much memory a run can still get, so that a job that needs more is refused at once."""
+
+import math
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from geogrid.base.errors import InputError
+
+# Less than this is not worth the time of a check, in a folder of small files.
+_SMALL = 2**20
+
+
+def free_address_space() -> float:
+    """The bytes left under ``ulimit``, which counts even pages that are never written."""
+    process, free = psutil.Process(), math.inf
+    for limit, used in (("RLIMIT_AS", "vms"), ("RLIMIT_DATA", "data")):
+        if hasattr(psutil, limit) and (most := process.rlimit(getattr(psutil, limit))[0]) >= 0:
+            free = min(free, most - getattr(process.memory_info(), used))
+    return free
+
+
+def free_memory() -> float:
+    """The bytes that are free, within the limits of the process and its container."""
+    free = min(psutil.virtual_memory().available, free_address_space())
+    with suppress(OSError, ValueError):
+        free = min(free, int(Path("/sys/fs/cgroup/memory.max").read_bytes()))
+    return float(free)
+
+
+def require_memory(needed: float, what: str, advice: str, *, reserved: bool = False) -> None:
+    """Refuse work that needs more bytes than are free. Those only ``reserved`` cost no RAM."""
+    if needed > _SMALL and needed > (free := free_address_space() if reserved else free_memory()):
+        sizes = f"it needs about {needed / 2**30:,.1f} GiB, and {free / 2**30:,.1f} GiB is free"
+        raise InputError(f"{what} is too large for memory: {sizes}.", advice)

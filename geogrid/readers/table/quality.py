@@ -1,0 +1,47 @@
+"""Rows that the input itself marks as unusable."""
+
+import numpy as np
+import pandas as pd
+
+from geogrid.base.summary import Summary
+from geogrid.points import Points
+from geogrid.readers.options import Reading
+from geogrid.readers.table import numbers
+from geogrid.readers.table.names import NO_HINT, is_weight, normalise_name, time_rank
+
+_GOOD_IF_TRUE = ("visible", "valid", "isvalid")
+_TRUE, _FALSE = ["true", "1", "1.0", "yes", "y", "t"], ["false", "0", "0.0", "no", "n", "no fix"]
+
+
+def drop_outliers(
+    points: Points, roles: dict[str, str], reading: Reading, summary: Summary
+) -> Points:
+    """Skip flagged fixes. In a table with no times, a flag must be named: it may mean anything."""
+    rows = points.rows
+    flags = [n for n in rows if (w := normalise_name(n)) in _GOOD_IF_TRUE or w.endswith("outlier")]
+    if "outlier" in reading.off or (flags and min(map(time_rank, rows)) == NO_HINT):
+        flags = []
+    keep = np.ones(len(rows), bool)
+    for name in [roles["outlier"]] if "outlier" in roles else flags:
+        value, values = pd.factorize(rows[name])
+        bad = _FALSE if normalise_name(name) in _GOOD_IF_TRUE else _TRUE
+        is_bad = np.append(values.astype("str").str.strip().str.lower().isin(bad), False)[value]
+        summary.skip(f"flagged as an outlier by {name}", np.count_nonzero(is_bad & keep))
+        keep &= ~is_bad
+    return points if keep.all() else points.take(keep)
+
+
+def drop_suppressed(points: Points, reading: Reading, summary: Summary) -> Points:
+    """Statistical offices write -1 for a count that they withhold. Other negatives stay errors."""
+    for name in (name for name in points.rows if is_weight(name, reading)):
+        column = points.rows[name]
+        if reading.decimal and numbers.is_text(column):
+            column = numbers.numbers_if_safe(column, None, reading)
+            points = points.changed(rows=points.rows.assign(**{name: column}))
+        withheld = (
+            column.astype("str").str.strip() == "-1" if numbers.is_text(column) else column == -1
+        )
+        if (withheld := withheld.to_numpy(bool, na_value=False)).any():
+            summary.skip(f"{name} is -1, which means suppressed", withheld.sum())
+            points = points.take(~withheld)
+    return points

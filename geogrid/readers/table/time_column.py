@@ -1,0 +1,153 @@
+"""Which column holds the time of each row. Values decide, and names are a hint."""
+
+import re
+from datetime import UTC
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from geogrid.base.errors import InputError
+from geogrid.base.messages import Message
+from geogrid.points import Points
+from geogrid.readers.options import Reading
+from geogrid.readers.table import names
+from geogrid.readers.table.numbers import stripped_text
+from geogrid.readers.table.times import read_times, with_dates, zone_in_name
+
+_TIME_LIKE = re.compile(r"\d\d?[-./]\d\d?[-./]\d|\d:\d\d|^\d{8}|^\d{5,6}\b")
+
+
+class Times(NamedTuple):
+    """A column read as times, with the column of its dates if that is another."""
+
+    column: str
+    date: str | None
+    values: pd.Series
+    has_clock: bool
+
+    @classmethod
+    def read(
+        cls, rows: pd.DataFrame, name: str, date: str | None, reading: Reading, utc: bool
+    ) -> "Times":
+        """Read a column. Its times get the zone that the format or the column's name gives."""
+        joined = with_dates(rows[name], rows[date], reading) if date else None
+        named = name in reading.named.values() or name in reading.listed
+        times = read_times(rows[name] if joined is None else joined, reading, named=named)
+        # A few rows settle this for nearly any trace.
+        parts = (part.dropna() for part in (times.head(1000), times))
+        has_clock = any((part != part.dt.normalize()).any() for part in parts)
+        if times.dt.tz is None and (zone := UTC if utc else zone_in_name(str(name))):
+            times = times.dt.tz_localize(zone).dt.tz_convert("UTC")
+        return cls(name, None if joined is None else date, times, has_clock)
+
+    @property
+    def share(self) -> float:
+        """The share of the rows that have a time."""
+        return float(self.values.count() / len(self.values)) if len(self.values) else 1.0
+
+    def agrees(self, other: "Times", seconds: float) -> bool:
+        """Whether two columns give the same times, if need be on the clocks of different zones."""
+        a, b = (times.values.dt.tz_localize(None) for times in (self, other))
+        gap = (a - b).dt.total_seconds().abs()
+        if self.values.dt.tz != other.values.dt.tz or "local" in f"{self[0]}{other[0]}".lower():
+            gap = gap.mask(gap < 15 * 3600, ((gap + 450) % 900 - 450).abs())
+        return not gap.median() > seconds
+
+
+def find_time(
+    points: Points, roles: dict[str, str], reading: Reading, utc: bool
+) -> tuple[Times | None, Message | None]:
+    """The best column of times, if any; and what the user should know of the choice."""
+    rows, best, problem = points.rows, None, None
+    given = [roles["time"]] if "time" in roles else [*(reading.evidence or {}).get("time", ())]
+    free = given or [n for n in rows if n not in roles.values() or n == roles.get("date")]
+    for rank, group in groupby(sorted(free, key=names.time_rank), names.time_rank):
+        found, is_expected = [], bool(given) or rank < names.WEAK_HINT
+        for name in (name for name in group if is_expected or _looks_like_time(rows[name])):
+            try:
+                times = Times.read(rows, name, _date_for(name, rows, roles, reading), reading, utc)
+            except InputError as error:
+                if is_expected and best is None:
+                    raise
+                problem = problem or error.message
+                continue
+            if times.share and (given or rank < names.NO_HINT or _needs_no_name(times, rows[name])):
+                found.append(times)
+            elif is_expected or times.share > 0.9:
+                problem = problem or unread(times, rows) or _hint(times)
+        if best is None or best.share < 0.5:
+            found = [times for times in found if best is None or times.share > best.share]
+        else:  # Dates give way to a column that has the time of day on those dates.
+            found = [times for times in found if times.has_clock and best.agrees(times, 86_400)]
+        try:
+            best = _only_one(found) if found else best
+        except InputError as error:
+            if rank < names.WEAK_HINT or _is_track(points):
+                raise
+            return best, error.message
+        if best and best.share >= 0.5 and best.has_clock:
+            break
+    if best and len(rows):
+        reading.shown("time", {best.column})
+    return best, unread(best, rows) if best else problem
+
+
+def unread(times: Times, rows: pd.DataFrame) -> Message | None:
+    """Say so, if a column holds values that are no time."""
+    gaps = times.values.isna().to_numpy()
+    if not gaps.any() or (left := stripped_text(rows[times.column][gaps]).dropna()).empty:
+        return None
+    example = repr(left.iloc[0][:60])
+    return Message(f"Column {times.column!r} holds values that are no time, such as {example}.")
+
+
+def _hint(times: Times) -> Message | None:
+    text, values = f"Column {times.column!r} looks like times.", {"columns": f"time={times.column}"}
+    return Message(text, "If it is, give {columns}.", values=values) if times.share else None
+
+
+def _looks_like_time(column: pd.Series) -> bool:
+    sample = column.iloc[:: len(column) // 20 + 1].dropna().tolist()
+    alike = sum(bool(_TIME_LIKE.search(str(value)[:40])) for value in sample)
+    return 2 * alike > len(sample) and not names.is_identifier(column.name)
+
+
+def _date_for(name: str, rows: pd.DataFrame, roles: dict[str, str], reading: Reading) -> str | None:
+    """The date beside a time of day: the nearest column that is named as one, left first."""
+    order = list(rows.columns)
+    dates = [n for n in order if n != name and names.DATE_WORDS & set(names.words(str(n)))]
+    if "date" in reading.off or (names.time_rank(name) == names.NO_HINT and "time" not in roles):
+        return None
+    nearest = min(dates, key=lambda n: abs(order.index(n) - order.index(name) + 0.1), default=None)
+    return roles.get("date", nearest)
+
+
+def _needs_no_name(times: Times, column: pd.Series) -> bool:
+    """Text with a time of day is a time. Numbers could be codes, unless recent and in order."""
+    if (
+        not times.has_clock
+        or pd.isna(pd.to_numeric(column.dropna().head(1), errors="coerce")).all()
+    ):
+        return times.has_clock
+    steps = times.values.dropna().head(1000).diff().dt.total_seconds().dropna()
+    in_order = max((steps >= 0).mean(), (steps <= 0).mean()) > 0.9
+    return bool(in_order and 2000 <= times.values.median().year < 2040) or column.dtype.kind == "M"
+
+
+def _only_one(found: list[Times]) -> Times:
+    """The fullest of columns with equally good names. Two as full that differ are an error."""
+    clock, share = max((times.has_clock and times.share >= 0.5, times.share) for times in found)
+    tied = [t for t in found if (t.has_clock or not clock) and t.share > share - 0.1]
+    first, *others = sorted(tied, key=lambda times: times.values.dt.tz is None)
+    if differing := [times.column for times in others if not first.agrees(times, 60)]:
+        problem = f"Columns {first.column!r} and {differing[0]!r} both hold times, and differ."
+        raise InputError(problem, "Choose, as in {columns}.", columns=f"time={first.column}")
+    return first
+
+
+def _is_track(points: Points) -> bool:
+    """Whether most rows lie much nearer to the next one than to the rest, so that times matter."""
+    xy = (points.x + 1j * points.y)[:1000]
+    return len(xy) > 2 and bool(np.median(np.abs(np.diff(xy))) < 0.1 * xy.std())

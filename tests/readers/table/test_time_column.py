@@ -1,0 +1,81 @@
+"""The time column is found by its values."""
+
+import pandas as pd
+import pytest
+
+import geogrid as gg
+from tests.checks import at, notes
+from tests.readers.text.test_tables import saved
+from tests.readers.week import EPOCH, ISO, WEEK, assert_the_week, week
+
+PLACES = WEEK[["lon", "lat"]]
+LOCAL = WEEK.time.dt.tz_convert("Europe/Berlin")
+LATER = (WEEK.time + pd.Timedelta("3h7min")).dt.strftime("%Y-%m-%dT%H:%M:%SZ")
+TABLES = {
+    "a letter and a sparse column": {
+        "t": "p",
+        "created_at": EPOCH.where(EPOCH % 7 == 0),
+        "tst": EPOCH,
+    },
+    "text with no hint": {"speed": 3, "gemessen": ISO},
+    "ordered numbers with no hint": {"record_id": EPOCH + 999_999, "m": EPOCH},
+    "elapsed seconds": {"time": EPOCH - EPOCH[0], "stamp": ISO},
+    "a weaker name": {"upload_time": LATER, "timestamp": ISO},
+    "the same on another clock": {"time": LOCAL.dt.strftime("%Y-%m-%d %H:%M"), "timestamp": EPOCH},
+    "dates beside the full time": {"date": LOCAL.dt.strftime("%Y-%m-%d"), "observed": ISO},
+    "basic ISO": {"time": LOCAL.dt.strftime("%Y%m%dT%H%M%S%z")},
+    "two pairs of date and time": {
+        "UTC DATE": WEEK.time.dt.strftime("%Y/%m/%d"),
+        "UTC TIME": WEEK.time.dt.strftime("%H:%M:%S"),
+        "LOCAL DATE": LOCAL.dt.strftime("%Y/%m/%d"),
+        "LOCAL TIME": LOCAL.dt.strftime("%H:%M:%S"),
+    },
+}
+
+
+@pytest.mark.parametrize("table", TABLES)
+def test_values_decide(tmp_path, table):
+    rows = PLACES.assign(**TABLES[table])
+    assert_the_week(rows)
+    assert_the_week(saved(tmp_path, rows.to_csv(index=False)))
+
+
+@pytest.mark.parametrize("names", [("time", "timestamp"), ("time_a", "time_b"), ("sent", "seen")])
+def test_two_equally_good_columns_that_differ(names):
+    rows = PLACES.assign(**dict(zip(names, (ISO, LATER))))
+    with pytest.raises(gg.InputError, match="both hold times, and differ"):
+        gg.read_points(rows)
+    assert_the_week(rows, columns={"time": names[0]})
+    assert len(gg.find_regions(rows, columns="time=none"))
+
+
+def test_events_with_two_times_can_still_be_counted():
+    rows = at([[i * 37 % 101 * 9, i * 53 % 97 * 9] for i in range(1008)], opened=ISO, closed=LATER)
+    assert "both hold times" in notes(gg.find_regions(rows))
+    with pytest.raises(gg.InputError, match="both hold times"):
+        gg.find_stays(rows)
+
+
+def test_numbers_in_no_order_are_only_pointed_out():
+    rows = PLACES.assign(m=EPOCH).sample(frac=1, random_state=0)
+    points = gg.read_points(rows)
+    assert "tracked_at" not in points
+    assert "Column 'm' looks like times. If it is, give `columns='time=m'`" in notes(points)
+
+
+@pytest.mark.parametrize(("spelling", "order"), [("%y%m%d", "ymd"), ("%d%m%y", "dmy")])
+def test_a_loggers_compact_times_and_padding(tmp_path, spelling, order):
+    rows = PLACES.assign(DATE=WEEK.time.dt.strftime(spelling), TIME=WEEK.time.dt.strftime("%H%M%S"))
+    path = saved(tmp_path, rows.assign(HEIGHT="540__").to_csv(index=False).replace("_", "\0"))
+    assert_the_week(path, input_timezone="UTC", date_order=order)
+    with pytest.raises(gg.InputError, match="date_order"):
+        gg.find_stays(path, input_timezone="UTC")
+
+
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize("every", [1, 6])
+def test_row_order_settles_the_hour_that_the_clocks_repeat(step, every):
+    people = [week("2024-10-24")[::every].assign(user=name) for name in "ab"]
+    rows = pd.concat(people).sort_values("time", kind="stable")[::step]
+    naive = rows.assign(time=rows.time.dt.tz_convert("Europe/Berlin").dt.tz_localize(None))
+    assert gg.read_points(naive, input_timezone="local").tracked_at.tolist() == rows.time.tolist()
