@@ -23,7 +23,7 @@ from geogrid.readers import packed
 from geogrid.readers.folders import distinct_names, files_in, read_each
 from geogrid.readers.formats import format_of
 from geogrid.readers.formats.layers import choose_layer
-from geogrid.readers.guards import CONVERT, USE_DASK, errors_naming_file
+from geogrid.readers.guards import CONVERT, USE_DASK, collection_paused, errors_naming_file
 from geogrid.readers.options import Reading
 from geogrid.readers.table import Table, to_points
 from geogrid.readers.table.names import find_roles
@@ -89,7 +89,8 @@ def _read_path(
     file_format = format_of(path)
     advice = ("Unpack it. " * bool(within) + USE_DASK) if file_format.pieces else CONVERT
     require_memory(path.stat().st_size * file_format.memory, "The file", advice)
-    found = file_format.read(path, for_one_file(reading), summary)
+    with collection_paused():
+        found = file_format.read(path, for_one_file(reading), summary)
     return [found if isinstance(found, Points) else file_points(found, path, reading, summary)]
 
 

@@ -56,7 +56,7 @@ def test_every_option_in_a_message_exists_in_both_interfaces():
     flags = {name for command in commands for option in command.params for name in option.opts}
     functions = filter(inspect.isfunction, (getattr(gg, name) for name in gg.__all__))
     keywords = {name for function in functions for name in inspect.signature(function).parameters}
-    keywords |= {*gg.readers.options.ReadOptions.__annotations__, "dask", "labels"}
+    keywords |= {*gg.readers.options.ReadOptions.__annotations__, "dask", "labels", "overwrite"}
     assert len(named) > 15
     assert named - {"find_regions"} <= keywords
     assert {as_flag(name, None) for name in named - {"find_regions"}} <= flags

@@ -213,7 +213,7 @@ def test_labelled_stops(real):
         for name, column in (("started_at", "start"), ("finished_at", "end"))
     }
     stays = pd.DataFrame(
-        {"user_id": stops.useruuid, "lon": spot % 20 / 10, "lat": spot // 20 / 10, **times}
+        {"user_id": stops.useruuid, "lon": 1 + spot % 20 / 10, "lat": spot // 20 / 10, **times}
     )
     places = gg.find_places(stays, timezone="UTC")
     places["label"] = stops.true_location_type.groupby(gg.assign(stays, places)).first()

@@ -76,7 +76,9 @@ def test_one_pattern_anywhere(origin):
 
 def test_far_off_fixes_change_nothing_at_home():
     home, away = at(town()), at(town(1, spread=150)[::2], (-70.6, -33.4))
-    points = pd.concat([home, pd.DataFrame({"lon": [0.0], "lat": [0.0]}), away], ignore_index=True)
+    points = pd.concat(
+        [home, pd.DataFrame({"lon": [0.001], "lat": [0.0]}), away], ignore_index=True
+    )
     alone, together = gg.find_regions(home), gg.find_regions(points)
     assert_truthful(together, points)
     assert (

@@ -55,7 +55,7 @@ def test_no_more_zones_than_locations(method, tremor):
 @METHODS
 @pytest.mark.parametrize(
     ("crs", "corner", "step"),
-    [(3067, (5e5, 69e5), 100), (4326, (0, 0), 0.001), (4326, (-0.0095, -0.0095), 0.001)],
+    [(3067, (5e5, 69e5), 100), (4326, (1, 0), 0.001), (4326, (-0.0095, -0.0095), 0.001)],
 )
 def test_a_lattice_in_spite_of_its_ties(method, crs, corner, step):
     xy = np.indices((20, 20)).reshape(2, -1).T * step + corner

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import zipfile
 from pathlib import Path
 from typing import Any
@@ -30,7 +31,7 @@ def read(path: Path, reading: Reading, summary: Summary) -> Table:
         name = choose_layer(list(heads), usable or list(heads)[:1], reading, summary)
         data = _as_text(book[name], None)
     table = text.parse(data, text.layout_of(data, path, reading, Summary()), path, reading)
-    return table._replace(format="Excel", decimal=".")
+    return table._replace(format="Excel")
 
 
 def _has_coordinates(head: bytes, path: Path, reading: Reading) -> bool:
@@ -47,8 +48,15 @@ def _as_text(sheet: Any, max_row: int | None) -> bytes:
     out = io.StringIO()
     writer = csv.writer(out, delimiter="\t", lineterminator="\n")
     for row in sheet.iter_rows(max_row=max_row, values_only=True):
-        writer.writerow(cell.replace("\n", " ") if isinstance(cell, str) else cell for cell in row)
+        writer.writerow(map(_cell_text, row))
     return out.getvalue().encode()
+
+
+def _cell_text(cell: object) -> object:
+    """A number such as 1.234 gets a fourth decimal, so that only text can be taken for 1,234."""
+    if isinstance(cell, float):
+        return re.sub(r"^(-?\d{1,3}\.\d{3})$", r"\g<1>0", str(cell))
+    return cell.replace("\n", " ") if isinstance(cell, str) else cell
 
 
 FORMAT = Format((".xlsx", ".xlsm"), read)

@@ -25,7 +25,10 @@ def _read(path: Path, reading: Reading, summary: Summary) -> Table:
             fields = {tag: [p.findtext(tag) for p in points] for tag in ("ele", "time", "name")}
             rows = pd.DataFrame(fields, dtype="str")
             rows["ele"] = degrees(rows["ele"], "")
-            x, y = (degrees(pd.Series([p.get(a) for p in points]), "") for a in ("lon", "lat"))
+            x, y = (
+                degrees(pd.Series([p.get(a) for p in points], dtype="str"), "")
+                for a in ("lon", "lat")
+            )
             rows = gpd.GeoDataFrame(
                 rows.dropna(axis=1, how="all"), geometry=gpd.points_from_xy(x, y)
             )

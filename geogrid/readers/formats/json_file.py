@@ -20,7 +20,7 @@ from geogrid.readers.options import Reading
 from geogrid.readers.table import Table
 from geogrid.readers.text import as_utf8
 
-_GEOJSON_TYPE = re.compile(r"Feature|GeometryCollection|(Multi)?(Point|LineString|Polygon)")
+_GEOMETRY = re.compile(r"GeometryCollection|(Multi)?(Point|LineString|Polygon)")
 
 
 def _read(path: Path, reading: Reading, summary: Summary) -> Table:
@@ -28,7 +28,8 @@ def _read(path: Path, reading: Reading, summary: Summary) -> Table:
     check_json(data)
     with damage_raises(ValueError):
         document = _parse(data)
-    if features := _features(document):
+    is_geometry = isinstance(document, dict) and _GEOMETRY.fullmatch(str(document.get("type")))
+    if features := [{"geometry": document}] if is_geometry else _features(document):
         crs = document.get("crs") if isinstance(document, dict) and not reading.crs else None
         return _geojson(features, crs)
     return records_table(document, reading, summary)
@@ -46,16 +47,15 @@ def _parse(data: bytes) -> Any:
 
 
 def _features(value: Any) -> list[Any]:
-    """GeoJSON's features, under whatever keys. A bare geometry counts only as the whole file."""
-    if isinstance(value, list):
-        is_feature = value and isinstance(value[0], dict) and value[0].get("type") == "Feature"
-        return [item for item in value if isinstance(item, dict)] if is_feature else []
-    if not isinstance(value, dict):
-        return []
-    if _GEOJSON_TYPE.fullmatch(str(value.get("type"))):
-        return [value if value["type"] == "Feature" else {"geometry": value}]
-    inner = (_features(member) for member in value.values())
-    return [feature for found in inner for feature in found if "type" in feature]
+    """GeoJSON's features, under whatever keys. A list is searched if its first item has any."""
+    if isinstance(value, dict) and (
+        value.get("type") == "Feature" or {"geometry", "properties"} <= value.keys()
+    ):
+        return [value]
+    if isinstance(value, dict) or (isinstance(value, list) and value and _features(value[0])):
+        members = value.values() if isinstance(value, dict) else value
+        return [feature for member in members for feature in _features(member)]
+    return []
 
 
 def _geojson(features: list[dict[str, Any]], crs: object) -> Table:

@@ -131,7 +131,8 @@ def _populated(
         for file in mask:
             values[file.read(min(band.number, file.count), window=strip) == 0] = np.ma.masked
         largest = np.iinfo(values.dtype).max if values.dtype.kind in "iu" else 1e30
-        if len(full := np.argwhere(np.ma.filled(values >= largest, False))):
+        if (too_high := np.ma.filled(values >= largest, False)).any():
+            full = np.argwhere(too_high)
             raise InputError(
                 f"{len(full):,} pixels hold {values.max():.10g}, which looks like no data;"
                 f" the first is in row {full[0, 0] + top}, column {full[0, 1] + columns.start}."

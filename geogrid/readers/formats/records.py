@@ -9,8 +9,10 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from geogrid.base.arrays import Mask
 from geogrid.base.errors import InputError
 from geogrid.base.summary import Summary
 from geogrid.base.units import count_text
@@ -55,7 +57,11 @@ def flatten(records: list[dict[str, Any]], *, nested: bool = True) -> pd.DataFra
         rows[name] = pd.Series([record.get(name) for record in records], dtype=object).astype("str")
     parts = [rows[[]]]
     for name, column in rows.items() if nested else ():
-        inner = [v if isinstance(v, dict) else {} for v in column] if column.dtype == object else []
+        inner = (
+            [v if isinstance(v, dict) else {} for v in column.tolist()]
+            if column.dtype == object
+            else []
+        )
         parts.append(flatten(inner).add_prefix(f"{name}.") if any(inner) else column)
     rows = pd.concat(parts, axis=1) if nested else rows
     return rows.loc[:, ~rows.columns.duplicated()]
@@ -86,9 +92,7 @@ def _tables(
 ) -> Iterator[pd.DataFrame]:
     """A list's table and those within it. ``outer`` has the enclosing record of each row."""
     lists = {name: rows[name].explode() for name in rows if rows[name].dtype == object}
-    lists = {
-        name: items[[isinstance(item, dict) for item in items]] for name, items in lists.items()
-    }
+    lists = {name: items[_are_objects(items)] for name, items in lists.items()}
     lists = {name: items for name, items in lists.items() if len(items)}
     own = _with_plain_positions(rows.drop(columns=list(lists)))
     has_positions, outer = bool(coordinate_pairs(list(own))), outer.dropna(axis=1, how="all")
@@ -104,7 +108,11 @@ def _tables(
     for name, items in lists.items():
         sample = str(items.iloc[:: len(items) // 100 + 1].tolist())
         if not has_positions or re.search("(?i)lat|°|geo:|coordinates", sample):
-            yield from _tables(flatten(items.tolist()), f"{name}.", own.loc[items.index], reading)
+            yield from _tables(flatten(items.tolist()), f"{name}.", own.take(items.index), reading)
+
+
+def _are_objects(values: pd.Series) -> Mask:
+    return np.array([isinstance(value, dict) for value in values.tolist()], bool)
 
 
 def _with_plain_positions(rows: pd.DataFrame) -> pd.DataFrame:

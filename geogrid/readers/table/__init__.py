@@ -60,7 +60,9 @@ def to_points(table: Table, reading: Reading, summary: Summary) -> Points:
     if reading.times and "time" not in reading.off:
         utc = table.utc or {"location-long", "timestamp"} <= set(rows.columns)  # That is Movebank.
         roles, found, about = trace_columns(points, roles, table.keys, reading, utc, summary)
-    found |= {"user": points.rows[roles["user"]]} if "user" in roles else {}
+    if "user" in roles:
+        ids = points.rows[roles["user"]]
+        found["user"] = ids.str.strip() if isinstance(ids.dtype, pd.StringDtype) else ids
     used = {*found, "lon", "lat", "wkt", "outlier", *["date"] * ("time" in found)}
     if "user" in found and found["user"].isna().all():
         used.remove("user")

@@ -69,7 +69,7 @@ def read_pair(
         lon, lat = numbers.without_thousands(lon, lat, reading, ask=reading.crs is not None)
     x, y = _axis(lon, "EW", summary), _axis(lat, "NS", summary)
     if normalise_name(name).endswith("e7"):  # Some store negative ones as unsigned 32-bit numbers.
-        x, y = (((axis + 2**31) % 2**32 - 2**31) / 1e7 for axis in (x, y))
+        x, y = ((axis - 2.0**32 * (axis >= 2**31)) / 1e7 for axis in (x, y))
     return x, y
 
 

@@ -1,5 +1,6 @@
 """Numbers as people write them: decimal commas, thousands separators, degrees and minutes."""
 
+import re
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -20,6 +21,7 @@ _DEFAULTS = Reading()
 _ASCII = {ord("−"): ord("-")} | {code: code - 0xFEE0 for code in range(0xFF0B, 0xFF1A)}
 _NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
 _SPACES = "[ \u00a0\u202f\u2009'’]"
+_NUMBER_LIKE = re.compile(rf"[+-]?[\d.,]({_SPACES}|[\d.,eE+-])*")
 _ANGLE = (
     r"^(?P<before>[NSEW]?)\s*(?P<sign>[+-]?)(?P<d>\d+(?:\.\d+)?)\s*[°º˚D:]?"
     r"(?:\s*(?:[°º˚D: -])\s*(?P<m>\d+(?:\.\d+)?)\s*['′’M]?"
@@ -36,6 +38,14 @@ def stripped_text(column: pd.Series) -> pd.Series:
     """A column as text, without padding, and missing where it is blank."""
     text = column.astype("str").str.strip()
     return text.mask(text.str.lower().isin(BLANK))
+
+
+def sample(column: pd.Series, size: int = 200) -> list[str]:
+    """Some values from all through a column, as text, without padding or blanks."""
+    values = column.array[:: len(column) // size + 1]
+    values = values if not values.isna().all() else column.dropna().array[:size]
+    texts = (str(value)[:80].strip() for value in values.tolist())
+    return [text for text in texts if text.lower() not in (*BLANK, "<na>")]
 
 
 def degrees(column: pd.Series, hemispheres: str) -> Floats:
@@ -100,8 +110,8 @@ def rounded_integers(rows: pd.DataFrame, names: Iterable[str]) -> list[str]:
 
 def decimal_mark(column: pd.Series) -> str | None:
     """The decimal mark of a coordinate column, which tells that of the whole table."""
-    marks = column.head(1000).astype("str").str.extract(r"([.,])\d*[^.,]*$")[0].dropna()
-    return str(marks.iloc[0]) if marks.nunique() == 1 else None
+    marks = {found[1] for text in sample(column) if (found := re.search(r"([.,])[^.,]*$", text))}
+    return marks.pop() if len(marks) == 1 else None
 
 
 def numbers_if_safe(
@@ -111,8 +121,7 @@ def numbers_if_safe(
     if not is_text(column):  # Whole numbers are floats only while a blank row is among them.
         whole = column.dtype.kind == "f" and is_population(column.name) and column.notna().all()
         return column.astype(np.int64) if whole else column
-    head = _in_ascii(stripped_text(column.head(200))).dropna()
-    if not head.str.fullmatch(rf"[+−-]?[\d.,]({_SPACES}|[\d.,eE+-])*").all():
+    if not all(_NUMBER_LIKE.fullmatch(text.translate(_ASCII)) for text in sample(column, 50)):
         return column
     if column[column < "1"].str.match(r"0\d|\+\d+$").any():
         return column

@@ -52,7 +52,7 @@ def in_box(points: Points, box: tuple[float, float, float, float]) -> Mask:
 def _all_on_earth(points: Points) -> bool:
     x, y = points.x, points.y
     on_earth = len(x) and -180 <= x.min() <= x.max() <= 180 and -90 <= y.min() <= y.max() <= 90
-    return bool(on_earth and x.all())
+    return bool(on_earth and not (x == 0).any())
 
 
 def _wrap_longitudes(points: Points, possible: Mask, summary: Summary) -> tuple[Points, Mask]:

@@ -13,19 +13,24 @@ from geogrid.base.messages import Message
 from geogrid.points import Points
 from geogrid.readers.options import Reading
 from geogrid.readers.table import names
-from geogrid.readers.table.numbers import stripped_text
+from geogrid.readers.table.numbers import sample, stripped_text
 from geogrid.readers.table.times import read_times, with_dates, zone_in_name
 
+_NAT, _DAY = np.iinfo(np.int64).min, 86_400_000_000
 _TIME_LIKE = re.compile(r"\d\d?[-./]\d\d?[-./]\d|\d:\d\d|^\d{8}|^\d{5,6}\b")
 
 
 class Times(NamedTuple):
-    """A column read as times, with the column of its dates if that is another."""
+    """A column read as times, with the column of its dates if that is another.
+
+    ``share`` is that of the rows that have a time.
+    """
 
     column: str
     date: str | None
     values: pd.Series
     has_clock: bool
+    share: float
 
     @classmethod
     def read(
@@ -36,16 +41,12 @@ class Times(NamedTuple):
         named = name in reading.named.values() or name in reading.listed
         times = read_times(rows[name] if joined is None else joined, reading, named=named)
         # A few rows settle this for nearly any trace.
-        parts = (part.dropna() for part in (times.head(1000), times))
-        has_clock = any((part != part.dt.normalize()).any() for part in parts)
+        micros = times.array.asi8
+        has_clock = any((part[part != _NAT] % _DAY).any() for part in (micros[:1000], micros))
         if times.dt.tz is None and (zone := UTC if utc else zone_in_name(str(name))):
             times = times.dt.tz_localize(zone).dt.tz_convert("UTC")
-        return cls(name, None if joined is None else date, times, has_clock)
-
-    @property
-    def share(self) -> float:
-        """The share of the rows that have a time."""
-        return float(self.values.count() / len(self.values)) if len(self.values) else 1.0
+        share = 1 - np.count_nonzero(times.isna()) / max(len(times), 1)
+        return cls(name, None if joined is None else date, times, has_clock, share)
 
     def agrees(self, other: "Times", seconds: float) -> bool:
         """Whether two columns give the same times, if need be on the clocks of different zones."""
@@ -96,8 +97,9 @@ def find_time(
 
 def unread(times: Times, rows: pd.DataFrame) -> Message | None:
     """Say so, if a column holds values that are no time."""
-    gaps = times.values.isna().to_numpy()
-    if not gaps.any() or (left := stripped_text(rows[times.column][gaps]).dropna()).empty:
+    if times.share == 1:
+        return None
+    if (left := stripped_text(rows[times.column][times.values.isna().to_numpy()]).dropna()).empty:
         return None
     example = repr(left.iloc[0][:60])
     return Message(f"Column {times.column!r} holds values that are no time, such as {example}.")
@@ -109,9 +111,9 @@ def _hint(times: Times) -> Message | None:
 
 
 def _looks_like_time(column: pd.Series) -> bool:
-    sample = column.iloc[:: len(column) // 20 + 1].dropna().tolist()
-    alike = sum(bool(_TIME_LIKE.search(str(value)[:40])) for value in sample)
-    return 2 * alike > len(sample) and not names.is_identifier(column.name)
+    texts = sample(column, 20)
+    alike = sum(bool(_TIME_LIKE.search(text)) for text in texts)
+    return 2 * alike > len(texts) and not names.is_identifier(column.name)
 
 
 def _date_for(name: str, rows: pd.DataFrame, roles: dict[str, str], reading: Reading) -> str | None:

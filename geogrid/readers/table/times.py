@@ -14,7 +14,7 @@ from geogrid.base.errors import InputError
 from geogrid.earth.crs import Pair
 from geogrid.earth.timezones import timezones_at
 from geogrid.readers.options import Reading
-from geogrid.readers.table.numbers import first_cast, is_text, stripped_text
+from geogrid.readers.table.numbers import first_cast, is_text, sample, stripped_text
 
 _DATE = r"^(?P<a>\d{1,4})(?P<mark>[./-]) ?(?P<b>\d{1,2})[./-] ?(?P<c>\d{4}|\d{1,2})\.?"
 _CLOCK = (
@@ -101,8 +101,8 @@ def _is_first_pass(times: pd.DatetimeIndex, person: pd.Series | None, backwards:
 
 def _mostly(column: pd.Series, pattern: str, share: float = 0.5) -> bool:
     """Whether over a share of the values, in a sample of all the rows, have some form."""
-    sample = stripped_text(column.dropna().iloc[:: column.count() // 200 + 1]).dropna()
-    return bool(sample.str.fullmatch(pattern).sum() > len(sample) * share)
+    texts = sample(column)
+    return sum(bool(re.fullmatch(pattern, text)) for text in texts) > len(texts) * share
 
 
 def _iso(column: pd.Series) -> pd.Series | None:
@@ -122,7 +122,11 @@ def _from_numbers(column: pd.Series, named: bool) -> pd.Series:
             times = pd.to_datetime(text, format=spelling, errors="coerce")
             if times.notna().sum() >= 0.9 * values.notna().sum():
                 return times
-    if 25_569 < typical < 60_000 and re.search("(?i)dat[eu]|stamp|_at$", str(column.name)):
+    # Seconds of the day have this range too, but are round, or farther apart.
+    if 25_569 < typical < 60_000 and (
+        re.search("(?i)dat[eu]|stamp|_at$", str(column.name))
+        or (values.diff().abs().median() < 0.05 and (values.round(3) != values).mean() > 0.5)
+    ):
         return pd.Timestamp("1899-12-30") + pd.to_timedelta(
             (values.where(values.between(1, 1e5)) * 86_400).round(), "s"
         )

@@ -189,6 +189,11 @@ def collection(geometries, properties=None, **members):
     return json.dumps({"type": "FeatureCollection", "features": features} | members)
 
 
+def test_a_collection_on_each_line(tmp_path):
+    lines = [collection([{"type": "Point", "coordinates": [1, 2]}], [{"pop": n}]) for n in (5, 6)]
+    assert gg.read_points(saved(tmp_path, "\n".join(lines), "a.json"))["pop"].tolist() == [5, 6]
+
+
 def test_positions_of_four_numbers(tmp_path):
     line = {"type": "LineString", "coordinates": [[1, 2, 3, 4], [5.5, -6, 7, 1e9]]}
     points = gg.read_points(saved(tmp_path, collection([line]), "a.geojson"))

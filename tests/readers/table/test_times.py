@@ -70,7 +70,8 @@ def test_dates_and_times_apart(tmp_path, date, time):
 
 def test_excel_times(tmp_path):
     days = (LOCAL.dt.tz_localize(None) - pd.Timestamp("1899-12-30")) / pd.Timedelta("1D")
-    assert_same(stays_of(tmp_path, {"Date": days}, input_timezone="local"), gg.find_stays(TRACE))
+    for name in ("Date", "time"):
+        assert_same(stays_of(tmp_path, {name: days}, input_timezone="local"), gg.find_stays(TRACE))
     TRACE.assign(tracked_at=LOCAL.dt.tz_localize(None)).to_excel(
         tmp_path / "trace.xlsx", index=False
     )

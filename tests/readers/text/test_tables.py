@@ -313,3 +313,18 @@ def test_look_alikes(tmp_path, content, options, column, expected):
         gg.read_points([path, tmp_path / "." / path.name, str(path)], **options)[column].tolist()
         == expected
     )
+
+
+def test_numbers_typed_as_text_in_a_workbook(tmp_path):
+    rows = (
+        grouped(".").astype("str").replace({"lon": {r"\.": ","}, "lat": {r"\.": ","}}, regex=True)
+    )
+    rows.assign(name=TABLE.name).to_excel(tmp_path / "a.xlsx", index=False)
+    assert_is_the_table(tmp_path / "a.xlsx")
+    TABLE.assign(population=[1.234, 870] * 30).to_excel(tmp_path / "b.xlsx", index=False)
+    assert gg.read_points(tmp_path / "b.xlsx").population[0] == 1.234
+
+
+def test_padding_makes_no_new_person(tmp_path):
+    points = gg.read_points(saved(tmp_path, 'user,lon,lat\n" anna ",1,2\nanna,1,2\n'))
+    assert points.user_id.tolist() == ["anna", "anna"]
