@@ -9,7 +9,8 @@ from geogrid.dataset.tracks import RESUME_RADII, Tracks
 from geogrid.grid import bin_points
 from geogrid.points import ACCURACY, DEVICE, Points
 
-_DAY = 86_400_000_000
+# In microseconds: how long a device in use may be silent, and what counts as the same time.
+_SILENT, _BESIDE = 10 * 3_600_000_000, 300_000_000
 _TRAVEL_CELL = 500.0
 
 
@@ -31,7 +32,7 @@ def usable_tracks(points: Points, radius: float) -> tuple[Tracks, dict[str, int]
 
 
 def _left_behind(tracks: Tracks, device: Ints) -> Mask:
-    """Fixes within a day of one from a device that travels more. A later phone is thus kept."""
+    """The fixes of a device while another of the same person's, which travels more, is in use."""
     idle = np.zeros(len(device), bool)
     for own in map(slice, tracks.starts[:-1], tracks.starts[1:]):
         devices = np.unique(device[own][device[own] >= 0])
@@ -41,9 +42,11 @@ def _left_behind(tracks: Tracks, device: Ints) -> Mask:
         fixes.sort(key=lambda rows: (_cells_visited(tracks.xyz[rows]), len(rows)), reverse=True)
         kept = tracks.began[fixes[0]]
         for rows in fixes[1:]:
-            first, last = np.searchsorted(kept, tracks.began[rows] + np.array([[-_DAY], [_DAY]]))
-            idle[rows] = last > first
-            kept = np.union1d(kept, tracks.began[rows[last == first]])
+            # At the ends of the other device's time, a fix right beside one of its own counts too.
+            offsets = np.array([[-_SILENT], [_BESIDE], [-_BESIDE], [_SILENT]])
+            first, before, after, last = np.searchsorted(kept, tracks.began[rows] + offsets)
+            idle[rows] = (before > first) & (last > after)
+            kept = np.union1d(kept, tracks.began[rows[~idle[rows]]])
     return idle
 
 

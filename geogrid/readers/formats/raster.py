@@ -27,7 +27,8 @@ from geogrid.readers.text import read_xml
 
 _CORNERS = np.array([[0, 0], [0, 1], [1, 1], [1, 0]])
 _STRIP_PIXELS = 1 << 24
-_PER_AREA = r"(?i)(?:/|\bper )\s*(?:sq\w*\.? ?)?(km|kilomet|ha\b|hectare|mi\b|mile|m[2²^]|met)\S*"
+_PER_AREA = r"(?i)(?:/|\bper |\s(?=\w+\^?[-⁻]))\s*(?:sq\w*\.? ?)?"
+_PER_AREA += r"(km|kilomet|ha\b|hectare|mi\b|mile|m[2²^⁻-]|met)"
 _IN_KM2 = {"km": 1, "ki": 1, "ha": 100, "he": 100, "mi": 1 / 2.589988}
 _TAKE_A_PART = "Take a part with {bbox}."
 

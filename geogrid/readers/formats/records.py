@@ -1,53 +1,90 @@
 """The records of any JSON document. Each list of objects is a table, wherever it lies.
 
-Nested objects become dotted columns. Where one table has positions, it is the input. Where several
-have positions with times, as in a history of visits, journeys and fixes, they form one timeline.
+Nested objects become dotted columns. The table with positions is the input; of several, the
+longest, though an inner one must be ten times as long as an outer. In a history of visits and
+journeys, which have a start and an end, all positions with times form one timeline.
 """
 
 import re
 from collections.abc import Iterator
-from functools import partial
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from geogrid.base.arrays import Mask
-from geogrid.base.errors import InputError
 from geogrid.base.summary import Summary
-from geogrid.base.units import count_text
+from geogrid.base.units import list_text
 from geogrid.points import END, TIME
+from geogrid.readers.formats.layers import choose_layer
 from geogrid.readers.options import Reading
 from geogrid.readers.table import Table
 from geogrid.readers.table.coordinates import no_coordinates, read_pair
-from geogrid.readers.table.names import NO_HINT, coordinate_pairs, find_roles, time_rank, words
+from geogrid.readers.table.names import (
+    NO_HINT,
+    NoSuchColumn,
+    SeveralPositions,
+    coordinate_pairs,
+    find_roles,
+    is_position,
+    time_rank,
+    words,
+)
 from geogrid.readers.table.numbers import rounded_integers
+from geogrid.readers.table.time_column import looks_like_time
 from geogrid.readers.table.times import read_times
 
 _PAIR = r"^(?:geo:)?(?P<lat>-?\d+\.?\d*)°?, ?(?P<lon>-?\d+\.?\d*)"
+_FIRST, _LAST = {"start", "from", "origin", "pickup"}, {"end", "to", "destination", "dropoff"}
 _KEY = re.compile(r"key_\d+")
 
 
 def records_table(document: Any, reading: Reading, summary: Summary) -> Table:
     """Find the records that have positions."""
     root = flatten([{"": _keys_as_fields(document, 1)}]).rename(columns=lambda n: n.lstrip("."))
-    root, *lists = _tables(root, "", root[[]], reading)
-    named = {name.lower() for role, name in reading.named.items() if role in ("lon", "wkt")}
-    placed = [rows for rows in lists if named & set(rows.columns.str.lower())]
-    placed = placed or [rows for rows in lists if not named and coordinate_pairs(list(rows))]
-    timed = [rows for rows in placed if _time_names(rows)]
-    fixes = [] if named else [part for rows in timed for part in _fixes(rows, reading)]
-    if len(fixes) > 1:
-        rows = pd.concat([read() for read in fixes], ignore_index=True).dropna(axis=1, how="all")
+    tables = dict(_tables(root, "", root[[]], reading))
+    root = tables.pop("")
+    if reading.layer:
+        tables = {name: tables[name] for name in [choose_layer([*tables], [], reading, summary)]}
+    placed = {name: rows for name, rows in tables.items() if _has_position(rows, reading)}
+    pairs = [(rows, pair) for rows in placed.values() for pair in coordinate_pairs(list(rows))]
+    has_spans = any(_span(rows, lon)[1] for rows, (lon, _) in pairs)
+    if len(pairs) > 1 and has_spans and "lon" not in reading.named:
+        rows = pd.concat([fix for own in placed.values() for fix in _fixes(own, reading)])
+        rows = rows.dropna(axis=1, how="all").reset_index(drop=True)
+    elif placed:
+        rows = placed.pop(max(placed, key=lambda name: len(placed[name]) / 10 ** name.count("/")))
+        if placed:
+            summary.say(
+                f"Other lists have positions too: {list_text(placed)}.", "Choose with {layer}."
+            )
     else:
-        rows = max(timed or placed or lists or [root], key=len)
-        if others := sum(len(other) for other in placed if other is not rows):
-            summary.say(f"Left out {count_text(others, 'position')} in other lists of the file.")
-    if not (reading.listed or {"lon", "wkt"} & find_roles(list(rows), reading).keys()):
-        raise no_coordinates(list(rows)).within("The JSON has no positions")
+        rows = _as_columns(root)
+        if not _has_position(rows[[name for name in rows if "." not in name]], reading):
+            names = list(max([rows, *tables.values()], key=len))
+            raise no_coordinates(names).within("The JSON has no positions")
+    plain = [pair for pair in coordinate_pairs(list(rows)) if "." not in pair[0]]
+    position = dict(zip(("lon", "lat"), plain[0])) if len(plain) == 1 else {}
     keys = sorted(name for name in rows if _KEY.fullmatch(name))
     rows = rows.drop(columns=[key for key in keys if rows[key].nunique() < 2])
-    return Table(rows, "JSON records", keys=tuple(key for key in keys if key in rows))
+    return Table(
+        rows, "JSON records", keys=tuple(key for key in keys if key in rows), roles=position
+    )
+
+
+def _has_position(rows: pd.DataFrame, reading: Reading) -> bool:
+    with suppress(SeveralPositions):
+        try:
+            return bool({"lon", "wkt"} & find_roles(list(rows), reading).keys())
+        except NoSuchColumn:
+            return False
+    return True
+
+
+def _as_columns(root: pd.DataFrame) -> pd.DataFrame:
+    """A document that is one record; or a table, if its members are lists of one length."""
+    lists = {name: value for name, value in root.iloc[0].items() if isinstance(value, list)}
+    return pd.DataFrame(lists) if len({*map(len, lists.values())}) == 1 else root
 
 
 def flatten(records: list[dict[str, Any]], *, nested: bool = True) -> pd.DataFrame:
@@ -89,30 +126,37 @@ def _first_fields(value: Any) -> set[str]:
 
 def _tables(
     rows: pd.DataFrame, path: str, outer: pd.DataFrame, reading: Reading
-) -> Iterator[pd.DataFrame]:
-    """A list's table and those within it. ``outer`` has the enclosing record of each row."""
-    lists = {name: rows[name].explode() for name in rows if rows[name].dtype == object}
-    lists = {name: items[_are_objects(items)] for name, items in lists.items()}
+) -> Iterator[tuple[str, pd.DataFrame]]:
+    """A list's table and those within it, by path. ``outer`` has the record around each row."""
+    lists = {name: _items(rows[name]) for name in rows if rows[name].dtype == object}
     lists = {name: items for name, items in lists.items() if len(items)}
-    own = _with_plain_positions(rows.drop(columns=list(lists)))
-    has_positions, outer = bool(coordinate_pairs(list(own))), outer.dropna(axis=1, how="all")
-    if has_positions and not _time_names(own):
+    own, outer = (
+        _with_plain_positions(rows.drop(columns=list(lists))),
+        outer.dropna(axis=1, how="all"),
+    )
+    has_position = _has_position(own, Reading())
+    others = (name for name in own if not is_position(name))
+    if has_position and not (
+        _time_names(own) or any(looks_like_time(own[name]) for name in others)
+    ):
         own = _with_outer_times(own, path, outer, reading)
-    spent = {
-        *own,
-        *_time_names(outer),
-        *(n for pair in coordinate_pairs(list(outer)) for n in pair),
-    }
-    own = own.join(outer[[name for name in outer if name not in spent]].reset_index(drop=True))
-    yield own
+    inherited = [
+        n for n in outer if n not in own and time_rank(n) == NO_HINT and not is_position(n)
+    ]
+    own = own.join(outer[inherited].reset_index(drop=True))
+    yield path, own
     for name, items in lists.items():
         sample = str(items.iloc[:: len(items) // 100 + 1].tolist())
-        if not has_positions or re.search("(?i)lat|°|geo:|coordinates", sample):
-            yield from _tables(flatten(items.tolist()), f"{name}.", own.take(items.index), reading)
+        if not has_position or re.search("(?i)lat|°|geo:|coordinates", sample):
+            below = "/".join(filter(None, [path, name or "records"]))
+            yield from _tables(flatten(items.tolist()), below, own.take(items.index), reading)
 
 
-def _are_objects(values: pd.Series) -> Mask:
-    return np.array([isinstance(value, dict) for value in values.tolist()], bool)
+def _items(lists: pd.Series) -> pd.Series:
+    """The objects in a column of lists, or of lists of lists, each on the index of its row."""
+    items = lists[np.array([isinstance(value, list) for value in lists.tolist()], bool)].explode()
+    are_objects = np.array([isinstance(value, dict) for value in items.tolist()], bool)
+    return items if are_objects.all() else pd.concat([items[are_objects], _items(items)])
 
 
 def _with_plain_positions(rows: pd.DataFrame) -> pd.DataFrame:
@@ -155,8 +199,8 @@ def _with_outer_times(
     rows: pd.DataFrame, path: str, outer: pd.DataFrame, reading: Reading
 ) -> pd.DataFrame:
     """Give positions with no time of their own that of the record around them, where it fits."""
-    start, end = _span(outer, path)
-    if start is None:
+    start, end = _span(outer, path.rpartition("/")[2] + ".")
+    if start is None or "/" not in path:  # The document's own time is that of its export.
         return rows
     began, ended = (read_times(outer[name or start], reading) for name in (start, end))
     if minutes := [name for name in rows if {"minutes", "offset"} <= set(words(name))]:
@@ -165,41 +209,32 @@ def _with_outer_times(
     # Under a record with a position, these are alternatives to it, or an estimate of its route.
     free = outer[[lon for lon, _ in coordinate_pairs(list(outer))]].isna().all(axis=1).to_numpy()
     first, last = (~outer.index.duplicated(keep) for keep in ("first", "last"))
-    if end and re.search("(?i)path|route|track|point", path):
+    if end and re.search("(?i)path|route|track|point", path.rpartition("/")[2]):
         began, free = began.where(first, ended.array), free & (first | last)
     elif end:
         return rows
     return rows.assign(**{TIME: began.where(free).array}) if free.any() else rows
 
 
-def _fixes(rows: pd.DataFrame, reading: Reading) -> Iterator[Any]:
-    """For each position of a table, a function that gives its rows under standard names."""
-    pairs = coordinate_pairs(list(rows))
-    if len({lon.rpartition(".")[0] for lon, _ in pairs}) < len(pairs):
-        pairs = pairs[:1]
-    done: dict[object, pd.Series] = {}
-
-    def read(lon: str, lat: str) -> pd.DataFrame:
-        own = rows[rows[lon].notna()].dropna(axis=1, how="all")
-        (start, end), ends = _span(own, lon), {"start", "end"} & set(words(lon))
-        if start is None or lat not in own:
-            return pd.DataFrame()
-        start, end = (end or start if "end" in ends else start), None if ends else end
+def _fixes(rows: pd.DataFrame, reading: Reading) -> Iterator[pd.DataFrame]:
+    """The rows of each position of a table, under standard names. A record has one at each time."""
+    done: dict[object, pd.Index] = {}
+    for lon, lat in coordinate_pairs(list(rows)):
+        own = rows[rows[lon].notna() & rows[lat].notna()].dropna(axis=1, how="all")
+        start, end = _span(own, lon)
+        if start is None:
+            continue
+        if _LAST & set(words(lon)):
+            start, end = end or start, None
+        elif _FIRST & set(words(lon)):
+            end = None
         x, y = read_pair(own[lon], own[lat], reading, Summary())
         part = pd.DataFrame({"lon": x, "lat": y, TIME: read_times(own[start], reading)})
         part[END] = read_times(own[end], reading) if end else part[TIME][:0]
-        earlier = done.get((start, end), part.lat[:0])
-        if (part.lat - earlier).abs().median() > 0.01:
-            raise InputError(
-                "Each record has several positions.",
-                "Choose, as in {columns}.",
-                columns=f"lon={lon},lat={lat}",
-            )
-        done[start, end] = earlier.combine_first(part.lat)
         roles = find_roles(list(own), reading, position=False)
         kept = [roles[role] for role in ("user", "device", "accuracy") if role in roles]
         kept += [name for name in own if _KEY.fullmatch(name)]
         part = part.join(own[kept].rename(columns=lambda name: name.rpartition(".")[2]))
-        return part[part[TIME].notna() & ~part.index.isin(earlier.index)]
-
-    return (partial(read, *pair) for pair in pairs)
+        earlier = done.get((start, end), part.index[:0])
+        done[start, end] = earlier.union(part.index)
+        yield part[part[TIME].notna() & ~part.index.isin(earlier)]

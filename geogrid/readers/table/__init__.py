@@ -28,6 +28,7 @@ class Table(NamedTuple):
     In an ``untyped`` table, columns of text that are not listed as ``text`` may hold numbers.
     Times with no zone are ``utc``, and the ``decimal`` mark is known, where the format says so.
     ``keys`` are columns that group the rows, and may tell people or devices apart.
+    ``roles`` are the position's columns, where the format knows them and the user named none.
     """
 
     rows: pd.DataFrame
@@ -37,6 +38,7 @@ class Table(NamedTuple):
     decimal: str | None = None
     text: tuple[str, ...] = ()
     keys: tuple[str, ...] = ()
+    roles: dict[str, str] | None = None
 
 
 def to_points(table: Table, reading: Reading, summary: Summary) -> Points:
@@ -44,7 +46,10 @@ def to_points(table: Table, reading: Reading, summary: Summary) -> Points:
     rows, reading = table.rows, replace(reading, decimal=reading.decimal or table.decimal)
     if not rows.columns.is_unique:
         raise InputError(f"Two columns are named {rows.columns[rows.columns.duplicated()][0]!r}.")
-    roles = find_roles(list(rows.columns), reading, position=geometry_of(rows) is None)
+    known = {} if reading.listed or "wkt" in reading.named else table.roles or {}
+    roles = known | find_roles(
+        list(rows), reading, position=geometry_of(rows) is None and not known
+    )
     points = _without_totals(read_coordinates(rows, roles, reading, summary), summary)
     if reading.fallback_crs and points.crs is WGS84 and (np.abs(points.x) > 360).any():
         points = replace(points, crs=reading.fallback_crs)

@@ -9,7 +9,7 @@ from geogrid.base.arrays import Shapes
 from geogrid.base.errors import InputError
 from geogrid.base.summary import Summary
 from geogrid.base.units import count_text
-from geogrid.points import VERTEX_SHARE, Points
+from geogrid.points import TIME, VERTEX_SHARE, Points
 from geogrid.polygons.edges import collect_by_label, make_valid, polygon_parts
 
 
@@ -38,7 +38,11 @@ def _vertices(rows: pd.DataFrame, shapes: Shapes, crs: CRS, summary: Summary) ->
         shapely.get_num_coordinates(shapes) == 0, shapely.Point(np.nan, np.nan), shapes
     )
     xy, row = shapely.get_coordinates(shapes, return_index=True)
+    # Converters from GPX keep the time of each vertex in a list.
+    times = rows["coordTimes"].explode().explode() if "coordTimes" in rows else ()
     rows, n_vertices = rows.iloc[row], np.bincount(row)[row]
+    if len(times) == len(rows):
+        rows = rows.drop(columns="coordTimes").assign(**{TIME: np.asarray(times)})
     if (n_vertices > 1).any():
         summary.say(
             "Lines and multipoints count by their vertices, which share their row's weight."

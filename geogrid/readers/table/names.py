@@ -19,7 +19,7 @@ _Y = {"y", "northing", "northings", "north", "ycoord", "ycoordinate", "coordy", 
 # Words that may stand beside a coordinate's name without making it another thing's coordinate.
 _PLAIN = {"e7", "deg", "degrees", "decimal", "dd", "dms", "n", "s", "e", "w", "m", "wgs", "wgs84"}
 _PLAIN |= {"point", "coord", "coords", "coordinate", "location", "position", "pos", "gps", "geo"}
-_PLAIN |= {"centroid", "center", "centre", "utm", "koord", "map", "mp"}
+_PLAIN |= {"centroid", "center", "centre", "utm", "koord", "map", "mp", "geometry"}
 
 # Whole names without their punctuation, the likeliest first.
 _NAMES = {
@@ -27,8 +27,8 @@ _NAMES = {
     "end": "finishedat finished endtime endtimestamp endtimestampms endedat",
     "user": (
         "userid user useruuid uid username personid person individuallocalidentifier individualid"
-        " individual animalid participantid participant subjectid subscriberid deviceid device"
-        " vehicleid taxiid driverid mmsi imei trackerid tagid taglocalidentifier"
+        " individual animalid participantid participant subjectid subscriberid driverid"
+        " deviceid device vehicleid taxiid mmsi imei trackerid tagid taglocalidentifier"
     ),
     "device": "devicetag deviceid device",
     "accuracy": (
@@ -73,7 +73,7 @@ _IDENTIFIER = re.compile(r"(id|code|zip|fips|tract|ref)\d*$")
 def words(name: str) -> tuple[str, ...]:
     """A name's lower-case words, without accents, punctuation, or a unit in brackets."""
     text = re.sub(r"(?<=\S)\s*[(\[][^()\[\]]*[)\]]\s*$", "", name[:200])
-    text = re.sub(r"(?<=[a-z])(?=[A-Z])|(?i:(?<=\w)(?=e7$))", " ", text)
+    text = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=GPS)(?=[A-Z][a-z])|(?i:(?<=\w)(?=e7$))", " ", text)
     plain = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
     return tuple(re.findall(r"[^\W_]+", plain.lower()))
 
@@ -85,8 +85,13 @@ def normalise_name(name: object) -> str:
 
 def is_population(name: object) -> bool:
     """Whether a name is on the list of those that clearly mean a number of people."""
-    text = str(name).lower()
-    return bool(_POPULATION.fullmatch(normalise_name(name))) and not re.search(r"%|/|\bper\b", text)
+    text, last = str(name).lower(), re.sub(r"^(fields|properties|attributes)\.", "", str(name))
+    return bool(_POPULATION.fullmatch(normalise_name(last))) and not re.search(r"%|/|\bper\b", text)
+
+
+def is_position(name: str) -> bool:
+    """Whether a name may be that of a coordinate or a geometry."""
+    return bool(set(words(name)) & (_LON | _LAT | _X | _Y | set(_NAMES["wkt"].split())))
 
 
 def is_weight(name: object, reading: Reading) -> bool:
@@ -111,6 +116,11 @@ def time_rank(name: str) -> int:
     return WEAK_HINT + 1 if _TIME_WORDS & set(words(str(name))) else NO_HINT
 
 
+def is_time_of_fix(name: str) -> bool:
+    """Whether a name is a usual one for the moment of a fix, and not only for a date."""
+    return time_rank(name) <= WEAK_HINT and time_rank(name) != _RANKS["date"]
+
+
 def is_identifier(name: object) -> bool:
     """Whether a column holds codes, which only look like numbers."""
     return bool(_IDENTIFIER.search(normalise_name(name)))
@@ -123,7 +133,7 @@ def column_named(name: str, columns: Iterable[str], keyword: str) -> str:
     if name in columns or len(same) == 1:
         return name if name in columns else same[0]
     there = f"An option names {name!r}, but there is no such column."
-    raise InputError(f"{there} There are: {list_text(columns, 30)}.", f"Correct {{{keyword}}}.")
+    raise NoSuchColumn(f"{there} There are: {list_text(columns, 30)}.", f"Correct {{{keyword}}}.")
 
 
 def find_roles(
@@ -164,7 +174,7 @@ def coordinate_pairs(columns: list[str]) -> list[tuple[str, str]]:
 def _listed(columns: Sequence[str], listed: tuple[str, ...]) -> dict[str, str]:
     """Read a bare list: roles that are also column names, or else x, y, time and user by name."""
     roles = [role_named(item) for item in listed]
-    if {"lon", "lat"} <= set(roles):
+    if {"lon", "lat"} <= set(roles) or "wkt" in roles:
         return {role: item for role, item in zip(roles, listed) if role}
     return dict(zip(("lon", "lat", "time", "user"), listed))
 
@@ -192,6 +202,10 @@ def _coordinates(columns: Sequence[str], reading: Reading) -> dict[str, str]:
                 )
             return {"lon": xs[0], "lat": ys[0]}
     return {}
+
+
+class NoSuchColumn(InputError):
+    """An option names a column that a table lacks."""
 
 
 class SeveralPositions(InputError):

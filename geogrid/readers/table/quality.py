@@ -1,5 +1,7 @@
 """Rows that the input itself marks as unusable."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -7,9 +9,10 @@ from geogrid.base.summary import Summary
 from geogrid.points import Points
 from geogrid.readers.options import Reading
 from geogrid.readers.table import numbers
-from geogrid.readers.table.names import NO_HINT, is_weight, normalise_name, time_rank
+from geogrid.readers.table.names import is_time_of_fix, is_weight, normalise_name
 
 _GOOD_IF_TRUE = ("visible", "valid", "isvalid")
+_FLAG = re.compile(r"visible|(is)?valid|(is|gps|.*marked)?outlier")
 _TRUE, _FALSE = ["true", "1", "1.0", "yes", "y", "t"], ["false", "0", "0.0", "no", "n", "no fix"]
 
 
@@ -18,8 +21,8 @@ def drop_outliers(
 ) -> Points:
     """Skip flagged fixes. In a table with no times, a flag must be named: it may mean anything."""
     rows = points.rows
-    flags = [n for n in rows if (w := normalise_name(n)) in _GOOD_IF_TRUE or w.endswith("outlier")]
-    if "outlier" in reading.off or (flags and min(map(time_rank, rows)) == NO_HINT):
+    flags = [name for name in rows if _FLAG.fullmatch(normalise_name(name))]
+    if "outlier" in reading.off or not any(map(is_time_of_fix, rows)):
         flags = []
     keep = np.ones(len(rows), bool)
     for name in [roles["outlier"]] if "outlier" in roles else flags:
@@ -32,16 +35,18 @@ def drop_outliers(
 
 
 def drop_suppressed(points: Points, reading: Reading, summary: Summary) -> Points:
-    """Statistical offices write -1 for a count that they withhold. Other negatives stay errors."""
+    """Statistical offices write -1 or a dash for a count that they withhold."""
     for name in (name for name in points.rows if is_weight(name, reading)):
         column = points.rows[name]
         if reading.decimal and numbers.is_text(column):
             column = numbers.numbers_if_safe(column, None, reading)
             points = points.changed(rows=points.rows.assign(**{name: column}))
         withheld = (
-            column.astype("str").str.strip() == "-1" if numbers.is_text(column) else column == -1
+            column.astype("str").str.strip().isin(["-1", "–"])
+            if numbers.is_text(column)
+            else column == -1
         )
         if (withheld := withheld.to_numpy(bool, na_value=False)).any():
-            summary.skip(f"{name} is -1, which means suppressed", withheld.sum())
+            summary.skip(f"{name} is suppressed", withheld.sum())
             points = points.take(~withheld)
     return points

@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC
+from functools import reduce
 from itertools import groupby
 from typing import NamedTuple
 
@@ -66,7 +67,7 @@ def find_time(
     free = given or [n for n in rows if n not in roles.values() or n == roles.get("date")]
     for rank, group in groupby(sorted(free, key=names.time_rank), names.time_rank):
         found, is_expected = [], bool(given) or rank < names.WEAK_HINT
-        for name in (name for name in group if is_expected or _looks_like_time(rows[name])):
+        for name in (name for name in group if is_expected or looks_like_time(rows[name])):
             try:
                 times = Times.read(rows, name, _date_for(name, rows, roles, reading), reading, utc)
             except InputError as error:
@@ -110,7 +111,8 @@ def _hint(times: Times) -> Message | None:
     return Message(text, "If it is, give {columns}.", values=values) if times.share else None
 
 
-def _looks_like_time(column: pd.Series) -> bool:
+def looks_like_time(column: pd.Series) -> bool:
+    """A quick look at a few values, before the cost of reading a whole column."""
     texts = sample(column, 20)
     alike = sum(bool(_TIME_LIKE.search(text)) for text in texts)
     return 2 * alike > len(texts) and not names.is_identifier(column.name)
@@ -141,6 +143,16 @@ def _needs_no_name(times: Times, column: pd.Series) -> bool:
 def _only_one(found: list[Times]) -> Times:
     """The fullest of columns with equally good names. Two as full that differ are an error."""
     clock, share = max((times.has_clock and times.share >= 0.5, times.share) for times in found)
+    if (
+        len(found) > 1
+        and (np.sum([t.values.notna() for t in found], axis=0) <= 1).all()
+        and len({t.values.dtype for t in found}) == 1
+    ):
+        # Columns that take turns, as where an app changed its format, are one.
+        values = reduce(pd.Series.combine_first, (t.values.reset_index(drop=True) for t in found))
+        return found[0]._replace(
+            values=values.set_axis(found[0].values.index), share=sum(t.share for t in found)
+        )
     tied = [t for t in found if (t.has_clock or not clock) and t.share > share - 0.1]
     first, *others = sorted(tied, key=lambda times: times.values.dt.tz is None)
     if differing := [times.column for times in others if not first.agrees(times, 60)]:

@@ -136,7 +136,7 @@ def _without_header(splits: dict[str, list[list[str]]], path: Path, reading: Rea
     width = int(np.bincount([len(rows[i]) for i in data]).argmax())
     above = next((row for row in rows[: data[0]][::-1] if any(row)), [])
     roles = [role_named(item) for item in reading.listed]
-    if {"lon", "lat"} <= set(roles):
+    if {"lon", "lat"} <= set(roles) or "wkt" in roles:
         if len(roles) > width:
             raise InputError(f"names {len(roles)} columns, but rows have {width}.", about="columns")
         names = [*reading.listed, *[""] * (max(len(rows[i]) for i in data) - len(roles))]

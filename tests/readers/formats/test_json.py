@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import geogrid as gg
+from tests.checks import notes
 from tests.readers.text.test_tables import saved
 from tests.readers.week import EPOCH, HOME, ISO, WEEK, WORK, assert_the_week, skipped, week
 
@@ -106,6 +107,21 @@ DOCUMENTS = {
             for x, y, t in FIXES
         ]
     },
+    "with the export's time around": {
+        "timestamp": ISO[0],
+        "data": [{"lon": x, "lat": y, "dt": t} for x, y, t in FIXES],
+    },
+    "in a list of lists": [plain()[:500], plain()[500:]],
+    "as columns": {"lon": WEEK.lon.tolist(), "lat": WEEK.lat.tolist(), "time": ISO.tolist()},
+    "with a time that changes its name": [
+        *plain()[:500],
+        *({"lon": x, "lat": y, "timestamp": t} for x, y, t in FIXES[500:]),
+    ],
+    "as a line with times": {
+        "type": "Feature",
+        "properties": {"time": ISO[0], "coordTimes": ISO.tolist()},
+        "geometry": {"type": "LineString", "coordinates": [[x, y] for x, y, _ in FIXES]},
+    },
     "Google's records": RECORDS,
     "Google's edits": EDITS,
     "Google's visits": SEMANTIC,
@@ -159,6 +175,33 @@ def test_a_fix_within_a_visit_takes_only_its_own_time():
     rows["finished_at"] = [start + pd.Timedelta("10h"), pd.NaT]
     regions = gg.find_regions(rows, method="grid-growing", divisions=5)
     assert regions.weight.tolist() == [10]
+
+
+@pytest.mark.parametrize("position", [("lon", "lat"), ("x", "y")])
+@pytest.mark.parametrize(
+    "details",
+    [
+        {"ages": [{"band": "young"}, {"band": "old"}]},
+        {"entrances": [{"lon": 5, "lat": 5}] * 2},
+        {"date": "2024-01-01", "reviews": [{"lon": 5, "lat": 5, "time": ISO[0]}]},
+        {"date": "2024-01-01", "city": {"lon": 5, "lat": 5}},
+    ],
+)
+def test_a_records_details_do_not_replace_it(tmp_path, position, details):
+    records = [dict(zip(position, (1, i))) | {"population": 5} | details for i in range(1, 4)]
+    options = {"columns": "x,y"} if "city" in details and "x" in position else {}
+    points = gg.read_points(saved(tmp_path, json.dumps(records), "a.json"), **options)
+    assert (points.geometry.y.tolist(), points.population.sum()) == ([1, 2, 3], 15)
+
+
+def test_another_list_is_named_and_can_be_chosen(tmp_path):
+    lists = {
+        "schools": [{"lon": 1, "lat": 2, "a": 1, "b": 2}] * 2,
+        "clinics": [{"lng": 3, "lat": 4}],
+    }
+    path = saved(tmp_path, json.dumps(lists), "a.json")
+    assert "too: clinics. Choose with `layer=`" in notes(gg.read_points(path))
+    assert gg.read_points(path, layer="clinics").geometry.x.tolist() == [3]
 
 
 def test_one_bad_value_costs_one_row(tmp_path):

@@ -119,7 +119,8 @@ def people(path, **options):
 
 
 @pytest.mark.parametrize(
-    ("unit", "total"), [("persons/km2", 2000), ("people per hectare", 200_000)]
+    ("unit", "total"),
+    [("persons/km2", 2000), ("persons km-2", 2000), ("people per hectare", 200_000)],
 )
 def test_a_raster_of_density(tmp_path, unit, total):
     assert people(raster(tmp_path / "a.tif", np.full((20, 20), 500.0), unit=unit)) == total

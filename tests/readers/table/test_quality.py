@@ -54,7 +54,7 @@ def test_quality_fields_can_be_named():
 def test_accuracy_is_judged_by_the_radius_and_a_flag_needs_times():
     assert skipped(gg.find_stays(DISPLACED.assign(accuracy=NIGHT * 900), radius=300)) == 0
     assert_the_week(WEEK.assign(accuracy=2000))
-    assert len(gg.read_points(at([[0, 0], [9, 9]], visible=[True, False]))) == 2
+    assert len(gg.read_points(at([[0, 0], [9, 9]], visible=[True, False], day_pop=1))) == 2
 
 
 def test_the_device_that_travels_speaks_for_the_person():
@@ -67,8 +67,11 @@ def test_the_device_that_travels_speaks_for_the_person():
 
 
 def test_a_later_phone_is_kept():
-    rows = pd.concat([WEEK.assign(deviceTag=1), week("2024-06-03").assign(deviceTag=2)])
-    assert len(gg.find_stays(rows)) == 22
+    rows = pd.concat([WEEK.assign(deviceTag=1), week("2024-05-13").assign(deviceTag=2)])
+    assert (
+        gg.find_stays(rows).n_points.tolist()
+        == gg.find_stays(rows, columns="device=none").n_points.tolist()
+    )
 
 
 def test_far_rows_are_named_with_the_box_that_leaves_them_out():
