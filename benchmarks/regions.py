@@ -118,7 +118,35 @@ def quality():
     table("Adjusted Rand index, with noise as a class", ["Set", *methods], rows)
 
 
+def hot_spots():
+    """The share of later thefts on the densest ground of earlier ones, beside single Gaussians."""
+    import geopandas as gpd
+    from scipy.ndimage import gaussian_filter
+
+    if not (path := real("events/portland_car_thefts.csv")):
+        return
+    thefts, areas = gg.read_points(path), (4, 16, 64)
+    is_later = (thefts.tracked_at.dt.year >= 2016).to_numpy()
+
+    def by_geogrid():
+        found = (gg.find_regions(thefts[~is_later], area=km2 * 1e6) for km2 in areas)
+        return [len(gpd.sjoin(thefts[is_later], hot)) / is_later.sum() for hot in found]
+
+    def by_gaussian(width):
+        xy = thefts.to_crs(thefts.estimate_utm_crs()).get_coordinates().to_numpy()
+        edges = [np.arange(axis.min() - 2000, axis.max() + 2000, 25) for axis in xy.T]
+        before, after = (np.histogram2d(*xy[rows].T, edges)[0] for rows in (~is_later, is_later))
+        order = np.argsort(-gaussian_filter(before, width / 25), axis=None)
+        return [after.ravel()[order[: km2 * 1600]].sum() / after.sum() for km2 in areas]
+
+    methods = {"geogrid": by_geogrid}
+    methods |= {f"scipy, {width} m": partial(by_gaussian, width) for width in (25, 100, 400)}
+    rows = [[name, *(f"{share:.1%}" for share in method())] for name, method in methods.items()]
+    table("Later thefts inside", ["Method", *(f"{km2} km²" for km2 in areas)], rows)
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     speed()
     quality()
+    hot_spots()

@@ -7,9 +7,12 @@ from datetime import timedelta
 from geogrid.base.errors import InputError, positive_number
 
 Length = float | str
+Area = float | str
+Share = float | str
 Duration = float | str | timedelta
 
 _METRES = {"": 1.0, "m": 1.0, "km": 1000.0, "ft": 0.3048, "mi": 1609.344}
+_SQUARE_METRES = {"": 1.0, "m2": 1.0, "ha": 1e4, "km2": 1e6, "mi2": _METRES["mi"] ** 2}
 _SECONDS = {"s": 1.0, "min": 60.0, "h": 3600.0, "d": 86400.0}
 _LONGEST_METRES = 2_000_000
 
@@ -20,6 +23,19 @@ def metres(value: Length, keyword: str) -> float:
     if not 0.01 <= length <= _LONGEST_METRES:
         raise InputError(f"must be from 0.01 m to 2,000 km, not {value!r}.", about=keyword)
     return length
+
+
+def square_metres(value: Area, keyword: str) -> float:
+    """Read an area: a number of square metres, or text such as ``4km2``."""
+    text = re.sub(r"²|\^2", "2", value) if isinstance(value, str) else value
+    return _quantity(text, _SQUARE_METRES, keyword, "4km2, 50ha or 1mi2")
+
+
+def fraction(value: Share, keyword: str) -> float:
+    """Read a share: a number up to 1, or text such as ``50%``."""
+    if (share := _quantity(value, {"": 1.0, "%": 0.01}, keyword, "50% or 0.5")) > 1:
+        raise InputError(f"takes a value such as 50% or 0.5, not {value!r}.", about=keyword)
+    return share
 
 
 def seconds(value: Duration, keyword: str) -> float:
@@ -33,7 +49,7 @@ def _quantity(value: float | str, units: dict[str, float], keyword: str, example
     if not isinstance(value, str):
         return positive_number(value, keyword)
     plain = re.sub(r"^([1-9]\d{0,2}),(?=\d{3}\s*(m|ft|s|)$)", r"\1", value.lower().strip())
-    match = re.fullmatch(r"(\d+\.?\d*|\.\d+)\s*([a-z]*)", plain)
+    match = re.fullmatch(r"(\d+\.?\d*|\.\d+)\s*([a-z]*2?|%)", plain)
     if not match or match[2] not in units:
         raise InputError(f"takes a value such as {examples}, not {value!r}.", about=keyword)
     return positive_number(float(match[1]) * units[match[2]], keyword)

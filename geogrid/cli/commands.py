@@ -23,6 +23,8 @@ class RegionOptions:
         Text,
         option("The scale: 25m for buildings, 5km for towns. By default, from the data.", "LENGTH"),
     ]
+    area: Annotated[Text, option("Hot spots: only the densest ground, such as 4km2.", "AREA")]
+    share: Annotated[Text, option("Hot spots: the densest ground that holds, say, 50%.", "SHARE")]
     weight: Weight
     min_points: Annotated[Number, number("Leave out regions with fewer points.", "N")]
     min_weight: Annotated[Number, number("Leave out regions with less weight.", "WEIGHT")]

@@ -24,7 +24,11 @@ def apply_weights(data: Dataset, weight: str | None, *, by_time: bool) -> Datase
     used = {*data.schema.about.columns.values(), *STANDARD_NAMES.values(), VERTEX_SHARE}
     numeric = [name for name in rows if rows[name].dtype.kind in "iuf" and str(name) not in used]
     if column := _column(weight, rows, numeric, data.has_areas):
-        summary.say(f"Rows are weighted by {column}.", weight=str(column))
+        summary.say(
+            f"Rows are weighted by {column}.",
+            weight=str(column),
+            weight_unit="People" if is_population(column) else str(column),
+        )
         return data.map(partial(_from_column, column))
     if by_time and weight == "auto" and "time" in data.schema.about.columns:
         people = data.by_person()
@@ -33,7 +37,7 @@ def apply_weights(data: Dataset, weight: str | None, *, by_time: bool) -> Datase
         if steps.is_trace or [name for name in rows if is_end(name)] == [END]:
             note = "The points are a trace, so each is weighted by the hours spent there."
             advice = "To count fixes, give {weight:none}."
-            summary.say(note, advice, weight="hours", weight_from_time=True)
+            summary.say(note, advice, weight="hours", weight_unit="Hours", weight_from_time=True)
             if lost := steps.rows - steps.tracked:
                 summary.say(f"No weight for {count_text(lost, 'row')} with no time or no person.")
             for why, n in (+steps.unusable).items():

@@ -121,9 +121,22 @@ def _symbol(symbols: Element, name: str, colour: str, kind: Kind) -> None:
     if paint.least_pixels:
         # These may be a few dozen metres across, and would vanish on a map of a town.
         centroid = _layer(symbol, "CentroidFill", point_on_all_parts="0")
+        if paint.most_enlarged:
+            _draw_only_if(
+                centroid, f'coalesce(try("{kind.required[0]}"), 0) < {paint.most_enlarged}'
+            )
         dot = SubElement(centroid, "symbol", name=f"@{name}@1", type="marker")
         large = colour in (ROLES["home"], ROLES["work"], *RAMP[-2:])
         _marker(dot, "circle", colour, "3.2" if large else "2")
+
+
+def _draw_only_if(layer: Element, expression: str) -> None:
+    parent = SubElement(SubElement(layer, "data_defined_properties"), "Option", type="Map")
+    for name in ("properties", "enabled"):
+        parent = SubElement(parent, "Option", name=name, type="Map")
+    SubElement(parent, "Option", name="active", type="bool", value="true")
+    SubElement(parent, "Option", name="expression", type="QString", value=expression)
+    SubElement(parent, "Option", name="type", type="int", value="3")
 
 
 def _marker(symbol: Element, shape: str, colour: str, size: str) -> None:

@@ -2,13 +2,12 @@
 
 from collections import Counter
 from functools import partial
-from typing import NamedTuple, Unpack
+from typing import Unpack
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from geogrid.base.arrays import Floats, Ints, kernel
 from geogrid.base.defaults import MAX_GAP, MIN_DURATION, RADIUS
 from geogrid.base.errors import InputError
 from geogrid.base.messages import Message
@@ -18,27 +17,16 @@ from geogrid.base.units import (
     amount_text,
     count_text,
     length_text,
-    metres,
-    seconds,
 )
 from geogrid.dataset.fixes import usable_tracks
 from geogrid.dataset.inputs import Input, Source
-from geogrid.dataset.tracks import RESUME_RADII, Tracks
+from geogrid.dataset.stops import Rule, scan
+from geogrid.dataset.tracks import Tracks
 from geogrid.earth.crs import geodetic, ground_distance, invert_exactly, to_lonlat
 from geogrid.points import TIME, USER, Points
 from geogrid.readers.options import ReadOptions
 
-_SILENCE = 15 * 60.0
-_SPIKE = 150.0
 _FASTEST = 300.0
-
-
-class Rule(NamedTuple):
-    """What makes a stay, in metres and seconds."""
-
-    radius: float
-    min_duration: float
-    max_gap: float
 
 
 def find_stays(
@@ -82,8 +70,7 @@ def find_stays(
     0    0.5         4
     1    0.5         4
     """
-    times = seconds(min_duration, "min_duration"), seconds(max_gap, "max_gap")
-    rule = Rule(metres(radius, "radius"), *times)
+    rule = Rule.of(radius, min_duration, max_gap)
     data = Input.of(source, options).open(times=True).by_person()
     _require_times(data.schema)
     stays, skipped = data.reduce(partial(_stays, rule), _merge, "Finding stays")
@@ -150,10 +137,8 @@ def _stays(rule: Rule, points: Points) -> tuple[pd.DataFrame, Counter[str]]:
     tracks, unusable = usable_tracks(points, rule.radius)
     if USER not in points.rows:
         _require_one_person(tracks)
-    # A logger's usual interval, even an hour, does not count as a gap in the data.
-    silence = np.clip(2.5 * tracks.usual_gaps(), _SILENCE, 10 * _SILENCE)
-    found, centres = _scan(tracks.starts, tracks.began, tracks.ended, tracks.xyz, silence, *rule)
-    person, began, ended, silent, n_points = found.T
+    found, centres = scan(tracks, rule)
+    person, began, ended, silent, n_points, _, _ = found.T
     lon, lat = geodetic(centres)
     stays = pd.DataFrame(
         {
@@ -175,111 +160,3 @@ def _stays(rule: Rule, points: Points) -> tuple[pd.DataFrame, Counter[str]]:
 def _merge(parts: list[tuple[pd.DataFrame, Counter[str]]]) -> tuple[pd.DataFrame, Counter[str]]:
     stays, skipped = zip(*parts)
     return pd.concat([*filter(len, stays)] or stays[:1]), sum(skipped, Counter())
-
-
-@kernel
-def _scan(
-    starts: Ints,
-    began: Ints,
-    ended: Ints,
-    xyz: Floats,
-    silence: Floats,
-    radius: float,
-    min_duration: float,
-    max_gap: float,
-) -> tuple[Ints, Floats]:
-    """Give rows of person, start, end, silent time and number of fixes; and each stay's centre."""
-    found, centres, n = np.empty((len(began), 5), np.int64), np.empty((len(began), 3)), 0
-    for person in range(len(starts) - 1):
-        first, end = starts[person], starts[person + 1]
-        while first < end:
-            after, until, silent, fixes = _extend(
-                first, end, began, ended, xyz, centres[n], silence[person], radius, max_gap
-            )
-            if until - began[first] < min_duration * 1e6:
-                # Too short. Restart from its middle fix, so that the run time stays linear.
-                first += (after - first + 1) // 2
-                continue
-            until = min(until, began[after]) if after < end else until
-            for column, value in enumerate((person, began[first], until, silent, fixes)):
-                found[n, column] = value
-            n, first = n + (until > began[first]), after
-    return found[:n], centres[:n]
-
-
-@kernel
-def _extend(
-    first: int,
-    end: int,
-    began: Ints,
-    ended: Ints,
-    xyz: Floats,
-    centre: Floats,
-    silence: float,
-    radius: float,
-    max_gap: float,
-) -> tuple[int, int, int, int]:
-    """Add fixes while they keep near the centre, which is weighted by the time spent at each.
-
-    Return the fix after the last, the time that the last ended, the silent time and the count.
-    """
-    for axis in range(3):
-        centre[axis] = xyz[first, axis]
-    last, until, silent, fixes, weight, inside = first, ended[first], 0, 1, 0.0, True
-    fix = first + 1
-    while fix < end and began[fix] - until <= max_gap * 1e6:
-        gap = max(began[fix] - until, 0)
-        is_silence = gap > silence * 1e6
-        away = _distance(xyz, fix, centre)
-        if away > radius:
-            back = _end_of_spike(
-                fix, end, began, ended, xyz, centre, until, silence, radius, until - began[first]
-            )
-            if back > fix:
-                fix = back
-                continue
-            if not is_silence or away > radius * RESUME_RADII:
-                break
-        if inside:
-            spent = 1 + (min(gap, _SILENCE * 1e6) + ended[last] - began[last]) / 1e6
-            weight += spent
-            for axis in range(3):
-                centre[axis] += (xyz[last, axis] - centre[axis]) * spent / weight
-        last, until, fixes, inside = fix, max(until, ended[fix]), fixes + 1, away <= radius
-        silent += gap * is_silence
-        fix += 1
-    return fix, until, silent, fixes
-
-
-@kernel
-def _end_of_spike(
-    fix: int,
-    end: int,
-    began: Ints,
-    ended: Ints,
-    xyz: Floats,
-    centre: Floats,
-    until: int,
-    silence: float,
-    radius: float,
-    lasted: int,
-) -> int:
-    """The fix at which the track is back, if it was only a moment away; or else the same fix."""
-    if ended[fix] > began[fix]:
-        return fix
-    if began[fix] < until:  # A visit that is known to last longer overrides it.
-        return fix + 1
-    for back in range(fix + 1, min(fix + (200 if lasted > 60e6 else 3), end)):
-        if _distance(xyz, back, centre) <= radius:
-            # A distant fix with long gaps before and after it is a real trip, not a spike.
-            nearest = min(began[fix] - until, began[back] - began[back - 1])
-            return back if nearest <= silence * 1e6 else fix
-        if began[back] - began[fix] > _SPIKE * 1e6 or ended[back] > began[back]:
-            break
-    return fix
-
-
-@kernel
-def _distance(xyz: Floats, fix: int, centre: Floats) -> float:
-    dx, dy, dz = xyz[fix, 0] - centre[0], xyz[fix, 1] - centre[1], xyz[fix, 2] - centre[2]
-    return float(np.sqrt(dx * dx + dy * dy + dz * dz))

@@ -46,10 +46,12 @@ def legend(scene: Scene) -> tuple[str, list[Key]]:
     return title, keys
 
 
-def least_sizes(scene: Scene) -> list[float]:
-    """For each class, the pixels that a small shape is enlarged to, so that it can be seen."""
-    pixels = scene.kind.paint.least_pixels
-    return list(np.linspace(*pixels, len(scene.colours.colours))[::-1].tolist()) if pixels else []
+def least_sizes(scene: Scene) -> Floats:
+    """For each shape, the pixels that it is enlarged to when it is too small to see; or 0."""
+    paint, classes = scene.kind.paint, scene.colours.classes
+    largest, smallest = paint.least_pixels or (0, 0)
+    by_class = np.linspace(largest, smallest, len(scene.colours.colours))[::-1]
+    return np.where(np.arange(len(classes)) < (paint.most_enlarged or np.inf), by_class[classes], 0)
 
 
 def dot_opacity(n_points: Floats) -> Floats:

@@ -44,7 +44,9 @@ var geogrid = window.geogrid || (function () {
       layers.forEach(function (layer) {
         var box = layer.getBounds();
         var size = map.project(box.getNorthEast()).distanceTo(map.project(box.getSouthWest()));
-        layer.setStyle({weight: Math.max(data.style.weight, layer.leastSize - size)});
+        var weight = Math.max(data.style.weight, layer.leastSize - size), fill = layer.options.fillColor;
+        layer.edge = weight > data.style.weight ? fill : data.style.color || fill;
+        layer.setStyle({weight: weight, color: layer.edge});
       });
     }
     map.on("zoomend", update).whenReady(update);
@@ -59,9 +61,10 @@ var geogrid = window.geogrid || (function () {
       var style = L.extend({color: colour, fillColor: colour, renderer: renderer}, data.style);
       var rings = parts.map(function (part) { return part.map(decode); });
       var layer = data.points ? L.circleMarker(rings[0][0][0], style) : L.polygon(rings, style);
-      layer.leastSize = data.least_sizes[data.classes[row]];
+      layer.edge = style.color;
+      layer.leastSize = data.least_sizes[row] || 0;
       layer.on("mouseover", function () { layer.setStyle({stroke: true, color: "#22303c"}); });
-      layer.on("mouseout", function () { layer.setStyle({stroke: style.stroke, color: style.color}); });
+      layer.on("mouseout", function () { layer.setStyle({stroke: style.stroke, color: layer.edge}); });
       layers.push(withTooltip(layer, data.fields, row));
     });
     if (data.least_sizes.length) keepVisible(layers.reverse(), data, map);  // The heaviest on top.

@@ -82,14 +82,17 @@ def _shapes(ax: Axes, scene: Scene) -> None:
         x, y = shapely.get_coordinates(scene.shapes).T
         ax.scatter(x, y, s=30, c=faces, edgecolors=edges, zorder=2)
     else:
-        widths = np.full(len(colours), paint.width)
-        if least := look.least_sizes(scene):
-            sides = np.diff(shapely.bounds(scene.shapes).reshape(-1, 2, 2), axis=1)[:, 0]
-            pixels = _PIXELS * np.hypot(*(sides / (scene.bounds[2:] - scene.bounds[:2])).T)
-            widths = np.fmax(widths, np.array(least)[scene.colours.classes] - pixels)
+        low, high = np.hsplit(shapely.bounds(scene.shapes), 2)
+        pixels = _PIXELS * np.hypot(*((high - low) / (scene.bounds[2:] - scene.bounds[:2])).T)
+        least = look.least_sizes(scene)
+        if (small := np.flatnonzero(pixels < least)[::-1]).size:
+            x, y = (low + high)[small].T / 2
+            ax.scatter(
+                x, y, (0.6 * least[small]) ** 2, colours[small].tolist(), linewidths=0, zorder=2.5
+            )
         # Backwards, so that the heaviest is on top.
         paths = PathCollection(_paths(scene.shapes)[::-1], joinstyle="round", zorder=2)
-        paths.set(facecolor=faces[::-1], edgecolor=edges[::-1], linewidth=0.7 * widths[::-1])
+        paths.set(facecolor=faces[::-1], edgecolor=edges[::-1], linewidth=0.7 * paint.width)
         ax.add_collection(paths)
 
 

@@ -192,7 +192,7 @@ def _features(scene: Scene) -> _Overlay:
         "classes": scene.colours.classes.tolist(),
         "colours": scene.colours.colours,
         "style": style | {"radius": 5} | ({"color": paint.outline} if paint.outline else {}),
-        "least_sizes": look.least_sizes(scene),
+        "least_sizes": np.trim_zeros(look.least_sizes(scene), "b").tolist(),
         "fields": scene.fields(),
     }
     return _Overlay(scene.kind.name.capitalize(), "features", data)

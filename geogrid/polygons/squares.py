@@ -3,13 +3,16 @@
 import numpy as np
 import shapely
 
-from geogrid.base.arrays import Floats, Ints, Mask, Shapes, floats, kernel
+from geogrid.base.arrays import Floats, Ints, Mask, Shapes, floats, kernel, sums
 from geogrid.grid import Lattice, bin_points, neighbours
 from geogrid.polygons.edges import collect_by_label
 
 _SIDES = np.array([[-1, 0], [0, -1], [1, 0], [0, 1]])
 _SIDE_ENDS = np.array([[[0, 0], [0, 1]], [[0, 0], [1, 0]], [[1, 0], [1, 1]], [[0, 1], [1, 1]]])
 _SMALL_HOLE_CELLS = 25
+# Taubin's smoothing: each pull is followed by a push, so that shapes do not shrink.
+_PULLS = (0.6, -0.6) * 40
+_SLACK = 0.49
 
 
 def outlines(cells: Ints, label: Ints, n: int) -> Shapes:
@@ -43,6 +46,28 @@ def without_pinholes(polygons: Shapes) -> Shapes:
         keep[tree.query(holes, "intersects")[0]] = True
         polygons[i] = shapely.Polygon(shell, [ring for ring, kept in zip(rings, keep) if kept])
     return polygons
+
+
+def rounded(polygons: Shapes) -> Shapes:
+    """Take the steps out of outlines of cells. Shared borders stay shared.
+
+    Each corner is drawn towards the two beside it, but stays within half a cell of where it was, so
+    no border can cross another. Corners where three borders meet do not move.
+    """
+    polygons = shapely.segmentize(polygons, 1)
+    xy, ring = shapely.get_coordinates(
+        shapely.get_rings(shapely.get_parts(polygons)), return_index=True
+    )
+    corners, corner = bin_points(xy + 0.5, *Lattice.square(1))
+    sides = np.column_stack([corner[:-1], corner[1:]])[np.diff(ring) == 0]
+    start, end = bin_points(floats(np.vstack([sides, sides[:, ::-1]])), *Lattice.square(1))[0].T
+    is_free, moved = np.bincount(start, minlength=len(corners))[:, None] == 2, floats(corners)
+    for pull in _PULLS:
+        beside = np.column_stack([sums(start, axis[end], len(corners)) for axis in moved.T]) / 2
+        moved = np.clip(
+            moved + pull * is_free * (beside - moved), corners - _SLACK, corners + _SLACK
+        )
+    return np.asarray(shapely.set_coordinates(polygons, moved[corner]))
 
 
 def to_plane(polygons: Shapes, lattice: Lattice) -> Shapes:

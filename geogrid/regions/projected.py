@@ -20,6 +20,7 @@ class ProjectedRegions(NamedTuple):
     projection: Projection
     tolerance: float
     near: Floats
+    cell_size: float
 
     @classmethod
     def of(
@@ -30,4 +31,11 @@ class ProjectedRegions(NamedTuple):
         if np.abs(shapely.get_coordinates(polygons)).max(initial=0) > 8e6:
             inside = shapely.intersection(polygons, projection.domain())
             polygons = collect_by_label(*polygon_parts(inside), len(polygons))
-        return cls(polygons, peaks, projection, tolerance_for(lattice), near)
+        return cls(
+            polygons,
+            peaks,
+            projection,
+            tolerance_for(lattice),
+            near,
+            float(np.sqrt(lattice.size.prod())),
+        )

@@ -29,7 +29,8 @@ class Column(NamedTuple):
 class Paint(NamedTuple):
     """How shapes are drawn. With no ``outline``, it has the colour of the fill.
 
-    Shapes that are too small to see grow to ``least_pixels``, from the last class to the first.
+    Shapes that are too small to see grow to ``least_pixels``, from the last class to the first,
+    in the colour of their fill; but only the first ``most_enlarged``, lest they cover the map.
     Those that ``tile`` the ground have their labels inside, and the input's points on top.
     """
 
@@ -39,6 +40,7 @@ class Paint(NamedTuple):
     least_pixels: tuple[float, float] | None = None
     tile: bool = False
     marker: str = "circle"
+    most_enlarged: int | None = None
 
 
 class Mark(NamedTuple):
@@ -83,6 +85,7 @@ class Kind(NamedTuple):
 STATION_AT = ("station_lon", "station_lat")
 _COUNTS = {"n_points": Column("Points"), "weight": Column("Weight")}
 _AREA = {"area_km2": Column("Area", " km²")}
+_DENSITY = {"density_km2": Column("Density", " per km²", short="dens_km2")}
 
 
 def _is_site(zones: pd.DataFrame) -> np.ndarray:
@@ -129,10 +132,17 @@ STATIONS = Kind(
 REGIONS = Kind(
     "regions",
     required=("region_id", "share"),
-    columns={"region_id": Column("Region"), **_COUNTS, "share": Column("Share", "%", 100), **_AREA},
+    columns={
+        "region_id": Column("Region"),
+        **_COUNTS,
+        "share": Column("Share", "%", 100),
+        **_AREA,
+        **_DENSITY,
+        "cell_size_m": Column(short="cell_m"),
+    },
     weight="weight",
-    paint=Paint(0.75, 1.6, least_pixels=(14, 6)),
-    colouring=palette.graduated("share", "Share of the weight", "%", 100),
+    paint=Paint(0.75, 0.8, palette.INK, least_pixels=(14, 6), most_enlarged=100),
+    colouring=palette.by_density,
     label='"region_id"',
     scattered=True,
 )
@@ -142,11 +152,11 @@ CELLS = Kind(
     columns={
         "cell_id": Column("Cell"),
         **_COUNTS,
-        "density_km2": Column("Density", " per km²", short="dens_km2"),
+        **_DENSITY,
     },
     weight="weight",
     paint=Paint(0.8, 0),
-    colouring=palette.graduated("density_km2", "Weight per km²"),
+    colouring=palette.by_density,
 )
 PLACES = Kind(
     "places",

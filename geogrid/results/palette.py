@@ -1,7 +1,6 @@
 """The colours of a result, the same on a web map, in a picture and in QGIS."""
 
 from collections.abc import Callable
-from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -60,22 +59,33 @@ def by_role(result: gpd.GeoDataFrame) -> Colouring:
     return Colouring(role, tuple(ROLES.values()), "Places", ("Home", "Work", "Other"), "role")
 
 
-def graduated(column: str, title: str, unit: str = "", scale: float = 1) -> Rule:
-    """Light to dark, by a numeric column."""
-    return partial(_graduated, column, title, unit, scale)
+def by_density(result: gpd.GeoDataFrame) -> Colouring:
+    """Light to dark, by weight per km², or by share where a table has no density."""
+    if result.empty or not {"density_km2", "share"} & set(result):
+        return single(BLUE)(result)
+    if "density_km2" not in result:
+        return _graduated(result, "share", "Share of the weight", "%", 100)
+    return _graduated(result, "density_km2", f"{_unit_of_weight(result)} per km²")
+
+
+def _unit_of_weight(result: gpd.GeoDataFrame) -> str:
+    """A result that was read from a file no longer says what it was weighted by."""
+    facts = result.attrs.get("geogrid", {})
+    if {"weight", "n_points"} <= set(result) and (result["weight"] == result["n_points"]).all():
+        return "Points"
+    return str(facts.get("weight_unit", "Weight"))
 
 
 def _graduated(
-    column: str, title: str, unit: str, scale: float, result: gpd.GeoDataFrame
+    result: gpd.GeoDataFrame, column: str, title: str, unit: str = "", scale: float = 1
 ) -> Colouring:
     """Round breaks at even steps of the logarithm, since activity spans orders of magnitude."""
-    if column not in result or result.empty:
-        return single(BLUE)(result)
     values = result[column].to_numpy(float)
     low, high = values.min(), values.max()
     start = max(np.quantile(values[values > 0], 0.05), high * 1e-4) if high > 0 else 1.0
     steps = np.geomspace(start, max(high, start), len(RAMP) + 1)[1:-1]
-    inner = sorted({edge for step in steps if low < (edge := float(f"{step:.1g}")) < high})
+    digits = 1 if high > 10 * start else 2
+    inner = sorted({edge for step in steps if low < (edge := float(f"{step:.{digits}g}")) < high})
     breaks = (float(low), *inner, float(high))
     text = [amount_text(float(f"{edge * scale:.2g}")) for edge in breaks]
     labels = tuple(f"{a}{unit}" if a == b else f"{a} – {b}{unit}" for a, b in pairwise(text))

@@ -119,6 +119,50 @@ def test_the_planted_places_of_the_sample(trace):
     assert labels.is_unique and labels.min() == 0
 
 
+def journey(*legs):
+    """A fix every 5 s along legs of (minutes, metres east at the end), with GPS noise."""
+    minutes, east = np.array([(0, 0), *legs]).T
+    seconds = np.arange(0, minutes.sum() * 60, 5)
+    xy = np.column_stack([np.interp(seconds, minutes.cumsum() * 60, east), 0 * seconds])
+    times = pd.Timestamp("2024-06-03", tz="UTC") + pd.to_timedelta(seconds, "s")
+    return at(xy + np.random.default_rng(0).normal(0, 5, xy.shape)).assign(time=times)
+
+
+def test_passing_through_makes_no_region():
+    regions = gg.find_regions(journey((120, 0), (90, 127_000), (30, 127_000)))
+    np.testing.assert_allclose(regions.weight, [2, 0.5], atol=0.01)
+    assert regions.area_km2.max() < 0.05
+
+
+def test_a_trace_with_no_stay_has_no_region_and_says_why():
+    regions = gg.find_regions(journey((90, 127_000)))
+    assert regions.empty
+    assert "no stays" in notes(regions)
+
+
+def test_outlines_are_round_and_neighbours_share_their_border():
+    random = np.random.default_rng(0)
+    points = at(random.normal(0, 300, (40_000, 2)) + np.repeat([[0, 0], [1000, 700]], 20_000, 0))
+    regions = gg.find_regions(points, cell_size=100)
+    assert_truthful(regions, points)
+    one, other = regions.to_crs(regions.estimate_utm_crs()).geometry
+    assert one.intersection(other).area < 1e-6
+    assert one.intersection(other).length > 500
+    # Around cells, a circle's outline is 4 / π times as long.
+    assert one.length < 1.03 * one.convex_hull.length
+    np.testing.assert_allclose(
+        regions.density_km2, regions.weight / ground_km2(regions.geometry), rtol=1e-3
+    )
+    assert regions.cell_size_m.tolist() == [100, 100]
+
+
+def test_the_legend_names_the_unit_of_density(trace, city):
+    for unit, source in {"hours": trace, "people": city, "points": at(town())}.items():
+        assert (
+            f"{unit} per km" in gg.plot(gg.find_regions(source)).get_legend().get_title().get_text()
+        )
+
+
 def test_polygons_count_by_area():
     points = as_geodataframe(at(town()[::4])).to_crs(3067)
     areas = gpd.GeoDataFrame({"pop": np.arange(len(points)) % 7 + 1}, geometry=points.buffer(70, 2))

@@ -5,15 +5,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from geogrid.base.arrays import Floats, Ints, Mask, floats, kernel, sums
-from geogrid.base.errors import InputError, positive_number
-from geogrid.base.limits import MAX_CELLS
+from geogrid.base.arrays import Floats, Ints, Mask, kernel, sums
+from geogrid.base.errors import positive_number
 from geogrid.cluster.checks import checked_points, checked_weights
 from geogrid.cluster.density.scale import Sample, choose_cell_size
+from geogrid.cluster.density.smoothing import KERNEL, smooth
 from geogrid.grid import Grid, Lattice, components, find_root, neighbours, steps_within
 
-# A Gaussian with a standard deviation of one cell, in powers of two so that sums are exact.
-_KERNEL = np.array([1, 4, 6, 4, 1]) / 16
 _SHALLOW = 0.6
 _PEAK_SIGMAS = 4.0
 _FOOT = 0.01
@@ -85,9 +83,9 @@ def find_clusters(grid: Grid, n_points: float) -> Clusters:
     """Cluster a grid of square cells that holds the weight of ``n_points`` points."""
     dimensions = grid.cells.shape[1]
     count = grid.weight * (n_points / grid.weight.sum())
-    cells, density, occupied = _smooth(grid.cells, count)
+    cells, density, occupied = smooth(grid.cells, count)
     # Where points fall at random, the root of the density varies this much, whatever its height.
-    sigma = np.sqrt((_KERNEL @ _KERNEL) ** dimensions) / 2
+    sigma = np.sqrt((KERNEL @ KERNEL) ** dimensions) / 2
     floor = _background(density, density[occupied], count)
     adjacent = neighbours(cells, steps_within(1.1, dimensions))
     min_saddle_depth = sigma * _chance_depth_in_sigmas(count, density, occupied, adjacent)
@@ -99,26 +97,6 @@ def find_clusters(grid: Grid, n_points: float) -> Clusters:
     label = np.full(len(cells), -1)
     peaks, label[keep] = np.unique(peak[keep], return_inverse=True)
     return Clusters(cells, label, peaks, occupied)
-
-
-def _smooth(cells: Ints, count: Floats) -> tuple[Ints, Floats, Ints]:
-    """Blur one axis at a time. Return the cells reached, their density, and the rows of the old."""
-    density, occupied = count, np.arange(len(cells))
-    for _ in range(cells.shape[1]):
-        cells, density, moved = _blur_last_axis(np.ascontiguousarray(cells), floats(density))
-        if len(cells) == 0:
-            raise InputError(
-                f"Smoothing needs over {MAX_CELLS:,} cells.", "Use a larger {cell_size}."
-            )
-        order = np.argsort(cells[:, -1], kind="stable")
-        rank = np.empty_like(order)
-        rank[order] = np.arange(len(order))
-        cells, density, occupied = (
-            np.roll(cells[order], 1, axis=1),
-            density[order],
-            rank[moved[occupied]],
-        )
-    return cells, density, occupied
 
 
 def _background(density: Floats, at_points: Floats, count: Floats) -> float:
@@ -142,7 +120,7 @@ def _chance_depth_in_sigmas(
     # Points that lie more evenly than at random vary less.
     residual = density.copy()
     residual[occupied] -= count
-    at_random = 1 - 2 * _KERNEL.max() ** dimensions + (_KERNEL @ _KERNEL) ** dimensions
+    at_random = 1 - 2 * KERNEL.max() ** dimensions + (KERNEL @ KERNEL) ** dimensions
     evenness = min((residual**2).sum() / (n * at_random), 1)
     # A thin ridge has few points across it, so it varies more by chance than a broad one.
     beside = np.append(density, 0)
@@ -164,30 +142,6 @@ def _significant_cells(
     joined = high[other] & (peak[other] == peak[cell])
     part = components(len(peak), cell[joined], other[joined])
     return np.asarray(high & (part == part[peak]))
-
-
-@kernel
-def _blur_last_axis(cells: Ints, values: Floats) -> tuple[Ints, Floats, Ints]:
-    n, last = len(cells), cells.shape[1] - 1
-    radius = len(_KERNEL) // 2
-    moved = np.empty(n, np.int64)
-    for i in range(n):
-        gap = cells[i, last] - cells[i - 1, last]
-        for axis in range(last):
-            if cells[i, axis] != cells[i - 1, axis]:
-                gap = len(_KERNEL)
-        moved[i] = moved[i - 1] + min(gap, len(_KERNEL)) if i else radius
-    size = moved[-1] + radius + 1
-    if size > MAX_CELLS:
-        return cells[:0], values[:0], moved
-    reached, blurred = np.empty((size, last + 1), np.int64), np.zeros(size)
-    for i in range(n):
-        for step in range(-radius, radius + 1):
-            for axis in range(last):
-                reached[moved[i] + step, axis] = cells[i, axis]
-            reached[moved[i] + step, last] = cells[i, last] + step
-            blurred[moved[i] + step] += values[i] * _KERNEL[radius + step]
-    return reached, blurred, moved
 
 
 @kernel

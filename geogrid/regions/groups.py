@@ -1,0 +1,70 @@
+"""Far-apart groups of points, each binned in its own projection."""
+
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+
+from geogrid.base.arrays import floats
+from geogrid.cluster.density.scale import Sample, choose_cell_size
+from geogrid.dataset.binning import Binned
+from geogrid.dataset.chunks import Dataset
+from geogrid.dataset.inputs import PreparedInput
+from geogrid.earth.crs import geocentric
+from geogrid.earth.projection import FAR_APART, Groups
+from geogrid.grid import Lattice
+from geogrid.points import Points
+
+GPS_RESOLUTION = 25.0
+# Groups lie this many cells apart or more, so that the regions of two never meet.
+_CELLS_APART = 10
+WIDEST_CELL = FAR_APART / _CELLS_APART
+
+Part = TypeVar("Part", Sample, Binned)
+
+
+def groups_of(prepared: PreparedInput, cell_size: float | None) -> Groups:
+    """Split an input where it has wide gaps. Polygons and pixels are one group."""
+    gap = 1e8 if prepared.data.has_areas else max(FAR_APART, _CELLS_APART * (cell_size or 0))
+    return prepared.extent.groups(gap)
+
+
+def spacing_sizes(data: Dataset, groups: Groups) -> list[float]:
+    """For each group, the cell size that the spacing of its points suggests."""
+    samples = data.reduce(partial(_sample, groups), _merge_each, "Choosing the scale")
+    return [_size_for(sample) for sample in samples]
+
+
+def bin_groups(data: Dataset, groups: Groups, sizes: list[float]) -> list[Binned]:
+    """Bin the rows of each group that have weight."""
+    lattices = [Lattice.square(size) for size in sizes]
+    return data.reduce(partial(_bin, groups, lattices), _merge_each, "Binning")
+
+
+def _sample(groups: Groups, points: Points) -> list[Sample]:
+    lonlat, counts = np.column_stack(points.lonlat), points.weights > 0
+    every = bool(counts.all())
+    return [
+        Sample.of(lonlat[rows] if every else lonlat[rows][counts[rows]])
+        for rows in groups.split(*points.lonlat)
+    ]
+
+
+def _size_for(sample: Sample) -> float:
+    xyz = geocentric(floats(sample.X[:, 0]), floats(sample.X[:, 1]))
+    size = choose_cell_size(sample._replace(X=xyz), 2)
+    return float(np.clip(size, GPS_RESOLUTION, WIDEST_CELL))
+
+
+def _bin(groups: Groups, lattices: list[Lattice], points: Points) -> list[Binned]:
+    if points.weight is not None and not points.weight.all():
+        points = points.take(points.weight > 0)
+    members = groups.split(*points.lonlat)
+    return [
+        Binned.of(projection, lattice, points if isinstance(rows, slice) else points.take(rows))
+        for projection, lattice, rows in zip(groups.projections, lattices, members)
+    ]
+
+
+def _merge_each(chunks: list[list[Part]]) -> list[Part]:
+    return [type(group[0]).merge(list(group)) for group in zip(*chunks)]
