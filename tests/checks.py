@@ -134,3 +134,11 @@ def needs(found, what):
             f"{what} is not installed"
         )
     return found
+
+
+def country():
+    """Two towns 100 km apart, each with three districts of three venues."""
+    corners = np.array([[0, 0], [1, 0], [0.5, 0.9]])
+    venues = np.array([[0, 0], [1e5, 0]])[:, None, None] + 8000 * corners[:, None] + 500 * corners
+    noise = np.random.default_rng(0).normal(0, 20, (3600, 2))
+    return at(venues.reshape(-1, 2).repeat(200, 0) + noise)

@@ -66,7 +66,7 @@ def grid_cells(
     prepared = prepare_input(source, weight, options)
     data, projection = prepared.data, national or prepared.extent.projection()
     lattice = Lattice(np.full(2, -_SHIFT), np.full(2, size))
-    grid, near, _ = data.reduce(partial(Binned.of, projection, lattice), Binned.merge, "Binning")
+    grid, near, *_ = data.reduce(partial(Binned.of, projection, lattice), Binned.merge, "Binning")
     if len(grid.cells) > MAX_CELL_POLYGONS:
         problem = f"That makes {len(grid.cells):,} cells; the limit is {MAX_CELL_POLYGONS:,}."
         raise InputError(problem, "Use a larger {cell_size}.")

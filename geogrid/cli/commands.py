@@ -23,6 +23,7 @@ class RegionOptions:
         Text,
         option("The scale: 25m for buildings, 5km for towns. By default, from the data.", "LENGTH"),
     ]
+    levels: Annotated[bool, option("Give the whole tree, from towns to venues.", None, "--levels")]
     area: Annotated[Text, option("Hot spots: only the densest ground, such as 4km2.", "AREA")]
     share: Annotated[Text, option("Hot spots: the densest ground that holds, say, 50%.", "SHARE")]
     weight: Weight

@@ -11,6 +11,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 import geopandas as gpd
 
 from geogrid.results.kinds import Kind
+from geogrid.results.levels import Zooms
 from geogrid.results.palette import INK, RAMP, ROLES, Colouring
 
 _CHECKSUM = "<!-- Made by geogrid, which replaces this style only while it is unchanged: {} -->\n"
@@ -19,6 +20,7 @@ _STYLES_TABLE = """CREATE TABLE IF NOT EXISTS layer_styles (
     f_table_schema TEXT(256), f_table_name TEXT(256), f_geometry_column TEXT(256),
     styleName TEXT(30), styleQML TEXT, styleSLD TEXT, useAsDefault BOOLEAN, description TEXT,
     owner TEXT(30), ui TEXT(30), update_time DATETIME)"""
+_PIXELS_PER_METRE = 96 / 0.0254
 
 
 def qml(result: gpd.GeoDataFrame, kind: Kind, fields: dict[str, str]) -> str:
@@ -28,12 +30,12 @@ def qml(result: gpd.GeoDataFrame, kind: Kind, fields: dict[str, str]) -> str:
     """
     root = Element("qgis", version="3.22.0", styleCategories="Symbology|Labeling")
     root.set("labelsEnabled", str(int(bool(kind.label))))
-    _renderer(root, result, kind, kind.colouring(result), fields)
+    shown = _shown_at_scale(result)
+    _renderer(root, result, kind, kind.colouring(result), fields, shown)
     if kind.label:
         named = "name" in kind.columns and "name" in result
-        _labelling(
-            root, kind, f"""concat("name" || '\\n', {kind.label})""" if named else kind.label
-        )
+        label = f"""concat("name" || '\\n', {kind.label})""" if named else kind.label
+        _labelling(root, kind, f"if({shown}, {label}, NULL)" if shown else label)
     # QGIS then keeps the style off a file of the same name that has other geometries.
     SubElement(root, "layerGeometryType").text = "0" if kind.points else "2"
     indent(root)
@@ -83,8 +85,23 @@ def _checksum_line(body: str) -> str:
     return _CHECKSUM.format(hashlib.sha256(body.encode()).hexdigest()[:16])
 
 
+def _shown_at_scale(result: gpd.GeoDataFrame) -> str:
+    """An expression for whether a nested region suits the map's scale; or none."""
+    if (zooms := Zooms.of(result)) is None:
+        return ""
+    scales = ", ".join(f"{metres * _PIXELS_PER_METRE:.0f}" for metres in zooms.appears)
+    parents = ", ".join(str(int(n)) for n in result["region_id"][zooms.is_parent])
+    appears = f'@map_scale < array_get(array({scales}), "level"'
+    return f'{appears}) AND NOT ("region_id" IN ({parents}) AND {appears} + 1))'
+
+
 def _renderer(
-    root: Element, result: gpd.GeoDataFrame, kind: Kind, colours: Colouring, fields: dict[str, str]
+    root: Element,
+    result: gpd.GeoDataFrame,
+    kind: Kind,
+    colours: Colouring,
+    fields: dict[str, str],
+    condition: str,
 ) -> None:
     renderer, shown = SubElement(root, "renderer-v2", type="singleSymbol"), list(colours.colours)
     if column := colours.column:
@@ -106,10 +123,10 @@ def _renderer(
             SubElement(parent, tag, attributes, symbol=str(i), render="true")
     symbols = SubElement(renderer, "symbols")
     for i, colour in enumerate(shown):
-        _symbol(symbols, str(i), colour, kind)
+        _symbol(symbols, str(i), colour, kind, condition)
 
 
-def _symbol(symbols: Element, name: str, colour: str, kind: Kind) -> None:
+def _symbol(symbols: Element, name: str, colour: str, kind: Kind, condition: str) -> None:
     paint, shape = kind.paint, "marker" if kind.points else "fill"
     symbol = SubElement(symbols, "symbol", name=name, type=shape, alpha="1")
     if kind.points:
@@ -117,20 +134,20 @@ def _symbol(symbols: Element, name: str, colour: str, kind: Kind) -> None:
         return
     outline = {"outline_color": _rgba(paint.outline or colour), "outline_width": "0.35"}
     outline["outline_style"] = "solid" if paint.width else "no"
-    _layer(symbol, "SimpleFill", color=_rgba(colour, 190), **outline)
+    _draw_only_if(_layer(symbol, "SimpleFill", color=_rgba(colour, 190), **outline), condition)
     if paint.least_pixels:
         # These may be a few dozen metres across, and would vanish on a map of a town.
         centroid = _layer(symbol, "CentroidFill", point_on_all_parts="0")
-        if paint.most_enlarged:
-            _draw_only_if(
-                centroid, f'coalesce(try("{kind.required[0]}"), 0) < {paint.most_enlarged}'
-            )
+        is_heavy = f'coalesce(try("{kind.required[0]}"), 0) < {paint.most_enlarged}'
+        _draw_only_if(centroid, condition or (is_heavy if paint.most_enlarged else ""))
         dot = SubElement(centroid, "symbol", name=f"@{name}@1", type="marker")
         large = colour in (ROLES["home"], ROLES["work"], *RAMP[-2:])
         _marker(dot, "circle", colour, "3.2" if large else "2")
 
 
 def _draw_only_if(layer: Element, expression: str) -> None:
+    if not expression:
+        return
     parent = SubElement(SubElement(layer, "data_defined_properties"), "Option", type="Map")
     for name in ("properties", "enabled"):
         parent = SubElement(parent, "Option", name=name, type="Map")

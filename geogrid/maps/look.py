@@ -51,7 +51,8 @@ def least_sizes(scene: Scene) -> Floats:
     paint, classes = scene.kind.paint, scene.colours.classes
     largest, smallest = paint.least_pixels or (0, 0)
     by_class = np.linspace(largest, smallest, len(scene.colours.colours))[::-1]
-    return np.where(np.arange(len(classes)) < (paint.most_enlarged or np.inf), by_class[classes], 0)
+    most = np.inf if scene.zooms else paint.most_enlarged or np.inf
+    return np.where(np.arange(len(classes)) < most, by_class[classes], 0)
 
 
 def dot_opacity(n_points: Floats) -> Floats:

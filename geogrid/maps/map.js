@@ -52,6 +52,18 @@ var geogrid = window.geogrid || (function () {
     map.on("zoomend", update).whenReady(update);
   }
 
+  // Nested regions show between two pixel sizes, in metres.
+  function followZoom(group, layers, map) {
+    function update() {
+      var metres = 156543 * Math.cos(map.getCenter().lat * Math.PI / 180) / Math.pow(2, map.getZoom());
+      layers.forEach(function (layer) {
+        var shows = layer.pixelSizes[0] <= metres && metres < layer.pixelSizes[1];
+        group[shows ? "addLayer" : "removeLayer"](layer);
+      });
+    }
+    map.on("zoomend", update).whenReady(update);
+  }
+
   function features(data, map) {
     var decode = decoder(data), layers = [];
     var renderer = data.shapes.length > 3000 ? L.canvas() : undefined;
@@ -62,13 +74,16 @@ var geogrid = window.geogrid || (function () {
       var rings = parts.map(function (part) { return part.map(decode); });
       var layer = data.points ? L.circleMarker(rings[0][0][0], style) : L.polygon(rings, style);
       layer.edge = style.color;
+      layer.pixelSizes = data.pixel_sizes && data.pixel_sizes[row];
       layer.leastSize = data.least_sizes[row] || 0;
       layer.on("mouseover", function () { layer.setStyle({stroke: true, color: "#22303c"}); });
       layer.on("mouseout", function () { layer.setStyle({stroke: style.stroke, color: layer.edge}); });
       layers.push(withTooltip(layer, data.fields, row));
     });
     if (data.least_sizes.length) keepVisible(layers.reverse(), data, map);  // The heaviest on top.
-    return L.extend(L.featureGroup(layers), {fields: data.fields});
+    var group = L.featureGroup(layers);
+    if (data.pixel_sizes) followZoom(group, layers, map);
+    return L.extend(group, {fields: data.fields});
   }
 
   function marks(data, fields) {

@@ -14,6 +14,7 @@ from geogrid.earth.crs import WGS84
 from geogrid.maps.dots import Dots
 from geogrid.polygons.reproject import to_crs
 from geogrid.results.kinds import REGIONS, Column, Kind, Mark, checked_result
+from geogrid.results.levels import Zooms
 from geogrid.results.palette import Colouring
 
 _MOST_FEATURES = 40_000
@@ -39,6 +40,7 @@ class Scene(NamedTuple):
     dots: Dots | None
     bounds: Floats
     caveat: str
+    zooms: Zooms | None
 
     @classmethod
     def of(cls, result: gpd.GeoDataFrame, points: Source | None) -> "Scene":
@@ -64,7 +66,9 @@ class Scene(NamedTuple):
         if unseen.any():
             caveat = f"{caveat} Up to {unseen.sum():,} out of view.".strip()
         table, colours = _table(result, kind), kind.colouring(result)
-        return cls(kind, _simplify(shapes), table, colours, marks, dots, view, caveat)
+        return cls(
+            kind, _simplify(shapes), table, colours, marks, dots, view, caveat, Zooms.of(result)
+        )
 
     def fields(self) -> list[dict[str, Any]]:
         """The tooltip's lines, each with its values."""

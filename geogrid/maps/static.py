@@ -54,7 +54,7 @@ def plot(result: gpd.GeoDataFrame, *, points: Source | None = None, ax: Axes | N
     >>> ax.get_legend().get_title().get_text()
     '2 zones'
     """
-    scene = Scene.of(result, points)
+    scene = _at_one_zoom(Scene.of(result, points))
     if ax is None:
         import matplotlib.pyplot as plt  # It picks a backend, which saving a file has no need of.
 
@@ -72,6 +72,17 @@ def picture(result: gpd.GeoDataFrame, points: Source, suffix: str) -> bytes:
     plot(result, points=points, ax=figure.subplots())
     figure.savefig(content, format=suffix[1:].lower(), dpi=160, bbox_inches="tight")
     return content.getvalue()
+
+
+def _at_one_zoom(scene: Scene) -> Scene:
+    """Of nested regions, those that suit the size of the picture."""
+    if scene.zooms is None:
+        return scene
+    least, most = scene.zooms.ranges.T
+    pixel = (scene.bounds[3] - scene.bounds[1]) * METRES_PER_DEGREE / _PIXELS
+    rows = (least <= pixel) & (pixel < most)
+    colours = scene.colours._replace(classes=scene.colours.classes[rows])
+    return scene._replace(shapes=scene.shapes[rows], table=scene.table[rows], colours=colours)
 
 
 def _shapes(ax: Axes, scene: Scene) -> None:

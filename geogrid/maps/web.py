@@ -194,6 +194,7 @@ def _features(scene: Scene) -> _Overlay:
         "style": style | {"radius": 5} | ({"color": paint.outline} if paint.outline else {}),
         "least_sizes": np.trim_zeros(look.least_sizes(scene), "b").tolist(),
         "fields": scene.fields(),
+        "pixel_sizes": scene.zooms and scene.zooms.ranges.round(2).tolist(),
     }
     return _Overlay(scene.kind.name.capitalize(), "features", data)
 

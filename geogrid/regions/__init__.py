@@ -3,28 +3,19 @@
 from typing import Any, Literal, Unpack
 
 import geopandas as gpd
-import numpy as np
-import pandas as pd
-import shapely
 
-from geogrid.base.arrays import Floats, sums
 from geogrid.base.errors import InputError, one_of, positive_number, whole_number
-from geogrid.base.units import Area, Length, Share, count_text
+from geogrid.base.units import Area, Length, Share
 from geogrid.cluster.density.growing import Seeding
-from geogrid.dataset import tally
-from geogrid.dataset.binning import patches_of
-from geogrid.dataset.inputs import PreparedInput, Source, prepare_input
-from geogrid.polygons.edges import add_vertices_near
-from geogrid.polygons.reproject import metres_per_unit, unproject
+from geogrid.dataset.inputs import Source, prepare_input
 from geogrid.readers.options import ReadOptions
 from geogrid.regions import adaptive, hot_spots, published
-from geogrid.regions.projected import ProjectedRegions
-from geogrid.results.kinds import as_int_if_whole
+from geogrid.regions.table import regions_table
 
 Method = Literal["ndgc", "ndgc-classic", "grid-growing"]
 
 _METHODS: dict[str, Any] = {
-    "ndgc": (adaptive.by_ndgc, {"cell_size", "area", "share"}),
+    "ndgc": (adaptive.by_ndgc, {"cell_size", "levels", "area", "share"}),
     "ndgc-classic": (published.by_ndgc_classic, {"divisions", "distance", "noise_density"}),
     "grid-growing": (
         published.by_grid_growing,
@@ -38,6 +29,7 @@ def find_regions(
     *,
     method: Method = "ndgc",
     cell_size: Length | None = None,
+    levels: bool = False,
     area: Area | None = None,
     share: Share | None = None,
     weight: str | None = "auto",
@@ -61,6 +53,9 @@ def find_regions(
     cell_size : float or str, optional
         The default method's scale: about 25 m for buildings, ``"5km"`` for towns. By default it
         follows the spacing of the points.
+    levels : bool
+        Give regions at all scales, one inside another, with ``level`` (0 is the coarsest) and
+        ``parent_id`` (-1 for none).
     area, share : float or str, optional
         Give only the densest ground: as much as an area, such as ``"4km2"``, or as holds a share
         of the weight, such as ``"50%"``. Numbers are square metres, and a fraction.
@@ -84,6 +79,7 @@ def find_regions(
 
     Examples
     --------
+    >>> import numpy as np, pandas as pd
     >>> random = np.random.default_rng(0)
     >>> spots = np.repeat([[29.74, 62.60], [29.78, 62.61]], [300, 200], axis=0)
     >>> points = pd.DataFrame(spots + random.normal(0, 0.0003, (500, 2)), columns=["lon", "lat"])
@@ -94,6 +90,7 @@ def find_regions(
     """
     given = {
         "cell_size": cell_size,
+        "levels": levels or None,
         "area": area,
         "share": share,
         "divisions": divisions,
@@ -105,6 +102,8 @@ def find_regions(
     }
     find, parameters = _method(method, given)
     if area is not None or share is not None:
+        if levels:
+            raise InputError("Hot spots have one level.", "Leave out {levels}.")
         find = hot_spots.by_density
     least = (
         whole_number(min_points, "min_points", 2**53, 0),
@@ -112,7 +111,7 @@ def find_regions(
     )
     prepared = prepare_input(source, weight, options, by_time=True)
     return prepared.data.summary.attach(
-        _table(prepared, find(prepared, **parameters), method, *least)
+        regions_table(prepared, find(prepared, **parameters), method, levels, *least)
     )
 
 
@@ -123,52 +122,3 @@ def _method(method: str, given: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
         owners = " or ".join(other for other, (_, names) in _METHODS.items() if name in names)
         raise InputError(f"belongs to the method {owners}, not {method}.", about=name)
     return find, parameters
-
-
-def _table(
-    prepared: PreparedInput,
-    found: list[ProjectedRegions],
-    method: str,
-    min_points: int,
-    min_weight: float,
-) -> gpd.GeoDataFrame:
-    data, crs = prepared.data, prepared.data.crs
-    shapes = [unproject(f.polygons, f.projection, crs, f.tolerance, f.near) for f in found]
-    polygons = np.concatenate(shapes)
-    table = pd.DataFrame(index=range(len(polygons)))
-    if not data.has_areas:
-        tolerance = 2 * max(f.tolerance for f in found) / metres_per_unit(crs)
-        counts = tally.count(data, polygons, tolerance=tolerance)
-        # So that writing the result in another CRS moves no point across a border.
-        polygons = add_vertices_near(polygons, counts.near, tolerance)
-        table["n_points"], weight = as_int_if_whole(counts.n_points[:-1]), counts.weight[:-1]
-    else:
-        weight = _by_area(prepared, found[0])
-    table["weight"], table["share"] = as_int_if_whole(weight), weight / prepared.total
-    table["area_km2"] = np.concatenate([shapely.area(f.polygons) for f in found]) / 1e6
-    table["peak_lon"], table["peak_lat"] = np.hstack([f.projection.inverse(f.peaks) for f in found])
-    table["density_km2"] = weight / table["area_km2"]
-    table["cell_size_m"] = np.repeat([f.cell_size for f in found], [len(f.polygons) for f in found])
-    keep = (weight > 0) & (weight >= min_weight) & (table.get("n_points", min_points) >= min_points)
-    regions = gpd.GeoDataFrame(table, geometry=polygons, crs=crs)[keep]
-    regions = regions.sort_values("weight", ascending=False, kind="stable", ignore_index=True)
-    regions.insert(0, "region_id", np.arange(len(regions)))
-    if len(regions):
-        share = f"{regions.share.sum():.0%} of the weight"
-        data.summary.say(f"Found {count_text(len(regions), 'region')}, with {share}.")
-    elif (weight > 0).any():
-        data.summary.say("No region is large enough.", "Lower {min_points} or {min_weight}.")
-    elif method == "ndgc" and data.schema.about.weighted_by_time:
-        data.summary.say(
-            "No regions found: the trace has no stays that stand out.",
-            "To count its fixes, give {weight:none}.",
-        )
-    else:
-        advice = "Try a larger {cell_size}." if method == "ndgc" else "Try fewer {divisions}."
-        data.summary.say("No regions found at this scale.", advice)
-    return regions
-
-
-def _by_area(prepared: PreparedInput, found: ProjectedRegions) -> Floats:
-    pieces, label = patches_of(prepared.data.points, found.projection).cut(found.polygons)
-    return sums(label, pieces.people, len(found.polygons))

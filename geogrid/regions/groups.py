@@ -6,7 +6,7 @@ from typing import TypeVar
 import numpy as np
 
 from geogrid.base.arrays import floats
-from geogrid.cluster.density.scale import Sample, choose_cell_size
+from geogrid.cluster.density.scale import Sample, choose_cell_size, finest_sizes
 from geogrid.dataset.binning import Binned
 from geogrid.dataset.chunks import Dataset
 from geogrid.dataset.inputs import PreparedInput
@@ -31,8 +31,16 @@ def groups_of(prepared: PreparedInput, cell_size: float | None) -> Groups:
 
 def spacing_sizes(data: Dataset, groups: Groups) -> list[float]:
     """For each group, the cell size that the spacing of its points suggests."""
-    samples = data.reduce(partial(_sample, groups), _merge_each, "Choosing the scale")
-    return [_size_for(sample) for sample in samples]
+    sizes = (choose_cell_size(sample, 2) for sample in _samples(data, groups))
+    return [float(np.clip(size, GPS_RESOLUTION, WIDEST_CELL)) for size in sizes]
+
+
+def pyramid_sizes(data: Dataset, groups: Groups) -> list[tuple[float, float]]:
+    """For each group, the cell sizes of the first binning and of the finest scale."""
+    if data.has_areas:  # They fill every cell, however small.
+        return [(size / 2, size) for size in spacing_sizes(data, groups)]
+    sizes = (finest_sizes(sample, GPS_RESOLUTION) for sample in _samples(data, groups))
+    return [(min(first, WIDEST_CELL / 2), min(finest, WIDEST_CELL)) for first, finest in sizes]
 
 
 def bin_groups(data: Dataset, groups: Groups, sizes: list[float]) -> list[Binned]:
@@ -50,10 +58,9 @@ def _sample(groups: Groups, points: Points) -> list[Sample]:
     ]
 
 
-def _size_for(sample: Sample) -> float:
-    xyz = geocentric(floats(sample.X[:, 0]), floats(sample.X[:, 1]))
-    size = choose_cell_size(sample._replace(X=xyz), 2)
-    return float(np.clip(size, GPS_RESOLUTION, WIDEST_CELL))
+def _samples(data: Dataset, groups: Groups) -> list[Sample]:
+    samples = data.reduce(partial(_sample, groups), _merge_each, "Choosing the scale")
+    return [one._replace(X=geocentric(floats(one.X[:, 0]), floats(one.X[:, 1]))) for one in samples]
 
 
 def _bin(groups: Groups, lattices: list[Lattice], points: Points) -> list[Binned]:

@@ -138,6 +138,7 @@ REGIONS = Kind(
         "share": Column("Share", "%", 100),
         **_AREA,
         **_DENSITY,
+        "level": Column("Level"),
         "cell_size_m": Column(short="cell_m"),
     },
     weight="weight",

@@ -18,6 +18,7 @@ from geogrid.readers import Source
 from geogrid.readers.options import Reading, ReadOptions
 from geogrid.readers.table import Table, to_points
 from geogrid.results.kinds import REGIONS, checked_result
+from geogrid.results.levels import levels_of
 
 
 def assign(
@@ -25,7 +26,8 @@ def assign(
 ) -> pd.Series:
     """Find the region, zone, cell or place that holds each point.
 
-    Places are matched within each person. For a polygon or pixel, a point inside it is used.
+    Places are matched within each person, and nested regions give the finest. For a polygon or
+    pixel, a point inside it is used.
 
     Parameters
     ----------
@@ -86,13 +88,19 @@ class Labeller:
         self.ids = np.append(result.get(self.column, []), -1).astype(np.int64)
         self.polygons: Shapes = np.asarray(result.geometry.array)
         self.owners = rows_by_person(result[USER]) if kind.per_person and USER in result else {}
-        self.locator = None if self.owners else Locator.of(self.polygons)
+        level = levels_of(result)
+        layers = [np.flatnonzero(level == one) for one in np.unique(level) if not self.owners]
+        self.layers = [(rows, Locator.of(self.polygons[rows])) for rows in layers]
 
     def __call__(self, points: Points) -> Ints:
         """The id of the polygon that holds each point."""
         x, y = points.in_crs(self.crs)
-        if self.locator is not None:
-            return self.ids[self.locator.find(x, y)[0]]
+        found = np.full(len(x), -1)
+        if not self.owners:
+            for rows, locator in self.layers:
+                place, _ = locator.find(x, y)
+                found = np.where(place >= 0, rows[place], found)
+            return np.asarray(self.ids[found])
         if USER in points.rows:
             whose = rows_by_person(points.rows[USER])
             if list(self.owners) == ["0"]:  # Those are the places of an input that named nobody.
@@ -102,7 +110,6 @@ class Labeller:
             whose = dict.fromkeys(self.owners, np.arange(len(x)))
         else:
             raise InputError("The places are of several people, so the points need a user_id.")
-        found = np.full(len(x), -1)
         for person in whose.keys() & self.owners.keys():
             rows, places = whose[person], self.owners[person]
             place, _ = Locator.of(self.polygons[places]).find(x[rows], y[rows])

@@ -1,6 +1,7 @@
 """The colours of a result, the same on a web map, in a picture and in QGIS."""
 
 from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -64,8 +65,8 @@ def by_density(result: gpd.GeoDataFrame) -> Colouring:
     if result.empty or not {"density_km2", "share"} & set(result):
         return single(BLUE)(result)
     if "density_km2" not in result:
-        return _graduated(result, "share", "Share of the weight", "%", 100)
-    return _graduated(result, "density_km2", f"{_unit_of_weight(result)} per km²")
+        return graduated("share", "Share of the weight", "%", 100)(result)
+    return graduated("density_km2", f"{_unit_of_weight(result)} per km²")(result)
 
 
 def _unit_of_weight(result: gpd.GeoDataFrame) -> str:
@@ -76,8 +77,13 @@ def _unit_of_weight(result: gpd.GeoDataFrame) -> str:
     return str(facts.get("weight_unit", "Weight"))
 
 
+def graduated(column: str, title: str, unit: str = "", scale: float = 1) -> Rule:
+    """Light to dark, by a numeric column."""
+    return partial(_graduated, column, title, unit, scale)
+
+
 def _graduated(
-    result: gpd.GeoDataFrame, column: str, title: str, unit: str = "", scale: float = 1
+    column: str, title: str, unit: str, scale: float, result: gpd.GeoDataFrame
 ) -> Colouring:
     """Round breaks at even steps of the logarithm, since activity spans orders of magnitude."""
     values = result[column].to_numpy(float)

@@ -10,6 +10,8 @@ from collections import Counter
 if __name__ == "__main__":
     from qgis.core import (
         QgsApplication,
+        QgsExpressionContext,
+        QgsExpressionContextUtils,
         QgsMapRendererSequentialJob,
         QgsMapSettings,
         QgsVectorLayer,
@@ -26,6 +28,9 @@ if __name__ == "__main__":
         settings.setDestinationCrs(layer.crs())
         settings.setOutputSize(QSize(500, 400))
         settings.setExtent(layer.extent().buffered(layer.extent().width() / 20))
+        # As the map canvas does, so that styles know the scale.
+        scope = QgsExpressionContextUtils.mapSettingsScope(settings)
+        settings.setExpressionContext(QgsExpressionContext([scope]))
         job = QgsMapRendererSequentialJob(settings)
         job.start()
         job.waitForFinished()

@@ -11,7 +11,7 @@ import pytest
 
 import geogrid as gg
 from geogrid.results.palette import DISTINCT, RAMP, ROLES
-from tests.checks import HOSTILE, needs
+from tests.checks import HOSTILE, country, needs
 
 PYTHON = os.environ.get("GEOGRID_QGIS_PYTHON", "/usr/bin/python3")
 SOURCES = {
@@ -38,11 +38,32 @@ def loaded(results, tmp_path_factory):
         result = results[kind].assign(name=HOSTILE[0]) if "gpkg" in name else results[kind]
         if kind != "stations":
             gg.write(result, folder / name, dst_crs=3857 if "gpkg" in name else None)
-    command = [PYTHON, Path(__file__).with_name("qgis_probe.py"), ".", *SOURCES]
+    tree = gg.find_regions(country(), levels=True)
+    gg.write(tree, folder / "tree.gpkg", dst_crs=3067)
+    gg.write(tree, folder / "tree.geojson")
+    close = (
+        f"tree.gpkg|subset=region_id = {tree.parent_id.max()} OR parent_id = {tree.parent_id.max()}"
+    )
+    command = [
+        PYTHON,
+        Path(__file__).with_name("qgis_probe.py"),
+        ".",
+        *SOURCES,
+        "tree.geojson",
+        close,
+    ]
     environment = os.environ | {"QT_QPA_PLATFORM": "offscreen", "HOME": str(folder)}
     return json.loads(
         subprocess.run(command, cwd=folder, env=environment, capture_output=True).stdout
     )
+
+
+def test_the_level_follows_the_scale(loaded):
+    *_, country_wide, one_district = loaded.values()
+    # Ids 0 and 1 are the towns, 2 to 7 the districts, and the rest venues.
+    assert sorted(map(int, country_wide["labels"])) in ([0, 1], [2, 3, 4, 5, 6, 7])
+    assert len(one_district["labels"]) == 3 and min(map(int, one_district["labels"])) >= 8
+    assert len(country_wide["colours"]) > 1 and len(one_district["colours"]) > 1
 
 
 @pytest.mark.parametrize("source", SOURCES)

@@ -11,7 +11,7 @@ from matplotlib.image import imread
 from playwright.sync_api import sync_playwright
 
 import geogrid as gg
-from tests.checks import HOSTILE, at, needs
+from tests.checks import HOSTILE, at, country, needs
 
 LEAFLET = os.environ.get("GEOGRID_LEAFLET")
 QUIET = [
@@ -155,3 +155,13 @@ def test_the_report(show, results, width):
     assert results["places"].evidence[0] in page.inner_text("main")
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     assert page.locator(".folium-map").bounding_box()["height"] < 500
+
+
+def test_the_level_follows_the_zoom(show):
+    page = show(gg.explore(gg.find_regions(country(), levels=True), tiles=None))
+    count = """zoom => {
+        window[document.querySelector('.folium-map').id].setZoom(zoom, {animate: false});
+        return document.querySelectorAll('path.leaflet-interactive').length;
+    }"""
+    counts = [page.evaluate(count, zoom) for zoom in range(5, 17)]
+    assert counts == sorted(counts) and set(counts) == {2, 6, 18}

@@ -18,9 +18,13 @@ _FOOT = 0.01
 
 
 class Clusters(NamedTuple):
-    """Cells on and around the points, the cluster of each (-1 is noise), and each one's peak."""
+    """Cells on and around the points, their density, and the cluster of each (-1 is noise).
+
+    ``peaks`` is the row of each cluster's densest cell, and ``occupied`` that of each input cell.
+    """
 
     cells: Ints
+    density: Floats
     label: Ints
     peaks: Ints
     occupied: Ints
@@ -96,7 +100,7 @@ def find_clusters(grid: Grid, n_points: float) -> Clusters:
     keep = _significant_cells(density, adjacent, peak, np.sqrt(floor) + _PEAK_SIGMAS * sigma)
     label = np.full(len(cells), -1)
     peaks, label[keep] = np.unique(peak[keep], return_inverse=True)
-    return Clusters(cells, label, peaks, occupied)
+    return Clusters(cells, density, label, peaks, occupied)
 
 
 def _background(density: Floats, at_points: Floats, count: Floats) -> float:

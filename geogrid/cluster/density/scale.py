@@ -1,11 +1,13 @@
-"""The cell size of the default NDGC, from the spacing of a sample of distinct locations."""
+"""Cell sizes from the spacing of a sample of distinct locations."""
 
+from bisect import bisect_left
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from geogrid.base.arrays import Floats, Ints, floats, kernel
+from geogrid.grid import Lattice, bin_points
 
 _SAMPLE_SIZE = 100_000
 _QUERIES = 4_000
@@ -16,6 +18,8 @@ _FEW_STACKS = 60
 _MOST_VOTES = 20
 # Beyond this many locations, more of them make the density more precise, not the cells smaller.
 _MOST_LOCATIONS = 60_000
+# Larger inputs than the sample are first binned, into cells of which it fills no more than this.
+_MOST_CELLS = 80_000
 
 
 class Sample(NamedTuple):
@@ -52,6 +56,30 @@ class Sample(NamedTuple):
         """How many distinct locations the sample was drawn from, to about 1%."""
         n = len(self.hashes)
         return n if n < _SAMPLE_SIZE else n / float(self.hashes[-1])
+
+
+def finest_sizes(sample: Sample, least: float) -> tuple[float, float]:
+    """The cell sizes of the first binning, and of the finest scale, which is ``least`` or more.
+
+    At the finest scale, the densest tenth of the locations have their fourth neighbour about three
+    cells away. Finer cells would show single points, or the lattice of rounded coordinates.
+    """
+    from scipy.spatial import KDTree
+
+    X = sample.X
+    if len(X) < _SAMPLE_SIZE:
+        # With few distinct locations, each is its own place, so their spacing gives no scale.
+        if len(X) >= _FEW_STACKS:
+            distance = KDTree(X, balanced_tree=False).query(X[:_QUERIES], [5])[0]
+            least = max(0.3 * float(np.quantile(distance, 0.1)), least)
+        return least / 1024, least
+
+    def is_coarse_enough(size: float) -> bool:
+        return len(bin_points(X, *Lattice.square(size, X.shape[1]))[0]) <= _MOST_CELLS
+
+    sizes = least / 2 * 2.0 ** (np.arange(63) / 2)
+    size = float(sizes[bisect_left(sizes, True, key=is_coarse_enough)])
+    return size, 2 * size
 
 
 def choose_cell_size(sample: Sample, dimensions: int) -> float:

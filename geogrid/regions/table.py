@@ -1,0 +1,96 @@
+"""Regions in the plane to the result: polygons in the input's CRS, and what each holds."""
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+
+from geogrid.base.arrays import Floats, Ints, Shapes, sums
+from geogrid.base.units import count_text
+from geogrid.dataset import tally
+from geogrid.dataset.binning import patches_of
+from geogrid.dataset.chunks import Dataset
+from geogrid.dataset.inputs import PreparedInput
+from geogrid.polygons.edges import add_vertices_near
+from geogrid.polygons.reproject import metres_per_unit, unproject
+from geogrid.regions.projected import ProjectedRegions
+from geogrid.results.kinds import as_int_if_whole
+
+# In metres, the most that an edge moves when it is reprojected.
+_TOLERANCE = 0.01
+
+
+def regions_table(
+    prepared: PreparedInput,
+    found: list[ProjectedRegions],
+    method: str,
+    levels: bool,
+    min_points: int,
+    min_weight: float,
+) -> gpd.GeoDataFrame:
+    """Count the input in the regions, and rank those that are large enough."""
+    data, level = prepared.data, np.concatenate([f.level for f in found])
+    polygons = np.concatenate(
+        [
+            unproject(f.polygons, f.projection, data.crs, min(f.tolerance, _TOLERANCE), f.near)
+            for f in found
+        ]
+    )
+    table = pd.DataFrame(index=range(len(polygons)))
+    if data.has_areas:
+        weight = _by_area(data, found[0], level)
+    else:
+        tolerance = 2 * _TOLERANCE / metres_per_unit(data.crs)
+        polygons, n_points, weight = _by_point(data, polygons, level, tolerance)
+        table["n_points"] = as_int_if_whole(n_points)
+    table["weight"], table["share"] = as_int_if_whole(weight), weight / prepared.total
+    table["area_km2"] = np.concatenate([shapely.area(f.polygons) for f in found]) / 1e6
+    table["peak_lon"], table["peak_lat"] = np.hstack([f.projection.inverse(f.peaks) for f in found])
+    table["density_km2"] = weight / table["area_km2"]
+    table["cell_size_m"] = np.concatenate([f.cell_sizes for f in found])
+    keep = (weight > 0) & (weight >= min_weight) & (table.get("n_points", min_points) >= min_points)
+    order = np.flatnonzero(keep)[np.lexsort((-weight[keep], level[keep]))]
+    ids = np.full(len(table) + 1, -1)
+    ids[order] = np.arange(len(order))
+    table.insert(0, "region_id", ids[:-1])
+    if levels:
+        firsts = np.cumsum([0, *(len(f.parent) for f in found)])
+        parent = np.concatenate(
+            [np.where(f.parent < 0, -1, f.parent + n) for f, n in zip(found, firsts)]
+        )
+        table["level"], table["parent_id"] = level, ids[parent]
+    regions = gpd.GeoDataFrame(table, geometry=polygons, crs=data.crs).iloc[order]
+    if len(regions):
+        share = f"{regions.share[level[order] == 0].sum():.0%} of the weight"
+        tree = f" on {count_text(level[order].max() + 1, 'level')}" if levels else ""
+        data.summary.say(f"Found {count_text(len(regions), 'region')}{tree}, with {share}.")
+    elif (weight > 0).any():
+        data.summary.say("No region is large enough.", "Lower {min_points} or {min_weight}.")
+    elif method == "ndgc" and data.schema.about.weighted_by_time:
+        note = "No regions found: the trace has no stays that stand out."
+        data.summary.say(note, "To count its fixes, give {weight:none}.")
+    else:
+        advice = "Try a larger {cell_size}." if method == "ndgc" else "Try fewer {divisions}."
+        data.summary.say("No regions found at this scale.", advice)
+    return regions.reset_index(drop=True)
+
+
+def _by_point(
+    data: Dataset, polygons: Shapes, level: Ints, tolerance: float
+) -> tuple[Shapes, Floats, Floats]:
+    n_points, weight = np.zeros((2, len(polygons)))
+    near = [np.empty((0, 2))]
+    for rows in level == np.unique(level)[:, None]:
+        counts = tally.count(data, polygons[rows], tolerance=tolerance)
+        n_points[rows], weight[rows] = counts.n_points[:-1], counts.weight[:-1]
+        near.append(counts.near)
+    # So that writing the result in another CRS moves no point across a border.
+    return add_vertices_near(polygons, np.vstack(near), tolerance), n_points, weight
+
+
+def _by_area(data: Dataset, found: ProjectedRegions, level: Ints) -> Floats:
+    patches, weight = patches_of(data.points, found.projection), np.zeros(len(level))
+    for rows in level == np.unique(level)[:, None]:
+        pieces, label = patches.cut(found.polygons[rows])
+        weight[rows] = sums(label, pieces.people, rows.sum())
+    return weight
