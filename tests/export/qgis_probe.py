@@ -29,8 +29,9 @@ if __name__ == "__main__":
         settings.setOutputSize(QSize(500, 400))
         settings.setExtent(layer.extent().buffered(layer.extent().width() / 20))
         # As the map canvas does, so that styles know the scale.
-        scope = QgsExpressionContextUtils.mapSettingsScope(settings)
-        settings.setExpressionContext(QgsExpressionContext([scope]))
+        context = QgsExpressionContext()
+        context.appendScope(QgsExpressionContextUtils.mapSettingsScope(settings))
+        settings.setExpressionContext(context)
         job = QgsMapRendererSequentialJob(settings)
         job.start()
         job.waitForFinished()
