@@ -10,8 +10,9 @@ from geogrid.cluster.density.smoothing import KERNEL
 from geogrid.grid import Grid, Lattice, round_for_exact_sums
 
 _STEPS_PER_DOUBLING = 3
+# The constants of the score were fitted to labelled sets of shapes, turned and mixed in size.
 # Persistence is the mean of a cluster's Jaccard indices with the two scales beside its own, each to
-# the first power here; it enters the score to the second. The coarser scale counts double.
+# _MATCH_POWER, the coarser counting double. It enters the score to _PERSISTENCE_POWER.
 _MATCH_POWER, _PERSISTENCE_POWER = 6, 4.5
 # A few rows persist by chance.
 _FEW_ROWS = 6
