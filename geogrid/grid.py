@@ -126,6 +126,13 @@ def steps_within(radius: float, dimensions: int) -> Ints:
     return np.asarray(steps[(length > 0) & (length < radius)])
 
 
+def connected_cells(cells: Ints, steps: Ints) -> Ints:
+    """Number the groups of cells that some steps, taken either way, connect."""
+    beside = neighbours(cells, steps)
+    cell, step = np.nonzero(beside >= 0)
+    return components(len(cells), cell, beside[cell, step])
+
+
 def link_within(X: Floats, distance: float) -> Ints:
     """Number the groups of points that steps of at most ``distance`` connect."""
     from scipy.spatial import KDTree  # Slow to import, and not every job needs it.

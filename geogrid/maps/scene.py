@@ -15,7 +15,7 @@ from geogrid.maps.dots import Dots
 from geogrid.polygons.reproject import to_crs
 from geogrid.results.kinds import REGIONS, Column, Kind, Mark, checked_result
 from geogrid.results.levels import Zooms
-from geogrid.results.palette import Colouring
+from geogrid.results.palette import Colouring, counts_points
 
 _MOST_FEATURES = 40_000
 _MOST_VERTICES = 250_000
@@ -86,8 +86,7 @@ def _table(result: gpd.GeoDataFrame, kind: Kind) -> pd.DataFrame:
     found = {str(name).lower(): name for name in result.columns}
     shown = [name for name, column in kind.columns.items() if column.label and name in found]
     table = pd.DataFrame({name: result[found[name]].array for name in shown})
-    same = {"weight", "n_points"} <= set(table) and (table["weight"] == table["n_points"]).all()
-    return table.drop(columns="weight") if same else table
+    return table.drop(columns="weight") if counts_points(table) else table
 
 
 def _tooltip_values(column: pd.Series, field: Column) -> list[object]:

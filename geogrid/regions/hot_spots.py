@@ -20,7 +20,7 @@ from geogrid.cluster.density.mixture import SPAN, densest_cells
 from geogrid.dataset.binning import Binned
 from geogrid.dataset.inputs import PreparedInput
 from geogrid.earth.projection import Projection
-from geogrid.grid import Grid, Lattice, components, neighbours
+from geogrid.grid import Grid, Lattice, connected_cells
 from geogrid.polygons.squares import outlines
 from geogrid.regions.groups import GPS_RESOLUTION, WIDEST_CELL, bin_groups, groups_of, spacing_sizes
 from geogrid.regions.projected import ProjectedRegions
@@ -85,12 +85,8 @@ def _regions(
     cells: Ints, density: Floats, side: float, projection: Projection, binned: Binned
 ) -> ProjectedRegions:
     """A region for each connected set of cells."""
-    beside, lattice = neighbours(cells, np.eye(2, dtype=np.int64)), Lattice.square(side)
-    cell, step = np.nonzero(beside >= 0)
-    label, order = (
-        components(len(cells), cell, beside[cell, step]),
-        np.argsort(-density, kind="stable"),
-    )
+    label, lattice = connected_cells(cells, np.eye(2, dtype=np.int64)), Lattice.square(side)
+    order = np.argsort(-density, kind="stable")
     peaks = lattice.centres(cells[order[np.unique(label[order], return_index=True)[1]]])
     polygons = outlines(cells, label, len(peaks))
     return ProjectedRegions.of(polygons, peaks, lattice, projection, binned.near)

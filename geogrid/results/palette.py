@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import geopandas as gpd
 import numpy as np
+import pandas as pd
 import shapely
 
 from geogrid.base.arrays import Ints, Shapes
@@ -69,12 +70,15 @@ def by_density(result: gpd.GeoDataFrame) -> Colouring:
     return graduated("density_km2", f"{_unit_of_weight(result)} per km²")(result)
 
 
+def counts_points(result: pd.DataFrame) -> bool:
+    """Whether each row's weight is just its number of points."""
+    return {"weight", "n_points"} <= set(result) and (result["weight"] == result["n_points"]).all()
+
+
 def _unit_of_weight(result: gpd.GeoDataFrame) -> str:
     """A result that was read from a file no longer says what it was weighted by."""
     facts = result.attrs.get("geogrid", {})
-    if {"weight", "n_points"} <= set(result) and (result["weight"] == result["n_points"]).all():
-        return "Points"
-    return str(facts.get("weight_unit", "Weight"))
+    return "Points" if counts_points(result) else str(facts.get("weight_unit", "Weight"))
 
 
 def graduated(column: str, title: str, unit: str = "", scale: float = 1) -> Rule:

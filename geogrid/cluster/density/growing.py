@@ -9,7 +9,7 @@ from geogrid.base.arrays import Floats, Ints
 from geogrid.base.errors import one_of, whole_number
 from geogrid.base.limits import MAX_CELLS
 from geogrid.cluster.checks import checked_divisions, checked_points, checked_weights
-from geogrid.grid import Grid, Lattice, components, neighbours
+from geogrid.grid import Grid, Lattice, connected_cells
 
 Seeding = Literal["densest", "random", "uniform"]
 DIVISIONS = 50
@@ -92,9 +92,7 @@ def _flood(cells: Ints, seeds: Ints) -> Ints:
     """A flood from a seed reaches exactly the connected part that the seed lies in."""
     dimensions = cells.shape[1]
     steps = np.indices((3,) * dimensions).reshape(dimensions, -1).T - 1
-    touching = neighbours(cells, steps[: len(steps) // 2])
-    cell, step = np.nonzero(touching >= 0)
-    part = components(len(cells), cell, touching[cell, step])
+    part = connected_cells(cells, steps[: len(steps) // 2])
     reached, first_seed = np.unique(part[seeds], return_index=True)
     label = np.full(part.max() + 1, -1)
     label[reached[np.argsort(first_seed)]] = np.arange(len(reached))

@@ -65,7 +65,7 @@ class Pyramid(NamedTuple):
         unit: float,
         coarsest: float,
     ) -> "Pyramid":
-        """Cluster positions that each hold a weight (first column) and some rows (last column).
+        """Cluster 2-D positions that each hold a weight (first column) and some rows (last column).
 
         The cell sizes are a fixed series through ``unit``.
         """
@@ -122,18 +122,18 @@ class Pyramid(NamedTuple):
 
 def _cluster_each(X: Floats, count: Floats, unit: float, steps: range) -> tuple[list[Scale], Ints]:
     """Go from coarse to fine, and drop the points that have come to stand alone."""
-    dimensions, label = X.shape[1], np.full((len(steps), len(X)), -1)
+    label = np.full((len(steps), len(X)), -1)
     # The grids move with the points. Irrational offsets keep one's lines off those of the next.
-    corner, offset = X.min(axis=0), np.sqrt([2, 3, 5, 7, 11, 13])[:dimensions]
+    corner, offset = X.min(axis=0), np.sqrt([2, 3])
     active, found = np.arange(len(X)), []
     for step, own in zip(steps[::-1], label[::-1]):
-        size = np.full(dimensions, unit * 2 ** (step / _STEPS_PER_DOUBLING))
+        size = np.full(2, unit * 2 ** (step / _STEPS_PER_DOUBLING))
         lattice = Lattice(corner + size * (step * offset % 1), size)
         grid, cell = Grid.of(X[active], lattice, count[active])
         clusters = find_clusters(grid, grid.weight.sum())
         own[active] = clusters.label[clusters.occupied][cell]
         found.append((lattice, clusters))
-        active = active[(clusters.density[clusters.occupied] > KERNEL.max() ** dimensions)[cell]]
+        active = active[(clusters.density[clusters.occupied] > KERNEL.max() ** 2)[cell]]
         if len(active) == 0:
             break
     firsts = np.cumsum([0, *(len(clusters.peaks) for _, clusters in found[::-1])])[:-1]
@@ -156,32 +156,15 @@ def _compare(label: Ints, count: Floats, size: Floats) -> tuple[Ints, Floats]:
     for own in label[::-1]:
         taken = (own >= 0) & (above >= 0)
         parent[own[taken]], above = above[taken], np.where(own >= 0, own, above)
-    fine, coarse, shared = _overlaps(label, count, len(size))
+    row, point = np.nonzero((label[:-1] >= 0) & (label[1:] >= 0))
+    pairs = floats(np.column_stack([label[row, point], label[row + 1, point]]))
+    overlaps, _ = Grid.of(pairs, Lattice.square(1), count[point])
+    (fine, coarse), shared = overlaps.cells.T, overlaps.weight
     order = np.argsort(shared, kind="stable")  # The last value assigned is the largest.
     parent[fine[order]] = coarse[order]
     for best, cluster in zip(matches, (fine, coarse)):
         np.maximum.at(best, cluster, shared / (size[fine] + size[coarse] - shared))
     return parent, matches**_MATCH_POWER
-
-
-@kernel
-def _overlaps(label: Ints, count: Floats, n: int) -> tuple[Ints, Ints, Floats]:
-    """The pairs of clusters, one scale apart, that overlap; and the count that they share."""
-    shared = {0: 0.0}
-    shared.clear()
-    for row in range(len(label) - 1):
-        # Points next to each other mostly have the same pair, so runs are summed before the lookup.
-        last, run = -1, 0.0
-        for point in range(len(count)):
-            if label[row, point] >= 0 and label[row + 1, point] >= 0:
-                pair = label[row, point] * n + label[row + 1, point]
-                if pair != last and last >= 0:
-                    shared[last], run = shared.get(last, 0.0) + run, 0.0
-                last, run = pair, run + count[point]
-        if last >= 0:
-            shared[last] = shared.get(last, 0.0) + run
-    pairs = np.array(list(shared.keys()))
-    return pairs // n, pairs % n, np.array(list(shared.values()))
 
 
 @kernel
