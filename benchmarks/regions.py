@@ -64,7 +64,7 @@ def quality():
     from sklearn.metrics import adjusted_rand_score
     from sklearn.neighbors import NearestNeighbors
 
-    from data.shapes import simulated_shapes
+    from data.shapes import at_four_sizes, held_out_shapes, simulated_shapes
 
     def by_dbscan(X, _):
         reach = NearestNeighbors(n_neighbors=5).fit(X).kneighbors()[0][:, -1]
@@ -94,28 +94,60 @@ def quality():
 
     def published(folder):
         tables = {path.stem: pd.read_csv(path) for path in sorted(folder.glob("*.csv"))}
-        return scores(
-            {
-                name: (
-                    np.ascontiguousarray(rows.drop(columns="label"), float),
-                    rows.label.to_numpy(),
-                )
-                for name, rows in tables.items()
-            }
-        )
+        return {
+            name: (np.ascontiguousarray(rows.drop(columns="label"), float), rows.label.to_numpy())
+            for name, rows in tables.items()
+        }
 
-    own = pd.concat([scores(simulated_shapes(seed)) for seed in (200, 201, 202)])
-    found = [own.mean().to_frame("mean of 36 simulated sets").T]
+    def mixed(four):
+        parts = at_four_sizes([X for X, _ in four])
+        ends, k = np.cumsum([*map(len, parts)])[:-1], sum(len(set(label)) for _, label in four)
+        for method in methods.values():
+            found = np.split(method(np.vstack(parts), k), ends)
+            yield np.mean([adjusted_rand_score(one[1], own) for one, own in zip(four, found)])
+
+    found = {}
     if folder := real("shapes"):
-        flat = published(folder)
-        found = [
-            flat,
-            flat.mean().to_frame(f"mean of these {len(flat)}").T,
-            published(folder / "3d"),
-            *found,
-        ]
-    rows = [[name, *(f"{score:.2f}" for score in row)] for name, row in pd.concat(found).iterrows()]
-    table("Adjusted Rand index, with noise as a class", ["Set", *methods], rows)
+        first = published(folder)
+        found["20 published sets"] = scores(first).mean()
+        found["20 more"] = scores(published(folder / "more")).mean()
+        found["2 in 3-D"] = scores(published(folder / "3d")).mean()
+        sets, random = list(first.values()), np.random.default_rng(1)
+        fours = [[sets[i] for i in random.choice(20, 4, replace=False)] for _ in range(20)]
+        found["Four at mixed sizes"] = np.mean([[*mixed(four)] for four in fours], axis=0)
+    for name, make in (("36 simulated", simulated_shapes), ("30 held out", held_out_shapes)):
+        found[name] = pd.concat([scores(make(seed)) for seed in (200, 201, 202)]).mean()
+    rows = [[name, *(f"{score:.2f}" for score in row)] for name, row in found.items()]
+    table("Mean adjusted Rand index, with noise as a class", ["Sets", *methods], rows)
+
+
+def stability():
+    """How much the regions change with a small change of the input, and how often none exist."""
+    from sklearn.metrics import adjusted_rand_score
+
+    random = np.random.default_rng(1)
+    sizes = np.repeat([30, 100, 300, 1000, 3000, 10_000], 200)
+    split = np.mean([cluster.ndgc(random.random((n, 2))).max() > 0 for n in sizes])
+    print(f"\nUniform points are split in {split:.1%} of {len(sizes):,} inputs.")
+    if not (path := real("population/denver_block_centroids.csv")):
+        return
+    blocks = pd.read_csv(path)
+    original = gg.assign(blocks, gg.find_regions(blocks))
+
+    def agreement(changed):
+        found = gg.assign(changed, gg.find_regions(changed))
+        return adjusted_rand_score(original[changed.index], found)
+
+    moves = random.uniform(-90, 90, (20, 2)) / [85_700, 111_000]
+    changes = {
+        "Moved": [blocks.assign(lon=blocks.lon + x, lat=blocks.lat + y) for x, y in moves],
+        "1% removed": [blocks.sample(frac=0.99, random_state=random) for _ in range(20)],
+    }
+    rows = [
+        [name, *np.quantile([*map(agreement, tables)], [0, 0.5])]
+        for name, tables in changes.items()
+    ]
+    table("Denver's regions against the original's", ["Change", "Worst of 20", "Median"], rows)
 
 
 def hot_spots():
@@ -149,4 +181,5 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")
     speed()
     quality()
+    stability()
     hot_spots()

@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from geogrid.base.arrays import Floats, Ints, floats, kernel
+from geogrid.base.arrays import Floats, Ints, floats, kernel, stable_order
 from geogrid.base.errors import InputError
 from geogrid.base.limits import MAX_CELLS
+from geogrid.base.threads import in_threads, row_ranges
 
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
@@ -90,27 +91,41 @@ def round_for_exact_sums(values: Floats, total: float) -> Floats:
 def bin_points(X: Floats, origin: Floats, size: Floats) -> tuple[Ints, NDArray[np.int32]]:
     """Return the (m, d) indices of the occupied cells, sorted, and each point's row among them."""
     # As tuples, the number of axes is known when the kernel is compiled.
-    cells, cell, fits = _bin(floats(X), tuple(map(float, origin)), tuple(map(float, size)))
-    if not fits:
+    X, lattice = floats(X), (tuple(map(float, origin)), tuple(map(float, size)))
+    cell, ranges = np.empty(len(X), np.int32), row_ranges(len(X))
+    found = in_threads(lambda rows: _checked(*_bin(X[rows], *lattice, cell[rows])), ranges)
+    cells = np.concatenate(found)
+    order = _sort_order(cells)
+    cells, rank = np.take(cells, order, axis=0), np.empty(len(order), np.int32)
+    if len(found) == 1:
+        rank[order] = np.arange(len(order))
+    else:  # Several threads may have found one cell.
+        is_new = np.append(True, np.diff(cells, axis=0).any(axis=1))
+        cells, rank[order] = cells[is_new], np.cumsum(is_new) - 1
+    ranks = np.split(rank, np.cumsum([len(own) for own in found[:-1]], dtype=int))
+    in_threads(lambda i: _renumber(cell[ranges[i]], ranks[i]), range(len(found)))
+    return _checked(cells, True), cell
+
+
+def _checked(cells: Ints, is_whole: bool) -> Ints:
+    if not is_whole or len(cells) > MAX_CELLS:
         raise InputError(
             f"The points need more than {MAX_CELLS:,} cells, or cells too small for their "
             "coordinates.",
             "Use a larger {cell_size}.",
         )
-    order = _sort_order(cells)
-    _renumber(cell, order)
-    return cells[order], cell
+    return cells
 
 
 def _sort_order(cells: Ints) -> Ints:
     """Sort rows as one number each where they fit in one, which is ten times faster."""
     key, capacity = np.zeros(len(cells), np.int64), 2**62
-    for index in cells.T if len(cells) else ():
+    for index in np.ascontiguousarray(cells.T) if len(cells) else ():
         span = int(np.ptp(index)) + 1
         if not (capacity := capacity // span):
             return np.lexsort(cells.T[::-1])
         key = key * span + (index - index.min())
-    return np.argsort(key)
+    return stable_order(key)
 
 
 def neighbours(cells: Ints, steps: Ints) -> NDArray[np.int32]:
@@ -172,17 +187,16 @@ def _components(n: int, a: Ints, b: Ints) -> Ints:
 
 @kernel
 def _bin(
-    X: Floats, origin: tuple[float, ...], size: tuple[float, ...]
-) -> tuple[Ints, NDArray[np.int32], bool]:
+    X: Floats, origin: tuple[float, ...], size: tuple[float, ...], cell: NDArray[np.int32]
+) -> tuple[Ints, bool]:
     d = len(origin)
-    cell = np.empty(len(X), np.int32)
     cells = np.empty((256, d), np.int64)
     done = found = 0
     while True:
         table = _hash_table(cells[:found], len(cells))
         done, found = _bin_until_full(X, origin, size, table, cells, cell, done, found)
         if done == len(X) or found < len(cells) or found > MAX_CELLS:
-            return cells[:found], cell, done == len(X) and found <= MAX_CELLS
+            return cells[:found], done == len(X)
         larger = np.empty((4 * found, d), np.int64)
         for row in range(found):
             for axis in range(d):
@@ -270,10 +284,7 @@ def _neighbours(cells: Ints, steps: Ints) -> NDArray[np.int32]:
 
 
 @kernel
-def _renumber(cell: NDArray[np.int32], order: Ints) -> None:
-    rank = np.empty(len(order), np.int32)
-    for row in range(len(order)):
-        rank[order[row]] = row
+def _renumber(cell: NDArray[np.int32], rank: NDArray[np.int32]) -> None:
     for i in range(len(cell)):
         cell[i] = rank[cell[i]]
 

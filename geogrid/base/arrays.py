@@ -8,6 +8,8 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from geogrid.base.threads import in_threads, row_ranges
+
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Mask = NDArray[np.bool_]
@@ -54,9 +56,30 @@ def search_sorted(ordered: Floats, values: Floats) -> Ints:
     return found
 
 
+def look_up(values: Ints, rows: NDArray[np.int32]) -> Ints:
+    """As ``values[rows]``, on all cores."""
+    found = np.empty(len(rows), np.int64)
+    in_threads(lambda some: _look_up(values, rows[some], found[some]), row_ranges(len(rows)))
+    return found
+
+
+@kernel
+def _look_up(values: Ints, rows: NDArray[np.int32], found: Ints) -> None:
+    for i in range(len(rows)):
+        found[i] = values[rows[i]]
+
+
+def stable_order(keys: Ints) -> Ints:
+    """As a stable ``np.argsort``. Sorting keys and rows as one number is several times faster."""
+    bits = len(keys).bit_length()
+    if len(keys) == 0 or int(np.ptp(keys)).bit_length() + bits > 62:
+        return np.argsort(keys, kind="stable")
+    return np.asarray(np.sort((keys - keys.min()) << bits | np.arange(len(keys))) & (1 << bits) - 1)
+
+
 def sums(labels: Ints, values: Floats | Ints | Mask | None, n: int) -> Floats:
     """Add up values (1 each where None) for the labels 0 to n - 1. Label -1 counts for none."""
-    return np.bincount(labels + 1, values, n + 1)[1:].astype(np.float64)
+    return np.bincount(labels + 1, values, n + 1)[1:].astype(np.float64, copy=False)
 
 
 def centroids(labels: Ints, positions: Floats, weight: Floats, n: int) -> Floats:

@@ -3,7 +3,7 @@
 from geogrid.cluster.balanced.compact import even_compact
 from geogrid.cluster.balanced.even_grid import even_grid
 from geogrid.cluster.density.classic import ndgc_classic
+from geogrid.cluster.density.default import ndgc
 from geogrid.cluster.density.growing import grid_growing
-from geogrid.cluster.density.peaks import ndgc
 
 __all__ = ["even_compact", "even_grid", "grid_growing", "ndgc", "ndgc_classic"]

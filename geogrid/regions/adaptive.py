@@ -1,13 +1,16 @@
-"""Regions by the default NDGC: at one scale for each far-apart group, or nested at all scales."""
+"""Regions by the default NDGC: each at its own scale, with or without those that hold them."""
 
 import numpy as np
 
 from geogrid.base import progress
-from geogrid.base.arrays import Floats, Ints, Shapes
+from geogrid.base.arrays import Floats, Ints, Shapes, floats
 from geogrid.base.errors import InputError
+from geogrid.base.summary import Summary
 from geogrid.base.units import Length, length_text, metres
-from geogrid.cluster.density.peaks import Clusters, find_clusters
-from geogrid.cluster.density.pyramid import Pyramid, effective_points
+from geogrid.cluster.density.descent import Scale, at_one_size, descend
+from geogrid.cluster.density.locations import Locations
+from geogrid.cluster.density.scale import effective_points
+from geogrid.cluster.density.tree import nest
 from geogrid.dataset.binning import Binned
 from geogrid.dataset.inputs import PreparedInput
 from geogrid.dataset.stops import standing_still
@@ -15,12 +18,10 @@ from geogrid.earth.projection import Projection
 from geogrid.grid import Lattice
 from geogrid.polygons.squares import outlines, rounded, to_plane, tolerance_for, without_pinholes
 from geogrid.regions.groups import (
-    GPS_RESOLUTION,
     WIDEST_CELL,
     bin_groups,
+    first_sizes,
     groups_of,
-    pyramid_sizes,
-    spacing_sizes,
 )
 from geogrid.regions.nesting import nested
 from geogrid.regions.projected import ProjectedRegions, on_earth
@@ -38,64 +39,66 @@ def by_ndgc(
     if data.schema.about.weighted_by_time:
         data = data.map(standing_still)
     groups = groups_of(prepared, size)
-    if levels:
-        sizes, finest = map(list, zip(*pyramid_sizes(data, groups)))
-    else:
-        sizes = finest = [size] * len(groups.projections) if size else spacing_sizes(data, groups)
-    grids = bin_groups(data, groups, sizes)
-    how = "as given" if size else "chosen from the spacing of the points"
-    note = f"NDGC with cells of {length_text(finest[0])}{' and up' if levels else ''}, {how}."
-    if len(sizes) > 1:
-        own = "projection" if size else "projection and scale"
-        note += f" {len(sizes)} far-apart groups each have their own {own}."
-    projections = [projection.crs.srs for projection in groups.projections]
-    data.summary.say(
-        note, method="ndgc", cell_size=finest[0], cell_sizes=finest, projections=projections
-    )
+    sizes = [(size, size)] * len(groups.projections) if size else first_sizes(data, groups)
+    grids = bin_groups(data, groups, [first for first, _ in sizes])
     progress.report("Finding regions")
     found = []
-    for binned, lattice, least, plane in zip(
-        grids, map(Lattice.square, sizes), finest, groups.projections
-    ):
+    for binned, (first, finest), plane in zip(grids, sizes, groups.projections):
+        count = _effective_counts(binned, bool(data.schema.about.weighted_by_time))
+        cells, lattice = binned.grid.cells, Lattice.square(first)
         if not binned.n_weighted:
-            none = np.empty((0, 2))
-            found.append(ProjectedRegions.of(np.empty(0, object), none, lattice, plane, none))
-        elif levels:
-            by_time = data.schema.about.weighted_by_time
-            found.append(_tree(_pyramid(binned, lattice, least, by_time), plane))
+            scales = []
+        elif size:
+            scales = [at_one_size(cells, count, lattice)]
         else:
-            clusters = find_clusters(binned.grid, binned.n_weighted)
-            polygons, peaks = _outlined(clusters, np.arange(len(clusters.peaks)), lattice)
-            found.append(ProjectedRegions.of(polygons, peaks, lattice, plane, binned.near))
+            locations = Locations.of(binned.grid, count, lattice, finest)[0]
+            count, scales = locations.weight, list(descend(locations, finest, WIDEST_CELL, levels))
+        found.append(_drawn(scales, count, plane))
+    _say_sizes(data.summary, found, [finest for _, finest in sizes], bool(size))
     return found
 
 
-def _pyramid(binned: Binned, lattice: Lattice, finest: float, by_time: bool) -> Pyramid:
-    grid, filled = binned.grid, binned.grid.weight > 0
+def _effective_counts(binned: Binned, by_time: bool) -> Floats:
+    weight = binned.grid.weight
+    if not binned.n_weighted:
+        return weight
     # One long silence weighs as much as thousands of fixes, but makes them no less sure.
-    n = binned.n_weighted if by_time else effective_points(grid.weight.sum(), binned.squares)
-    X = lattice.centres(grid.cells[filled])
-    return Pyramid.of(X, grid.sums[filled], n, finest, GPS_RESOLUTION, WIDEST_CELL)
+    n = binned.n_weighted if by_time else effective_points(weight.sum(), binned.squares)
+    return floats(weight * (n / weight.sum()))
 
 
-def _tree(pyramid: Pyramid, projection: Projection) -> ProjectedRegions:
-    nodes, parent = pyramid.tree()
-    polygons, peaks = np.empty(len(nodes), object), np.empty((len(nodes), 2))
-    sizes = np.empty(len(nodes))
-    for index in np.unique(pyramid.scale[nodes]):
-        (lattice, clusters, first), rows = pyramid.scales[index], pyramid.scale[nodes] == index
-        shapes, peaks[rows] = _outlined(clusters, nodes[rows] - first, lattice)
-        polygons[rows], sizes[rows] = to_plane(shapes, lattice), lattice.size[0]
+def _drawn(scales: list[Scale], count: Floats, projection: Projection) -> ProjectedRegions:
+    """Outline the clusters of every scale, and make them lie apart or one inside another."""
+    which, labels, parent = nest(scales, count)
+    polygons, peaks = np.empty(len(which), object), np.empty((len(which), 2))
+    sizes = np.empty(len(which))
+    for index in np.unique(which):
+        scale, rows = scales[index], which == index
+        polygons[rows] = to_plane(_outlined(scale, labels[rows]), scale.lattice)
+        peaks[rows] = scale.lattice.centres(scale.peaks[labels[rows]])
+        sizes[rows] = scale.lattice.size[0]
     tolerance = tolerance_for(Lattice.square(sizes.min(initial=WIDEST_CELL)))
     polygons = on_earth(nested(polygons, sizes, parent, 100 * tolerance), projection)
     return ProjectedRegions(polygons, peaks, projection, tolerance, np.empty((0, 2)), sizes, parent)
 
 
-def _outlined(clusters: Clusters, which: Ints, lattice: Lattice) -> tuple[Shapes, Floats]:
-    """The outlines of some clusters in index space, and their peaks in the plane."""
-    place = np.full(len(clusters.peaks) + 1, -1)
-    place[which] = np.arange(len(which))
-    polygons = rounded(
-        without_pinholes(outlines(clusters.cells, place[clusters.label], len(which)))
-    )
-    return polygons, lattice.centres(clusters.cells[clusters.peaks[which]])
+def _outlined(scale: Scale, labels: Ints) -> Shapes:
+    """The outlines of some clusters, in index space."""
+    place = np.full(len(scale.peaks), -1)
+    place[labels] = np.arange(len(labels))
+    return rounded(without_pinholes(outlines(scale.cells, place[scale.label], len(labels))))
+
+
+def _say_sizes(
+    summary: Summary, found: list[ProjectedRegions], finest: list[float], is_given: bool
+) -> None:
+    # Each group is known by the size of its finest region.
+    least = [float(min(one.cell_sizes, default=size)) for one, size in zip(found, finest)]
+    most = max(float(one.cell_sizes.max(initial=min(least))) for one in found)
+    sizes = " to ".join(dict.fromkeys(length_text(size) for size in (min(least), most)))
+    how = "as given" if is_given else "chosen from the spacing of each region's points"
+    note = f"NDGC with cells of {sizes}, {how}."
+    if len(found) > 1:
+        note += f" {len(found)} far-apart groups each have their own projection."
+    projections = [one.projection.crs.srs for one in found]
+    summary.say(note, method="ndgc", cell_size=least[0], cell_sizes=least, projections=projections)

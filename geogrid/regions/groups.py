@@ -6,7 +6,7 @@ from typing import TypeVar
 import numpy as np
 
 from geogrid.base.arrays import floats
-from geogrid.cluster.density.scale import Sample, choose_cell_size, finest_sizes
+from geogrid.cluster.density.scale import Sample, finest_sizes, size_for_areas
 from geogrid.dataset.binning import Binned
 from geogrid.dataset.chunks import Dataset
 from geogrid.dataset.inputs import PreparedInput
@@ -29,18 +29,14 @@ def groups_of(prepared: PreparedInput, cell_size: float | None) -> Groups:
     return prepared.extent.groups(gap)
 
 
-def spacing_sizes(data: Dataset, groups: Groups) -> list[float]:
-    """For each group, the cell size that the spacing of its points suggests."""
-    sizes = (choose_cell_size(sample, 2) for sample in _samples(data, groups))
-    return [float(np.clip(size, GPS_RESOLUTION, WIDEST_CELL)) for size in sizes]
-
-
-def pyramid_sizes(data: Dataset, groups: Groups) -> list[tuple[float, float]]:
+def first_sizes(data: Dataset, groups: Groups) -> list[tuple[float, float]]:
     """For each group, the cell sizes of the first binning and of the finest scale."""
+    samples = _samples(data, groups)
     if data.has_areas:  # They fill every cell, however small.
-        return [(size / 2, size) for size in spacing_sizes(data, groups)]
-    sizes = (finest_sizes(sample, GPS_RESOLUTION) for sample in _samples(data, groups))
-    return [(min(first, WIDEST_CELL / 2), min(finest, WIDEST_CELL)) for first, finest in sizes]
+        sizes = np.clip(list(map(size_for_areas, samples)), GPS_RESOLUTION, WIDEST_CELL)
+        return [(size / 2, size) for size in sizes.tolist()]
+    pairs = (finest_sizes(sample, GPS_RESOLUTION) for sample in samples)
+    return [(min(first, WIDEST_CELL / 2), min(finest, WIDEST_CELL)) for first, finest in pairs]
 
 
 def bin_groups(data: Dataset, groups: Groups, sizes: list[float]) -> list[Binned]:

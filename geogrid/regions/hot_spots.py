@@ -22,7 +22,7 @@ from geogrid.dataset.inputs import PreparedInput
 from geogrid.earth.projection import Projection
 from geogrid.grid import Grid, Lattice, connected_cells
 from geogrid.polygons.squares import outlines
-from geogrid.regions.groups import GPS_RESOLUTION, WIDEST_CELL, bin_groups, groups_of, spacing_sizes
+from geogrid.regions.groups import GPS_RESOLUTION, WIDEST_CELL, bin_groups, first_sizes, groups_of
 from geogrid.regions.projected import ProjectedRegions
 
 
@@ -38,7 +38,7 @@ def by_density(
     data, given = prepared.data, None if cell_size is None else metres(cell_size, "cell_size")
     groups = groups_of(prepared, given)
     # Polygons and pixels say nothing of where their people are within them.
-    size = given or (spacing_sizes(data, groups)[0] if data.has_areas else GPS_RESOLUTION)
+    size = given or (first_sizes(data, groups)[0][1] if data.has_areas else GPS_RESOLUTION)
     if size < 1:
         raise InputError("must be 1 m or more for hot spots.", about="cell_size")
     if share is not None:

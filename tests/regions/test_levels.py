@@ -35,7 +35,9 @@ def test_a_diffuse_cluster_is_found_beside_a_dense_one():
     points = at(
         np.vstack([random.normal(0, 50, (6000, 2)), random.normal([2e4, 0], 2000, (4000, 2))])
     )
-    label = gg.assign(points, gg.find_regions(points, levels=True))
+    regions = gg.find_regions(points)
+    assert len(regions) == 2 and regions.cell_size_m[1] > 4 * regions.cell_size_m[0]
+    label = gg.assign(points, regions)
     dense, diffuse = label[:6000].value_counts(), label[6000:].value_counts()
     assert dense.idxmax() != diffuse.idxmax() >= 0
     assert dense.max() > 0.95 * 6000 and diffuse.max() > 0.85 * 4000

@@ -1,156 +1,143 @@
-"""The default NDGC: smooth the grid, grow downhill from its peaks, and merge the shallow ones."""
+"""NDGC at one cell size: grow downhill from the peaks, and merge those that are not distinct."""
 
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from geogrid.base.arrays import Floats, Ints, Mask, kernel, sums
-from geogrid.base.errors import positive_number
-from geogrid.cluster.checks import checked_points, checked_weights
-from geogrid.cluster.density.scale import Sample, choose_cell_size
-from geogrid.cluster.density.smoothing import KERNEL, smooth
-from geogrid.grid import Grid, Lattice, components, find_root, neighbours, steps_within
+from geogrid.base.arrays import Floats, Ints, Mask, floats, kernel, stable_order, sums
+from geogrid.cluster.density.smoothing import KERNEL, smooth_points
+from geogrid.grid import components, find_root, neighbours, steps_within
 
-_SHALLOW = 0.6
-_PEAK_SIGMAS = 4.0
+# A valley parts two clusters where its saddle is under this share of the lower peak.
+SHALLOW = 0.7
+# How many standard deviations of counting noise a valley must be deep, and a peak high.
+_SIGMAS = 3.3
+# A thin ridge has few points across it, so it varies more by chance than a broad one.
+_THIN = 0.5
+# Past a thousand points, more of them give more chances of a deep valley.
+_CHANCES = 0.06
+# A cluster is round up to this multiple of the perimeter of a square of its area.
+_ROUND = 1.3
+# Below this share of its own peak, a cluster ends.
 _FOOT = 0.01
+# The background is the density of the emptier ground, at this quantile, times this factor; but
+# never over this share of the clusters' own, since where they fill the ground there is none.
+_GROUND, _ABOVE_GROUND, _MOST_BACKGROUND = 0.3, 3, 0.15
+# A thin curve has no high peak. It counts if it holds this share of its part, and as many points.
+_MAJOR_SHARE, _FEWEST_POINTS = 0.2, 8
+# Parts are laid side by side with this many cells between, so that none is smoothed into another.
+_MARGIN = 16
 
 
-class Clusters(NamedTuple):
-    """Cells on and around the points, their density, and the cluster of each (-1 is noise).
+class Surface(NamedTuple):
+    """The smoothed density of several parts of the input, each as if it were alone.
 
-    ``peaks`` is the row of each cluster's densest cell, and ``occupied`` that of each input cell.
+    ``X`` is in cells, with part i moved ``i * stride`` along the first axis. ``row`` is each
+    point's row among the cells.
     """
 
+    X: Floats
+    weight: Floats
+    stride: int
     cells: Ints
     density: Floats
-    label: Ints
-    peaks: Ints
-    occupied: Ints
+    row: Ints
+    part: Ints
+    total: Floats
+
+    @classmethod
+    def of(cls, X: Floats, count: Floats, part: Ints) -> "Surface":
+        """Smooth points whose coordinates, in cells, are not negative."""
+        stride = 2 * (int(X[:, 0].max()) // 2 + _MARGIN)
+        X = X.copy()
+        X[:, 0] += part * stride + _MARGIN
+        cells, density, row = smooth_points(X, count)
+        total = sums(part, count, part.max() + 1)
+        return cls(X, count, stride, cells, density, row, cells[:, 0] // stride, total)
+
+    def in_place(self, rows: Ints) -> Ints:
+        """Some cells, moved back to where their part lies."""
+        cells = self.cells[rows]
+        cells[:, 0] = cells[:, 0] % self.stride - _MARGIN
+        return cells
+
+    def background(self, wanted: Mask) -> Floats:
+        """For each part that is wanted, the density under which cells are noise; else 0."""
+        n, rows = len(self.total), np.flatnonzero(wanted[self.part[self.row]])
+        if len(rows) == 0:
+            return np.zeros(n)
+        # In wider cells a true background shows its mean, while the clusters' fringes thin out.
+        cells, density, _ = smooth_points(self.X[rows] / 2, self.weight[rows])
+        ground = _quantiles(cells[:, 0] * 2 // self.stride, density, density > 0, _GROUND, n)
+        ground /= 2 ** cells.shape[1]
+        held = sums(self.row[rows], self.weight[rows], len(self.cells))
+        top = _quantiles(self.part, self.density, held, 0.9, n)
+        return floats(wanted * np.minimum(_ABOVE_GROUND * ground, _MOST_BACKGROUND * top))
 
 
-def ndgc(
-    X: ArrayLike,
-    *,
-    cell_size: float | None = None,
-    weights: ArrayLike | None = None,
-    min_weight: float = 0.0,
+def find_peaks(
+    surface: Surface, floor: Floats, shallow: Floats, noise: Floats, is_sharp: Mask | bool
 ) -> Ints:
-    """Cluster points by their density, with no parameter to guess.
+    """For each cell, the row of its cluster's peak, or -1.
 
-    Points are binned into square cells and smoothed. Clusters grow downhill from the peaks, so
-    borders lie in valleys. Two are merged where the saddle between them is shallow or within
-    counting noise. Background, and peaks that are not significantly above it, are noise.
-
-    Parameters
-    ----------
-    X : array of shape (n, d)
-        Coordinates, with the same unit on every axis.
-    cell_size : float, optional
-        The side of a cell, and the width of the smoothing. By default it follows the spacing of
-        the distinct points.
-    weights : array of shape (n,), optional
-        What each point counts for.
-    min_weight : float
-        Lighter clusters are noise.
-
-    Returns
-    -------
-    numpy.ndarray
-        A label for each point. 0 is the heaviest cluster, and -1 is noise.
-
-    Examples
-    --------
-    >>> random = np.random.default_rng(0)
-    >>> X = np.vstack([random.normal(0, 1, (300, 2)), random.normal(8, 1, (200, 2))])
-    >>> labels = ndgc(X)
-    >>> labels[[0, -1]], int(labels.max())
-    (array([0, 1]), 1)
+    For each part, ``floor`` is the background, ``shallow`` the highest saddle that parts two
+    clusters, and ``noise`` how much its counts vary, as a multiple of random points'. A point
+    that stands for ground wider than the smoothing is not sharp, and only looks like a peak.
     """
-    X = checked_points(X)
-    weight = checked_weights(weights, len(X))
-    min_weight = positive_number(min_weight, "min_weight", or_zero=True)
-    weighted = X if weight is None or weight.all() else X[weight > 0]
-    if cell_size is None:
-        cell_size = choose_cell_size(Sample.of(weighted), X.shape[1]) or 1.0
-    lattice = Lattice.square(positive_number(cell_size, "cell_size"), X.shape[1])
-    grid, cell = Grid.of(X, lattice, weight)
-    clusters = find_clusters(grid, len(weighted))
-    label = clusters.label[clusters.occupied]
-    mass = sums(label, grid.weight, len(clusters.peaks))
-    rank = np.argsort(np.argsort(-mass, kind="stable"))
-    return np.append(np.where(mass >= max(min_weight, 1e-300), rank, -1), -1)[label][cell]
-
-
-def find_clusters(grid: Grid, n_points: float) -> Clusters:
-    """Cluster a grid of square cells that holds the weight of ``n_points`` points."""
-    dimensions = grid.cells.shape[1]
-    count = grid.weight * (n_points / grid.weight.sum())
-    cells, density, occupied = smooth(grid.cells, count)
+    density, part, dimensions = surface.density, surface.part, surface.cells.shape[1]
     # Where points fall at random, the root of the density varies this much, whatever its height.
-    sigma = np.sqrt((KERNEL @ KERNEL) ** dimensions) / 2
-    floor = _background(density, density[occupied], count)
-    adjacent = neighbours(cells, steps_within(1.1, dimensions))
-    min_saddle_depth = sigma * _chance_depth_in_sigmas(count, density, occupied, adjacent)
-    above = np.flatnonzero(density > floor)
-    peak = _grow_downhill(
-        density, adjacent, above[np.argsort(-density[above], kind="stable")], min_saddle_depth
-    )
-    keep = _significant_cells(density, adjacent, peak, np.sqrt(floor) + _PEAK_SIGMAS * sigma)
-    label = np.full(len(cells), -1)
-    peaks, label[keep] = np.unique(peak[keep], return_inverse=True)
-    return Clusters(cells, density, label, peaks, occupied)
+    sigmas = _SIGMAS * np.sqrt((KERNEL @ KERNEL) ** dimensions) / 2
+    adjacent = neighbours(surface.cells, steps_within(1.1, dimensions))
+    noise = noise * (1 + _THIN * _thinness(surface, adjacent))
+    noise *= np.maximum(surface.total / 1000, 1) ** _CHANCES
+    above = np.flatnonzero(density > floor[part])
+    order = above[stable_order(-_rank(density[above]))]
+    peak = _grow_downhill(density, adjacent, order, shallow[part], (sigmas * noise)[part])
+    held = sums(peak[surface.row], surface.weight, len(peak))
+    is_major = held > np.maximum(_MAJOR_SHARE * surface.total, _FEWEST_POINTS)[part]
+    is_high = density >= ((np.sqrt(floor) + sigmas) ** 2)[part]
+    is_high &= sums(peak[surface.row], surface.weight * is_sharp, len(peak)) > held / 2
+    peak[~(is_high | is_major)[peak]] = -1
+    return _without_feet(density, adjacent, peak, floor[part] > 0)
 
 
-def _background(density: Floats, at_points: Floats, count: Floats) -> float:
-    """The density under which cells are noise.
-
-    It is a few times that of the emptier ground, but never near that of the clusters: where they
-    fill the ground, there is no background.
-    """
-    ground = np.quantile(density[density > 0], 0.2)
-    clusters = np.quantile(at_points, 0.9, weights=count, method="inverted_cdf")
-    return float(min(3 * ground, 0.15 * clusters))
+def _thinness(surface: Surface, adjacent: NDArray[np.int32]) -> Floats:
+    """For each part, how fast the density falls away from its points: 0 where they fill an area."""
+    held = sums(surface.row, surface.weight, len(adjacent))
+    rows = np.flatnonzero(held)
+    beside = np.append(surface.density, 0)[adjacent[rows]].sum(axis=1)
+    curvature = adjacent.shape[1] - beside / surface.density[rows]
+    return sums(surface.part[rows], held[rows] * curvature, len(surface.total)) / surface.total
 
 
-def _chance_depth_in_sigmas(
-    count: Floats, density: Floats, occupied: Ints, adjacent: NDArray[np.int32]
-) -> Floats:
-    """How deep a saddle at each cell could be by chance, in standard deviations of counting."""
-    n, dimensions = count.sum(), adjacent.shape[1] // 2
-    # The more points there are, the more saddles can be deep by chance.
-    sigmas = max(3.2 + 0.3 * np.log(n / 1000), 2)
-    # Points that lie more evenly than at random vary less.
-    residual = density.copy()
-    residual[occupied] -= count
-    at_random = 1 - 2 * KERNEL.max() ** dimensions + (KERNEL @ KERNEL) ** dimensions
-    evenness = min((residual**2).sum() / (n * at_random), 1)
-    # A thin ridge has few points across it, so it varies more by chance than a broad one.
-    beside = np.append(density, 0)
-    ridge = sum(density - beside[side] for side in adjacent.T) / np.maximum(density, 1e-300)
-    typical_ridge = (ridge[occupied] * count).sum() / n
-    return np.asarray(
-        sigmas * evenness * (1 + typical_ridge / 2) * (1 + 1.5 * np.maximum(ridge, 0))
-    )
+def _without_feet(density: Floats, adjacent: NDArray[np.int32], peak: Ints, where: Mask) -> Ints:
+    """Leave out the cells that are far below their peak, and those that this cuts off from it."""
+    if not where.any():
+        return peak
+    peak = np.where(where & (density < _FOOT * density[peak]), -1, peak)
+    cell, step = np.nonzero((np.append(peak, -1)[adjacent] == peak[:, None]) & (peak >= 0)[:, None])
+    piece = components(len(peak), cell, adjacent[cell, step])
+    return np.where(piece == piece[peak], peak, -1)
 
 
-def _significant_cells(
-    density: Floats, adjacent: NDArray[np.int32], peak: Ints, least_root: float
-) -> Mask:
-    """The cells that are connected to a high enough peak, and have 1% of its density or more."""
-    top = np.where(peak >= 0, density[peak], 0)
-    high = (np.sqrt(top) >= least_root) & (density >= _FOOT * top)
-    cell, step = np.nonzero((adjacent >= 0) & high[:, None])
-    other = adjacent[cell, step]
-    joined = high[other] & (peak[other] == peak[cell])
-    part = components(len(peak), cell[joined], other[joined])
-    return np.asarray(high & (part == part[peak]))
+def _quantiles(group: Ints, values: Floats, weight: Floats | Mask, share: float, n: int) -> Floats:
+    """A weighted quantile of the values of each of n groups, which are in order."""
+    rows = np.flatnonzero(weight)
+    rows = rows[stable_order(group[rows] << 31 | _rank(values[rows]))]
+    total = sums(group[rows], weight[rows], n)
+    place = np.searchsorted(np.cumsum(weight[rows]), np.cumsum(total) - (1 - share) * total)
+    return values[rows[np.minimum(place, len(rows) - 1)]]
+
+
+def _rank(density: Floats) -> Ints:
+    """Whole numbers of 31 bits in the order of some positive values, to seven digits."""
+    return density.astype(np.float32).view(np.int32).astype(np.int64)
 
 
 @kernel
 def _grow_downhill(
-    density: Floats, adjacent: NDArray[np.int32], order: Ints, min_saddle_depth: Floats
+    density: Floats, adjacent: NDArray[np.int32], order: Ints, shallow: Floats, least_depth: Floats
 ) -> Ints:
     """Visit cells from the densest down, and return the peak of each one's cluster.
 
@@ -159,12 +146,17 @@ def _grow_downhill(
     """
     parent = np.full(len(density), -1)
     apart = np.zeros(len(density), np.bool_)
+    perimeter, area = np.zeros(len(density)), np.zeros(len(density))
     for cell in order:
         uphill, saddle = cell, density[cell]
         for other in adjacent[cell]:
             if other >= 0 and parent[other] >= 0 and density[other] >= density[uphill]:
                 uphill = other
         parent[cell] = uphill
+        root = find_root(parent, cell)
+        for other in adjacent[cell]:
+            perimeter[root] += -1 if other >= 0 and parent[other] >= 0 else 1
+        area[root] += 1
         for other in adjacent[cell]:
             if other < 0 or parent[other] < 0:
                 continue
@@ -173,11 +165,16 @@ def _grow_downhill(
                 continue
             if apart[lower] or (not apart[higher] and density[lower] > density[higher]):
                 lower, higher = higher, lower
-            top = density[lower]
-            if saddle < _SHALLOW * top and np.sqrt(top) - np.sqrt(saddle) > min_saddle_depth[cell]:
+            top, sides = density[lower], adjacent.shape[1]
+            # A long band has many places where it can be narrow by chance, but seldom empty.
+            length = perimeter[lower] / (sides * area[lower] ** (1 - 2 / sides))
+            needed = least_depth[cell] * max(length / _ROUND, 1) ** (saddle / top)
+            if saddle < shallow[cell] * top and np.sqrt(top) - np.sqrt(saddle) > needed:
                 apart[lower] = apart[higher] = True
             else:
                 parent[lower] = higher
+                perimeter[higher] += perimeter[lower]
+                area[higher] += area[lower]
     for cell in order:
         parent[cell] = find_root(parent, cell)
     return parent

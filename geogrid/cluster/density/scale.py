@@ -1,4 +1,4 @@
-"""Cell sizes from the spacing of a sample of distinct locations."""
+"""The spacing of distinct locations, and the cell sizes that it calls for."""
 
 from bisect import bisect_left
 from typing import NamedTuple
@@ -7,19 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geogrid.base.arrays import Floats, Ints, floats, kernel
+from geogrid.base.threads import in_threads, n_threads, row_ranges
 from geogrid.grid import Lattice, bin_points
 
 _SAMPLE_SIZE = 100_000
 _QUERIES = 4_000
-_NEIGHBOUR = 2
-_GROWTH = 0.45
-_WIDTH = 0.44
-_FEW_STACKS = 60
-_MOST_VOTES = 20
-# Beyond this many locations, more of them make the density more precise, not the cells smaller.
-_MOST_LOCATIONS = 60_000
-# Larger inputs than the sample are first binned, into cells of which it fills no more than this.
-_MOST_CELLS = 80_000
+# At a part's own size, a neighbourhood holds about n ** _GROWTH of its n locations.
+_GROWTH, _WIDTH = 0.45, 0.46
+# Larger inputs than the sample are first binned, in cells where this share of it has company.
+_CROWDED_SHARE, _COMPANY = 0.5, 5
 
 
 class Sample(NamedTuple):
@@ -35,13 +31,18 @@ class Sample(NamedTuple):
     @classmethod
     def of(cls, X: Floats) -> "Sample":
         """Sample some points."""
-        bits, threshold = floats(X).view(np.uint64), 1.2 * _SAMPLE_SIZE / max(len(X), 1)
+        X, threshold = floats(X), 1.1 * _SAMPLE_SIZE / max(len(X), 1)
+
+        def below(some: slice) -> "Sample":
+            rows, hashes, repeats = _hashes_below(X[some].view(np.uint64), threshold)
+            return cls(hashes, np.take(X[some], rows, axis=0), repeats)
+
         # The first threshold assumes distinct points. It rises if many are repeated.
         while True:
-            rows, hashes, repeats = _hashes_below(bits, threshold)
-            if len(rows) >= _SAMPLE_SIZE or threshold >= 1:
-                return cls.merge([cls(hashes, X[rows], repeats)])
-            threshold *= min(1.3 * _SAMPLE_SIZE / max(len(rows), 1), 100)
+            sample = cls.merge(in_threads(below, row_ranges(len(X))))
+            if len(sample.X) >= _SAMPLE_SIZE or threshold >= 1:
+                return sample
+            threshold *= min(1.3 * _SAMPLE_SIZE / max(len(sample.X), 1), 100)
 
     @classmethod
     def merge(cls, parts: list["Sample"]) -> "Sample":
@@ -58,52 +59,48 @@ class Sample(NamedTuple):
         return n if n < _SAMPLE_SIZE else n / float(self.hashes[-1])
 
 
-def finest_sizes(sample: Sample, least: float) -> tuple[float, float]:
-    """The cell sizes of the first binning, and of the finest scale, which is ``least`` or more.
+def effective_points(total: float, squares: float) -> float:
+    """Kish's sample size: how many equal points would give as sure a density as these weights."""
+    return float(f"{total**2 / squares:.9g}")
 
-    At the finest scale, the densest tenth of the locations have their fourth neighbour about three
-    cells away. Finer cells would show single points, or the lattice of rounded coordinates.
+
+def own_size(spacing: float, n: Floats | float, dimensions: int) -> Floats:
+    """The cell size for n locations whose second neighbours are typically so far away.
+
+    The spacing is measured to a near neighbour and scaled up, not measured that far out. The two
+    agree where points fill an area, but this keeps cells small along thin curves.
     """
-    from scipy.spatial import KDTree
+    return floats(_WIDTH * spacing * (n**_GROWTH / 2) ** (1 / dimensions))
 
+
+def size_for_areas(sample: Sample) -> float:
+    """The finest cell size for polygons or pixels, from the spacing of their middles."""
+    if len(sample.X) < 3:
+        return 0.0
+    spacing = np.median(neighbour_distances(sample.X, sample.X[:_QUERIES])[1])
+    return float(f"{float(own_size(float(spacing), len(sample.X), 2)):.2g}")
+
+
+def finest_sizes(sample: Sample, least: float) -> tuple[float, float]:
+    """The cell sizes of the first binning, and of the finest scale, which is ``least`` or more."""
     X = sample.X
     if len(X) < _SAMPLE_SIZE:
-        # With few distinct locations, each is its own place, so their spacing gives no scale.
-        if len(X) >= _FEW_STACKS:
-            distance = KDTree(X, balanced_tree=False).query(X[:_QUERIES], [5])[0]
-            least = max(0.3 * float(np.quantile(distance, 0.1)), least)
         return least / 1024, least
 
     def is_coarse_enough(size: float) -> bool:
-        return len(bin_points(X, *Lattice.square(size, X.shape[1]))[0]) <= _MOST_CELLS
+        held = np.bincount(bin_points(X, *Lattice.square(size, X.shape[1]))[1])
+        return bool(held[held > _COMPANY].sum() >= _CROWDED_SHARE * len(X))
 
     sizes = least / 2 * 2.0 ** (np.arange(63) / 2)
     size = float(sizes[bisect_left(sizes, True, key=is_coarse_enough)])
     return size, 2 * size
 
 
-def choose_cell_size(sample: Sample, dimensions: int) -> float:
-    """Size cells so that a typical neighbourhood holds about ``n_distinct ** 0.45`` locations.
-
-    The spacing is measured to a near neighbour and scaled up, not measured that far out. The two
-    agree where points fill an area, but this keeps cells small along thin curves.
-    """
+def neighbour_distances(among: Floats, X: Floats) -> Floats:
+    """From each of X to its first and second neighbours, besides the nearest, which is itself."""
     from scipy.spatial import KDTree
 
-    X, n_distinct = sample.X, sample.n_distinct
-    if len(X) < 2:
-        return 0.0
-    k = min(_NEIGHBOUR, len(X) - 1)
-    distance = KDTree(X, balanced_tree=False).query(X[:_QUERIES], [k + 1])[0][:, 0]
-    # Rounded coordinates pile up where activity is, so repeats count, up to a limit.
-    votes = np.minimum(sample.repeats[:_QUERIES], _MOST_VOTES).astype(int)
-    spacing = np.median(np.repeat(distance, votes))
-    if sample.repeats.mean() >= 5:
-        # With few distinct locations, each is its own place, so their spacing gives no scale.
-        spacing *= min(n_distinct / _FEW_STACKS, 1)
-    n = min(n_distinct, _MOST_LOCATIONS)
-    wanted = n**_GROWTH * len(X) / n
-    return float(f"{_WIDTH * spacing * (wanted / k) ** (1 / dimensions):.2g}")
+    return floats(KDTree(among, balanced_tree=False).query(X, [2, 3], workers=n_threads())[0].T)
 
 
 @kernel

@@ -1,13 +1,58 @@
 """Gaussian smoothing on a sparse grid."""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from geogrid.base.arrays import Floats, Ints, floats, kernel
+from geogrid.base.arrays import Floats, Ints, floats, kernel, stable_order
 from geogrid.base.errors import InputError
 from geogrid.base.limits import MAX_CELLS
+from geogrid.grid import Grid, Lattice, bin_points
 
 # A Gaussian with a standard deviation of one cell, in powers of two so that sums are exact.
 KERNEL = np.array([1, 4, 6, 4, 1]) / 16
+
+
+def smooth_points(X: Floats, count: Floats) -> tuple[Ints, Floats, Ints]:
+    """As `smooth`, for points with coordinates in cells. The rows are those of their own cells.
+
+    Each is first shared among the middles of the cells around it (linear binning), so that it
+    hardly matters where the grid's lines fall.
+    """
+    dimensions = X.shape[1]
+    if dimensions > 3:  # The corners would be too many.
+        X = np.floor(X) + 0.5
+    below, block = bin_points(X, np.full(dimensions, 0.5), np.ones(dimensions))
+    shares, own = _corner_shares(floats(X), floats(count), block, len(below))
+    used = np.flatnonzero(shares >= 0)
+    steps = np.arange(2**dimensions)[:, None] >> np.arange(dimensions) & 1
+    corners = below[used >> dimensions] + steps[used & len(steps) - 1]
+    grid, cell = Grid.of(floats(corners), Lattice.square(1, dimensions), shares[used])
+    cells, density, occupied = smooth(grid.cells, grid.weight)
+    row = np.empty(len(shares), np.int64)
+    row[used] = occupied[cell]
+    return cells, density, row[own]
+
+
+@kernel
+def _corner_shares(
+    X: Floats, count: Floats, block: NDArray[np.int32], n: int
+) -> tuple[Floats, Ints]:
+    """What each corner of each block gets (-1 if no point reaches it), and each point's nearest."""
+    corners = 1 << X.shape[1]
+    shares, own, parts = np.full(n * corners, -1.0), np.empty(len(X), np.int64), np.empty(corners)
+    for i in range(len(X)):
+        parts[0], own[i] = 1.0, block[i] * corners
+        for axis in range(X.shape[1]):
+            beyond = X[i, axis] - 0.5 - np.floor(X[i, axis] - 0.5)
+            own[i] += (beyond >= 0.5) << axis
+            for corner in range(1 << axis):
+                parts[corner + (1 << axis)] = parts[corner] * beyond
+                parts[corner] *= 1 - beyond
+        for corner in range(corners):
+            if parts[corner] > 0:
+                place = block[i] * corners + corner
+                shares[place] = max(shares[place], 0.0) + parts[corner] * count[i]
+    return shares, own
 
 
 def smooth(cells: Ints, count: Floats) -> tuple[Ints, Floats, Ints]:
@@ -19,7 +64,7 @@ def smooth(cells: Ints, count: Floats) -> tuple[Ints, Floats, Ints]:
             raise InputError(
                 f"Smoothing needs over {MAX_CELLS:,} cells.", "Use a larger {cell_size}."
             )
-        order = np.argsort(cells[:, -1], kind="stable")
+        order = stable_order(cells[:, -1])
         rank = np.empty_like(order)
         rank[order] = np.arange(len(order))
         cells, density, occupied = (
