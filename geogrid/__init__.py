@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from geogrid.results.labels import assign
     from geogrid.results.stations import stations
     from geogrid.zones import make_zones
+    from geogrid.zones.evaluation import evaluate
 
 __version__ = "0.1.0"
 
@@ -27,6 +28,7 @@ __all__ = [
     "InputError",
     "assign",
     "cluster",
+    "evaluate",
     "explore",
     "find_places",
     "find_regions",
@@ -59,6 +61,7 @@ _HOMES = {
     "regions": ["find_regions"],
     "results.stations": ["stations"],
     "zones": ["make_zones"],
+    "zones.evaluation": ["evaluate"],
 }
 
 

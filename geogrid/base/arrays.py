@@ -77,6 +77,11 @@ def stable_order(keys: Ints) -> Ints:
     return np.asarray(np.sort((keys - keys.min()) << bits | np.arange(len(keys))) & (1 << bits) - 1)
 
 
+def rows_by_label(labels: Ints, n: int) -> list[Ints]:
+    """The rows, in order, that have each label from 0 to n - 1."""
+    return np.split(stable_order(labels), np.cumsum(np.bincount(labels + 1, minlength=n + 1)))[1:-1]
+
+
 def sums(labels: Ints, values: Floats | Ints | Mask | None, n: int) -> Floats:
     """Add up values (1 each where None) for the labels 0 to n - 1. Label -1 counts for none."""
     return np.bincount(labels + 1, values, n + 1)[1:].astype(np.float64, copy=False)

@@ -1,6 +1,7 @@
 """Limits on what could exhaust the machine. docs/input.md lists them for users."""
 
 MAX_ZONES = 10_000
+MAX_UNITS = 1_500_000
 MAX_DIVISIONS = 10_000
 MAX_EVEN_DIVISIONS = 1_000
 MAX_DIMENSIONS = 6

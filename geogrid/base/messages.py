@@ -6,7 +6,11 @@ from typing import NamedTuple
 
 # From a keyword and its value (None for no value) to text.
 Spelling = Callable[[str, object], str]
-_NOT_KEYWORDS = {"dask": "a Dask DataFrame", "find_regions": "`find_regions`"}
+_NOT_KEYWORDS = {
+    "dask": "a Dask DataFrame",
+    "find_regions": "`find_regions`",
+    "grid_cells": "`grid_cells`",
+}
 
 
 def as_keyword(keyword: str, value: object) -> str:

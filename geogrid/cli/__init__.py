@@ -23,7 +23,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for _job in (commands.regions, commands.zones, commands.habits, commands.cells, commands.info):
+for _job in (
+    commands.regions,
+    commands.zones,
+    commands.evaluate,
+    commands.habits,
+    commands.cells,
+    commands.info,
+):
     app.command()(as_command(_job))
 
 

@@ -14,6 +14,10 @@ if TYPE_CHECKING:
 
 Number = float | None
 File = Path | None
+Range = Annotated[Text, option("Count people beyond this distance from a station.", "LENGTH")]
+Summed = Annotated[
+    list[str] | None, option("Another column to total. Repeat for more.", "COLUMN", "--sum")
+]
 
 
 @dataclass
@@ -54,22 +58,47 @@ class ZoneOptions:
     n_zones: Annotated[Number, number("The number of zones, --sites included.", "N", "--zones")]
     capacity: Annotated[Number, number("The most people that one station serves.", "PEOPLE")]
     sites: Annotated[Text, option("Existing stations, with a capacity column or without.", "FILE")]
-    method: Annotated[Text, option("compact (the default) or grid.", "NAME")]
+    method: Annotated[
+        Text, option("compact (the default), connected (whole units) or grid.", "NAME")
+    ]
+    tolerance: Annotated[Text, option("How far a zone may be from the mean, such as 1%.", "SHARE")]
+    within: Annotated[Text, option("Polygons whose borders no zone crosses.", "FILE")]
+    previous: Annotated[Text, option("An earlier plan, to change as little as can be.", "FILE")]
+    id_column: Annotated[
+        Text, option("The column that names --within, or else --previous.", "NAME")
+    ]
+    sum: Summed
     weight: Weight
     boundary: Annotated[Text, option("The area that the zones tile.", "FILE")]
     spread: Annotated[Text, option("Spread each point's people over this radius.", "LENGTH")]
-    range: Annotated[Text, option("Count people beyond this distance from a station.", "LENGTH")]
+    range: Range
     stations: Annotated[File, option("Write the stations as points.", "FILE")]
     divisions: Annotated[Number, number("grid: the number of rows and of columns.", "N")]
 
 
 def zones(job: "Job", options: ZoneOptions) -> None:
     """Cut a population into equal zones, with a station in each."""
-    job.check(layers=[options.stations], also_read=[options.sites, options.boundary])
+    also_read = options.sites, options.boundary, options.within, options.previous
+    job.check(layers=[options.stations], also_read=also_read)
     result = gg.make_zones(job.input, **given(options, "stations"))
     if options.stations:
         job.write(gg.stations(result), options.stations)
     job.deliver(result)
+
+
+@dataclass
+class EvaluateOptions:
+    areas: Annotated[str, option("The plan's polygons.", "FILE")]
+    id_column: Annotated[Text, option("The column that names them.", "NAME")]
+    weight: Weight
+    range: Range
+    sum: Summed
+
+
+def evaluate(job: "Job", options: EvaluateOptions) -> None:
+    """Score a plan that exists: balance, distances, parts and compactness."""
+    job.check(also_read=[options.areas])
+    job.deliver(gg.evaluate(job.input, **given(options)))
 
 
 @dataclass

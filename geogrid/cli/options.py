@@ -8,7 +8,11 @@ from typing import Annotated, Any
 
 import typer
 
-_NOT_FLAGS = {"n_zones": "--zones", "find_regions": "`geogrid regions`"}
+_NOT_FLAGS = {
+    "n_zones": "--zones",
+    "find_regions": "`geogrid regions`",
+    "grid_cells": "`geogrid cells`",
+}
 
 
 def as_flag(keyword: str, value: object) -> str:

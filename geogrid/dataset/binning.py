@@ -58,7 +58,8 @@ def patches_of(points: Points, projection: Projection) -> Patches:
     assert points.areas is not None
     order = np.lexsort((points.weights, points.y, points.x))
     order = order[points.weights[order] > 0]
-    return Patches.of(points.areas[order], points.weights[order], points.crs, projection)
+    patches = Patches.of(points.areas[order], points.weights[order], points.crs, projection)
+    return patches._replace(row=order[patches.row])
 
 
 def in_plane(points: Points, projection: Projection) -> Floats:

@@ -119,9 +119,9 @@ class Partitioned(Dataset):
         return data
 
 
-def map_frames(frame: Any, step: Callable[[pd.DataFrame], pd.Series], name: str) -> Any:
-    """A lazy Series of integers from a step on each partition of a Dask frame."""
-    return frame.map_partitions(step, meta=(name, "int64"))
+def map_frames(frame: Any, step: Callable[[pd.DataFrame], pd.Series], like: pd.Series) -> Any:
+    """A lazy Series, named and typed like another, from a step on each partition of a frame."""
+    return frame.map_partitions(step, meta=(like.name, like.dtype))
 
 
 @contextmanager

@@ -2,21 +2,61 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import geopandas as gpd
+import numpy as np
 import pandas as pd
+import shapely
 from pyproj import CRS
 
 from geogrid import export
+from geogrid.base.arrays import Floats, Ints, Shapes, floats
 from geogrid.base.errors import InputError
 from geogrid.dataset.chunks import Dataset
+from geogrid.dataset.overlay import Overlay
+from geogrid.dataset.sites import name_column
+from geogrid.dataset.study_area import TOLERANCE
+from geogrid.earth.crs import geocentric, ground_distance, to_lonlat
+from geogrid.earth.projection import Extent, Projection
 from geogrid.export import tables
 from geogrid.export.staging import Staging
 from geogrid.points import STANDARD_NAMES, Points
+from geogrid.polygons.reproject import project
+from geogrid.results.kinds import STATION_AT
 from geogrid.results.labels import Labeller
 
 _IN_PARTS = {".csv": tables.write_csv, ".parquet": tables.write_parquet}
+
+
+class _Cutter(NamedTuple):
+    """A result in the plane, to cut rows that have areas or were spread over discs."""
+
+    polygons: Shapes
+    projection: Projection
+    spread: float | None
+
+    @classmethod
+    def of(cls, data: Dataset, labeller: Labeller) -> "_Cutter | None":
+        result = labeller.result
+        spread = result.attrs.get("geogrid", {}).get("spread")
+        if not (data.has_areas or spread) or len(labeller.layers) != 1:
+            return None
+        vertices = shapely.get_coordinates(shapely.envelope(labeller.polygons)).T.copy()
+        projection = Extent.of(*to_lonlat(vertices[0], vertices[1], result.crs)).projection()
+        return cls(
+            project(labeller.polygons, result.crs, projection, TOLERANCE), projection, spread
+        )
+
+
+def _about_stations(zones: pd.DataFrame, found: Ints, lon: Floats, lat: Floats) -> dict[str, Any]:
+    """Each row's distance to its station, and that site's name if it has one."""
+    stations = geocentric(*(floats(zones[name]) for name in STATION_AT))
+    distance = ground_distance(geocentric(lon, lat), np.take(stations, found, axis=0))
+    columns: dict[str, Any] = {"distance_m": np.where(found >= 0, distance.round(1), np.nan)}
+    if "existing" in zones and (name := name_column(zones)):
+        columns["site_name"] = zones[name].astype("str").array.take(found, allow_fill=True)
+    return columns
 
 
 def check_partitioned(target: Path) -> None:
@@ -33,7 +73,8 @@ def stage_labels(
     added = [name for role, name in STANDARD_NAMES.items() if roles.get(role, name) != name]
     crs = export.checked_target(target, dst_crs)
     plain = in_parts is not None and "lon" in roles and dst_crs is None
-    step = partial(_label_rows, Labeller(result), added, plain, crs)
+    labeller = Labeller(result)
+    step = partial(_label_rows, labeller, _Cutter.of(data, labeller), added, plain, crs)
     parts = data.chunks(step, "Writing labels")
     if in_parts:
         with staging.file(target) as path:
@@ -43,10 +84,22 @@ def stage_labels(
 
 
 def _label_rows(
-    labeller: Labeller, added: list[str], plain: bool, crs: CRS | None, points: Points
+    labeller: Labeller,
+    cutter: "_Cutter | None",
+    added: list[str],
+    plain: bool,
+    crs: CRS | None,
+    points: Points,
 ) -> pd.DataFrame:
+    if cutter:
+        row, found, share, xy = Overlay.of(points, *cutter)
+        points, at = points.take(row), cutter.projection.rough_inverse(xy)
+    else:
+        found, at = labeller(points), points.lonlat
     new: dict[str, Any] = {"weight": points.weights} if points.about.weighted_by_time else {}
-    new[labeller.column] = labeller(points)
+    new[labeller.column] = labeller.named(found).array
+    new |= {"share": share.round(9)} if cutter else {}
+    new |= _about_stations(labeller.result, found, *at) if labeller.kind.has_stations else {}
     rows = points.rows.drop(columns=added, errors="ignore").reset_index(drop=True)
     rows = rows.rename(columns={name: f"input_{name}" for name in [*new, "geometry"]}).assign(**new)
     if plain:

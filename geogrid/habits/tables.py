@@ -181,7 +181,7 @@ def _match_places(stays: Source, places: gpd.GeoDataFrame) -> tuple[StayArrays, 
     if kind is not PLACES:
         raise InputError("The places must be a result of find_places.")
     arrays = StayArrays.read(stays, {}, Summary())
-    row = Labeller(places.assign(place_id=np.arange(len(places))))(arrays.points)
+    row = Labeller(places)(arrays.points)
     table = pd.DataFrame(places.drop(columns=places.geometry.name))
     table.attrs = {}
     return arrays, table, row

@@ -8,12 +8,12 @@ import pandas as pd
 import shapely
 
 from geogrid.base.arrays import Floats, Ints, Shapes
-from geogrid.base.errors import InputError
 from geogrid.dataset.inputs import Source
 from geogrid.earth.crs import WGS84
 from geogrid.maps.dots import Dots
 from geogrid.polygons.reproject import to_crs
-from geogrid.results.kinds import REGIONS, Column, Kind, Mark, checked_result
+from geogrid.results.given import Given, result_or_areas
+from geogrid.results.kinds import Column, Kind, Mark
 from geogrid.results.levels import Zooms
 from geogrid.results.palette import Colouring, counts_points
 
@@ -43,12 +43,9 @@ class Scene(NamedTuple):
     zooms: Zooms | None
 
     @classmethod
-    def of(cls, result: gpd.GeoDataFrame, points: Source | None) -> "Scene":
+    def of(cls, given: Given, points: Source | None, id_column: str | None = None) -> "Scene":
         """Arrange a result, and the points under it if there are any."""
-        result, kind = checked_result(result)
-        if kind is None and len(result):
-            raise InputError("Only geogrid's results can be drawn, such as regions or zones.")
-        kind, caveat = kind or REGIONS, ""
+        (result, kind, _), caveat = result_or_areas(given, id_column), ""
         if len(result) > _MOST_FEATURES:
             caveat = f"The heaviest {_MOST_FEATURES:,} of {len(result):,} are shown."
             size = np.asarray(result.get(kind.weight, result.index))

@@ -30,13 +30,22 @@ _PIXELS = 500
 _HALO = [withStroke(linewidth=2, foreground="white")]
 
 
-def plot(result: gpd.GeoDataFrame, *, points: Source | None = None, ax: Axes | None = None) -> Axes:
+def plot(
+    result: gpd.GeoDataFrame,
+    *,
+    id_column: str | None = None,
+    points: Source | None = None,
+    ax: Axes | None = None,
+) -> Axes:
     """Draw a result as a static picture, with a legend and a scale bar.
 
     Parameters
     ----------
     result : GeoDataFrame
-        Regions, zones, stations, cells, places or stays, fresh or read back from disk.
+        Regions, zones, stations, cells, places or stays, fresh or read back from disk; or any
+        other polygons.
+    id_column : str, optional
+        The column that names other polygons. No other column of theirs is shown.
     points : path or frame, optional
         The input, to show as a faint layer.
     ax : matplotlib.axes.Axes, optional
@@ -54,7 +63,7 @@ def plot(result: gpd.GeoDataFrame, *, points: Source | None = None, ax: Axes | N
     >>> ax.get_legend().get_title().get_text()
     '2 zones'
     """
-    scene = _at_one_zoom(Scene.of(result, points))
+    scene = _at_one_zoom(Scene.of(result, points, id_column))
     if ax is None:
         import matplotlib.pyplot as plt  # It picks a backend, which saving a file has no need of.
 

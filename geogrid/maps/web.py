@@ -31,6 +31,7 @@ _DOT_SCALE = 1e5
 def explore(
     result: gpd.GeoDataFrame,
     *,
+    id_column: str | None = None,
     points: Source | None = None,
     m: folium.Map | None = None,
     tiles: str | xyzservices.TileProvider | None = DEFAULT_TILES,
@@ -40,7 +41,10 @@ def explore(
     Parameters
     ----------
     result : GeoDataFrame
-        Regions, zones, stations, cells, places or stays, fresh or read back from disk.
+        Regions, zones, stations, cells, places or stays, fresh or read back from disk; or any
+        other polygons.
+    id_column : str, optional
+        The column that names other polygons. No other column of theirs is shown.
     points : path or frame, optional
         The input, to show as a faint layer. Only its coordinates reach the map.
     m : folium.Map, optional
@@ -62,7 +66,7 @@ def explore(
     True
     """
     background = tile_layer(tiles)
-    scene = Scene.of(result, points)
+    scene = Scene.of(result, points, id_column)
     if m is None:
         m = _MinimalMap(tiles=None, control_scale=True, zoom_snap=0.25, max_zoom=20)
         if background:

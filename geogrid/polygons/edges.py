@@ -38,6 +38,11 @@ class Edges(NamedTuple):
 
 def ragged(polygons: Shapes) -> tuple[Floats, Ints, Ints, Ints]:
     """Coordinates, and where each ring, each part and each polygon starts."""
+    sizes = shapely.get_num_coordinates(polygons)
+    is_polygon = shapely.get_type_id(polygons) == shapely.GeometryType.POLYGON
+    if is_polygon.all() and sizes.all() and not shapely.get_num_interior_rings(polygons).any():
+        each = np.arange(len(polygons) + 1)  # Taking rings would copy each.
+        return shapely.get_coordinates(polygons), np.append(0, np.cumsum(sizes)), each, each
     with_a_multi = np.append(polygons, shapely.MultiPolygon())
     _, xy, (rings, parts, wholes) = shapely.to_ragged_array(with_a_multi, include_z=False)
     return xy, rings.astype(np.int64), parts.astype(np.int64), wholes[:-1].astype(np.int64)
@@ -61,6 +66,9 @@ def collect_by_label(parts: Shapes, label: Ints, n: int) -> Shapes:
 
 def polygon_parts(shapes: Shapes) -> tuple[Shapes, Ints]:
     """The polygons within any geometries, and the geometry that each came from."""
+    if (shapely.get_type_id(shapes) == shapely.GeometryType.POLYGON).all():
+        rows = np.flatnonzero(~shapely.is_empty(shapes))  # Taking parts would copy each.
+        return shapes[rows], rows
     parts, outer = shapely.get_parts(shapes, return_index=True)
     parts, inner = shapely.get_parts(parts, return_index=True)
     keep = (shapely.get_type_id(parts) == shapely.GeometryType.POLYGON) & ~shapely.is_empty(parts)

@@ -68,6 +68,22 @@ class Locator(NamedTuple):
         return _find(floats(x), floats(y), *self)
 
 
+def first_holder(polygons: Shapes, xy: Floats) -> Ints:
+    """The first polygon that holds or touches each point, or -1."""
+    return Locator.of(polygons).find(*xy.T)[0]
+
+
+def holder_or_nearest(polygons: Shapes, xy: Floats) -> Ints:
+    """The first polygon that holds each point, or else the nearest."""
+    label = first_holder(polygons, xy)
+    lost = np.flatnonzero(label < 0)
+    point, nearest = shapely.STRtree(polygons).query_nearest(
+        shapely.points(xy[lost]), all_matches=False
+    )
+    label[lost[point]] = nearest
+    return label
+
+
 class RasterLocator(NamedTuple):
     """A locator for millions of points, with a raster of labels for those far from any edge."""
 

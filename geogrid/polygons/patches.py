@@ -21,11 +21,12 @@ _FEW_VERTICES = 64
 
 
 class Patches(NamedTuple):
-    """Rings with no holes, either way round and not closed, and the people in each."""
+    """Rings with no holes, either way round and not closed, each with its people and its row."""
 
     xy: Floats
     starts: Ints
     people: Floats
+    row: Ints
 
     @classmethod
     def of(cls, areas: Shapes, people: Floats, crs: CRS, projection: Projection) -> "Patches":
@@ -36,13 +37,13 @@ class Patches(NamedTuple):
                 return cls.rings(xy.reshape(-1, 4, 2), people)
             areas = shapely.polygons(areas)
         polygons = project(areas, crs, projection, _TOLERANCE)
-        return cls._from_polygons(polygons, people / shapely.area(polygons))[0]
+        return cls.of_polygons(polygons, people / np.maximum(shapely.area(polygons), 1e-300))
 
     @classmethod
     def rings(cls, corners: Floats, people: Floats) -> "Patches":
         """Patches from an (n, corners, 2) array."""
         starts = np.arange(len(corners) + 1) * corners.shape[1]
-        return cls(floats(corners.reshape(-1, 2)), starts, floats(people))
+        return cls(floats(corners.reshape(-1, 2)), starts, floats(people), np.arange(len(corners)))
 
     @classmethod
     def discs(cls, centres: Floats, people: Floats, radius: float) -> "Patches":
@@ -56,7 +57,8 @@ class Patches(NamedTuple):
         return cls.rings(centres[:, None] + rim, people)
 
     @classmethod
-    def _from_polygons(cls, shapes: Shapes, density: Floats) -> tuple["Patches", Ints]:
+    def of_polygons(cls, shapes: Shapes, density: Floats) -> "Patches":
+        """Patches from polygons in the plane, and their people per square metre."""
         parts, source = polygon_parts(shapes)
         holed = shapely.get_num_interior_rings(parts) > 0
         triangles, of_part = polygon_parts(shapely.constrained_delaunay_triangles(parts[holed]))
@@ -65,13 +67,15 @@ class Patches(NamedTuple):
         starts = np.append(0, np.cumsum(shapely.get_num_coordinates(parts)))
         xy = np.delete(shapely.get_coordinates(parts), starts[1:] - 1, axis=0)
         people = shapely.area(parts) * density[source]
-        return cls(floats(xy), starts - np.arange(len(starts)), floats(people)), source
+        return cls(floats(xy), starts - np.arange(len(starts)), floats(people), source)
 
-    def take(self, which: Mask) -> "Patches":
+    def take(self, which: Mask | Ints) -> "Patches":
         """Some of the rings."""
-        sizes = np.diff(self.starts)
-        starts = np.append(0, np.cumsum(sizes[which]))
-        return Patches(self.xy[np.repeat(which, sizes)], starts, self.people[which])
+        rings = np.flatnonzero(which) if which.dtype == bool else which
+        sizes = self.starts[rings + 1] - self.starts[rings]
+        ring, step = ranges(sizes)
+        xy = np.take(self.xy, self.starts[rings][ring] + step, axis=0)
+        return Patches(xy, np.append(0, np.cumsum(sizes)), self.people[rings], self.row[rings])
 
     def measures(self) -> Floats:
         """For each ring: its area, its centroid's x and y, and its farthest vertex from that."""
@@ -110,15 +114,14 @@ class Patches(NamedTuple):
         tiles, owner = _subdivide(polygons)
         shape, tile = shapely.STRtree(tiles).query(shapes)
         density = (border.people / np.maximum(shapely.area(shapes), 1e-300))[shape]
-        parts, pair = Patches._from_polygons(
-            shapely.intersection(shapes[shape], tiles[tile]), density
-        )
+        parts = Patches.of_polygons(shapely.intersection(shapes[shape], tiles[tile]), density)
         joined = Patches(
             np.vstack([whole.xy, parts.xy]),
             np.append(whole.starts[:-1], parts.starts + len(whole.xy)),
             np.append(whole.people, parts.people),
+            np.append(whole.row, border.row[shape[parts.row]]),
         )
-        return joined, np.append(label[~crossed & (label >= 0)], owner[tile[pair]])
+        return joined, np.append(label[~crossed & (label >= 0)], owner[tile[parts.row]])
 
 
 def _subdivide(polygons: Shapes) -> tuple[Shapes, Ints]:

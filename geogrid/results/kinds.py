@@ -97,7 +97,9 @@ ZONES = Kind(
     required=("zone_id", "population"),
     columns={
         "zone_id": Column("Zone"),
-        **dict.fromkeys(["name", "site_name"], Column("Site")),
+        "name": Column("Name"),
+        "site_name": Column("Site"),
+        "parent": Column("Within"),
         "population": Column("Population"),
         "deviation_pct": Column("From the mean", "%", short="dev_pct"),
         "capacity": Column("Capacity"),
@@ -108,6 +110,10 @@ ZONES = Kind(
         "mean_distance_m": Column("Mean distance", " m", short="mean_dst_m"),
         "max_distance_m": Column("Farthest", " m", short="max_dst_m"),
         "beyond_range": Column("Beyond range", short="beyond_rng"),
+        "compactness": Column("Compactness", short="compact"),
+        "n_units": Column("Units"),
+        "moved_in": Column("Moved in"),
+        "moved_out": Column("Moved out"),
     },
     weight="population",
     paint=Paint(0.55, 1.4, "#ffffff", tile=True),
@@ -200,6 +206,15 @@ STAYS = Kind(
     colouring=palette.single(palette.BLUE),
     points=True,
     scattered=True,
+)
+# Anyone's polygons. They are never recognised, only named as such.
+AREAS = Kind(
+    "areas",
+    required=("area_id",),
+    columns={"area_id": Column("Area")},
+    weight="",
+    paint=ZONES.paint,
+    colouring=palette.by_adjacency("area_id"),
 )
 KINDS = (ZONES, REGIONS, PLACES, CELLS, STATIONS, STAYS)
 

@@ -17,12 +17,17 @@ from geogrid.polygons.locate import Locator
 from geogrid.readers import Source
 from geogrid.readers.options import Reading, ReadOptions
 from geogrid.readers.table import Table, to_points
-from geogrid.results.kinds import REGIONS, checked_result
+from geogrid.results.given import Given, result_or_areas
+from geogrid.results.kinds import AREAS
 from geogrid.results.levels import levels_of
 
 
 def assign(
-    points: Source | DaskFrame, result: gpd.GeoDataFrame, **options: Unpack[ReadOptions]
+    points: Source | DaskFrame,
+    result: Given,
+    *,
+    id_column: str | None = None,
+    **options: Unpack[ReadOptions],
 ) -> pd.Series:
     """Find the region, zone, cell or place that holds each point.
 
@@ -33,15 +38,17 @@ def assign(
     ----------
     points : path, DataFrame, GeoDataFrame or Dask frame
     result : GeoDataFrame
-        A result of geogrid, fresh or read back from disk.
+        A result of geogrid, fresh or read back from disk; or any other polygons.
+    id_column : str, optional
+        The column that names other polygons. By default it is a name or a code that is unique.
     **options
         As for `read_points`.
 
     Returns
     -------
     pandas.Series
-        The id of each point's polygon, on the points' index; -1 where there is none. For a Dask
-        frame, a lazy Dask Series.
+        The id of each point's polygon, on the points' index; -1 where there is none, or missing
+        where ids are not whole numbers. For a Dask frame, a lazy Dask Series.
 
     Examples
     --------
@@ -50,18 +57,18 @@ def assign(
     >>> assign(people, gg.make_zones(people, n_zones=2)).tolist()
     [1, 1, 0, 0]
     """
-    labeller = Labeller(result)
+    labeller = Labeller(result, id_column)
     if isinstance(points, DaskFrame):
         from geogrid.dataset.partitions import map_frames
 
         step = partial(_on_index, labeller, Reading.of(options, times=False), None)
-        return map_frames(points, step, labeller.column)
+        return map_frames(points, step, labeller.named(np.empty(0, np.int64)))
     reading, summary = Reading.of(options, times=False), Summary()
     if isinstance(points, pd.DataFrame):
         return summary.attach(_on_index(labeller, reading, summary, points))
     found = readers.read(points, reading, summary)
     index = found.rows.index if isinstance(points, gpd.GeoSeries) else None
-    return summary.attach(pd.Series(labeller(found), index, name=labeller.column))
+    return summary.attach(labeller.named(labeller(found), index))
 
 
 def _on_index(
@@ -73,34 +80,40 @@ def _on_index(
     labels = np.full(len(rows), -1)
     # In reverse order, so that a line gets the label of its first vertex.
     labels[points.rows.index[::-1]] = labeller(points)[::-1]
-    return pd.Series(labels, rows.index, name=labeller.column)
+    return labeller.named(labels, rows.index)
 
 
 class Labeller:
     """A result, indexed to label one chunk of points after another."""
 
-    def __init__(self, result: gpd.GeoDataFrame) -> None:
-        result, kind = checked_result(result)
-        if len(result) and (kind is None or kind.points):
+    def __init__(self, given: Given, id_column: str | None = None) -> None:
+        result, kind, ids = result_or_areas(given, id_column)
+        if len(result) and kind.points:
             raise InputError("The result must be polygons with their id, such as a zone_id.")
-        kind = kind or REGIONS
-        self.column, self.crs = kind.required[0], result.crs
-        self.ids = np.append(result.get(self.column, []), -1).astype(np.int64)
+        self.column, self.crs, self.kind, self.result = str(ids.name), result.crs, kind, result
+        is_own = kind is not AREAS or (ids.dtype.kind in "iu" and ids.min() >= 0)
+        self.ids = ids.astype(np.int64).array if is_own else ids.array
+        self.missing = -1 if is_own else None
         self.polygons: Shapes = np.asarray(result.geometry.array)
         self.owners = rows_by_person(result[USER]) if kind.per_person and USER in result else {}
         level = levels_of(result)
         layers = [np.flatnonzero(level == one) for one in np.unique(level) if not self.owners]
         self.layers = [(rows, Locator.of(self.polygons[rows])) for rows in layers]
 
+    def named(self, rows: Ints, index: pd.Index | None = None) -> pd.Series:
+        """The ids of some rows of the result, where -1 is none."""
+        ids = self.ids.take(rows, allow_fill=True, fill_value=self.missing)
+        return pd.Series(ids, index, name=self.column)
+
     def __call__(self, points: Points) -> Ints:
-        """The id of the polygon that holds each point."""
+        """The row of the polygon that holds each point, or -1."""
         x, y = points.in_crs(self.crs)
         found = np.full(len(x), -1)
         if not self.owners:
             for rows, locator in self.layers:
                 place, _ = locator.find(x, y)
                 found = np.where(place >= 0, rows[place], found)
-            return np.asarray(self.ids[found])
+            return found
         if USER in points.rows:
             whose = rows_by_person(points.rows[USER])
             if list(self.owners) == ["0"]:  # Those are the places of an input that named nobody.
@@ -114,4 +127,4 @@ class Labeller:
             rows, places = whose[person], self.owners[person]
             place, _ = Locator.of(self.polygons[places]).find(x[rows], y[rows])
             found[rows] = np.append(places, -1)[place]
-        return np.asarray(self.ids[found])
+        return found

@@ -47,10 +47,15 @@ def single(colour: str) -> Rule:
 
 
 def by_adjacency(id_column: str) -> Rule:
-    """Colours that differ between neighbours."""
-    return lambda result: Colouring(
-        _colour_graph(np.asarray(result.geometry.array)), DISTINCT, column=id_column
-    )
+    """Colours that differ between neighbours. A replan keeps the earlier ones in ``colour``."""
+
+    def rule(result: gpd.GeoDataFrame) -> Colouring:
+        kept = pd.Index(DISTINCT).get_indexer(result.get("colour", [None] * len(result)))
+        return Colouring(
+            colour_graph(np.asarray(result.geometry.array), kept), DISTINCT, column=id_column
+        )
+
+    return rule
 
 
 def by_role(result: gpd.GeoDataFrame) -> Colouring:
@@ -110,8 +115,8 @@ def _graduated(
     )
 
 
-def _colour_graph(polygons: Shapes) -> Ints:
-    """Greedy colouring in smallest-last order, so that neighbours differ."""
+def colour_graph(polygons: Shapes, kept: Ints) -> Ints:
+    """Colour the polygons whose kept colour is -1: greedily, in smallest-last order."""
     west, south, east, north = shapely.bounds(polygons).T
     tolerance = 1e-6 * np.nanmedian(np.hypot(east - west, north - south)) if len(polygons) else 0
     neighbours: list[set[int]] = [set() for _ in polygons]
@@ -122,9 +127,9 @@ def _colour_graph(polygons: Shapes) -> Ints:
         order.append(int(degree.argmin()))
         degree[list(neighbours[order[-1]])] -= 1
         degree[order[-1]] = np.inf
-    colour, used = np.full(len(polygons), -1), np.zeros(len(DISTINCT))
+    colour, used = kept.astype(np.int64), np.zeros(len(DISTINCT))
     used[6:] = len(polygons)  # The darker colours are used only where needed.
-    for zone in reversed(order):
+    for zone in (zone for zone in reversed(order) if kept[zone] < 0):
         taken = np.isin(np.arange(len(DISTINCT)), colour[list(neighbours[zone])])
         colour[zone] = np.where(taken, np.inf, used).argmin()
         used[colour[zone]] += 1

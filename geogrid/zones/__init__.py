@@ -1,24 +1,32 @@
 """Zones: areas of equal population, with a station each."""
 
-from typing import Literal, Unpack
+from collections.abc import Sequence
+from typing import Any, Literal, Unpack
 
 import geopandas as gpd
-import numpy as np
 import shapely
 
 from geogrid import readers
+from geogrid.base.arrays import Shapes
 from geogrid.base.errors import InputError
-from geogrid.base.units import Length
+from geogrid.base.units import Length, Share, count_text
+from geogrid.dataset.areas import Areas
 from geogrid.dataset.inputs import Source, prepare_input
-from geogrid.dataset.outliers import say_outliers
+from geogrid.dataset.outliers import say_outliers as say_outliers
+from geogrid.dataset.sites import Sites as Sites
+from geogrid.dataset.study_area import Boundary as Boundary
+from geogrid.dataset.study_area import padded_hull as padded_hull
+from geogrid.dataset.totals import checked_columns
 from geogrid.readers.options import ReadOptions
-from geogrid.zones.area import Boundary, padded_hull
-from geogrid.zones.people import gather
-from geogrid.zones.problem import ZoningProblem
+from geogrid.zones.connected import InUnits
+from geogrid.zones.people import gather as gather
+from geogrid.zones.previous import carried_over
+from geogrid.zones.problem import Zoning, ZoningProblem
 from geogrid.zones.request import Request
 from geogrid.zones.search import least_zones, search_zones
-from geogrid.zones.sites import Sites
+from geogrid.zones.setting import Setting
 from geogrid.zones.table import tabulate
+from geogrid.zones.within import plan_within
 
 
 def make_zones(
@@ -29,7 +37,12 @@ def make_zones(
     sites: readers.Source | None = None,
     weight: str | None = "auto",
     boundary: readers.Source | shapely.Geometry | None = None,
-    method: Literal["compact", "grid"] = "compact",
+    method: Literal["compact", "connected", "grid"] = "compact",
+    tolerance: Share | None = None,
+    within: readers.Source | None = None,
+    previous: readers.Source | None = None,
+    id_column: str | None = None,
+    sum: str | Sequence[str] | None = None,
     spread: Length | None = None,
     range: Length | None = None,
     divisions: int | None = None,
@@ -46,14 +59,26 @@ def make_zones(
     capacity : float, optional
         The most people that one station serves. It sets the number of zones.
     sites : path or frame, optional
-        Existing stations, which stay put and keep their columns. They get equal loads; or, if they
-        have a ``capacity`` column, the shortest distances that respect it.
+        Existing stations, which stay put and keep their columns. They get equal loads; or, with
+        ``capacity`` or such a column, the shortest distances that respect it.
     weight : str or None
         A column; None to count rows; or "auto", for a column named as the population.
     boundary : path, frame or shapely geometry, optional
         The area to tile. By default it is the hull of the people, with a small margin.
-    method : {"compact", "grid"}
-        Convex zones with short distances, or the published grid method.
+    method : {"compact", "connected", "grid"}
+        Convex zones with short distances; zones of whole polygons, pixels or points, each in one
+        piece; or the published grid method.
+    tolerance : float or str, optional
+        How far a zone may be from the mean, such as ``"0.5%"``. For connected zones and replans
+        it is 1% by default.
+    within : path or frame, optional
+        Polygons whose borders no zone crosses. They get their zones by population.
+    previous : path or frame, optional
+        An earlier plan. Its ids and colours are kept, and as few people as can be change zones.
+    id_column : str, optional
+        The column that names the polygons of ``within``, or else those of ``previous``.
+    sum : str or list of str, optional
+        Other columns of the input to total for each zone.
     spread : float or str, optional
         Spread each point's people over this radius, so that zones can divide them.
     range : float or str, optional
@@ -67,39 +92,64 @@ def make_zones(
     -------
     geopandas.GeoDataFrame
         Polygons with ``zone_id``, ``population``, ``n_points``, ``deviation_pct``, ``area_km2``,
-        ``station_lon``, ``station_lat``, ``mean_distance_m`` and ``max_distance_m``; and
-        ``capacity`` and ``utilisation_pct`` where there is a capacity.
+        ``station_lon``, ``station_lat``, ``mean_distance_m``, ``max_distance_m``, ``n_parts`` and
+        ``compactness``. docs/zones.md lists those that options add.
 
     Examples
     --------
-    >>> import pandas as pd
+    >>> import numpy as np, pandas as pd
     >>> spots = np.random.default_rng(0).normal([24.94, 60.17], 0.05, (1000, 2))
     >>> people = pd.DataFrame(spots, columns=["lon", "lat"])
     >>> make_zones(people, capacity=300).population.tolist()
     [250, 250, 250, 250]
     """
     request = Request.of(
-        n_zones, capacity, method, spread, range, divisions, has_sites=sites is not None
+        *(n_zones, capacity, method, spread, range, divisions, tolerance),
+        has_sites=sites is not None,
+        is_replan=previous is not None,
     )
-    prepared = prepare_input(source, weight, options)
-    data, projection = prepared.data, prepared.extent.projection()
-    edge = None if boundary is None else Boundary.read(boundary, data, projection)
-    if edge is None:
-        say_outliers(prepared)
-    existing = Sites.none() if sites is None else Sites.read(sites, prepared, projection)
-    people = gather(data, projection, edge, request.spread)
-    hull = np.vstack([people.hull, existing.xy])
-    area = edge.around(people.positions) if edge else padded_hull(hull, projection)
-    inside = method == "compact" or edge is not None
-    problem = ZoningProblem(request, prepared, projection, people, existing, area, inside)
-    least = least_zones(problem)
-    zoning, summary = search_zones(problem, least), data.summary
-    note = f"Zones are cut by the {method} method."
-    summary.say(note, method=method, projection=projection.crs.srs)
-    if edge is None and zoning.counts.n_points[-1]:
-        raise InputError(f"The zones cross the edge of {data.crs.name}. Reproject to WGS84 first.")
-    if (k := len(zoning.polygons)) > least:
-        summary.say(
-            f"No way was found to keep {least:,} zones within the capacity. It takes {k:,}."
+    if id_column is not None and within is None and previous is None:
+        raise InputError(
+            "names the polygons of another option.",
+            "Give {within} or {previous}.",
+            about="id_column",
         )
-    return summary.attach(tabulate(zoning, problem))
+    prepared = prepare_input(source, weight, options)
+    data, summed = prepared.data, checked_columns(prepared.data, sum)
+    parents = None if within is None else Areas.read(within, data, "The areas", id_column)
+    own_id = None if parents else id_column
+    earlier = None if previous is None else Areas.read(previous, data, "The previous zones", own_id)
+    setting = Setting.of(request, prepared, sites, boundary, parents, earlier)
+    problem = setting.problem
+    zoning, extra = _within(problem, *setting.within) if setting.within else (_whole(problem), {})
+    facts = {"method": method, "projection": problem.projection.crs.srs, "spread": request.spread}
+    data.summary.say(f"Zones are cut by the {method} method.", **facts)
+    if not setting.is_bounded and zoning.counts.n_points[-1]:
+        raise InputError(f"The zones cross the edge of {data.crs.name}. Reproject to WGS84 first.")
+    zone_id, moves = (
+        carried_over(*setting.previous, zoning, problem) if setting.previous else (None, {})
+    )
+    return data.summary.attach(tabulate(zoning, problem, summed, extra | moves, zone_id))
+
+
+def _whole(problem: ZoningProblem) -> Zoning:
+    zoning = search_zones(problem, least := least_zones(problem))
+    if (k := len(zoning.polygons)) > least:
+        note = f"No way was found to keep {least:,} zones within the capacity. It takes {k:,}."
+        problem.prepared.data.summary.say(note)
+    return zoning
+
+
+def _within(
+    problem: ZoningProblem, areas: Areas, projected: Shapes
+) -> tuple[Zoning, dict[str, Any]]:
+    plan, parent = plan_within(problem, projected, areas.ids)
+    zoning = problem.people.draw_and_count(plan, problem)
+    if isinstance(problem.people, InUnits):
+        others = shapely.difference(zoning.projected, projected[parent])
+        if n := int((shapely.area(others) > 1e-3 * shapely.area(zoning.projected)).sum()):
+            note = (
+                f"Units lie across the areas' borders, and stay whole, in {count_text(n, 'zone')}."
+            )
+            problem.prepared.data.summary.say(note)
+    return zoning, {"parent": areas.ids[parent].array}

@@ -65,7 +65,7 @@ def _loads(patches: Patches, diagram: Diagram) -> tuple[Floats, sparse.csr_array
     label = diagram.label(patches.xy)
     # Zones are convex, so one that holds all of a ring's vertices holds the ring.
     crossed = np.minimum.reduceat(label, first) != np.maximum.reduceat(label, first)
-    load, flows = share_out(*patches.take(crossed), *diagram)
+    load, flows = share_out(*patches.take(crossed)[:3], *diagram)
     load += sums(label[first[~crossed]], patches.people[~crossed], k)
     between = sparse.coo_array((flows[:, 2], flows[:, :2].T.astype(int)), (k, k)).tocsr()
     return load, sparse.diags_array(between.sum(axis=1)) - between

@@ -30,7 +30,14 @@ def _draw(plan: Plan, problem: ZoningProblem) -> tuple[Shapes, Shapes, float]:
 
 def count_points(plan: Plan, problem: ZoningProblem) -> Zoning:
     """Draw a plan, and count the input's points in its polygons."""
-    (projected, polygons, metres), data = _draw(plan, problem), problem.prepared.data
+    return count_drawn(plan, *_draw(plan, problem), problem)
+
+
+def count_drawn(
+    plan: Plan, projected: Shapes, polygons: Shapes, metres: float, problem: ZoningProblem
+) -> Zoning:
+    """Count the input's points in polygons whose edges may move by some metres."""
+    data = problem.prepared.data
     xy, lonlat = _stations(*plan.locations, plan.label, projected, problem)
     tolerance = 2 * metres / metres_per_unit(data.crs)
     counts = tally.count(data, polygons, _with_range(lonlat, problem), tolerance)
@@ -42,7 +49,18 @@ def count_points(plan: Plan, problem: ZoningProblem) -> Zoning:
 def count_by_area(patches: Patches, plan: Plan, problem: ZoningProblem) -> Zoning:
     """Draw a plan, and share out the people of some areas among its polygons."""
     projected, polygons, _ = _draw(plan, problem)
-    pieces, label = patches.cut(projected)
+    return count_pieces(*patches.cut(projected), plan, projected, polygons, problem)
+
+
+def count_pieces(
+    pieces: Patches,
+    label: Ints,
+    plan: Plan,
+    projected: Shapes,
+    polygons: Shapes,
+    problem: ZoningProblem,
+) -> Zoning:
+    """Count the people of areas that each lie in one zone."""
     total, k = pieces.people.sum(), len(projected)
     fine = max((problem.request.range or np.inf) / 20, np.sqrt(pieces.measures()[:, 0].sum() / 2e6))
     at, people, ring = pieces.samples(total / (2000 * k), fine)

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import shapely
 
-from geogrid.base.arrays import Floats, centroids, sums
+from geogrid.base.arrays import Floats, Ints, Shapes, centroids, rows_by_label, sums
 from geogrid.base.errors import InputError
 from geogrid.base.limits import MAX_SPREAD_POINTS
 from geogrid.cluster.balanced.loads import BALANCED, excess
@@ -14,14 +14,15 @@ from geogrid.cluster.balanced.locations import Locations
 from geogrid.cluster.density.scale import Sample
 from geogrid.dataset.binning import in_plane, patches_of
 from geogrid.dataset.chunks import Dataset
+from geogrid.dataset.sites import SAME_LOCATION
+from geogrid.dataset.study_area import Boundary, hull_vertices
 from geogrid.earth.projection import Projection
 from geogrid.grid import Lattice, bin_points, link_within, round_for_exact_sums
 from geogrid.points import Points
+from geogrid.polygons.locate import first_holder, holder_or_nearest
 from geogrid.polygons.patches import Patches
-from geogrid.zones.area import Boundary, hull_vertices
 from geogrid.zones.drawing import count_by_area, count_points
 from geogrid.zones.problem import People, Plan, Zoning, ZoningProblem
-from geogrid.zones.sites import SAME_LOCATION
 from geogrid.zones.sketch import Cuts, Sketch
 
 # Up to this many distinct locations, a partitioned input is gathered as it is.
@@ -29,7 +30,9 @@ GATHERED_LOCATIONS = 1_000_000
 _SAMPLES_PER_ZONE = 600
 _STRETCHES = 30_000
 _CORRECTIONS = 3
-_NO_POSITIONS = np.empty((0, 2))
+# An area with a smaller share of the mean has only the slivers of its neighbours' people.
+_SLIVER = 1e-6
+NO_POSITIONS = np.empty((0, 2))
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,18 @@ class AtLocations(People):
     def locations(self, n_zones: int) -> Locations:
         return self.whole
 
+    def split(self, areas: Shapes) -> list[People | None]:
+        label = holder_or_nearest(areas, self.whole.X)
+        groups = (self.whole.take(rows) for rows in rows_by_label(label, len(areas)))
+        return [
+            AtLocations(float(own.weight.sum()), own.X, own.X, own) if len(own.X) else None
+            for own in groups
+        ]
+
+    def overlaps(self, these: Shapes, those: Shapes) -> tuple[Ints, Ints, Floats]:
+        X, weight = self.whole
+        return first_holder(these, X), first_holder(those, X), weight
+
     def draw_and_count(self, plan: Plan, problem: ZoningProblem) -> Zoning:
         return count_points(plan, problem)
 
@@ -51,11 +66,25 @@ class OverAreas(People):
     """People spread evenly over polygons, pixels or discs. Plans are made on a fine sample."""
 
     patches: Patches
-    are_points = False
 
     def locations(self, n_zones: int) -> Locations:
         xy, people, _ = self.patches.samples(self.total / (_SAMPLES_PER_ZONE * max(n_zones, 30)))
         return Locations.of(xy, round_for_exact_sums(people, self.total))[0]
+
+    def split(self, areas: Shapes) -> list[People | None]:
+        pieces, label = self.patches.cut(areas)
+        groups = (pieces.take(rows) for rows in rows_by_label(label, len(areas)))
+        return [
+            OverAreas(total, own.xy, NO_POSITIONS, own)
+            if (total := float(own.people.sum())) > _SLIVER * self.total / len(areas)
+            else None
+            for own in groups
+        ]
+
+    def overlaps(self, these: Shapes, those: Shapes) -> tuple[Ints, Ints, Floats]:
+        pieces, this = self.patches.cut(these)
+        pieces, that = pieces._replace(row=this).cut(those)
+        return pieces.row, that, pieces.people
 
     def balance(self, plan: Plan, even: bool, error: Floats | float = 0.0) -> Plan:
         from geogrid.zones.area_balance import balance_by_area  # scipy.sparse is slow to import.
@@ -71,7 +100,6 @@ class InCells(OverAreas):
     """More points than memory holds, as cells. The patches are the ground that each cell covers."""
 
     cells: Locations
-    are_points = True
 
     def locations(self, n_zones: int) -> Locations:
         return self.cells
@@ -115,7 +143,7 @@ def gather(
     _check_spread(spread, len(found.X))
     if spread:
         return _over_areas(Patches.discs(found.X, found.weight, spread), boundary, hull)
-    _require_people(found.weight)
+    require_people(found.weight)
     whole = _merge_within_a_centimetre(found)
     return AtLocations(float(whole.weight.sum()), hull, found.X, whole)
 
@@ -123,9 +151,9 @@ def gather(
 def _over_areas(patches: Patches, boundary: Boundary | None, also_in_hull: Floats) -> People:
     if boundary:
         patches, _ = patches.cut(np.array([boundary.shape]))
-    _require_people(patches.people)
+    require_people(patches.people)
     hull = also_in_hull if boundary else np.vstack([hull_vertices(patches.xy), also_in_hull])
-    return OverAreas(float(patches.people.sum()), hull, _NO_POSITIONS, patches)
+    return OverAreas(float(patches.people.sum()), hull, NO_POSITIONS, patches)
 
 
 def _inside(
@@ -175,10 +203,10 @@ def _in_cells(
 ) -> People:
     cuts = Cuts.of(projection.forward(*sample.X[:_STRETCHES].T))
     sketch = data.reduce(partial(_sketch, projection, boundary, cuts), Sketch.merge, "Binning")
-    _require_people(sketch.sums[:, 0])
+    require_people(sketch.sums[:, 0])
     cells, boxes = sketch.cells()
     data.summary.say(f"The points are summed up in {len(cells.X):,} cells.")
-    return InCells(float(boxes.people.sum()), sketch.hull, _NO_POSITIONS, boxes, cells)
+    return InCells(float(boxes.people.sum()), sketch.hull, NO_POSITIONS, boxes, cells)
 
 
 def _sketch(
@@ -187,10 +215,11 @@ def _sketch(
     return Sketch.of(*_inside(projection, boundary, points), cuts)
 
 
-def _require_people(weight: Floats) -> None:
+def require_people(weight: Floats) -> None:
+    """Refuse a study area with nobody in it."""
     if not weight.sum() > 0:
         raise InputError(
-            "Nobody is inside the boundary.", "Check the extent and CRS of {boundary}."
+            "Nobody is inside the boundary.", "Check the extent and CRS of {boundary} or {within}."
         )
 
 

@@ -8,9 +8,9 @@ from geogrid.cluster.balanced.compact import power_partition
 from geogrid.cluster.balanced.even_grid import Tiling, checked_grid_size, grid_partition
 from geogrid.cluster.balanced.locations import Locations, require_enough
 from geogrid.cluster.balanced.power import Diagram
+from geogrid.dataset.sites import Sites
 from geogrid.grid import Lattice
 from geogrid.zones.problem import Plan, ZoningProblem
-from geogrid.zones.sites import Sites
 
 _SHARED_X = 1e-3
 
@@ -36,18 +36,25 @@ def plan_zones(problem: ZoningProblem, capacity: Floats, *, even: bool) -> Plan:
         partition = _on_grid(rest, len(zones), checked_grid_size(problem.request.divisions, k))
         part = partition.label
     else:
-        limits = capacity[zones] if even else _limits(capacity, locations)
+        limits = capacity[zones] if even else new_limits(capacity, locations)
         # Divisible people are balanced exactly afterwards, so a rough fit is enough.
         rough, fixed = people.divisible and not len(heavy), sites.xy[zones[zones < len(sites.xy)]]
         part, partition = power_partition(
-            rest, len(zones), clearance(rest.X), sites=fixed, limits=limits, even=even, rough=rough
+            rest,
+            len(zones),
+            clearance(rest.X),
+            sites=fixed,
+            limits=limits,
+            even=even,
+            rough=rough,
+            tolerance=problem.request.tolerance,
         )
     label[light] = zones[part]
     load = sums(label, locations.weight, k)
     return people.balance(Plan(locations, label, partition, zones, heavy, load, capacity), even)
 
 
-def _limits(capacity: Floats, locations: Locations) -> Floats:
+def new_limits(capacity: Floats, locations: Locations) -> Floats:
     """New stations with no capacity of their own take an even share, or what the sites cannot."""
     new, total = np.isinf(capacity), locations.weight.sum()
     if not new.any():

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
+import numpy as np
 import shapely
 
 from geogrid.base.arrays import Floats, Ints, Shapes
@@ -11,10 +12,10 @@ from geogrid.cluster.balanced.even_grid import Tiling
 from geogrid.cluster.balanced.locations import Locations
 from geogrid.cluster.balanced.power import Diagram
 from geogrid.dataset.inputs import PreparedInput
+from geogrid.dataset.sites import Sites
 from geogrid.dataset.tally import Tally
 from geogrid.earth.projection import Projection
-from geogrid.zones.request import Request
-from geogrid.zones.sites import Sites
+from geogrid.zones.request import USUAL_TOLERANCE, Request
 
 
 class Plan(NamedTuple):
@@ -25,7 +26,8 @@ class Plan(NamedTuple):
     locations, label
         The points that were shared out, and the zone of each.
     partition, zone_of_part
-        A diagram or boxes, and the zone that each of its parts stands for.
+        A diagram, boxes or finished polygons, and the zone that each of its parts stands for. Whole
+        units need none.
     heavy
         The locations that have a zone to themselves.
     load, capacity
@@ -34,11 +36,23 @@ class Plan(NamedTuple):
 
     locations: Locations
     label: Ints
-    partition: Diagram | Tiling
+    partition: Diagram | Tiling | Shapes | None
     zone_of_part: Ints
     heavy: Ints
     load: Floats
     capacity: Floats
+
+
+class Part(NamedTuple):
+    """Some of the study area, and the zones that share it.
+
+    With no plan, the one zone has it all. ``people`` are those that the plan is of.
+    """
+
+    area: shapely.Geometry
+    zones: Ints
+    people: "People | None"
+    plan: Plan | None
 
 
 class Zoning(NamedTuple):
@@ -64,11 +78,18 @@ class People(ABC):
     hull: Floats
     positions: Floats
     divisible: ClassVar[bool] = True
-    are_points: ClassVar[bool] = True
 
     @abstractmethod
     def locations(self, n_zones: int) -> Locations:
         """The weighted points to cut into zones."""
+
+    @abstractmethod
+    def split(self, areas: Shapes) -> list["People | None"]:
+        """The people in each of some polygons in the plane, or None where there is nobody."""
+
+    @abstractmethod
+    def overlaps(self, these: Shapes, those: Shapes) -> tuple[Ints, Ints, Floats]:
+        """Groups of people: the polygon of each in two sets, or -1, and how many they are."""
 
     def balance(self, plan: Plan, even: bool) -> Plan:
         """Adjust a plan that was made on the locations to the people themselves."""
@@ -89,3 +110,12 @@ class ZoningProblem(NamedTuple):
     sites: Sites
     area: shapely.Geometry
     stations_inside: bool
+    previous: Shapes | None = None
+
+    def bounds(self, capacity: Floats, *, even: bool) -> tuple[Floats, Floats]:
+        """The least and the most load of each zone, where a tolerance applies."""
+        if not even:
+            return np.zeros(len(capacity)), capacity
+        mean = np.full(len(capacity), self.people.total / len(capacity))
+        room = mean * (self.request.tolerance or USUAL_TOLERANCE)
+        return mean - room, np.minimum(mean + room, capacity)

@@ -10,8 +10,8 @@ import numpy as np
 
 from geogrid.base.arrays import Floats, floats, kernel, search_sorted
 from geogrid.cluster.balanced.locations import Locations, curve_positions
+from geogrid.dataset.study_area import hull_vertices
 from geogrid.polygons.patches import Patches
-from geogrid.zones.area import hull_vertices
 
 _CELLS_PER_STRETCH = 16
 _CORNERS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])

@@ -1,22 +1,37 @@
-"""The table of zones, and what the summary says of them."""
+"""The table of zones."""
+
+from collections.abc import Sequence
+from typing import Any
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
 
-from geogrid.base.units import amount_text, count_text, length_text, list_text
-from geogrid.readers.table.names import normalise_name
+from geogrid.base.arrays import Ints, floats
+from geogrid.dataset.totals import totals
+from geogrid.grid import Lattice, bin_points
 from geogrid.results.kinds import as_int_if_whole
+from geogrid.zones.connected import InUnits
+from geogrid.zones.notes import describe
 from geogrid.zones.problem import Zoning, ZoningProblem
 
 
-def tabulate(zoning: Zoning, problem: ZoningProblem) -> gpd.GeoDataFrame:
-    """A row for each zone: the sites' in their own order, then new ones from north to south."""
+def tabulate(
+    zoning: Zoning,
+    problem: ZoningProblem,
+    summed: Sequence[str],
+    extra: dict[str, Any],
+    zone_id: Ints | None = None,
+) -> gpd.GeoDataFrame:
+    """A row for each zone, with the totals of some columns and with some extra ones.
+
+    By default the sites' zones come first, in their own order, then new ones from north to south.
+    """
     plan, counts, sites = zoning.plan, zoning.counts, problem.sites
     population, k = counts.weight[:-1], len(plan.load)
     table = pd.DataFrame({"population": as_int_if_whole(population)})
-    if problem.people.are_points:
+    if not (problem.prepared.data.has_areas or problem.request.spread):
         table["n_points"] = as_int_if_whole(counts.n_points[:-1])
     table["deviation_pct"] = 100 * (population / population.mean() - 1)
     table["area_km2"] = shapely.area(zoning.projected) / 1e6
@@ -33,6 +48,21 @@ def tabulate(zoning: Zoning, problem: ZoningProblem) -> gpd.GeoDataFrame:
         table["utilisation_pct"] = 100 * population / np.maximum(table["capacity"], 1e-300)
     if problem.request.range:
         table["beyond_range"] = as_int_if_whole(counts.beyond[:-1])
+    table["n_parts"] = shapely.get_num_geometries(zoning.projected) * ~shapely.is_empty(
+        zoning.projected
+    )
+    perimeter = np.maximum(shapely.length(zoning.projected), 1e-9)
+    table["compactness"] = 4 * np.pi * shapely.area(zoning.projected) / perimeter**2
+    if isinstance(people := problem.people, InUnits):
+        is_given = (people.units.row >= 0) & (plan.label >= 0)
+        pairs = floats(np.column_stack([people.units.row, plan.label])[is_given])
+        table["n_units"] = np.bincount(bin_points(pairs, *Lattice.square(1))[0][:, 1], minlength=k)
+    table = table.assign(**extra)
+    data, spread = problem.prepared.data, problem.request.spread
+    shapes = zoning.polygons, zoning.projected
+    for name, total in totals(data, list(summed), *shapes, problem.projection, spread).items():
+        is_taken = str(name).lower() in {"zone_id", "geometry", "existing", *map(str.lower, table)}
+        table[f"sum_{name}" if is_taken else str(name)] = as_int_if_whole(total)
     if len(sites.xy):
         table["existing"] = np.arange(k) < len(sites.xy)
         taken = {*table.columns, "zone_id", "geometry"}
@@ -44,90 +74,11 @@ def tabulate(zoning: Zoning, problem: ZoningProblem) -> gpd.GeoDataFrame:
             {name: "Int64" for name in own if own[name].dtype.kind == "i" and k > len(own)}
         )
         table = table.join(own.reset_index(drop=True))
-    new = np.arange(len(sites.xy), k)
-    order = np.append(
-        np.argsort(sites.rows.index),
-        new[np.lexsort((zoning.xy[new, 0], -zoning.xy[new, 1].round()))],
-    ).astype(int)
-    zone_id = np.argsort(order)
+    if zone_id is None:
+        new = np.arange(len(sites.xy), k)
+        from_north = new[np.lexsort((zoning.xy[new, 0], -zoning.xy[new, 1].round()))]
+        zone_id = np.argsort(np.append(np.argsort(sites.rows.index), from_north))
     table.insert(0, "zone_id", zone_id)
-    _say_figures(table, zoning, problem)
-    _say_exceptions(table, zoning, problem)
+    describe(table, zoning, problem)
     zones = gpd.GeoDataFrame(table, geometry=zoning.polygons, crs=problem.prepared.data.crs)
-    return zones.iloc[order].reset_index(drop=True)
-
-
-def _say_figures(table: pd.DataFrame, zoning: Zoning, problem: ZoningProblem) -> None:
-    summary, counts = problem.prepared.data.summary, zoning.counts
-    total, worst = float(table.population.sum()), float(table.deviation_pct.abs().max())
-    least, most = amount_text(table.population.min()), amount_text(table.population.max())
-    each = f"{least} each" if least == most else f"{least} to {most} each"
-    if problem.sites.capacity is not None:
-        each += f", using up to {table.utilisation_pct.max():.4g}% of a capacity"
-    elif least != most:
-        each += f", within {amount_text(worst)}% of the mean"
-    summary.say(
-        f"{count_text(len(table), 'zone')} for {amount_text(total)} people: {each}.",
-        n_zones=len(table),
-        population=total,
-        worst_deviation_pct=worst,
-    )
-    mean, rms = counts.metres.sum() / total, np.sqrt(counts.squares.sum() / total)
-    farthest = counts.farthest.max()
-    summary.say(
-        f"Distance to the station: mean {length_text(mean)}, RMS {length_text(rms)}, most"
-        f" {length_text(farthest)}.",
-        mean_distance_m=float(mean),
-        rms_distance_m=float(rms),
-        max_distance_m=float(farthest),
-    )
-    if problem.request.range:
-        beyond = float(counts.beyond.sum())
-        summary.say(
-            f"{amount_text(beyond)} people ({beyond / total:.1%}) are more than"
-            f" {length_text(problem.request.range)} from their station.",
-            beyond_range=beyond,
-        )
-
-
-def _say_exceptions(table: pd.DataFrame, zoning: Zoning, problem: ZoningProblem) -> None:
-    summary, plan = problem.prepared.data.summary, zoning.plan
-    outside = float(zoning.counts.weight[-1])
-    if outside > 1e-6 * problem.prepared.total or zoning.counts.n_points[-1]:
-        note = f"{amount_text(outside)} people are outside the boundary, and in no zone."
-        summary.say(note, outside=outside)
-    if len(plan.heavy):
-        lon, lat = problem.projection.inverse(plan.locations.X[plan.heavy])
-        places = zip(
-            plan.locations.weight[plan.heavy], lat, lon, table.zone_id[plan.label[plan.heavy]]
-        )
-        named = [f"{amount_text(n)} at {y:.5f}, {x:.5f} (zone {zone})" for n, y, x, zone in places]
-        summary.say(
-            f"Locations with enough people for a zone get their own: {list_text(named, 5)}.",
-            "To divide it, give a distance such as {spread:2km}.",
-            heavy_zones=table.zone_id[plan.label[plan.heavy]].tolist(),
-        )
-    if split := sorted(table.zone_id[shapely.get_num_geometries(zoning.projected) > 1]):
-        which = f"Zone {split[0]} is" if len(split) == 1 else f"Zones {list_text(split)} are"
-        summary.say(f"{which} in several parts.", multipart_zones=len(split))
-    is_site = np.arange(len(table)) < len(problem.sites.xy)
-    idle = is_site & (table.population == 0).to_numpy()
-    elsewhere = is_site & ~shapely.intersects_xy(zoning.projected, *zoning.xy.T)
-    for rows, note, fact in (
-        (elsewhere, "outside their own zone", "sites_outside_zone"),
-        (idle, "with no load", "idle_sites"),
-    ):
-        if rows.any():
-            summary.say(
-                f"Sites {note} ({rows.sum():,}): {list_text(_names(table[rows]))}.",
-                **{fact: sorted(table.zone_id[rows].tolist())},
-            )
-
-
-def _names(table: pd.DataFrame) -> list[str]:
-    table = table.sort_values("zone_id")
-    usual = ("name", "sitename", "site", "siteid", "id")
-    column = next((name for name in table if normalise_name(name) in usual), None)
-    if column is None:
-        return [f"zone {zone}" for zone in table.zone_id]
-    return [f"{name} (zone {zone})" for name, zone in zip(table[column], table.zone_id)]
+    return zones.sort_values("zone_id", ignore_index=True)

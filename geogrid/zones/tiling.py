@@ -1,50 +1,76 @@
 """From a plan to polygons that tile the study area, with no gap and no overlap."""
 
+from typing import NamedTuple
+
 import numpy as np
 import shapely
 
-from geogrid.base.arrays import Floats, Ints, Shapes, floats
+from geogrid.base.arrays import Floats, Ints, Shapes, floats, rows_by_label
 from geogrid.cluster.balanced.even_grid import Tiling
 from geogrid.cluster.balanced.power import Diagram
 from geogrid.grid import link_within
 from geogrid.polygons.clipping import power_cell
-from geogrid.polygons.edges import collect_by_label, polygon_parts
-from geogrid.polygons.locate import Locator
+from geogrid.polygons.locate import first_holder, holder_or_nearest
+from geogrid.polygons.mosaic import faces_between, joined
 from geogrid.zones.plan import clearance
-from geogrid.zones.problem import Plan
+from geogrid.zones.problem import Part, Plan
 
 
 def tile(plan: Plan, area: shapely.Geometry) -> Shapes:
-    """Cut the area along every border at once, and join the faces that belong together."""
-    frame = np.reshape(area.bounds, (2, 2))
-    own_cells = _cells(Diagram(plan.locations.X, np.zeros(len(plan.label))), plan.heavy, frame)
-    if isinstance(plan.partition, Diagram):
-        zones = _cells(plan.partition, np.arange(len(plan.zone_of_part)), frame)
-    else:
-        zones = _dissolve_boxes(plan.partition, frame)
-    lines = shapely.union_all(shapely.boundary(np.array([*own_cells, *zones, area])))
-    faces, _ = polygon_parts(np.array([shapely.polygonize(shapely.get_parts(lines))]))
-    faces = faces[shapely.area(faces) > 1e-8 * shapely.length(faces)]
-    inner = shapely.get_coordinates(shapely.point_on_surface(faces))
-    if isinstance(plan.partition, Diagram):
-        label = plan.zone_of_part[plan.partition.label(inner)]
-    else:
-        label = plan.zone_of_part[_locate(zones, inner)]
-    own_cell = _locate(own_cells, inner)
-    label[own_cell >= 0] = plan.label[plan.heavy[own_cell[own_cell >= 0]]]
-    label[_locate(np.array([area]), inner) < 0] = -1
-    return np.array(
-        [_dissolve(zone) for zone in collect_by_label(faces, label, len(plan.load))], object
-    )
+    """A polygon for each zone of a plan."""
+    if isinstance(plan.partition, np.ndarray):
+        return plan.partition
+    return tile_parts([Part(area, np.arange(len(plan.load)), None, plan)], len(plan.load))
 
 
-def _locate(polygons: Shapes, xy: Floats) -> Ints:
-    return Locator.of(polygons).find(*xy.T)[0]
+def tile_parts(parts: list[Part], k: int) -> Shapes:
+    """Cut areas along every border at once, and join the faces that belong together."""
+    areas = np.array([part.area for part in parts], object)
+    cuts = {i: _Cut.of(part.plan, part.area) for i, part in enumerate(parts) if part.plan}
+    lines = [*shapely.boundary(areas)]
+    for i, cut in cuts.items():
+        borders = shapely.boundary(np.append(cut.own_cells, cut.zones))
+        if len(parts) > 1:  # Borders must cross the edge of their area, but need go no farther.
+            margin = 1e-3 * np.sqrt(areas[i].area)
+            borders = shapely.intersection(borders, shapely.box(*areas[i].bounds).buffer(margin, 1))
+        lines += [*borders[~shapely.is_empty(borders)]]
+    faces, inner = faces_between(np.array(lines, object))
+    real = shapely.area(faces) > 1e-8 * shapely.length(faces)
+    faces, inner, label = faces[real], inner[real], np.full(real.sum(), -1)
+    for i, rows in enumerate(rows_by_label(first_holder(areas, inner), len(parts))):
+        label[rows] = parts[i].zones[cuts[i].label(inner[rows]) if i in cuts else 0]
+    return joined(faces, label, k)
 
 
-def _dissolve(faces: shapely.Geometry) -> shapely.Geometry:
-    several = shapely.get_num_geometries(faces) > 1
-    return shapely.union_all(shapely.get_parts(faces)) if several else faces
+class _Cut(NamedTuple):
+    """A plan's zones to well beyond an area, and the cells of its heavy locations."""
+
+    plan: Plan
+    zones: Shapes
+    own_cells: Shapes
+
+    @classmethod
+    def of(cls, plan: Plan, area: shapely.Geometry) -> "_Cut":
+        frame, partition = np.reshape(area.bounds, (2, 2)), plan.partition
+        own_cells = _cells(Diagram(plan.locations.X, np.zeros(len(plan.label))), plan.heavy, frame)
+        if isinstance(partition, Diagram):
+            return cls(plan, _cells(partition, np.arange(len(plan.zone_of_part)), frame), own_cells)
+        assert partition is not None
+        return cls(
+            plan,
+            _dissolve_boxes(partition, frame) if isinstance(partition, Tiling) else partition,
+            own_cells,
+        )
+
+    def label(self, xy: Floats) -> Ints:
+        plan = self.plan
+        if isinstance(plan.partition, Diagram):
+            label = plan.zone_of_part[plan.partition.label(xy)]
+        else:
+            label = plan.zone_of_part[holder_or_nearest(self.zones, xy)]
+        own_cell = first_holder(self.own_cells, xy)
+        label[own_cell >= 0] = plan.label[plan.heavy[own_cell[own_cell >= 0]]]
+        return label
 
 
 def _cells(diagram: Diagram, which: Ints, frame: Floats) -> Shapes:
@@ -69,7 +95,5 @@ def _dissolve_boxes(tiling: Tiling, frame: Floats) -> Shapes:
     low, high = tiling.boxes[:, :2], tiling.boxes[:, 2:]
     low = np.where(low == low.min(axis=0), np.minimum(low, frame[0]) - 1, low)
     high = np.where(high == high.max(axis=0), np.maximum(high, frame[1]) + 1, high)
-    boxes = collect_by_label(
-        shapely.box(*low.T, *high.T), tiling.box_label, int(tiling.box_label.max()) + 1
-    )
-    return np.array([_dissolve(cluster) for cluster in boxes], object)
+    boxes = shapely.box(*low.T, *high.T)
+    return joined(boxes, tiling.box_label, int(tiling.box_label.max()) + 1)

@@ -11,6 +11,7 @@ from geogrid.cluster.balanced.transport import transport
 
 # For each stage: cells per zone, rounds, and the share of the starts that go on to the next.
 _STAGES = ((4, 6, 1.0), (16, 10, 0.25), (64, 16, 0.0), (256, 12, 0.0))
+_ROUGH_STAGES = ((4, 6, 0.5), (16, 10, 1.0))
 _OVERSHOOT = 1.7
 _SMALL = 20_000
 
@@ -28,20 +29,40 @@ def place_centres(people: Locations, sites: Floats, low: Floats, high: Floats) -
     k = len(low)
     if len(sites) == k:
         return Placement(np.inf, sites.copy(), np.zeros(k + 1))
-    random = np.random.default_rng(0)
-    cells = people.coarsen(16 * k)
     # With many zones, starts differ less in cost, so fewer are needed.
     starts = int(np.clip(1500 * (1 + 2 * (np.ptp(people.weight) > 0)) / k**1.3, 1, 48))
+    return _best_placements(people, sites, low, high, starts, _STAGES)[0]
+
+
+def rough_placements(
+    people: Locations, sites: Floats, low: Floats, high: Floats, n: int, seed: int
+) -> list[Placement]:
+    """The n best of twice as many quick placements, or the only one where all centres are sites."""
+    starts = 1 if len(sites) == len(low) else 2 * n
+    return _best_placements(people, sites, low, high, starts, _ROUGH_STAGES, seed)[:n]
+
+
+def _best_placements(
+    people: Locations,
+    sites: Floats,
+    low: Floats,
+    high: Floats,
+    starts: int,
+    stages: tuple[tuple[int, int, float], ...],
+    seed: int = 0,
+) -> list[Placement]:
+    k, random = len(low), np.random.default_rng(seed)
+    cells = people.coarsen(16 * k)
     placements = [_start(cells, sites, k, random) for _ in range(starts)]
-    for stage, (per_zone, rounds, survivors) in enumerate(_STAGES):
-        progress.report("Placing stations", stage / len(_STAGES))
+    for stage, (per_zone, rounds, survivors) in enumerate(stages):
+        progress.report("Placing stations", stage / len(stages))
         cells = people.coarsen(per_zone * k)
         placements = [
             _lloyd(cells, one, len(sites), low, high, rounds, _OVERSHOOT) for one in placements
         ]
         placements.sort(key=lambda placement: placement.cost)
         del placements[max(1, round(survivors * len(placements))) :]
-    return placements[0]
+    return placements
 
 
 def converge_on_points(

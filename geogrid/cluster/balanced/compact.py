@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from geogrid.base import progress
 from geogrid.base.arrays import Floats, Ints, sums
 from geogrid.cluster.balanced.centres import Placement, converge_on_points, place_centres
-from geogrid.cluster.balanced.loads import Faults, excess
+from geogrid.cluster.balanced.loads import Aim, Faults, excess, inertia
 from geogrid.cluster.balanced.locations import Locations, checked_locations
 from geogrid.cluster.balanced.power import Diagram, widen_margins
 from geogrid.cluster.balanced.transport import transport
@@ -14,6 +14,8 @@ from geogrid.cluster.balanced.whole_points import rebalance, round_plan
 
 _NO_SITES = np.empty((0, 2))
 _REFINEMENT = 6
+# Evening out whole points may lengthen the RMS distance by this factor.
+_MOST_DISTANCE = 1.03
 _JITTER_SCALES = (0, 1e-4, 1e-2, 3e-2, 6e-2, 1e-1)
 
 
@@ -63,6 +65,8 @@ def power_partition(
     limits: Floats | None = None,
     even: bool = True,
     rough: bool = False,
+    tolerance: float | None = None,
+    quotas: Floats | None = None,
 ) -> tuple[Ints, Diagram]:
     """Label locations with k zones, and give the diagram whose borders separate them.
 
@@ -70,6 +74,9 @@ def power_partition(
     are whatever gives the shortest distances. Either way they keep under ``limits`` if whole
     points allow. Borders stay ``clearance`` away from every location. A ``rough`` result
     is the transport plan merely rounded, for locations that only stand for areas.
+
+    Evening out whole points costs little distance, unless a ``tolerance`` needs more. In place of
+    even loads, ``quotas`` can give each zone's share.
     """
     if k == len(people.X) and not len(sites):
         return np.arange(k), Diagram(people.X, np.zeros(k))
@@ -80,6 +87,8 @@ def power_partition(
     total = people.weight.sum()
     low = np.full(k, total / k if even else 0.0)
     high = low if even else _feasible_limits(limits, total)
+    if quotas is not None:
+        low = high = quotas * (total / quotas.sum())
 
     placement = _refine_prices(people, place_centres(people, sites, low, high), low, high)
     if even and (people.weight % 1 == 0).all():
@@ -92,7 +101,7 @@ def power_partition(
         return round_plan(plan, people.weight, high), Diagram(
             placement.centres, placement.prices[:k]
         )
-    return _best_attempt(people, placement, low, high, limits, even, clearance)
+    return _best_attempt(people, placement, low, high, Aim(limits, even, tolerance), clearance)
 
 
 def _best_attempt(
@@ -100,28 +109,27 @@ def _best_attempt(
     placement: Placement,
     low: Floats,
     high: Floats,
-    limits: Floats,
-    even: bool,
+    aim: Aim,
     clearance: float,
 ) -> tuple[Ints, Diagram]:
     """Retry with more jitter on the centres, to break ties on borders.
 
     A lattice has rows of tied points. Jitter also moves borders past a heavy point.
     """
-    k = len(limits)
+    k = len(low)
     random = np.random.default_rng(0)
     radius = float(np.ptp(people.X, axis=0).max()) / k
     share = np.full(k, people.weight.sum() / k)
     outcomes = []
     for attempt, jitter in enumerate(_JITTER_SCALES, 1):
         centres = placement.centres + random.normal(size=(k, 2)) * (jitter * radius)
-        label, diagram = _assign_whole_points(
-            people, centres, placement.prices, low, high, limits, even
+        label, diagram, aim = _assign_whole_points(
+            people, centres, placement.prices, low, high, aim
         )
-        diagram, margin = widen_margins(people.X, label, diagram, centred=even)
+        diagram, margin = widen_margins(people.X, label, diagram, centred=aim.even)
         if margin <= 0:
             label = diagram.label(people.X)
-        faults = Faults.of(label, people.weight, share, limits, even=even)
+        faults = Faults.of(label, people, share, aim)
         outcomes.append((max(clearance - margin, 0), faults, attempt, label, diagram))
         too_near, faults, *_ = min(outcomes)
         affordable = attempt * k < 80 and attempt * len(people.X) < 200_000
@@ -153,15 +161,15 @@ def _assign_whole_points(
     prices: Floats,
     low: Floats,
     high: Floats,
-    limits: Floats,
-    even: bool,
-) -> tuple[Ints, Diagram]:
-    k, total = len(centres), people.weight.sum()
+    aim: Aim,
+) -> tuple[Ints, Diagram, Aim]:
+    """Round the transport plan and mend its loads. The first rounding sets the most inertia."""
+    k, total, (limits, even, *_) = len(centres), people.weight.sum(), aim
     for _ in range(60):
         prices -= np.median(prices)  # Only differences matter, and small numbers keep them exact.
         plan = transport(*people, centres, prices, low, high)
         target = np.full(k, total / k) if even else sums(plan.zone, plan.amount, k)
-        label = round_plan(plan, people.weight, target if even else limits)
+        label = round_plan(plan, people.weight, target if even or low.any() else limits)
         over = excess(sums(label, people.weight, k), limits)
         if even or not over.any():
             break
@@ -172,5 +180,7 @@ def _assign_whole_points(
         high = tighter
     diagram = Diagram(centres, prices[:k].copy())
     if len(plan.point) == len(people.X) and not over.any():
-        return label, diagram
-    return rebalance(people, label, diagram, target, limits, even=even)
+        return label, diagram, aim
+    if even and aim.most_inertia == np.inf:
+        aim = aim._replace(most_inertia=_MOST_DISTANCE**2 * inertia(label, people, k).sum())
+    return *rebalance(people, label, diagram, target, aim), aim

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geogrid.base.arrays import Floats, Ints, sums
+from geogrid.base.arrays import Floats, Ints, centroids, sums
+from geogrid.cluster.balanced.locations import Locations
 
 # Loads are balanced if they differ from their targets by less than this share of the mean.
 BALANCED = 8e-4
@@ -17,26 +18,53 @@ def excess(load: Floats, capacity: Floats) -> Floats:
     return np.where(over > 1e-8 * capacity, over, 0)
 
 
+def inertia(label: Ints, people: Locations, k: int) -> Floats:
+    """Each zone's sum of squared distances to its centre of population."""
+    off = people.X - np.take(centroids(label, *people, k), label, axis=0)
+    return sums(label, people.weight * np.einsum("ij,ij->i", off, off), k)
+
+
+class Aim(NamedTuple):
+    """What loads must keep under, and whether they are to be even.
+
+    Evenness beyond a ``tolerance``, if there is one, may not take the inertia over the most.
+    """
+
+    limits: Floats
+    even: bool
+    tolerance: float | None = None
+    most_inertia: float = np.inf
+
+
 class Faults(NamedTuple):
     """The faults of some loads, the most serious first. A smaller tuple is a better result."""
 
     empty: int
     over_capacity: float
+    off: float
+    too_far: float
     deviation: float
 
     @classmethod
-    def of(
-        cls, label: Ints, weight: Floats, target: Floats, capacity: Floats, *, even: bool
-    ) -> "Faults":
-        """Score labels. The deviation is the largest relative error, minus a small tolerance."""
-        load = sums(label, weight, len(target))
-        over = float(excess(load, capacity).sum())
-        if not even:
-            return cls(0, over, 0.0)
-        off = np.abs(load - target).max() - (0.999 if (weight % 1 == 0).all() else 0)
-        return cls(int((load == 0).sum()), over, float(max(off / target.mean() - _NEGLIGIBLE, 0)))
+    def of(cls, label: Ints, people: Locations, target: Floats, aim: Aim) -> "Faults":
+        """Score labels. The deviation is the largest relative error that could be mended."""
+        load = sums(label, people.weight, len(target))
+        over = float(excess(load, aim.limits).sum())
+        if not aim.even:
+            return cls(0, over, 0.0, 0.0, 0.0)
+        worst = float(np.abs(load - target).max() / target.mean())
+        off = max(worst - (aim.tolerance or np.inf), 0)
+        worst -= _NEGLIGIBLE + (0.999 / target.mean() if (people.weight % 1 == 0).all() else 0)
+        spent = inertia(label, people, len(target)).sum() if aim.most_inertia < np.inf else 0
+        too_far = max(spent - aim.most_inertia, 0)
+        return cls(int((load == 0).sum()), over, off, too_far, max(worst, 0))
 
     @property
     def acceptable(self) -> bool:
         """Whether the loads fit and are balanced."""
-        return self < (0, 0, BALANCED)
+        return self < (0, 0, 0, 0, BALANCED)
+
+    @property
+    def is_perfect(self) -> bool:
+        """Whether nothing is left to mend."""
+        return not any(self)

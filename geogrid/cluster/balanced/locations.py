@@ -26,7 +26,7 @@ class Locations(NamedTuple):
         """Merge identical points. Also give each point's location, or -1 if it has no weight."""
         rows = np.arange(len(X)) if weight is None else np.flatnonzero(weight)
         kept = X if len(rows) == len(X) else X[rows]
-        order = _along_curve(kept)
+        order = along_curve(kept)
         x, y = kept[:, 0][order], kept[:, 1][order]
         first = np.append(True, (x[1:] != x[:-1]) | (y[1:] != y[:-1]))
         location = np.full(len(X), -1)
@@ -87,7 +87,8 @@ def curve_positions(X: Floats, corner: Floats, side: float) -> Ints:
     return _hilbert(floats(X), corner[0], corner[1], _LAST / side, _TURNS)
 
 
-def _along_curve(X: Floats) -> Ints:
+def along_curve(X: Floats) -> Ints:
+    """The order of some points along the Hilbert curve through their extent."""
     x, y = X.T
     key = curve_positions(X, np.array([x.min(), y.min()]), max(np.ptp(x), np.ptp(y)) or 1.0)
     order = np.argsort(key)

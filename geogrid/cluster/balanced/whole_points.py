@@ -8,12 +8,14 @@ from numpy.typing import NDArray
 
 from geogrid.base import progress
 from geogrid.base.arrays import Floats, Ints, kernel, sums
-from geogrid.cluster.balanced.loads import Faults, excess
+from geogrid.cluster.balanced.loads import Aim, Faults, excess, inertia
 from geogrid.cluster.balanced.locations import Locations
 from geogrid.cluster.balanced.power import Diagram, cheapest, squared
 from geogrid.cluster.balanced.transport import Flow
 
 _TRIALS = 40
+# As a share of a zone's RMS radius.
+_FIRST_LEASH = 0.3
 # How many border points of a zone each sweep considers. With many, a heavy one can change zones.
 _SWEEPS, _REPAIR_SWEEPS = (200, 24, 72, 24), (48, 12)
 # The most rounds, and the most visits to zones, that are spent on loads still over their limits.
@@ -47,28 +49,35 @@ def round_plan(plan: Flow, weight: Floats, target: Floats) -> Ints:
 
 
 def rebalance(
-    people: Locations, label: Ints, diagram: Diagram, target: Floats, limit: Floats, *, even: bool
+    people: Locations, label: Ints, diagram: Diagram, target: Floats, aim: Aim
 ) -> tuple[Ints, Diagram]:
     """Try small moves of centres and prices, and keep those that bring loads nearer their targets.
 
-    Above all, loads are brought under their limits; without ``even``, that is the only aim. If
+    Above all, loads are brought under their limits; unless they are to be even, that is all. If
     some are still over at the end, further rounds work around those zones alone. Each raises the
     penalty of an overfull zone, until passing its excess on to a neighbour is worth while.
     """
     X, weight = people
     k, unit = len(target), weight.mean()
-    best = Faults.of(label, weight, target, limit, even=even), label, diagram
+    limit, best = aim.limits, (Faults.of(label, people, target, aim), label, diagram)
+    # How far each centre may stray from where the transport had it. Far moves make slivers.
+    leash = np.column_stack(
+        [diagram.centres, _FIRST_LEASH * np.sqrt(inertia(label, people, k) / target.mean())]
+    )
     centres, prices = diagram.centres.copy(), diagram.prices.copy()
     random = np.random.default_rng(0)
     rounds = int(np.clip(600 / k, 5, 10))
     zones, penalty, visits_left = np.arange(k), np.full(k, 1e3), _REPAIR_VISITS
     for done in range(rounds + _REPAIR_ROUNDS):
         repairing = done >= rounds
-        if k == 1 or not (best[0].over_capacity and visits_left > 0 if repairing else any(best[0])):
+        if k == 1 or not (
+            best[0].over_capacity and visits_left > 0 if repairing else not best[0].is_perfect
+        ):
             break
         progress.report("Balancing whole points", min(done / rounds, 1))
         if done == rounds:
             centres, prices = best[2].centres.copy(), best[2].prices.copy()
+            leash[:, 2] = np.inf
         # Repairs move borders farther, so each point lists more of the zones that could take it.
         options = cheapest(X, centres, prices, min(12 if repairing else 4, k))
         rows = np.argsort(options.ravel(), kind="stable") // options.shape[1]
@@ -84,11 +93,28 @@ def rebalance(
         for n, zone in product(_REPAIR_SWEEPS if repairing else _SWEEPS, zones.tolist()):
             near = rows[starts[zone] : starts[zone + 1]]
             offsets = random.standard_normal((_TRIALS, 2)) * 0.5 * 30 ** random.random((_TRIALS, 1))
-            _nudge(zone, near, n, X, weight, unit, options, owner, centres, prices, loads, offsets)
+            _nudge(
+                zone,
+                near,
+                n,
+                X,
+                weight,
+                unit,
+                options,
+                owner,
+                centres,
+                prices,
+                loads,
+                offsets,
+                leash,
+            )
         # The lists of options may be out of date, so the moves are judged against all centres.
         moved = Diagram(centres.copy(), prices.copy())
         label = moved.label(X)
-        faults = Faults.of(label, weight, target, limit, even=even)
+        faults = Faults.of(label, people, target, aim)
+        if faults.too_far and faults >= best[0] and not repairing:
+            centres, prices = best[2].centres.copy(), best[2].prices.copy()
+        leash[:, 2] *= 0.7 if faults.too_far and not faults.off else 1.5
         best = min(best, (faults, label, moved), key=lambda state: state[0])
     return best[1:]
 
@@ -125,6 +151,7 @@ def _nudge(
     prices: Floats,
     loads: Floats,
     offsets: Floats,
+    leash: Floats,
 ) -> None:
     """Try a few positions of one centre, each at its best price, and keep the best if it helps."""
     if len(near) < 2:
@@ -143,6 +170,9 @@ def _nudge(
         stride = min(span / (4 * radius), 0.05 * radius) if trial else 0.0
         centres[zone, 0] = home_x + offsets[trial, 0] * stride
         centres[zone, 1] = home_y + offsets[trial, 1] * stride
+        strays = np.hypot(centres[zone, 0] - leash[zone, 0], centres[zone, 1] - leash[zone, 1])
+        if trial and strays > leash[zone, 2]:
+            continue
         change = 0.0
         for slot, j in enumerate(border):
             tie_prices[slot] = rival_cost[j] - squared(X, near[j], centres, zone)

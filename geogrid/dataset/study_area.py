@@ -20,16 +20,16 @@ from geogrid.polygons.reproject import project
 from geogrid.readers import Source
 from geogrid.readers.options import Reading
 
-_TOLERANCE = 0.02
+# In metres, the most that a border moves when it is projected.
+TOLERANCE = 0.02
 _MARGIN = 0.01
 _LEAST_MARGIN = 10.0
 
 
 class Boundary(NamedTuple):
-    """A boundary in its own CRS, which decides who is inside, and in the plane."""
+    """Outlines in their own CRSs, which decide who is inside, and what all hold in the plane."""
 
-    locator: Locator
-    crs: CRS
+    outlines: list[tuple[Locator, CRS]]
     shape: shapely.Geometry
 
     @classmethod
@@ -40,17 +40,29 @@ class Boundary(NamedTuple):
         found = read_second_input(source, data, "The boundary", "Polygon")
         if found.areas is None:
             raise InputError("must hold polygons, but it has points or lines.", about="boundary")
-        parts, _ = polygon_parts(np.array([shapely.union_all(found.geometry())]))
-        copies = parts
+        return cls.of(shapely.union_all(found.geometry()), found.crs, projection)
+
+    @classmethod
+    def of(cls, outline: shapely.Geometry, crs: CRS, projection: Projection) -> "Boundary":
+        """The boundary of one geometry."""
+        copies = parts = polygon_parts(np.array([outline]))[0]
         # Some boundaries have longitudes from 180 to 360, where points have -180 to 0.
-        if found.crs.is_geographic and shapely.bounds(parts)[:, 2].max() > 180:
+        if crs.is_geographic and shapely.bounds(parts)[:, 2].max() > 180:
             copies = np.append(parts, shapely.transform(parts, lambda xy: xy - [360, 0]))
-        shape = shapely.union_all(project(parts, found.crs, projection, _TOLERANCE))
-        return cls(Locator.of(copies), found.crs, shape)
+        shape = shapely.union_all(project(parts, crs, projection, TOLERANCE))
+        return cls([(Locator.of(copies), crs)], shape)
+
+    def inside(self, other: "Boundary | None") -> "Boundary":
+        """What lies inside both boundaries."""
+        if other is None:
+            return self
+        parts, _ = polygon_parts(np.array([self.shape & other.shape]))
+        return Boundary(self.outlines + other.outlines, shapely.multipolygons(parts))
 
     def holds(self, points: Points) -> Mask:
         """Which points lie inside or on the boundary."""
-        return np.asarray(self.locator.find(*points.in_crs(self.crs))[0] >= 0)
+        tests = [locator.find(*points.in_crs(crs))[0] >= 0 for locator, crs in self.outlines]
+        return np.asarray(np.all(tests, axis=0))
 
     def around(self, xy: Floats) -> shapely.Geometry:
         """The shape, widened by a millimetre where a point that it holds lies on its edge."""

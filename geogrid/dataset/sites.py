@@ -6,19 +6,19 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from geogrid.base.arrays import Floats, floats, sums
+from geogrid.base.arrays import Floats, Ints, floats, sums
 from geogrid.base.errors import InputError
 from geogrid.base.limits import MAX_ZONES
 from geogrid.base.summary import Summary
 from geogrid.base.units import count_text, length_text, list_text
 from geogrid.dataset.binning import in_plane
 from geogrid.dataset.inputs import PreparedInput
+from geogrid.dataset.study_area import read_second_input
 from geogrid.dataset.weights import amounts
 from geogrid.earth.projection import FAR_APART, Projection
 from geogrid.grid import link_within
 from geogrid.readers import Source
 from geogrid.readers.table.names import normalise_name, words
-from geogrid.zones.area import read_second_input
 
 SAME_LOCATION = 0.01
 
@@ -40,8 +40,13 @@ class Sites(NamedTuple):
         return cls(np.empty((0, 2)), np.empty((0, 2)), None, pd.DataFrame())
 
     @classmethod
-    def read(cls, source: Source, prepared: PreparedInput, projection: Projection) -> "Sites":
-        """Read sites. Those at one position become one, with their capacities added."""
+    def read(
+        cls, source: Source, prepared: PreparedInput, projection: Projection, usual: float | None
+    ) -> "Sites":
+        """Read sites. Those at one position become one, with their capacities added.
+
+        Where there is no capacity column, each has the ``usual`` one.
+        """
         summary = prepared.data.summary
         points = read_second_input(source, prepared.data, "The sites", "Point")
         if points.areas is not None:
@@ -66,11 +71,27 @@ class Sites(NamedTuple):
         if column := _capacity_column(rows, summary):
             capacity = sums(position, amounts(rows[column], "capacity"), len(first))
             rows = rows.drop(columns=column)
+        elif usual:
+            capacity = usual * sums(position, None, len(first))
         coordinates = [
             name for name in rows if normalise_name(name) in ("lon", "lat", "longitude", "latitude")
         ]
         rows = _one_row_each(rows.drop(columns=coordinates).reset_index(drop=True), position)
         return cls(floats(xy[first]), np.column_stack(points.lonlat)[first], capacity, rows)
+
+    def take(self, which: Ints) -> "Sites":
+        """Some of the sites."""
+        capacity = None if self.capacity is None else self.capacity[which]
+        return Sites(self.xy[which], self.lonlat[which], capacity, self.rows.iloc[which])
+
+
+def name_column(rows: pd.DataFrame) -> str | None:
+    """The column that names sites, if there is one."""
+    found = {normalise_name(name): name for name in reversed(rows.columns)}
+    return next(
+        (found[name] for name in ("name", "sitename", "site", "siteid", "id") if name in found),
+        None,
+    )
 
 
 def _capacity_column(rows: pd.DataFrame, summary: Summary) -> str | None:
@@ -81,9 +102,7 @@ def _capacity_column(rows: pd.DataFrame, summary: Summary) -> str | None:
             f"Several columns could be the sites' capacity: {list_text(found)}. Name one capacity."
         )
     summary.say(
-        f"The sites' capacity is {found[0]}."
-        if found
-        else "The sites have no capacity column, so loads are equal."
+        f"The sites' capacity is {found[0]}." if found else "The sites have no capacity column."
     )
     return found[0] if found else None
 

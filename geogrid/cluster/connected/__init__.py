@@ -1,0 +1,1 @@
+"""Even clusters of whole units, each connected in a graph of shared borders."""

@@ -1,0 +1,119 @@
+"""Anyone's polygons, each with an id: districts to score, borders to keep, or an earlier plan."""
+
+from typing import NamedTuple
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+from pyproj import CRS
+
+from geogrid.base.arrays import Ints, Shapes
+from geogrid.base.errors import InputError
+from geogrid.base.summary import Summary
+from geogrid.dataset.chunks import Dataset
+from geogrid.dataset.study_area import TOLERANCE, read_second_input
+from geogrid.earth.projection import Projection
+from geogrid.polygons.edges import collect_by_label, make_valid, polygon_parts
+from geogrid.polygons.mosaic import joined
+from geogrid.polygons.reproject import project
+from geogrid.readers import Source
+from geogrid.readers.table.names import column_named, is_identifier, words
+
+# A smaller share of the ground in two areas is taken for careless drawing.
+_MOST_OVERLAP = 0.01
+
+
+class Areas(NamedTuple):
+    """One polygon for each id, in the order of the first rows, whose columns are in ``rows``."""
+
+    ids: pd.Series
+    polygons: Shapes
+    crs: CRS
+    rows: pd.DataFrame
+
+    @classmethod
+    def of(cls, frame: gpd.GeoDataFrame, id_column: str | None) -> "Areas":
+        """Take polygons by their id. Rows with one id are one area."""
+        shapes = np.asarray(frame.geometry.array)
+        if not (shapely.get_dimensions(shapes) == 2).any():
+            raise InputError("The areas must be polygons.")
+        shapes = make_valid(collect_by_label(*polygon_parts(shapes), len(shapes)))
+        rows = pd.DataFrame(frame.drop(columns=frame.geometry.name)).reset_index(drop=True)
+        name = (
+            find_id(rows)
+            if id_column is None
+            else column_named(id_column, rows.columns, "id_column")
+        )
+        ids = rows[name] if name else pd.Series(range(len(rows)), name="area_id")
+        if ids.isna().any():
+            raise InputError(
+                f"{name} is empty in {ids.isna().sum():,} of the areas.",
+                "Fill it in, or name another with {id_column}.",
+            )
+        area, _ = pd.factorize(ids)
+        first = np.unique(area, return_index=True)[1]
+        if len(first) < len(rows):
+            parts, row = polygon_parts(shapes)
+            shapes = joined(parts, area[row], len(first))
+        rows, ids = (table.iloc[first].reset_index(drop=True) for table in (rows, ids))
+        return cls(ids, shapes, frame.crs, rows)
+
+    @classmethod
+    def read(cls, source: Source, data: Dataset, what: str, id_column: str | None) -> "Areas":
+        """Read polygons beside an input, and say which column names them."""
+        found = read_second_input(source, data, what, "Polygon")
+        if found.areas is None:
+            raise InputError(f"{what} must be polygons, but there are points or lines.")
+        areas = cls.of(
+            gpd.GeoDataFrame(found.rows, geometry=found.geometry(), crs=found.crs), id_column
+        )
+        named = areas.ids.name in found.rows
+        data.summary.say(
+            f"{what} are {f'known by {areas.ids.name}' if named else 'numbered from 0'}."
+        )
+        return areas
+
+    def numbers(self) -> Ints | None:
+        """The ids, if they all are whole numbers from zero up."""
+        text = self.ids.astype("str").str.removesuffix(".0")
+        return (
+            text.astype(np.int64).to_numpy()
+            if text.str.fullmatch(r"0|[1-9]\d{0,14}").all()
+            else None
+        )
+
+    def in_plane(self, projection: Projection, summary: Summary) -> Shapes:
+        """The polygons in metres. They may overlap only by slivers."""
+        polygons = project(self.polygons, self.crs, projection, TOLERANCE)
+        one, other = shapely.STRtree(polygons).query(polygons, "intersects")
+        one, other = one[one < other], other[one < other]
+        shared = shapely.area(shapely.intersection(polygons[one], polygons[other]))
+        share = shared / np.minimum(*shapely.area(polygons)[[one, other],])
+        if share.max(initial=0) > 1e-4:
+            a, b = self.ids[[one[share.argmax()], other[share.argmax()]]]
+            note = f"The areas {a} and {b} overlap, by {share.max():.2%} of the smaller."
+            if share.max() > _MOST_OVERLAP:
+                raise InputError(f"{note} Nobody can be counted in two.")
+            summary.say(f"{note} Ground in two areas counts for the first.")
+        return polygons
+
+
+def find_id(rows: pd.DataFrame) -> str | None:
+    """The column that tells rows apart: geogrid's own id, a name, a code, or else any text."""
+
+    def rank(name: str) -> int:
+        is_text = rows[name].dtype.kind not in "iufbMm"
+        own = str(name) in ("zone_id", "region_id", "cell_id")
+        tests = own, "name" in "".join(words(str(name))), is_identifier(name), is_text, True
+        return tests.index(True)
+
+    usable = (name for name in sorted(rows, key=rank) if rank(name) < 4)
+    return next(
+        (
+            name
+            for name in usable
+            if rows[name].notna().all() and rows[name].astype("str").is_unique
+        ),
+        None,
+    )

@@ -1,0 +1,90 @@
+"""The totals of an input's other columns in each polygon of a result."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from geogrid.base.arrays import Floats, Shapes, floats, sums
+from geogrid.base.errors import InputError
+from geogrid.base.units import count_text
+from geogrid.dataset.chunks import Dataset
+from geogrid.dataset.overlay import Overlay
+from geogrid.earth.projection import Projection
+from geogrid.points import VERTEX_SHARE, Points
+from geogrid.polygons.locate import Locator
+from geogrid.readers.table import numbers
+from geogrid.readers.table.names import column_named
+
+
+def checked_columns(data: Dataset, names: str | Sequence[str] | None) -> list[str]:
+    """The columns to total. Text may list several, with commas between."""
+    rows, listed = data.schema.rows, [names] if isinstance(names, str) else names or []
+    parts = [part for name in listed for part in ([name] if name in rows else str(name).split(","))]
+    found = [
+        column_named(part if part in rows else part.strip(), rows.columns, "sum") for part in parts
+    ]
+    for name in found:
+        _values(rows[name])
+    return list(dict.fromkeys(found))
+
+
+def totals(
+    data: Dataset,
+    columns: list[str],
+    polygons: Shapes,
+    projected: Shapes,
+    projection: Projection,
+    spread: float | None,
+) -> dict[str, Floats]:
+    """Add up columns in polygons. A row with an area counts by the share of it that is inside."""
+    if not columns:
+        return {}
+    by_area = (projected, projection, spread) if data.has_areas or spread else None
+    step = partial(_add_up, columns, len(polygons), by_area or Locator.of(polygons))
+    found = data.reduce(step, partial(np.sum, axis=0), "Adding up columns")
+    for name, n_empty in zip(columns, found[:, -1]):
+        if n_empty:
+            data.summary.say(
+                f"The totals of {name} leave out {count_text(int(n_empty), 'empty row')}."
+            )
+    # Ten digits hide the order in which the rows were added.
+    return {
+        name: np.array([float(f"{v:.10g}") if v % 1 else v for v in own[:-1]])
+        for name, own in zip(columns, found)
+    }
+
+
+def _add_up(
+    columns: list[str],
+    n: int,
+    where: Locator | tuple[Shapes, Projection, float | None],
+    points: Points,
+) -> Floats:
+    if isinstance(where, Locator):
+        row, label = np.arange(len(points)), where.find(points.x, points.y)[0]
+        share = (
+            floats(points.rows[VERTEX_SHARE].fillna(1))
+            if VERTEX_SHARE in points.rows
+            else np.ones(len(row))
+        )
+    else:
+        row, label, share, _ = Overlay.of(points, *where)
+    values = [_values(points.rows[name]) for name in columns]
+    return np.array(
+        [[*sums(label, np.nan_to_num(own)[row] * share, n), np.isnan(own).sum()] for own in values]
+    )
+
+
+def _values(column: pd.Series) -> Floats:
+    if column.dtype.kind in "Mm":
+        raise InputError(f"cannot total {column.name!r}, which holds times.", about="sum")
+    values = numbers.counts(column, None) if numbers.is_text(column) else column
+    values = floats(values.to_numpy(np.float64, na_value=np.nan))
+    unread = column[~np.isfinite(values)].dropna().astype("str").str.strip()
+    if len(unread := unread[unread != ""]):
+        raise InputError(
+            f"cannot total {column.name!r}, which holds {unread.iloc[0][:60]!r}.", about="sum"
+        )
+    return values

@@ -1,0 +1,152 @@
+"""What the summary says of some zones."""
+
+import numpy as np
+import pandas as pd
+import shapely
+
+from geogrid.base.arrays import Floats
+from geogrid.base.units import amount_text, count_text, length_text, list_text
+from geogrid.dataset.areas import find_id
+from geogrid.dataset.sites import name_column
+from geogrid.zones.connected import InUnits
+from geogrid.zones.problem import Zoning, ZoningProblem
+from geogrid.zones.request import USUAL_TOLERANCE
+
+
+def describe(table: pd.DataFrame, zoning: Zoning, problem: ZoningProblem) -> None:
+    """Add the figures of some zones, and their exceptions. The table is in the plan's order."""
+    _say_figures(table, zoning, problem)
+    _say_balance(table, zoning, problem)
+    _say_exceptions(table, zoning, problem)
+
+
+def _say_balance(table: pd.DataFrame, zoning: Zoning, problem: ZoningProblem) -> None:
+    request, people, summary = problem.request, problem.people, problem.prepared.data.summary
+    mean = table.population.groupby(table.get("parent", 0 * table.zone_id), dropna=False).transform(
+        "mean"
+    )
+    off = np.abs(signed := (table.population / mean - 1).to_numpy())
+    if problem.sites.capacity is not None:
+        return
+    if "parent" in table:
+        summary.say(f"Zones are within {amount_text(100 * off.max())}% of their own area's mean.")
+    has_usual = isinstance(people, InUnits) or (
+        problem.previous is not None and not request.capacity
+    )
+    if not (tolerance := request.tolerance or has_usual * USUAL_TOLERANCE):
+        return
+    summary.facts |= {
+        "tolerance": tolerance,
+        "within_tolerance": bool(off.max() <= tolerance + 1e-7),
+    }
+    if off.max() <= tolerance + 1e-7:
+        return
+    note = f"No plan was found within {100 * tolerance:g}%; this is the best."
+    if isinstance(people, InUnits):
+        summary.say(f"{note} {_in_the_way(people, zoning, problem, signed, table)}")
+    else:
+        summary.say(
+            note,
+            "" if people.divisible else "To divide points, give a distance such as {spread:500m}.",
+        )
+
+
+def _in_the_way(
+    people: InUnits, zoning: Zoning, problem: ZoningProblem, off: Floats, table: pd.DataFrame
+) -> str:
+    """Name the heaviest unit in the worst zone if it is too heavy, or else on the zone's rim."""
+    graph, label, points = people.units.graph, zoning.plan.label, problem.prepared.data.schema
+    units = np.flatnonzero(label == (worst := np.abs(off).argmax()))
+    if graph.weight[units].max() < table.population.mean():
+        pairs, _ = graph.borders()
+        is_stuck = (off * np.sign(off[worst]) > abs(off[worst]) / 2)[label]
+        on_border = pairs[is_stuck[pairs].sum(axis=1) == 1].ravel()
+        units = on_border if graph.weight[on_border].any() else units
+    unit = units[graph.weight[units].argmax()]
+    (lon,), (lat,) = problem.projection.inverse(people.units.inner[[unit]])
+    column = find_id(points.rows) if points.areas is not None else None
+    name = (
+        f" {column} {str(points.rows[column].iloc[people.units.row[unit]])[:60]}," if column else ""
+    )
+    return (
+        f"The unit in the way of zone {table.zone_id[worst]} is{name} at {lat:.5f}, {lon:.5f}, with"
+        f" {amount_text(graph.weight[unit])} people."
+    )
+
+
+def _say_figures(table: pd.DataFrame, zoning: Zoning, problem: ZoningProblem) -> None:
+    summary, counts = problem.prepared.data.summary, zoning.counts
+    total, worst = float(table.population.sum()), float(table.deviation_pct.abs().max())
+    least, most = amount_text(table.population.min()), amount_text(table.population.max())
+    each = f"{least} each" if least == most else f"{least} to {most} each"
+    if problem.sites.capacity is not None:
+        each += f", using up to {table.utilisation_pct.max():.4g}% of a capacity"
+    elif least != most:
+        each += f", within {amount_text(worst)}% of the mean"
+    summary.say(
+        f"{count_text(len(table), 'zone')} for {amount_text(total)} people: {each}.",
+        n_zones=len(table),
+        population=total,
+        worst_deviation_pct=worst,
+    )
+    mean, rms = counts.metres.sum() / total, np.sqrt(counts.squares.sum() / total)
+    farthest = counts.farthest.max()
+    summary.say(
+        f"Distance to the station: mean {length_text(mean)}, RMS {length_text(rms)}, most"
+        f" {length_text(farthest)}.",
+        mean_distance_m=float(mean),
+        rms_distance_m=float(rms),
+        max_distance_m=float(farthest),
+    )
+    shape = float(table.compactness.mean())
+    summary.say(f"Mean compactness (Polsby-Popper): {shape:.2f}.", mean_compactness=shape)
+    if problem.request.range:
+        beyond = float(counts.beyond.sum())
+        summary.say(
+            f"{amount_text(beyond)} people ({beyond / total:.1%}) are more than"
+            f" {length_text(problem.request.range)} from their station.",
+            beyond_range=beyond,
+        )
+
+
+def _say_exceptions(table: pd.DataFrame, zoning: Zoning, problem: ZoningProblem) -> None:
+    summary, plan = problem.prepared.data.summary, zoning.plan
+    outside = float(zoning.counts.weight[-1])
+    if outside > 1e-6 * problem.prepared.total or zoning.counts.n_points[-1]:
+        edge = "areas" if problem.request.method == "given" or "parent" in table else "boundary"
+        note = f"{amount_text(outside)} people are outside the {edge}, and in no zone."
+        summary.say(note, outside=outside)
+    if len(plan.heavy):
+        lon, lat = problem.projection.inverse(plan.locations.X[plan.heavy])
+        places = zip(
+            plan.locations.weight[plan.heavy], lat, lon, table.zone_id[plan.label[plan.heavy]]
+        )
+        named = [f"{amount_text(n)} at {y:.5f}, {x:.5f} (zone {zone})" for n, y, x, zone in places]
+        summary.say(
+            f"Locations with enough people for a zone get their own: {list_text(named, 5)}.",
+            "To divide it, give a distance such as {spread:2km}.",
+            heavy_zones=table.zone_id[plan.label[plan.heavy]].tolist(),
+        )
+    if split := sorted(table.zone_id[shapely.get_num_geometries(zoning.projected) > 1]):
+        which = f"Zone {split[0]} is" if len(split) == 1 else f"Zones {list_text(split)} are"
+        summary.say(f"{which} in several parts.", multipart_zones=len(split))
+    is_site = np.arange(len(table)) < len(problem.sites.xy)
+    idle = is_site & (table.population == 0).to_numpy()
+    elsewhere = is_site & ~shapely.intersects_xy(zoning.projected, *zoning.xy.T)
+    for rows, note, fact in (
+        (elsewhere, "outside their own zone", "sites_outside_zone"),
+        (idle, "with no load", "idle_sites"),
+    ):
+        if rows.any():
+            summary.say(
+                f"Sites {note} ({rows.sum():,}): {list_text(_names(table[rows]))}.",
+                **{fact: sorted(table.zone_id[rows].tolist())},
+            )
+
+
+def _names(table: pd.DataFrame) -> list[str]:
+    table = table.sort_values("zone_id")
+    column = name_column(table)
+    if column is None:
+        return [f"zone {zone}" for zone in table.zone_id]
+    return [f"{name} (zone {zone})" for name, zone in zip(table[column], table.zone_id)]

@@ -1,0 +1,104 @@
+"""Zones that cross no border of some larger areas, which get their zones by population."""
+
+import heapq
+
+import numpy as np
+import pandas as pd
+import shapely
+
+from geogrid.base.arrays import Floats, Ints, Shapes, rows_by_label
+from geogrid.base.errors import InputError
+from geogrid.base.limits import MAX_ZONES
+from geogrid.base.units import count_text, list_text
+from geogrid.polygons.locate import first_holder, holder_or_nearest
+from geogrid.zones.parts import assembled
+from geogrid.zones.previous import covering
+from geogrid.zones.problem import Part, People, Plan, ZoningProblem
+from geogrid.zones.search import least_zones, search_plan
+
+
+def plan_within(problem: ZoningProblem, areas: Shapes, names: pd.Series) -> tuple[Plan, Ints]:
+    """Plan each area by itself. Also give the area of each zone."""
+    groups, n = problem.people.split(areas), len(areas)
+    sites = rows_by_label(first_holder(areas, problem.sites.xy), n)
+    if lost := len(problem.sites.xy) - sum(
+        len(own) for own, people in zip(sites, groups) if people
+    ):
+        raise InputError(
+            f"No inhabited area holds {count_text(lost, 'site')}.",
+            "Take them out of {sites}, or change {within}.",
+        )
+    if empty := [name for name, people in zip(names, groups) if not people]:
+        problem.prepared.data.summary.say(
+            f"Areas with nobody have no zone: {list_text(empty)}.", empty_areas=len(empty)
+        )
+    previous = _previous_in_each(problem, areas)
+    counts = _zones_in_each(problem, groups, np.array([len(own) for own in sites]), previous)
+    parts, parent, next_new = [], [], len(problem.sites.xy)
+    for i, people in ((i, people) for i, people in enumerate(groups) if people):
+        own = problem._replace(
+            request=problem.request._replace(n_zones=counts[i]),
+            people=people,
+            sites=problem.sites.take(sites[i]),
+            area=areas[i],
+            previous=covering(previous[i], areas[i]) if len(previous[i]) else None,
+        )
+        try:
+            plan = search_plan(own, least_zones(own))
+        except InputError as error:
+            raise error.within(names[i]) from None
+        n_new = len(plan.load) - len(sites[i])
+        parts.append(Part(areas[i], np.append(sites[i], next_new + np.arange(n_new)), people, plan))
+        parent += [i] * len(plan.load)
+        if (next_new := next_new + n_new) > MAX_ZONES:
+            raise InputError(f"That takes over {MAX_ZONES:,} zones, which is the limit.")
+    order = np.argsort(np.concatenate([part.zones for part in parts]))
+    capacity = np.concatenate([part.plan.capacity for part in parts if part.plan])[order]
+    return assembled(parts, problem.people, capacity), np.array(parent)[order]
+
+
+def _previous_in_each(problem: ZoningProblem, areas: Shapes) -> list[Shapes]:
+    """The previous zones, by the area that most of their people are in."""
+    if (previous := problem.previous) is None:
+        return [np.empty(0, object)] * len(areas)
+    zone, area, people = problem.people.overlaps(previous, areas)
+    home = holder_or_nearest(areas, shapely.get_coordinates(shapely.point_on_surface(previous)))
+    shared = pd.Series(people).groupby([zone, area]).sum().sort_values().reset_index().to_numpy()
+    zone, area = shared[(shared[:, :2] >= 0).all(axis=1), :2].T.astype(np.int64)
+    home[zone] = area  # The last value assigned is the largest.
+    return [previous[rows] for rows in rows_by_label(home, len(areas))]
+
+
+def _zones_in_each(
+    problem: ZoningProblem, groups: list[People | None], n_sites: Ints, previous: list[Shapes]
+) -> list[int | None]:
+    """How many zones each area has, or None where its capacity will tell."""
+    people = np.array([own.total if own else 0.0 for own in groups])
+    least = np.maximum(n_sites, people > 0)
+    if problem.request.capacity:
+        return [None] * len(groups)
+    k = problem.request.n_zones or max(sum(map(len, previous)), int(least.sum()))
+    if k < least.sum():
+        raise InputError(
+            f"must be at least {least.sum():,}: one for each site, and for each area with people.",
+            about="n_zones",
+        )
+    most = [
+        np.inf if not own or own.divisible else len(own.locations(1).X) + n
+        for own, n in zip(groups, n_sites)
+    ]
+    return [int(n) for n in apportion(people, k, least, np.array(most))]
+
+
+def apportion(people: Floats, k: int, least: Ints, most: Floats) -> Ints:
+    """Share out k zones by the method of equal proportions (Huntington and Hill)."""
+    count = least.copy()
+
+    def claim(i: int) -> tuple[bool, float, int]:
+        return bool(count[i] >= most[i]), -people[i] / np.sqrt(count[i] * (count[i] + 1)), i
+
+    claims = sorted(map(claim, np.flatnonzero(people).tolist()))
+    for _ in range(k - count.sum()):
+        count[i := claims[0][2]] += 1
+        heapq.heapreplace(claims, claim(i))
+    return count
