@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass, field
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
+import shapely
 from pyproj import Geod
 
 HOUR = 3600.0
@@ -148,6 +150,17 @@ def city(n: int, seed: int = 0) -> np.ndarray:
     xy = centres[which] + random.normal(size=(len(which), 2)) * spread[which, None]
     river = 1500 * np.sin(xy[:, 1] / 3500) + 0.25 * xy[:, 1] - 1200
     return xy[(np.abs(xy[:, 0] - river) > 280) & (np.hypot(*xy.T) < 19_000)][:n]
+
+
+def blocks(n: int, seed: int = 0) -> gpd.GeoDataFrame:
+    """The ground nearest to each of n homes of the city, with a population of 40 or so."""
+    edge = shapely.Point(0, 0).buffer(19_100)
+    cells = shapely.get_parts(shapely.voronoi_polygons(shapely.multipoints(city(n, seed))))
+    is_cut = ~shapely.contains_properly(edge, cells)
+    cells[is_cut] = shapely.intersection(cells[is_cut], edge)
+    people = np.random.default_rng(seed).gamma(2, 20, len(cells)).round()
+    plane = "+proj=laea +lon_0=20.55 +lat_0=47.05 +datum=WGS84"
+    return gpd.GeoDataFrame({"population": people}, geometry=cells, crs=plane)
 
 
 def resample(points: pd.DataFrame, n: int, noise: float, seed: int = 0) -> pd.DataFrame:

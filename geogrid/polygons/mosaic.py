@@ -84,15 +84,31 @@ class Mosaic(NamedTuple):
         """
         left, right = np.append(label, -1)[self.sides.T]
         lines = shapely.linestrings(self.vertices[self.ends[left != right]])
-        faces, inner = faces_between(shapely.line_merge(shapely.multilinestrings(lines)))
-        tree, inner = shapely.STRtree(self.polygons), shapely.points(inner)
-        owner = np.full(len(faces), len(label))
-        np.minimum.at(owner, *tree.query(inner, "intersects"))
-        is_thin = shapely.area(faces) < self.sliver * shapely.length(faces) / 2
-        gaps = np.flatnonzero(is_thin & (owner == len(label)))
-        gap, nearest = tree.query_nearest(inner[gaps], all_matches=False)
-        owner[gaps[gap]] = nearest
-        return joined(faces, np.append(label, -1)[owner], n)
+        lines, label = shapely.line_merge(shapely.multilinestrings(lines)), np.append(label, -1)
+        tree = shapely.STRtree(self.polygons)
+
+        def unions(cracks: Shapes | None) -> Shapes:
+            faces, inner = faces_between(np.append(lines, [] if cracks is None else cracks))
+            owner, inner = np.full(len(faces), len(self.polygons)), shapely.points(inner)
+            np.minimum.at(owner, *tree.query(inner, "intersects"))
+            is_thin = shapely.area(faces) < self.sliver * shapely.length(faces) / 2
+            gaps = np.flatnonzero(is_thin & (owner == len(self.polygons)) & (cracks is not None))
+            gap, nearest = tree.query_nearest(inner[gaps], all_matches=False)
+            owner[gaps[gap]] = nearest
+            return joined(faces, label[owner], n)
+
+        return unions(_around_cracks(unions(None), self.sliver))
+
+
+def _around_cracks(unions: Shapes, width: float) -> Shapes:
+    """Lines around the cracks between a union's parts, which may open into other gaps."""
+    parts, union = polygon_parts(unions)
+    one, other = shapely.STRtree(parts).query(parts, "dwithin", width)
+    cracked = unions[np.unique(union[one[(one != other) & (union[one] == union[other])]])]
+    wider = shapely.buffer(cracked, width, join_style="mitre")
+    cracks, _ = polygon_parts(shapely.buffer(wider, -width, join_style="mitre") - cracked)
+    cracks = cracks[shapely.area(cracks) > 1e-4 * width * shapely.length(cracks)]
+    return np.asarray(shapely.boundary(shapely.buffer(cracks, width / 100, join_style="mitre")))
 
 
 def faces_between(lines: Shapes | shapely.Geometry) -> tuple[Shapes, Floats]:

@@ -7,7 +7,6 @@ import shapely
 
 from geogrid.base.arrays import Floats, Ints, Shapes, rows_by_label, sums
 from geogrid.base.errors import InputError
-from geogrid.base.limits import MAX_UNITS
 from geogrid.base.units import count_text
 from geogrid.cluster.balanced.locations import Locations
 from geogrid.cluster.connected.partition import connected_partition
@@ -15,7 +14,7 @@ from geogrid.dataset.study_area import TOLERANCE
 from geogrid.polygons.locate import first_holder, holder_or_nearest
 from geogrid.polygons.reproject import project
 from geogrid.zones.drawing import count_pieces, count_points
-from geogrid.zones.people import NO_POSITIONS, AtLocations, OverAreas
+from geogrid.zones.people import GATHERED_LOCATIONS, NO_POSITIONS, AtLocations, OverAreas
 from geogrid.zones.plan import new_limits
 from geogrid.zones.problem import People, Plan, Zoning, ZoningProblem
 from geogrid.zones.units import Units, around_locations, of_areas
@@ -43,7 +42,7 @@ class InUnits(People):
             units = around_locations(people.whole, areas, problem.projection)
         else:
             raise InputError(
-                f"With Dask, connected zones take up to {MAX_UNITS // 3 * 2:,} locations.",
+                f"With Dask, connected zones take up to {GATHERED_LOCATIONS:,} locations.",
                 "Sum them up with {grid_cells} first, or use the default method.",
             )
         return cls(

@@ -1,13 +1,15 @@
 """A plan that restores the balance of an earlier one, and moves as few people as it can."""
 
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 import shapely
 
-from geogrid.base.arrays import Floats, Ints, Shapes, rows_by_label, sums
+from geogrid.base.arrays import Floats, Ints, Shapes, floats, rows_by_label, sums
 from geogrid.base.memory import require_memory
 from geogrid.cluster.balanced.compact import power_partition
+from geogrid.cluster.balanced.loads import inertia
 from geogrid.cluster.balanced.locations import Locations
 from geogrid.cluster.connected.graph import Graph
 from geogrid.cluster.connected.partition import connected_partition
@@ -21,7 +23,7 @@ from geogrid.zones.problem import Part, People, Plan, ZoningProblem
 from geogrid.zones.tiling import tile
 from geogrid.zones.units import Units
 
-_ROUNDS = 8
+_ROUNDS = 30
 # Where the number of zones changes by this share or more, a new plan may move fewer.
 _LARGE_CHANGE = 0.15
 
@@ -83,32 +85,49 @@ def _shifted_borders(
     units, _ = Units.of(previous, problem.projection.crs, problem.projection, load, np.arange(n))
     graph = units.connected(np.arange(n))[0]
     X = [np.average(own.X, 0, own.weight) if own else at for own, at in zip(locations, units.inner)]
-    redraw = Redraw.of(graph._replace(X=np.array(X)), len(low))
+    radius = [_radii(0 * own.weight.astype(int), own, 1)[0] if own else 0 for own in locations]
+    redraw = Redraw.of(graph._replace(X=np.array(X)), floats(radius), len(low))
     number = np.searchsorted(redraw.kept, np.arange(len(redraw.centres)))
     middle = np.full(len(low), load.sum() / len(low))
-    margin, outcomes = np.zeros(len(low)), []
+
+    @cache
+    def divided(zone: int, takers: tuple[int, ...], amounts: tuple[float, ...]) -> Part:
+        own = previous[zone], groups[zone], locations[zone]
+        return _divided(
+            *own, number[[*takers]], redraw.centres[[*takers]], floats(amounts), room.mean() / 16
+        )
+
+    least, most, outcomes = low, high, []
+    room = np.minimum(high - low, middle / 50)
+    parts: dict[int, Part] = {}
+    settled: dict[int, Floats] = {}
     for attempt in range(_ROUNDS):
-        flows = redraw.flows(
-            load, np.minimum(low + margin * (low > 0), middle), np.maximum(high - margin, middle)
-        )
-        if flows is None:
+        if (flows := redraw.flows(load, least, most, settled)) is None:
             break
-        parts = [
-            _divided(area, people, own, number[takers], redraw.centres[takers], amounts)
-            for area, people, own, (takers, amounts) in zip(
-                previous, groups, locations, redraw.quotas(load, flows)
-            )
-        ]
-        reached = sum(
-            sums(part.zones, part.plan.load if part.plan else np.array([held]), len(low))
-            for part, held in zip(parts, load)
-        )
-        miss = np.abs(_miss(np.asarray(reached), low, high))
-        outcomes.append((miss.max(), attempt, parts))
+        reached, worst = np.zeros(len(number)), (room.mean() / 4, -1, load)
+        for zone, (takers, amounts) in enumerate(redraw.quotas(load, flows)):
+            if (given := settled.get(zone)) is None:
+                part = parts[zone] = divided(zone, tuple(takers), tuple(amounts.round(6)))
+                held = part.plan.load if part.plan else load[[zone]]
+                given = sums(redraw.kept[part.zones], held, len(number))
+                worst = max(worst, (np.abs(given[takers] - amounts).max(), zone, given))
+            reached += given
+        miss = _miss(reached[redraw.kept], low, high)
+        outcomes.append((np.abs(miss).max(), attempt, list(parts.values())))
         if not miss.any():
             break
-        margin += 1.5 * miss + 0.25 * miss.max() + 1e-6 * middle
+        if worst[1] >= 0:  # A heavy point spoils this cut, so the others make up for it.
+            settled[worst[1]] = worst[2]
+        else:  # Light ones overshoot a little, so aim farther inside the bounds.
+            step = 1.2 * miss + np.sign(miss) * room / 30
+            least = np.minimum(least - np.minimum(step, 0), middle)
+            most = np.maximum(most - np.maximum(step, 0), middle)
     return [assembled(min(outcomes)[2], problem.people, capacity)] if outcomes else []
+
+
+def _radii(label: Ints, people: Locations, k: int) -> Floats:
+    """The RMS distance of each zone's people from their centre."""
+    return np.sqrt(inertia(label, people, k) / np.maximum(sums(label, people.weight, k), 1e-300))
 
 
 def _divided(
@@ -118,12 +137,17 @@ def _divided(
     zones: Ints,
     centres: Floats,
     quotas: Floats,
+    negligible: float,
 ) -> Part:
     if people is None or locations is None or len(zones) == 1 or len(locations.X) < len(zones):
         return Part(area, zones[[quotas.argmax()]], people, None)
     k, rough = len(zones), people.divisible
     label, diagram = power_partition(
-        locations, k, clearance(locations.X), sites=centres, even=False, rough=rough, quotas=quotas
+        *(locations, k, clearance(locations.X)),
+        sites=centres,
+        rough=rough,
+        quotas=quotas,
+        negligible=negligible,
     )
     load = quotas if rough else sums(label, locations.weight, k)
     plan = Plan(
@@ -143,7 +167,7 @@ def _shifted_units(
     zones, k = graph.merged(home), len(low)
     if not len(used) / 2 <= k <= 2 * len(used) - 1:
         return []
-    redraw = Redraw.of(zones, k)
+    redraw = Redraw.of(zones, _radii(home, Locations(graph.X, graph.weight), len(used)), k)
     if (flows := redraw.flows(zones.weight, low, high)) is None:
         return []
     number = np.full(len(redraw.centres), -1)
@@ -165,6 +189,6 @@ def _strips(graph: Graph, rows: Ints, centres: Floats, quotas: Floats) -> Ints:
         return np.full(len(rows), quotas.argmax())
     locations, location = Locations.of(graph.X[rows], graph.weight[rows])
     label, diagram = power_partition(
-        locations, len(quotas), 0, sites=centres, even=False, rough=True, quotas=quotas
+        locations, len(quotas), 0, sites=centres, rough=True, quotas=quotas
     )
     return np.where(location >= 0, label[location], diagram.label(graph.X[rows]))

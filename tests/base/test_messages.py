@@ -58,5 +58,6 @@ def test_every_option_in_a_message_exists_in_both_interfaces():
     keywords = {name for function in functions for name in inspect.signature(function).parameters}
     keywords |= {*gg.readers.options.ReadOptions.__annotations__, "dask", "labels", "overwrite"}
     assert len(named) > 15
-    assert named - {"find_regions"} <= keywords
-    assert {as_flag(name, None) for name in named - {"find_regions"}} <= flags
+    named -= {"find_regions", "grid_cells"}
+    assert named <= keywords
+    assert {as_flag(name, None) for name in named} <= flags

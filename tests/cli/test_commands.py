@@ -16,7 +16,7 @@ import typer
 
 import geogrid as gg
 from geogrid.cli import app
-from tests.checks import DATA, ROOT, assert_truthful
+from tests.checks import DATA, ROOT, assert_truthful, metres_between
 
 CITY, TRACE = DATA / "city.csv", DATA / "joensuu_trace"
 
@@ -30,6 +30,9 @@ def test_zones_with_every_output(run, city):
     )
     zones, labels = gpd.read_file("z.gpkg", layer="zones"), pd.read_csv("l.csv")
     assert_truthful(zones, city, city.population)
+    station = zones[["station_lon", "station_lat"]].to_numpy()[labels.zone_id]
+    distance = metres_between(labels.lon, labels.lat, *station.T)
+    assert labels.pop("distance_m").to_numpy() == pytest.approx(distance, abs=0.06)
     pd.testing.assert_frame_equal(labels, pd.read_csv(CITY).assign(zone_id=gg.assign(city, zones)))
     assert gpd.read_file("s.geojson").within(zones).all()
     assert Path("z.png").read_bytes().startswith(b"\x89PNG")

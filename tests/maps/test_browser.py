@@ -135,7 +135,7 @@ def test_names_show_as_typed(show, city, results):
     zones = gg.make_zones(city, sites=at(xy, (20.55, 47.05), name=HOSTILE))
     page = show(gg.explore(zones, tiles="none"))
     for name, station in zip(HOSTILE, gg.stations(zones).geometry):
-        assert f"Site {name} Population" in tooltip_at(page, station)
+        assert f"Name {name} Population" in tooltip_at(page, station)
 
     stays = (
         results["stays"]

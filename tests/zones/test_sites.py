@@ -110,3 +110,11 @@ def test_a_capacity_that_equal_loads_meet_is_met(city):
     most = gg.make_zones(city[:1500], sites=sites).population.max()
     assert len(gg.make_zones(city[:1500], sites=sites, capacity=most)) == 6
     assert gg.make_zones(city[:1500], sites=sites.assign(capacity=most)).population.max() <= most
+
+
+def test_a_capacity_as_an_option_or_as_a_column_gives_one_plan():
+    points, sites = at(scattered(2000)), at(scattered(8, 1))
+    by_option = gg.make_zones(points, sites=sites, capacity=400)
+    by_column = gg.make_zones(points, sites=sites.assign(capacity=400))
+    assert by_option.population.tolist() == by_column.population.tolist()
+    assert by_option.population.min() < 200 < by_option.population.max() <= 400

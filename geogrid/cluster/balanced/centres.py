@@ -60,7 +60,8 @@ def _best_placements(
         placements = [
             _lloyd(cells, one, len(sites), low, high, rounds, _OVERSHOOT) for one in placements
         ]
-        placements.sort(key=lambda placement: placement.cost)
+        # Starts that reach the same zones keep their order, whatever their last digits.
+        placements.sort(key=lambda placement: float(f"{placement.cost:.6g}"))
         del placements[max(1, round(survivors * len(placements))) :]
     return placements
 

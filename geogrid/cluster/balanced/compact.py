@@ -6,13 +6,12 @@ from numpy.typing import ArrayLike
 from geogrid.base import progress
 from geogrid.base.arrays import Floats, Ints, sums
 from geogrid.cluster.balanced.centres import Placement, converge_on_points, place_centres
-from geogrid.cluster.balanced.loads import Aim, Faults, excess, inertia
+from geogrid.cluster.balanced.loads import NO_SITES, Aim, Faults, excess, inertia
 from geogrid.cluster.balanced.locations import Locations, checked_locations
 from geogrid.cluster.balanced.power import Diagram, widen_margins
 from geogrid.cluster.balanced.transport import transport
 from geogrid.cluster.balanced.whole_points import rebalance, round_plan
 
-_NO_SITES = np.empty((0, 2))
 _REFINEMENT = 6
 # Evening out whole points may lengthen the RMS distance by this factor.
 _MOST_DISTANCE = 1.03
@@ -61,12 +60,13 @@ def power_partition(
     k: int,
     clearance: float,
     *,
-    sites: Floats = _NO_SITES,
+    sites: Floats = NO_SITES,
     limits: Floats | None = None,
     even: bool = True,
     rough: bool = False,
     tolerance: float | None = None,
     quotas: Floats | None = None,
+    negligible: float = 0.0,
 ) -> tuple[Ints, Diagram]:
     """Label locations with k zones, and give the diagram whose borders separate them.
 
@@ -76,7 +76,7 @@ def power_partition(
     is the transport plan merely rounded, for locations that only stand for areas.
 
     Evening out whole points costs little distance, unless a ``tolerance`` needs more. In place of
-    even loads, ``quotas`` can give each zone's share.
+    even loads, ``quotas`` can give each zone's share, to be met within ``negligible`` people.
     """
     if k == len(people.X) and not len(sites):
         return np.arange(k), Diagram(people.X, np.zeros(k))
@@ -85,14 +85,12 @@ def power_partition(
         limits = np.floor(limits / people.weight[0] * (1 + 1e-12))
         people = Locations(people.X, np.ones(len(people.X)))
     total = people.weight.sum()
-    low = np.full(k, total / k if even else 0.0)
-    high = low if even else _feasible_limits(limits, total)
-    if quotas is not None:
-        low = high = quotas * (total / quotas.sum())
+    shares = np.full(k, total / k) if quotas is None else quotas * (total / quotas.sum())
+    low, high = (shares, shares) if even else (np.zeros(k), _feasible_limits(limits, total))
 
     placement = _refine_prices(people, place_centres(people, sites, low, high), low, high)
     if even and (people.weight % 1 == 0).all():
-        low, high = np.floor(low), np.ceil(high)
+        low, high, negligible = np.floor(low), np.ceil(high), max(negligible, 0.999)
         placement.prices[k] = np.sort(placement.prices[:k])[min(int(high.sum() - total), k - 1)]
     placement = converge_on_points(people, placement, len(sites), low, high)
 
@@ -101,7 +99,8 @@ def power_partition(
         return round_plan(plan, people.weight, high), Diagram(
             placement.centres, placement.prices[:k]
         )
-    return _best_attempt(people, placement, low, high, Aim(limits, even, tolerance), clearance)
+    aim = Aim(limits, even, shares, sites, tolerance, negligible)
+    return _best_attempt(people, placement, low, high, aim, clearance)
 
 
 def _best_attempt(
@@ -119,7 +118,6 @@ def _best_attempt(
     k = len(low)
     random = np.random.default_rng(0)
     radius = float(np.ptp(people.X, axis=0).max()) / k
-    share = np.full(k, people.weight.sum() / k)
     outcomes = []
     for attempt, jitter in enumerate(_JITTER_SCALES, 1):
         centres = placement.centres + random.normal(size=(k, 2)) * (jitter * radius)
@@ -129,7 +127,7 @@ def _best_attempt(
         diagram, margin = widen_margins(people.X, label, diagram, centred=aim.even)
         if margin <= 0:
             label = diagram.label(people.X)
-        faults = Faults.of(label, people, share, aim)
+        faults = Faults.of(label, people, aim)
         outcomes.append((max(clearance - margin, 0), faults, attempt, label, diagram))
         too_near, faults, *_ = min(outcomes)
         affordable = attempt * k < 80 and attempt * len(people.X) < 200_000
@@ -168,8 +166,8 @@ def _assign_whole_points(
     for _ in range(60):
         prices -= np.median(prices)  # Only differences matter, and small numbers keep them exact.
         plan = transport(*people, centres, prices, low, high)
-        target = np.full(k, total / k) if even else sums(plan.zone, plan.amount, k)
-        label = round_plan(plan, people.weight, target if even or low.any() else limits)
+        target = aim.shares if even else sums(plan.zone, plan.amount, k)
+        label = round_plan(plan, people.weight, target if even else limits)
         over = excess(sums(label, people.weight, k), limits)
         if even or not over.any():
             break
@@ -182,5 +180,8 @@ def _assign_whole_points(
     if len(plan.point) == len(people.X) and not over.any():
         return label, diagram, aim
     if even and aim.most_inertia == np.inf:
-        aim = aim._replace(most_inertia=_MOST_DISTANCE**2 * inertia(label, people, k).sum())
+        most = _MOST_DISTANCE**2 * inertia(label, people, k, aim.sites).sum()
+        aim = aim._replace(most_inertia=most)
+    # Split points lie on borders, where the last digit of a coordinate would decide their zone.
+    diagram, _ = widen_margins(people.X, label, diagram, centred=False)
     return *rebalance(people, label, diagram, target, aim), aim

@@ -59,7 +59,7 @@ def rebalance(
     """
     X, weight = people
     k, unit = len(target), weight.mean()
-    limit, best = aim.limits, (Faults.of(label, people, target, aim), label, diagram)
+    limit, best = aim.limits, (Faults.of(label, people, aim), label, diagram)
     # How far each centre may stray from where the transport had it. Far moves make slivers.
     leash = np.column_stack(
         [diagram.centres, _FIRST_LEASH * np.sqrt(inertia(label, people, k) / target.mean())]
@@ -111,7 +111,7 @@ def rebalance(
         # The lists of options may be out of date, so the moves are judged against all centres.
         moved = Diagram(centres.copy(), prices.copy())
         label = moved.label(X)
-        faults = Faults.of(label, people, target, aim)
+        faults = Faults.of(label, people, aim)
         if faults.too_far and faults >= best[0] and not repairing:
             centres, prices = best[2].centres.copy(), best[2].prices.copy()
         leash[:, 2] *= 0.7 if faults.too_far and not faults.off else 1.5

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from geogrid.base.arrays import Floats, Ints, floats
+from geogrid.base.arrays import Floats, Ints, floats, rows_by_label
 from geogrid.cluster.connected.graph import Graph
 from geogrid.grid import Lattice, bin_points
 
@@ -29,12 +29,29 @@ def island_links(graph: Graph, land: Ints, shore: Floats, unit: Ints) -> Ints:
     pairs = kept[_natural_neighbours(shore[kept])]
     pairs = pairs[land[unit[pairs[:, 0]]] != land[unit[pairs[:, 1]]]]
     distance = np.hypot(*(shore[pairs[:, 0]] - shore[pairs[:, 1]]).T)
-    links = unit[pairs[np.argsort(distance, kind="stable")]]
-    links = links[np.sort(np.unique(np.sort(land[links]), axis=0, return_index=True)[1])]
+    links = pairs[np.argsort(distance, kind="stable")]
+    links = links[np.sort(np.unique(np.sort(land[unit[links]]), axis=0, return_index=True)[1])]
     if graph.weight[np.diff(graph.starts) == 0].sum() > graph.weight.sum() / 2 and n > 50:
-        return np.asarray(links)
-    ranks = coo_array((np.arange(1.0, len(links) + 1), land[links].T), (n, n))
-    return np.asarray(links[minimum_spanning_tree(ranks).data.astype(np.int64) - 1])
+        return np.asarray(unit[links])
+    ranks = coo_array((np.arange(1.0, len(links) + 1), land[unit[links]].T), (n, n))
+    tree = links[minimum_spanning_tree(ranks).data.astype(np.int64) - 1]
+    return _between_people(graph, land, unit[tree], shore[tree])
+
+
+def _between_people(graph: Graph, land: Ints, links: Ints, at: Floats) -> Ints:
+    """Move the ends of links between inhabited lands to the nearest units with people.
+
+    Census tracts of coastal water are empty rings, and one zone would hold every link of theirs.
+    """
+    inhabited = np.flatnonzero(graph.weight)
+    on_land = rows_by_label(land[inhabited], int(land.max()) + 1)
+    has_people = np.array([len(rows) > 0 for rows in on_land])[land[links]]
+    for end in map(
+        tuple, np.argwhere(has_people & has_people[:, ::-1] & (graph.weight[links] == 0))
+    ):
+        units = inhabited[on_land[land[links[end]]]]
+        links[end] = units[((graph.X[units] - at[end]) ** 2).sum(axis=1).argmin()]
+    return links
 
 
 def _natural_neighbours(X: Floats) -> Ints:

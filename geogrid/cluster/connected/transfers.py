@@ -1,5 +1,6 @@
 """The fewest people who must change zones: a minimum-cost flow between neighbours."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,8 @@ from geogrid.base.arrays import Floats, Ints, sums
 from geogrid.cluster.connected.graph import Graph
 
 _PASSES = 3
+# Zones whose people live side by side have centres up to this many times their RMS radii apart.
+_BESIDE = 1.6
 
 
 class Redraw(NamedTuple):
@@ -22,11 +25,15 @@ class Redraw(NamedTuple):
     cost: Floats
 
     @classmethod
-    def of(cls, zones: Graph, k: int) -> "Redraw":
-        """Add or remove zones, where that moves fewest, until there are k."""
+    def of(cls, zones: Graph, radius: Floats, k: int) -> "Redraw":
+        """Add or remove zones of some RMS radii, where that moves fewest, until there are k."""
         n, (pairs, length) = len(zones.X), zones.borders()
         # Of two ways to move as many, the one across the longer border gives the thinner strip.
-        cost = np.tile(1 + 0.2 / (1 + 4 * length / np.sqrt(zones.area[pairs].min(axis=1))), 2)
+        cost = 1 + 0.2 / (1 + 4 * length / np.sqrt(zones.area[pairs].min(axis=1)))
+        # Zones may touch across sea or desert, and nobody should be sent that far without need.
+        apart = np.hypot(*(zones.X[pairs[:, 0]] - zones.X[pairs[:, 1]]).T)
+        beside = _BESIDE * np.maximum(radius[pairs].sum(axis=1), apart / 100) + 1e-9
+        cost = np.tile(cost * np.maximum(apart / beside, 1) ** 2, 2)
         arcs, surplus = np.vstack([pairs, pairs[:, ::-1]]), zones.weight - zones.weight.sum() / k
         if k == n:
             return cls(np.arange(n), zones.X, arcs, cost)
@@ -47,8 +54,13 @@ class Redraw(NamedTuple):
             np.append(cost, np.ones(len(feeds))),
         )
 
-    def flows(self, load: Floats, low: Floats, high: Floats) -> Floats | None:
-        """The people along each arc that bring the kept zones within bounds, if any do."""
+    def flows(
+        self, load: Floats, low: Floats, high: Floats, settled: Mapping[int, Floats] = {}
+    ) -> Floats | None:
+        """The people along each arc that bring the kept zones within bounds, if any do.
+
+        For some old zones it is ``settled`` how many of their people each zone gets.
+        """
         from scipy import sparse
         from scipy.optimize import Bounds, LinearConstraint, milp
 
@@ -66,7 +78,11 @@ class Redraw(NamedTuple):
             LinearConstraint(into - out, least - load, most - load),
             LinearConstraint(out, 0, load),
         )
-        found = milp(self.cost, constraints=rules, bounds=Bounds(0, np.inf))
+        lower, upper = np.zeros(m), np.full(m, np.inf)
+        for zone, given in settled.items():
+            own = self.arcs[:, 0] == zone
+            lower[own] = upper[own] = given[self.arcs[own, 1]] / unit
+        found = milp(self.cost, constraints=rules, bounds=Bounds(lower, upper))
         return None if found.x is None else np.where(found.x > 1e-9, found.x * unit, 0)
 
     def quotas(self, load: Floats, flows: Floats) -> list[tuple[Ints, Floats]]:
