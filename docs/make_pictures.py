@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 import geogrid as gg
+from data import simulate
 
 HERE = Path(__file__).parent
 DATA = HERE.parent / "data"
@@ -30,21 +31,21 @@ if __name__ == "__main__":
     (HERE / "pictures").mkdir(exist_ok=True)
     city = gg.read_points(DATA / "city.csv")
     trace = gg.read_points(DATA / "joensuu_trace", bbox=(29.7, 62.58, 29.85, 62.62))
-    zones = {
-        method: gg.make_zones(city, capacity=150_000, method=method)
-        for method in ("compact", "grid")
-    }
+    zones = gg.make_zones(city, capacity=150_000)
     places = gg.find_places(gg.find_stays(trace))
     draw(
         "jobs",
         [
             ("Regions", gg.find_regions(city), city),
-            ("Zones", zones["compact"], city),
+            ("Zones", zones, city),
             ("Habits", places, trace),
         ],
         5.4,
     )
-    draw("zones", [(method, result, city) for method, result in zones.items()], 5.4)
+    blocks = simulate.blocks(1500)
+    methods = ("compact", "connected", "grid")
+    cut = [(method, gg.make_zones(blocks, n_zones=9, method=method), blocks) for method in methods]
+    draw("zones", cut, 5.4)
     methods = ("ndgc", "ndgc-classic", "grid-growing")
     draw(
         "regions", [(method, gg.find_regions(city, method=method), city) for method in methods], 5.4
