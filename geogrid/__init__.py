@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from geogrid import cluster
     from geogrid.base.errors import GeogridWarning, InputError
     from geogrid.cells import grid_cells
+    from geogrid.coverage import coverage_curve, plan_coverage
     from geogrid.export import write
     from geogrid.habits.places import find_places
     from geogrid.habits.stays import find_stays
@@ -28,6 +29,7 @@ __all__ = [
     "InputError",
     "assign",
     "cluster",
+    "coverage_curve",
     "evaluate",
     "explore",
     "find_places",
@@ -36,6 +38,7 @@ __all__ = [
     "grid_cells",
     "make_zones",
     "mobility",
+    "plan_coverage",
     "plot",
     "read_points",
     "report",
@@ -49,6 +52,7 @@ __all__ = [
 _HOMES = {
     "cells": ["grid_cells"],
     "base.errors": ["GeogridWarning", "InputError"],
+    "coverage": ["coverage_curve", "plan_coverage"],
     "export": ["write"],
     "habits.places": ["find_places"],
     "habits.stays": ["find_stays"],

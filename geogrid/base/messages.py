@@ -10,6 +10,7 @@ _NOT_KEYWORDS = {
     "dask": "a Dask DataFrame",
     "find_regions": "`find_regions`",
     "grid_cells": "`grid_cells`",
+    "plan_coverage": "`plan_coverage`",
 }
 
 

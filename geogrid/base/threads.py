@@ -3,9 +3,11 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numba
+import numpy as np
+from numpy.typing import NDArray
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -27,7 +29,14 @@ def in_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> lis
         return list(pool.map(function, items))
 
 
-def row_ranges(n: int) -> list[slice]:
+def row_ranges(n: int, least: int = _LEAST_ROWS) -> list[slice]:
     """Divide n rows among the threads. No result may depend on where they are divided."""
-    parts = max(min(n_threads(), n // _LEAST_ROWS), 1)
+    parts = max(min(n_threads(), n // least), 1)
     return [slice(*ends) for ends in pairwise(n * i // parts for i in range(parts + 1))]
+
+
+def in_parts(function: Callable[..., Any], *shapes: NDArray[Any]) -> NDArray[Any]:
+    """Apply one of shapely's functions to arrays, each thread to some of the rows."""
+    # Copies, because shapely locks and unlocks the arrays that it is given.
+    parts = [[own[rows].copy() for own in shapes] for rows in row_ranges(len(shapes[0]), 2_000)]
+    return np.concatenate(in_threads(lambda part: function(*part), parts))

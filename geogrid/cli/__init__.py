@@ -26,6 +26,7 @@ app = typer.Typer(
 for _job in (
     commands.regions,
     commands.zones,
+    commands.coverage,
     commands.evaluate,
     commands.habits,
     commands.cells,

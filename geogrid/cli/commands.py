@@ -15,6 +15,9 @@ if TYPE_CHECKING:
 Number = float | None
 File = Path | None
 Range = Annotated[Text, option("Count people beyond this distance from a station.", "LENGTH")]
+Capacity = Annotated[Number, number("The most people that one station serves.", "PEOPLE")]
+Spread = Annotated[Text, option("Spread each point's people over this radius.", "LENGTH")]
+Stations = Annotated[File, option("Write the stations as points.", "FILE")]
 Summed = Annotated[
     list[str] | None, option("Another column to total. Repeat for more.", "COLUMN", "--sum")
 ]
@@ -56,7 +59,7 @@ def regions(job: "Job", options: RegionOptions) -> None:
 @dataclass
 class ZoneOptions:
     n_zones: Annotated[Number, number("The number of zones, --sites included.", "N", "--zones")]
-    capacity: Annotated[Number, number("The most people that one station serves.", "PEOPLE")]
+    capacity: Capacity
     sites: Annotated[Text, option("Existing stations, with a capacity column or without.", "FILE")]
     method: Annotated[
         Text, option("compact (the default), connected (whole units) or grid.", "NAME")
@@ -70,9 +73,9 @@ class ZoneOptions:
     sum: Summed
     weight: Weight
     boundary: Annotated[Text, option("The area that the zones tile.", "FILE")]
-    spread: Annotated[Text, option("Spread each point's people over this radius.", "LENGTH")]
+    spread: Spread
     range: Range
-    stations: Annotated[File, option("Write the stations as points.", "FILE")]
+    stations: Stations
     divisions: Annotated[Number, number("grid: the number of rows and of columns.", "N")]
 
 
@@ -83,6 +86,42 @@ def zones(job: "Job", options: ZoneOptions) -> None:
     result = gg.make_zones(job.input, **given(options, "stations"))
     if options.stations:
         job.write(gg.stations(result), options.stations)
+    job.deliver(result)
+
+
+@dataclass
+class CoverageOptions:
+    range: Annotated[Text, option("How far a station reaches, such as 15km.", "LENGTH")]
+    target: Annotated[Text, option("The share to serve, with the fewest stations.", "SHARE")]
+    add: Annotated[Number, number("Add the N stations that serve the most.", "N")]
+    close: Annotated[Number, number("Close the N sites that are missed least.", "N")]
+    sites: Annotated[Text, option("Existing stations, with their own range or capacity.", "FILE")]
+    candidates: Annotated[Text, option("Where new stations may stand.", "FILE")]
+    capacity: Capacity
+    sum: Summed
+    weight: Weight
+    boundary: Annotated[Text, option("The area whose people count.", "FILE")]
+    spread: Spread
+    stations: Stations
+    curve: Annotated[
+        File, option("People served by number of stations: .csv or a picture.", "FILE")
+    ]
+
+
+def coverage(job: "Job", options: CoverageOptions) -> None:
+    """Place the fewest stations that reach the people, or those that help most."""
+    from geogrid.base.errors import InputError
+
+    if options.curve and options.close is not None:
+        raise InputError("is of adding stations.", "Leave out {close}.", about="curve")
+    also_read = options.sites, options.candidates, options.boundary
+    job.check(layers=[options.stations], charts=[options.curve], also_read=also_read)
+    result = gg.plan_coverage(job.input, **given(options, "stations", "curve"))
+    if options.stations:
+        job.write(gg.stations(result), options.stations)
+    if options.curve:
+        curve = gg.coverage_curve(job.input, **given(options, "stations", "curve", "sum"))
+        job.chart(curve, result, options.curve)
     job.deliver(result)
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import geopandas as gpd
+import pandas as pd
 
 import geogrid as gg
 from geogrid import export
@@ -47,6 +48,7 @@ class Job:
         self,
         layers: Sequence[Path | None] = (),
         pages: Sequence[Path | None] = (),
+        charts: Sequence[Path | None] = (),
         also_read: Sequence[str | None] = (),
     ) -> None:
         """Refuse, before any work, outputs that could not or should not be written."""
@@ -54,7 +56,10 @@ class Job:
         export.checked_target(out.output or Path("stdout.geojson"), out.dst_crs)
         for path in filter(None, [out.labels, *layers]):
             export.checked_target(path, out.dst_crs)
-        for view, suffixes in [(out.map, _PAGES + _PICTURES), *((page, _PAGES) for page in pages)]:
+        views: list[tuple[Path | None, tuple[str, ...]]] = [(out.map, _PAGES + _PICTURES)]
+        views += [(page, _PAGES) for page in pages]
+        views += [(chart, (*export.TABLES, *_PICTURES)) for chart in charts]
+        for view, suffixes in views:
             if view and view.suffix.lower() not in suffixes:
                 raise InputError(f"{view} must end in one of {' '.join(suffixes)}.")
         if out.tiles:
@@ -63,7 +68,7 @@ class Job:
             tile_layer(out.tiles)
         if out.labels and self.input.dask:
             check_partitioned(out.labels)
-        self._targets = [*filter(None, (out.output, *layers, out.labels, out.map, *pages))]
+        self._targets = [*filter(None, (out.output, *layers, out.labels, out.map, *pages, *charts))]
         names = [name for name in (*self.names, *also_read) if name and name != "-"]
         self.staging.protected = Protected(tuple(map(existing_path, names)), out.overwrite)
         reals = [real_path(path) for path in self._targets]
@@ -79,6 +84,15 @@ class Job:
         self._notes += export.stage(
             result, path, self.staging, dst_crs=self.output.dst_crs, styled=not self.output.no_style
         )
+
+    def chart(self, curve: pd.DataFrame, plan: gpd.GeoDataFrame, path: Path) -> None:
+        """Write a coverage curve as a table, or as a picture with a plan marked on it."""
+        if path.suffix.lower() in _PICTURES:
+            from geogrid.maps.curve import curve_picture
+
+            self.staging.put(curve_picture(curve, plan, path.suffix), path)
+        else:
+            export.stage_table(curve, path, self.staging)
 
     def deliver(self, result: gpd.GeoDataFrame) -> None:
         """Write the result, its labels and its map."""

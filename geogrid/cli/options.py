@@ -12,6 +12,7 @@ _NOT_FLAGS = {
     "n_zones": "--zones",
     "find_regions": "`geogrid regions`",
     "grid_cells": "`geogrid cells`",
+    "plan_coverage": "`geogrid coverage`",
 }
 
 

@@ -35,6 +35,7 @@ class Input:
     def __init__(self, source: "Source", options: ReadOptions, *, dask: bool = False) -> None:
         self.source, self.options, self.dask = source, options, dask
         self.data: Dataset | None = None
+        self.prepared: PreparedInput | None = None
 
     @classmethod
     def of(cls, source: "Source", options: ReadOptions) -> "Input":
@@ -76,13 +77,16 @@ def prepare_input(
 ) -> PreparedInput:
     """Open and weigh an input. Its weights are rounded so that they add up alike in any order."""
     given, weight = Input.of(source, options), None if str(weight).lower() == "none" else weight
+    if given.prepared:
+        return given.prepared
     data = given.open(times=by_time and weight == "auto", weight=weight)
     data = apply_weights(data, weight, by_time=by_time)
     extent, total = data.reduce(_measure, _merge, "Measuring the extent")
     if total == 0:
         raise InputError("Every row has a weight of zero.", "Give {weight:none} to count rows.")
     given.data = data.map(partial(_round_weights, total))
-    return PreparedInput(given.data, extent, float(f"{total:.12g}"))
+    given.prepared = PreparedInput(given.data, extent, float(f"{total:.12g}"))
+    return given.prepared
 
 
 def _measure(points: Points) -> tuple[Extent, float]:

@@ -1,16 +1,17 @@
 """Existing stations."""
 
+import re
 from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from geogrid.base.arrays import Floats, Ints, floats, sums
+from geogrid.base.arrays import Floats, Ints, Mask, floats
 from geogrid.base.errors import InputError
 from geogrid.base.limits import MAX_ZONES
 from geogrid.base.summary import Summary
-from geogrid.base.units import count_text, length_text, list_text
+from geogrid.base.units import count_text, length_text, list_text, metres
 from geogrid.dataset.binning import in_plane
 from geogrid.dataset.inputs import PreparedInput
 from geogrid.dataset.study_area import read_second_input
@@ -21,18 +22,20 @@ from geogrid.readers import Source
 from geogrid.readers.table.names import normalise_name, words
 
 SAME_LOCATION = 0.01
+_RANGE = re.compile("(?:max)?(?:range|radius)(m|km|mi|ft|)")
 
 
 class Sites(NamedTuple):
     """The distinct positions of the sites, from west to east, with their own columns.
 
-    ``rows`` is indexed by each position's first row in the input.
+    ``rows`` is indexed by each position's first row in the input. A ``range`` is NaN where unknown.
     """
 
     xy: Floats
     lonlat: Floats
     capacity: Floats | None
     rows: pd.DataFrame
+    range: Floats = np.empty(0)
 
     @classmethod
     def none(cls) -> "Sites":
@@ -41,48 +44,68 @@ class Sites(NamedTuple):
 
     @classmethod
     def read(
-        cls, source: Source, prepared: PreparedInput, projection: Projection, usual: float | None
+        cls,
+        source: Source,
+        prepared: PreparedInput,
+        projection: Projection,
+        usual: float | None,
+        what: str = "sites",
+        *,
+        with_range: bool = False,
     ) -> "Sites":
-        """Read sites. Those at one position become one, with their capacities added.
+        """Read sites, or candidates. Sites at one position become one, with their capacities added.
 
-        Where there is no capacity column, each has the ``usual`` one.
+        Those with no capacity of their own have the ``usual`` one.
         """
-        summary = prepared.data.summary
-        points = read_second_input(source, prepared.data, "The sites", "Point")
-        if points.areas is not None:
+        summary, are_sites = prepared.data.summary, what == "sites"
+        points = read_second_input(source, prepared.data, f"The {what}", "Point")
+        if points.areas is not None and are_sites:
             raise InputError("must hold points, but it has polygons.", about="sites")
         order = np.lexsort((points.y, points.x))
         xy = in_plane(points, projection)
         if (away := prepared.extent.distance_to(*points.lonlat)) > FAR_APART:
             raise InputError(
-                f"The nearest site is {length_text(away)} from anyone. Are the sites' coordinates"
+                f"The nearest of the {what} is {length_text(away)} from anyone. Are their coordinates"
                 " swapped, or in another CRS?"
             )
         position = np.empty(len(points), np.int64)
         position[order] = link_within(xy[order], SAME_LOCATION)
         first = order[np.unique(position[order], return_index=True)[1]]
-        if len(first) > MAX_ZONES:
+        if len(first) > MAX_ZONES and are_sites:
             raise InputError(
                 f"has {len(first):,} positions; the limit is {MAX_ZONES:,}.", about="sites"
             )
-        if shared := len(points) - len(first):
+        if (shared := len(points) - len(first)) and are_sites:
             summary.say(f"{count_text(shared, 'site')} share another's position, and so its zone.")
-        rows, capacity = points.rows, None
-        if column := _capacity_column(rows, summary):
-            capacity = sums(position, amounts(rows[column], "capacity"), len(first))
+        rows, capacity, ranges = points.rows, None, np.full(len(points), np.nan)
+        if column := _capacity_column(rows, summary, what):
+            capacity = _capacities(rows[column], usual or (np.inf if with_range else None))
             rows = rows.drop(columns=column)
         elif usual:
-            capacity = usual * sums(position, None, len(first))
+            capacity = np.full(len(rows), usual)
+        if capacity is not None:
+            capacity = pd.Series(capacity).groupby(position).agg("sum" if are_sites else "max")
+            capacity = floats(capacity)
+        if with_range and (column := _range_column(rows)):
+            summary.say(f"The {what} have their own range, in the column {column}.")
+            ranges, rows = _ranges(rows[column]), rows.drop(columns=column)
+        ranges = floats(pd.Series(ranges).groupby(position).max())
         coordinates = [
             name for name in rows if normalise_name(name) in ("lon", "lat", "longitude", "latitude")
         ]
         rows = _one_row_each(rows.drop(columns=coordinates).reset_index(drop=True), position)
-        return cls(floats(xy[first]), np.column_stack(points.lonlat)[first], capacity, rows)
+        return cls(floats(xy[first]), np.column_stack(points.lonlat)[first], capacity, rows, ranges)
+
+    @property
+    def capacities(self) -> Floats:
+        """Each site's capacity, which is infinite where it has none."""
+        return np.full(len(self.xy), np.inf) if self.capacity is None else self.capacity
 
     def take(self, which: Ints) -> "Sites":
         """Some of the sites."""
         capacity = None if self.capacity is None else self.capacity[which]
-        return Sites(self.xy[which], self.lonlat[which], capacity, self.rows.iloc[which])
+        own = self.rows.iloc[which], self.range[which]
+        return Sites(self.xy[which], self.lonlat[which], capacity, *own)
 
 
 def name_column(rows: pd.DataFrame) -> str | None:
@@ -94,15 +117,48 @@ def name_column(rows: pd.DataFrame) -> str | None:
     )
 
 
-def _capacity_column(rows: pd.DataFrame, summary: Summary) -> str | None:
+def _is_blank(column: pd.Series) -> Mask:
+    return np.asarray(column.isna() | (column.astype("str").str.strip() == ""))
+
+
+def _capacities(column: pd.Series, usual: float | None) -> Floats:
+    given = ~_is_blank(column) | (usual is None)
+    capacity = np.full(len(column), usual, float)
+    capacity[given] = amounts(column[given], "capacity")
+    return capacity
+
+
+def _range_column(rows: pd.DataFrame) -> str | None:
+    found = [name for name in rows if _RANGE.fullmatch(normalise_name(name))]
+    if len(found) > 1:
+        raise InputError(f"Several columns could be the range: {list_text(found)}. Keep one.")
+    return found[0] if found else None
+
+
+def _ranges(column: pd.Series) -> Floats:
+    """Metres, from numbers in the unit of the column's name, or from text such as 2km."""
+    name = _RANGE.fullmatch(normalise_name(column.name))
+    unit, ranges = metres(f"1{(name and name[1]) or 'm'}", "range"), np.full(len(column), np.nan)
+    has_unit = np.asarray(column.astype("str").str.contains(r"\d\s*[A-Za-z]+\s*$", na=False))
+    plain = ~_is_blank(column) & ~has_unit
+    ranges[plain] = amounts(column[plain], "range") * unit
+    try:
+        ranges[has_unit] = [metres(text, "range") for text in column[has_unit]]
+        metres(np.nanmax(ranges, initial=1), "range")
+    except InputError as error:
+        raise InputError(f"The column {column.name!r} {error.message.text}") from None
+    return ranges
+
+
+def _capacity_column(rows: pd.DataFrame, summary: Summary, what: str) -> str | None:
     found = [name for name in rows if normalise_name(name) == "capacity"]
     found = found or [name for name in rows if {"capacity", "cap"} & set(words(str(name)))]
     if len(found) > 1:
         raise InputError(
-            f"Several columns could be the sites' capacity: {list_text(found)}. Name one capacity."
+            f"Several columns could be the capacity: {list_text(found)}. Name one capacity."
         )
     summary.say(
-        f"The sites' capacity is {found[0]}." if found else "The sites have no capacity column."
+        f"The {what}' capacity is {found[0]}." if found else f"The {what} have no capacity column."
     )
     return found[0] if found else None
 

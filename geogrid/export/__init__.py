@@ -6,6 +6,7 @@ from pathlib import Path
 
 import geopandas as gpd
 import numpy as np
+import pandas as pd
 from pyproj import CRS
 
 from geogrid.base.errors import InputError
@@ -15,11 +16,13 @@ from geogrid.export.package import tables_in
 from geogrid.export.staging import Staging
 from geogrid.export.targets import SHAPEFILE_INDEXES, real_path
 from geogrid.polygons.reproject import to_crs
-from geogrid.results.kinds import STATION_AT, STATIONS, Kind, checked_result
+from geogrid.results.kinds import COVERAGE, STATION_AT, STATIONS, UNSERVED, Kind, checked_result
 from geogrid.results.stations import stations
+from geogrid.results.unserved import unserved_of
 
 _GEOJSON = (".geojson", ".json")
 _STYLED_BY_NAME = (*_GEOJSON, ".parquet", ".geoparquet", ".fgb", ".shp")
+TABLES = {".csv": tables.write_csv, ".parquet": tables.write_parquet}
 SUFFIXES = (*_STYLED_BY_NAME, ".gpkg", ".csv")
 
 
@@ -38,7 +41,7 @@ def write(
     result : GeoDataFrame
     path : path
         The extension sets the format: .geojson, .gpkg, .parquet, .fgb, .shp or .csv. A GeoPackage
-        keeps its other layers, and gets the stations of zones as a second layer.
+        keeps its other layers, and gets layers of any stations and unserved people.
     dst_crs : optional
         The file's CRS: by default the result's, or WGS84 for CSV. GeoJSON is always WGS84.
     style : bool
@@ -100,6 +103,9 @@ def stage(
             if kind and kind.has_stations and set(STATION_AT) <= set(frame):
                 name, rows = f"{layer}_stations" if layer else "stations", stations(frame)
                 package.edit(partial(_write_package_layer, rows, STATIONS, name, styled, notes))
+            if kind is COVERAGE and (left := unserved_of(frame)) is not None:
+                name = f"{layer}_unserved" if layer else "unserved"
+                package.edit(partial(_write_package_layer, left, UNSERVED, name, styled, notes))
             return notes
         if suffix in _GEOJSON:
             with path.open("w", encoding="utf-8") as file:
@@ -113,6 +119,12 @@ def stage(
     if styled and kind and suffix != ".csv":
         return _stage_style(style.qml(frame, kind, fields), real, staging)
     return []
+
+
+def stage_table(table: pd.DataFrame, target: Path, staging: Staging) -> None:
+    """Write a table that has no geometry to the staging folder."""
+    with staging.file(target) as path:
+        TABLES[target.suffix.lower()]([table], path)
 
 
 def _stage_style(qml: str, real: Path, staging: Staging) -> list[str]:

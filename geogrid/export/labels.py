@@ -19,14 +19,11 @@ from geogrid.dataset.sites import name_column
 from geogrid.dataset.study_area import TOLERANCE
 from geogrid.earth.crs import geocentric, ground_distance, to_lonlat
 from geogrid.earth.projection import Extent, Projection
-from geogrid.export import tables
 from geogrid.export.staging import Staging
 from geogrid.points import STANDARD_NAMES, Points
 from geogrid.polygons.reproject import project
 from geogrid.results.kinds import STATION_AT
 from geogrid.results.labels import Labeller
-
-_IN_PARTS = {".csv": tables.write_csv, ".parquet": tables.write_parquet}
 
 
 class _Cutter(NamedTuple):
@@ -61,7 +58,7 @@ def _about_stations(zones: pd.DataFrame, found: Ints, lon: Floats, lat: Floats) 
 
 def check_partitioned(target: Path) -> None:
     """Refuse a format that cannot be written one partition at a time."""
-    if target.suffix.lower() not in _IN_PARTS:
+    if target.suffix.lower() not in export.TABLES:
         raise InputError("must be a .csv or a .parquet file with Dask.", about="labels")
 
 
@@ -69,7 +66,7 @@ def stage_labels(
     data: Dataset, result: gpd.GeoDataFrame, target: Path, staging: Staging, dst_crs: str | None
 ) -> None:
     """Write the labelled rows. A table that came with its own coordinates stays a plain table."""
-    roles, in_parts = data.schema.about.columns, _IN_PARTS.get(target.suffix.lower())
+    roles, in_parts = data.schema.about.columns, export.TABLES.get(target.suffix.lower())
     added = [name for role, name in STANDARD_NAMES.items() if roles.get(role, name) != name]
     crs = export.checked_target(target, dst_crs)
     plain = in_parts is not None and "lon" in roles and dst_crs is None

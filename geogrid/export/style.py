@@ -130,7 +130,7 @@ def _symbol(symbols: Element, name: str, colour: str, kind: Kind, condition: str
     paint, shape = kind.paint, "marker" if kind.points else "fill"
     symbol = SubElement(symbols, "symbol", name=name, type=shape, alpha="1")
     if kind.points:
-        _marker(symbol, paint.marker, colour, "3.2")
+        _marker(symbol, paint.marker, colour, f"{paint.marker_size:g}")
         return
     outline = {"outline_color": _rgba(paint.outline or colour), "outline_width": "0.35"}
     outline["outline_style"] = "solid" if paint.width else "no"

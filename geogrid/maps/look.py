@@ -7,12 +7,29 @@ import numpy as np
 from geogrid.base.arrays import Floats
 from geogrid.base.units import count_text
 from geogrid.maps.scene import Scene
-from geogrid.results.palette import INK, ROLES
+from geogrid.results.palette import INK, ROLES, VERMILION
 
 # Outlines in a square of 16, with y down, and their colours.
 SYMBOLS = {
     "station": (((8, 1), (15, 14), (1, 14)), INK),
     "site": (((2.5, 2.5), (13.5, 2.5), (13.5, 13.5), (2.5, 13.5)), INK),
+    "closed": (
+        (
+            (2, 4),
+            (4, 2),
+            (8, 6),
+            (12, 2),
+            (14, 4),
+            (10, 8),
+            (14, 12),
+            (12, 14),
+            (8, 10),
+            (4, 14),
+            (2, 12),
+            (6, 8),
+        ),
+        VERMILION,
+    ),
     "home": (
         ((8, 1), (15.5, 8), (13.5, 8), (13.5, 15), (2.5, 15), (2.5, 8), (0.5, 8)),
         ROLES["home"],
@@ -31,7 +48,7 @@ class Key(NamedTuple):
 
 def legend(scene: Scene) -> tuple[str, list[Key]]:
     """The legend's title and lines."""
-    colours, noun = scene.colours, scene.kind.name[:-1]
+    colours, noun = scene.colours, scene.kind.noun or scene.kind.name[:-1]
     title, with_symbol = count_text(len(scene.shapes), noun), {m.label for m in scene.kind.marks}
     keys = [Key(label, "area", (colour,)) for label, colour in zip(colours.labels, colours.colours)]
     marks = [Key(m.label, m.symbol, (SYMBOLS[m.symbol][1],)) for m, _, _ in scene.marks]

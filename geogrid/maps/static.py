@@ -21,6 +21,7 @@ from geogrid.base.arrays import Shapes
 from geogrid.dataset.inputs import Source
 from geogrid.earth.crs import METRES_PER_DEGREE
 from geogrid.maps import look
+from geogrid.maps.curve import draw_curve, is_curve
 from geogrid.maps.scene import Scene
 from geogrid.polygons.edges import ragged
 from geogrid.results.palette import INK
@@ -63,11 +64,13 @@ def plot(
     >>> ax.get_legend().get_title().get_text()
     '2 zones'
     """
-    scene = _at_one_zoom(Scene.of(result, points, id_column))
+    scene = None if is_curve(result) else _at_one_zoom(Scene.of(result, points, id_column))
     if ax is None:
         import matplotlib.pyplot as plt  # It picks a backend, which saving a file has no need of.
 
         ax = plt.subplots(figsize=_SIZE, layout="constrained")[1]
+    if scene is None:
+        return draw_curve(result, ax)
     _shapes(ax, scene)
     _dots_and_marks(ax, scene)
     _frame(ax, scene)

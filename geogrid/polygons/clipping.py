@@ -6,7 +6,7 @@ it. Clipping a concave ring leaves bridges of no area along the line, which canc
 
 import numpy as np
 
-from geogrid.base.arrays import Floats, Ints, kernel
+from geogrid.base.arrays import Floats, Ints, Mask, kernel
 
 
 @kernel
@@ -16,9 +16,41 @@ def ring_measures(xy: Floats, starts: Ints) -> Floats:
     for ring in range(len(measures)):
         area, x, y = _moments(xy, starts[ring], starts[ring + 1])
         measures[ring, 0], measures[ring, 1], measures[ring, 2] = abs(area), x, y
+        farthest = 0.0
         for i in range(starts[ring], starts[ring + 1]):
-            measures[ring, 3] = max(measures[ring, 3], np.hypot(xy[i, 0] - x, xy[i, 1] - y))
+            farthest = max(farthest, (xy[i, 0] - x) ** 2 + (xy[i, 1] - y) ** 2)
+        measures[ring, 3] = np.sqrt(farthest)
     return measures
+
+
+@kernel
+def in_rings(xy: Floats, starts: Ints, ring: Ints, points: Floats) -> Mask:
+    """Whether each point lies in its ring."""
+    inside = np.zeros(len(ring), np.bool_)
+    for i in range(len(ring)):
+        before = starts[ring[i] + 1] - 1
+        for vertex in range(starts[ring[i]], starts[ring[i] + 1]):
+            ax, ay = xy[before, 0] - points[i, 0], xy[before, 1] - points[i, 1]
+            bx, by = xy[vertex, 0] - points[i, 0], xy[vertex, 1] - points[i, 1]
+            inside[i] ^= ((ay > 0) != (by > 0)) & ((ax * by > ay * bx) == (by > ay))
+            before = vertex
+    return inside
+
+
+@kernel
+def clip_convex(xy: Floats, starts: Ints, lines: Floats, first_line: Ints) -> tuple[Floats, Ints]:
+    """Clip each convex ring by its own half-planes: rows of dx, dy and the most of their sum."""
+    clipped, ends = np.empty((len(xy) + 2 * len(lines), 2)), np.zeros(len(starts), np.int64)
+    work, spare, _, _ = _buffers(starts)
+    for ring in range(len(starts) - 1):
+        m = _load(xy, starts[ring], starts[ring + 1], work)
+        for line in range(first_line[ring], first_line[ring + 1]):
+            m = _clip(work, m, lines[line, 0], lines[line, 1], lines[line, 2], -1.0, spare)
+            work, spare = spare, work
+        for i in range(m):
+            clipped[ends[ring] + i, 0], clipped[ends[ring] + i, 1] = work[i, 0], work[i, 1]
+        ends[ring + 1] = ends[ring] + m
+    return clipped[: ends[-1]], ends
 
 
 @kernel

@@ -111,11 +111,15 @@ def _around_cracks(unions: Shapes, width: float) -> Shapes:
     return np.asarray(shapely.boundary(shapely.buffer(cracks, width / 100, join_style="mitre")))
 
 
-def faces_between(lines: Shapes | shapely.Geometry) -> tuple[Shapes, Floats]:
-    """The faces that some lines enclose, and a point inside each."""
+def faces_between(lines: Shapes, grid_size: float | None = None) -> tuple[Shapes, Floats]:
+    """The faces that some lines enclose, and a point inside each.
+
+    Lines that nearly coincide become one if they are snapped to a grid.
+    """
     # A union with one of their own points makes GEOS split the lines wherever they cross.
-    lines = np.atleast_1d(lines)
-    noded = shapely.union_all([*lines, shapely.get_point(shapely.get_parts(lines[:1])[0], 0)])
+    noded = shapely.union_all(
+        [*lines, shapely.get_point(shapely.get_parts(lines[:1])[0], 0)], grid_size=grid_size
+    )
     faces, _ = polygon_parts(np.array([shapely.polygonize(shapely.get_parts(noded))]))
     return faces, shapely.get_coordinates(shapely.point_on_surface(faces))
 

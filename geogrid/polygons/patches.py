@@ -9,8 +9,9 @@ from pyproj import CRS
 from geogrid.base.arrays import Floats, Ints, Mask, Shapes, floats, ranges
 from geogrid.base.errors import InputError
 from geogrid.base.limits import MAX_CELLS
+from geogrid.base.threads import in_parts
 from geogrid.earth.projection import Projection
-from geogrid.polygons.clipping import dice_rings, ring_measures
+from geogrid.polygons.clipping import dice_rings, in_rings, ring_measures
 from geogrid.polygons.edges import make_valid, polygon_parts
 from geogrid.polygons.locate import Locator
 from geogrid.polygons.reproject import project
@@ -81,6 +82,10 @@ class Patches(NamedTuple):
         """For each ring: its area, its centroid's x and y, and its farthest vertex from that."""
         return ring_measures(self.xy, self.starts)
 
+    def hold(self, ring: Ints, xy: Floats) -> Mask:
+        """Whether each of some rings holds its point."""
+        return in_rings(self.xy, self.starts, ring, floats(xy))
+
     def dice(self, size: Floats | float) -> tuple[Floats, Floats, Ints]:
         """Cut rings along square grids that start at the origin, with a cell size for each ring.
 
@@ -114,7 +119,9 @@ class Patches(NamedTuple):
         tiles, owner = _subdivide(polygons)
         shape, tile = shapely.STRtree(tiles).query(shapes)
         density = (border.people / np.maximum(shapely.area(shapes), 1e-300))[shape]
-        parts = Patches.of_polygons(shapely.intersection(shapes[shape], tiles[tile]), density)
+        parts = Patches.of_polygons(
+            in_parts(shapely.intersection, shapes[shape], tiles[tile]), density
+        )
         joined = Patches(
             np.vstack([whole.xy, parts.xy]),
             np.append(whole.starts[:-1], parts.starts + len(whole.xy)),

@@ -41,6 +41,7 @@ class Paint(NamedTuple):
     tile: bool = False
     marker: str = "circle"
     most_enlarged: int | None = None
+    marker_size: float = 3.2
 
 
 class Mark(NamedTuple):
@@ -73,10 +74,12 @@ class Kind(NamedTuple):
     scattered: bool = False
     per_person: bool = False
     has_stations: bool = False
+    noun: str = ""
 
     def restore(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Undo what a file did to the columns: shortened their names, or changed their types."""
-        full = {c.short: name for name, c in self.columns.items() if c.short and name not in rows}
+        columns = (ZONES.columns if self.has_stations else {}) | self.columns
+        full = {c.short: name for name, c in columns.items() if c.short and name not in rows}
         rows = rows.rename(columns=full)
         clocks = [name for name, c in self.columns.items() if c.clock and name in rows]
         return rows.assign(**{name: rows[name].astype("str").str[:5] for name in clocks})
@@ -90,6 +93,10 @@ _DENSITY = {"density_km2": Column("Density", " per km²", short="dens_km2")}
 
 def _is_site(zones: pd.DataFrame) -> np.ndarray:
     return np.broadcast_to(np.asarray(zones.get("existing", False), bool), len(zones))
+
+
+def _has_status(status: str) -> Callable[[pd.DataFrame], ArrayLike]:
+    return lambda rows: np.broadcast_to(rows.get("status", "new") == status, len(rows))
 
 
 ZONES = Kind(
@@ -125,13 +132,48 @@ ZONES = Kind(
     ),
     has_stations=True,
 )
+COVERAGE = Kind(
+    "coverage",
+    required=("zone_id", "population", "sole_population"),
+    columns={
+        "zone_id": Column("Station"),
+        **{name: ZONES.columns[name] for name in ("name", "site_name")},
+        "status": Column("Status"),
+        "population": Column("Serves"),
+        "sole_population": Column("Only it reaches", short="sole_pop"),
+        "range_m": Column("Range", " m"),
+        **{name: ZONES.columns[name] for name in ("capacity", "utilisation_pct")},
+        **{name: ZONES.columns[name] for name in ("mean_distance_m", "max_distance_m")},
+    },
+    weight="population",
+    paint=Paint(0.45, 0.8, "#ffffff", tile=True),
+    colouring=palette.by_status,
+    marks=(
+        Mark("site", "Existing site", "Existing sites", _has_status("existing"), STATION_AT),
+        Mark("closed", "Closed site", "Closed sites", _has_status("closed"), STATION_AT),
+        Mark("station", "New station", "New stations", _has_status("new"), STATION_AT),
+    ),
+    has_stations=True,
+    noun="service area",
+)
+UNSERVED = Kind(
+    "unserved",
+    required=("unserved_id", "population"),
+    columns={"unserved_id": Column(short="unserv_id"), "population": Column("Unserved people")},
+    weight="population",
+    paint=Paint(0.8, 0, marker_size=2),
+    colouring=palette.graduated("population", "People"),
+    points=True,
+    noun="unserved spot",
+)
 STATIONS = Kind(
     "stations",
     required=("zone_id", "station_lon"),
-    columns=ZONES.columns,
+    columns=ZONES.columns
+    | {name: COVERAGE.columns[name] for name in ("status", "sole_population")},
     weight="population",
     paint=Paint(1, 1, "#ffffff", marker="triangle"),
-    colouring=palette.single(palette.INK),
+    colouring=palette.by_status,
     label='"zone_id"',
     points=True,
 )
@@ -216,7 +258,7 @@ AREAS = Kind(
     paint=ZONES.paint,
     colouring=palette.by_adjacency("area_id"),
 )
-KINDS = (ZONES, REGIONS, PLACES, CELLS, STATIONS, STAYS)
+KINDS = (ZONES, COVERAGE, UNSERVED, REGIONS, PLACES, CELLS, STATIONS, STAYS)
 
 
 def short_names() -> dict[str, str]:
@@ -228,7 +270,8 @@ def checked_result(result: object) -> tuple[gpd.GeoDataFrame, Kind | None]:
     """Validate a result, fresh or read from disk. Return it with full column names, and its kind.
 
     Users add and drop columns, and added ones come after the geometry. So a kind whose id is before
-    that wins; then one that has all its required columns; then the one whose columns come first.
+    that wins; then one that has all its required columns, and the most of them; then the one whose
+    columns come first.
     """
     if not isinstance(result, gpd.GeoDataFrame):
         raise InputError(f"The result must be a GeoDataFrame, not {type(result).__name__}.")
@@ -241,7 +284,7 @@ def checked_result(result: object) -> tuple[gpd.GeoDataFrame, Kind | None]:
         places = [names.index(name) for name in kind.required if name in names]
         complete = len(places) == len(kind.required)
         if complete or (kind.required[0] in names and not kind.points):
-            ranked.append(((places[0] > last_own, not complete, max(places)), kind))
+            ranked.append(((places[0] > last_own, not complete, -len(places), max(places)), kind))
     best = min(ranked, key=lambda pair: pair[0])[1] if ranked else None
     return best.restore(result) if best else result, best
 

@@ -20,6 +20,8 @@ DISTINCT += ("#882255", "#999999")
 # From light to dark, so that the order shows in greyscale too.
 RAMP = ("#fbd679", "#f7a13c", "#e0603a", "#a92e5e", "#55176d")
 ROLES = {"home": VERMILION, "work": BLUE, "other": "#7f7f7f"}
+STATUSES = {"existing": "#56b4e9", "new": "#009e73", "closed": "#7f7f7f"}
+UNSERVED = "#c2261f"
 INK = "#22303c"
 
 
@@ -66,6 +68,15 @@ def by_role(result: gpd.GeoDataFrame) -> Colouring:
     return Colouring(role, tuple(ROLES.values()), "Places", ("Home", "Work", "Other"), "role")
 
 
+def by_status(result: gpd.GeoDataFrame) -> Colouring:
+    """A colour each for the existing, new and closed stations of a coverage plan."""
+    if not {"status", "sole_population"} <= set(result):
+        return single(INK)(result)
+    status = pd.Index(STATUSES).get_indexer(result["status"]).clip(0)
+    labels = tuple(map(str.capitalize, STATUSES))
+    return Colouring(status, tuple(STATUSES.values()), "Stations", labels, "status")
+
+
 def by_density(result: gpd.GeoDataFrame) -> Colouring:
     """Light to dark, by weight per km², or by share where a table has no density."""
     if result.empty or not {"density_km2", "share"} & set(result):
@@ -95,6 +106,8 @@ def _graduated(
     column: str, title: str, unit: str, scale: float, result: gpd.GeoDataFrame
 ) -> Colouring:
     """Round breaks at even steps of the logarithm, since activity spans orders of magnitude."""
+    if result.empty:
+        return single(BLUE)(result)
     values = result[column].to_numpy(float)
     low, high = values.min(), values.max()
     start = max(np.quantile(values[values > 0], 0.05), high * 1e-4) if high > 0 else 1.0

@@ -12,14 +12,9 @@ from geogrid.base.errors import InputError
 from geogrid.base.units import Length, Share, count_text
 from geogrid.dataset.areas import Areas
 from geogrid.dataset.inputs import Source, prepare_input
-from geogrid.dataset.outliers import say_outliers as say_outliers
-from geogrid.dataset.sites import Sites as Sites
-from geogrid.dataset.study_area import Boundary as Boundary
-from geogrid.dataset.study_area import padded_hull as padded_hull
 from geogrid.dataset.totals import checked_columns
 from geogrid.readers.options import ReadOptions
 from geogrid.zones.connected import InUnits
-from geogrid.zones.people import gather as gather
 from geogrid.zones.previous import carried_over
 from geogrid.zones.problem import Zoning, ZoningProblem
 from geogrid.zones.request import Request

@@ -10,6 +10,7 @@ from geogrid.base.errors import InputError
 from geogrid.base.units import count_text
 from geogrid.cluster.balanced.locations import Locations
 from geogrid.cluster.connected.partition import connected_partition
+from geogrid.dataset.service import Drawn
 from geogrid.dataset.study_area import TOLERANCE
 from geogrid.polygons.locate import first_holder, holder_or_nearest
 from geogrid.polygons.reproject import project
@@ -80,8 +81,9 @@ class InUnits(People):
         if not isinstance(self.everyone, OverAreas):
             return count_points(plan._replace(partition=polygons), problem)
         projected = project(polygons, self.units.crs, problem.projection, TOLERANCE)
+        drawn = Drawn(projected, polygons, TOLERANCE)
         pieces = self.everyone.patches.take(plan.label[self.everyone.patches.row] >= 0)
-        return count_pieces(pieces, plan.label[pieces.row], plan, projected, polygons, problem)
+        return count_pieces(pieces, plan.label[pieces.row], plan, drawn, problem)
 
 
 def plan_connected(

@@ -15,6 +15,7 @@ from geogrid.base.units import Length, metres
 from geogrid.dataset.areas import Areas
 from geogrid.dataset.inputs import Source, prepare_input
 from geogrid.dataset.overlay import Overlay
+from geogrid.dataset.service import Drawn
 from geogrid.dataset.sites import Sites
 from geogrid.dataset.totals import checked_columns
 from geogrid.polygons.locate import first_holder
@@ -106,9 +107,10 @@ def _counted(given: Areas, projected: Shapes, problem: ZoningProblem) -> Zoning:
     plan = Plan(locations, label, projected, np.arange(k), label[:0], load, np.full(k, np.inf))
     if stations is not None:
         problem = problem._replace(sites=stations)
+    drawn = Drawn(projected, polygons, 0.01)
     if not (isinstance(people, OverAreas) and data.has_areas):
-        return count_drawn(plan, projected, polygons, 0.01, problem)
-    zoning = count_pieces(*people.patches.cut(projected), plan, projected, polygons, problem)
+        return count_drawn(plan, drawn, problem)
+    zoning = count_pieces(*people.patches.cut(projected), plan, drawn, problem)
     # Where the areas are made of whole rows, so are their populations.
     row, label, share, _ = Overlay.of(data.points, projected, problem.projection)
     if (share == 1).all():

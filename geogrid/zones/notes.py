@@ -4,11 +4,13 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from geogrid.base.arrays import Floats
+from geogrid.base.arrays import Floats, floats
 from geogrid.base.units import amount_text, count_text, length_text, list_text
 from geogrid.dataset.areas import find_id
-from geogrid.dataset.sites import name_column
+from geogrid.earth.crs import geocentric, ground_distance
+from geogrid.results.station_table import say_distances, site_names
 from geogrid.zones.connected import InUnits
+from geogrid.zones.people import OverAreas
 from geogrid.zones.problem import Zoning, ZoningProblem
 from geogrid.zones.request import USUAL_TOLERANCE
 
@@ -89,15 +91,7 @@ def _say_figures(table: pd.DataFrame, zoning: Zoning, problem: ZoningProblem) ->
         population=total,
         worst_deviation_pct=worst,
     )
-    mean, rms = counts.metres.sum() / total, np.sqrt(counts.squares.sum() / total)
-    farthest = counts.farthest.max()
-    summary.say(
-        f"Distance to the station: mean {length_text(mean)}, RMS {length_text(rms)}, most"
-        f" {length_text(farthest)}.",
-        mean_distance_m=float(mean),
-        rms_distance_m=float(rms),
-        max_distance_m=float(farthest),
-    )
+    say_distances(counts, summary)
     shape = float(table.compactness.mean())
     summary.say(f"Mean compactness (Polsby-Popper): {shape:.2f}.", mean_compactness=shape)
     if problem.request.range:
@@ -107,6 +101,26 @@ def _say_figures(table: pd.DataFrame, zoning: Zoning, problem: ZoningProblem) ->
             f" {length_text(problem.request.range)} from their station.",
             beyond_range=beyond,
         )
+        if len(problem.sites.xy):
+            _say_beyond_every_site(problem, problem.request.range, total)
+
+
+def _say_beyond_every_site(problem: ZoningProblem, metres: float, total: float) -> None:
+    from scipy.spatial import KDTree
+
+    people = problem.people
+    if isinstance(people := getattr(people, "everyone", people), OverAreas):
+        X, weight, _ = problem.counter.samples(people.patches, 1)
+    else:
+        X, weight = people.locations(1)
+    xyz = geocentric(*problem.projection.rough_inverse(X))
+    sites = geocentric(*map(floats, problem.sites.lonlat.T))
+    beyond = float(weight @ (ground_distance(xyz, sites[KDTree(sites).query(xyz)[1]]) > metres))
+    problem.prepared.data.summary.say(
+        f"{amount_text(beyond)} ({beyond / total:.1%}) are that far from every site.",
+        "To plan for range, use {plan_coverage}.",
+        beyond_every_site=beyond,
+    )
 
 
 def _say_exceptions(table: pd.DataFrame, zoning: Zoning, problem: ZoningProblem) -> None:
@@ -139,14 +153,6 @@ def _say_exceptions(table: pd.DataFrame, zoning: Zoning, problem: ZoningProblem)
     ):
         if rows.any():
             summary.say(
-                f"Sites {note} ({rows.sum():,}): {list_text(_names(table[rows]))}.",
+                f"Sites {note} ({rows.sum():,}): {list_text(site_names(table[rows]))}.",
                 **{fact: sorted(table.zone_id[rows].tolist())},
             )
-
-
-def _names(table: pd.DataFrame) -> list[str]:
-    table = table.sort_values("zone_id")
-    column = name_column(table)
-    if column is None:
-        return [f"zone {zone}" for zone in table.zone_id]
-    return [f"{name} (zone {zone})" for name, zone in zip(table[column], table.zone_id)]

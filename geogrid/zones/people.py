@@ -7,13 +7,17 @@ import numpy as np
 import shapely
 
 from geogrid.base.arrays import Floats, Ints, Shapes, centroids, rows_by_label, sums
-from geogrid.base.errors import InputError
-from geogrid.base.limits import MAX_SPREAD_POINTS
 from geogrid.cluster.balanced.loads import BALANCED, excess
 from geogrid.cluster.balanced.locations import Locations
 from geogrid.cluster.density.scale import Sample
-from geogrid.dataset.binning import in_plane, patches_of
 from geogrid.dataset.chunks import Dataset
+from geogrid.dataset.population import (
+    areas_inside,
+    discs_inside,
+    points_inside,
+    require_few_to_spread,
+    require_people,
+)
 from geogrid.dataset.sites import SAME_LOCATION
 from geogrid.dataset.study_area import Boundary, hull_vertices
 from geogrid.earth.projection import Projection
@@ -128,48 +132,32 @@ def gather(
 ) -> People:
     """Collect the people of an input who are inside the boundary."""
     if data.has_areas:
-        if spread:
-            raise InputError("is for points, and these people have areas.", about="spread")
         empty = data.points.take(data.points.weights == 0)
         x, y = shapely.get_coordinates(shapely.convex_hull(empty.geometry())).T
         corners = projection.from_crs(x, y, data.crs)
-        return _over_areas(patches_of(data.points, projection), boundary, corners)
+        return _over_areas(areas_inside(data, projection, boundary, spread), boundary, corners)
     sample = None if data.in_memory else data.reduce(_sample, Sample.merge, "Sampling")
     if sample and sample.n_distinct > GATHERED_LOCATIONS:
-        _check_spread(spread, sample.n_distinct)
+        require_few_to_spread(sample.n_distinct if spread else 0)
         return _in_cells(data, projection, boundary, sample)
     step = partial(_locations, projection, None if spread else boundary)
     found, hull = data.reduce(step, _merge_locations, "Projecting")
-    _check_spread(spread, len(found.X))
     if spread:
-        return _over_areas(Patches.discs(found.X, found.weight, spread), boundary, hull)
+        return _over_areas(discs_inside(found, spread, boundary), boundary, hull)
     require_people(found.weight)
     whole = _merge_within_a_centimetre(found)
     return AtLocations(float(whole.weight.sum()), hull, found.X, whole)
 
 
 def _over_areas(patches: Patches, boundary: Boundary | None, also_in_hull: Floats) -> People:
-    if boundary:
-        patches, _ = patches.cut(np.array([boundary.shape]))
-    require_people(patches.people)
     hull = also_in_hull if boundary else np.vstack([hull_vertices(patches.xy), also_in_hull])
     return OverAreas(float(patches.people.sum()), hull, NO_POSITIONS, patches)
-
-
-def _inside(
-    projection: Projection, boundary: Boundary | None, points: Points
-) -> tuple[Floats, Floats]:
-    xy = in_plane(points, projection)
-    if boundary is None:
-        return xy, points.weights
-    inside = boundary.holds(points)
-    return xy[inside], points.weights[inside]
 
 
 def _locations(
     projection: Projection, boundary: Boundary | None, points: Points
 ) -> tuple[Locations, Floats]:
-    xy, weight = _inside(projection, boundary, points)
+    xy, weight = points_inside(projection, boundary, points)
     return _distinct(xy, weight), hull_vertices(xy)
 
 
@@ -212,18 +200,4 @@ def _in_cells(
 def _sketch(
     projection: Projection, boundary: Boundary | None, cuts: Cuts, points: Points
 ) -> Sketch:
-    return Sketch.of(*_inside(projection, boundary, points), cuts)
-
-
-def require_people(weight: Floats) -> None:
-    """Refuse a study area with nobody in it."""
-    if not weight.sum() > 0:
-        raise InputError(
-            "Nobody is inside the boundary.", "Check the extent and CRS of {boundary} or {within}."
-        )
-
-
-def _check_spread(spread: float | None, n_locations: float) -> None:
-    if spread and n_locations > MAX_SPREAD_POINTS:
-        limit = f"takes up to {MAX_SPREAD_POINTS:,} locations. Run without it."
-        raise InputError(limit, about="spread")
+    return Sketch.of(*points_inside(projection, boundary, points), cuts)

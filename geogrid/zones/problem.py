@@ -12,6 +12,7 @@ from geogrid.cluster.balanced.even_grid import Tiling
 from geogrid.cluster.balanced.locations import Locations
 from geogrid.cluster.balanced.power import Diagram
 from geogrid.dataset.inputs import PreparedInput
+from geogrid.dataset.service import Counter, Service
 from geogrid.dataset.sites import Sites
 from geogrid.dataset.tally import Tally
 from geogrid.earth.projection import Projection
@@ -56,7 +57,7 @@ class Part(NamedTuple):
 
 
 class Zoning(NamedTuple):
-    """Zones in the plane and in the input's CRS, their stations likewise, and what they hold."""
+    """A plan, and the fields of its `Service`."""
 
     plan: Plan
     projected: Shapes
@@ -64,6 +65,11 @@ class Zoning(NamedTuple):
     xy: Floats
     lonlat: Floats
     counts: Tally
+
+    @property
+    def service(self) -> Service:
+        """All but the plan."""
+        return Service(*self[1:])
 
 
 @dataclass(frozen=True)
@@ -111,6 +117,11 @@ class ZoningProblem(NamedTuple):
     area: shapely.Geometry
     stations_inside: bool
     previous: Shapes | None = None
+
+    @property
+    def counter(self) -> Counter:
+        """What counts the input in finished zones."""
+        return Counter(self.prepared, self.projection, self.request.range or np.inf)
 
     def bounds(self, capacity: Floats, *, even: bool) -> tuple[Floats, Floats]:
         """The least and the most load of each zone, where a tolerance applies."""

@@ -13,6 +13,7 @@ from geogrid.base.limits import MAX_UNITS
 from geogrid.cluster.balanced.locations import Locations, along_curve
 from geogrid.cluster.connected.graph import Graph
 from geogrid.cluster.connected.islands import island_links
+from geogrid.dataset.population import require_people
 from geogrid.dataset.study_area import TOLERANCE
 from geogrid.earth.projection import Projection
 from geogrid.points import Points
@@ -20,7 +21,6 @@ from geogrid.polygons.locate import Locator, holder_or_nearest
 from geogrid.polygons.mosaic import Mosaic, joined, split_by, voronoi_cells
 from geogrid.polygons.patches import Patches
 from geogrid.polygons.reproject import unproject
-from geogrid.zones.people import require_people
 
 _SQUARE = np.array([[0, 0], [0, 1], [1, 1], [1, 0]])
 

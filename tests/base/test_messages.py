@@ -56,8 +56,14 @@ def test_every_option_in_a_message_exists_in_both_interfaces():
     flags = {name for command in commands for option in command.params for name in option.opts}
     functions = filter(inspect.isfunction, (getattr(gg, name) for name in gg.__all__))
     keywords = {name for function in functions for name in inspect.signature(function).parameters}
-    keywords |= {*gg.readers.options.ReadOptions.__annotations__, "dask", "labels", "overwrite"}
+    keywords |= {
+        *gg.readers.options.ReadOptions.__annotations__,
+        "dask",
+        "labels",
+        "overwrite",
+        "curve",
+    }
     assert len(named) > 15
-    named -= {"find_regions", "grid_cells"}
+    named -= {"find_regions", "grid_cells", "plan_coverage"}
     assert named <= keywords
     assert {as_flag(name, None) for name in named} <= flags

@@ -1,0 +1,1 @@
+"""Maximal covering: where stations of a limited range serve the most people."""

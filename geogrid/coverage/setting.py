@@ -1,0 +1,163 @@
+"""From the options of `plan_coverage` to the people, the sites and the places for new stations."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import shapely
+
+from geogrid import readers
+from geogrid.base.arrays import Floats, Ints, floats
+from geogrid.base.errors import InputError, positive_number
+from geogrid.base.units import Length, count_text, metres
+from geogrid.cluster.covering.anneal import Problem
+from geogrid.cluster.covering.matching import UNLIMITED, Demand, Matching, Places
+from geogrid.cluster.covering.strips import Strips
+from geogrid.coverage.people import People
+from geogrid.dataset.inputs import PreparedInput
+from geogrid.dataset.outliers import say_outliers
+from geogrid.dataset.service import Counter
+from geogrid.dataset.sites import SAME_LOCATION, Sites
+from geogrid.dataset.study_area import Boundary
+from geogrid.earth.crs import EARTH_RADIUS, geocentric
+from geogrid.polygons.locate import first_holder
+
+# In metres. Someone exactly at the range is within it.
+LEEWAY = 0.001
+
+
+class Setting(NamedTuple):
+    """Who is to be served, and from where. Every site and candidate has a range and a capacity."""
+
+    counter: Counter
+    people: People
+    spread: float | None
+    boundary: Boundary | None
+    sites: Sites
+    candidates: Sites
+
+    @classmethod
+    def of(
+        cls,
+        prepared: PreparedInput,
+        reach: Length | None,
+        capacity: float | None,
+        spread: Length | None,
+        sites: readers.Source | None,
+        candidates: readers.Source | None,
+        boundary: readers.Source | shapely.Geometry | None,
+        *,
+        adds: bool,
+    ) -> "Setting":
+        """Read the other inputs, and gather the people. A plan that ``adds`` has candidates."""
+        usual = np.nan if reach is None else metres(reach, "range")
+        capacity = None if capacity is None else positive_number(capacity, "capacity")
+        spread = None if spread is None else metres(spread, "spread")
+        data, projection = prepared.data, prepared.extent.projection()
+        edge = None if boundary is None else Boundary.read(boundary, data, projection)
+        if edge is None:
+            say_outliers(prepared)
+
+        def read(source: readers.Source | None, what: str) -> Sites:
+            if source is None:
+                return _completed(Sites.none(), usual, None)
+            found = Sites.read(source, prepared, projection, capacity, what, with_range=True)
+            return _completed(found, usual, capacity)
+
+        existing, given = read(sites, "sites"), read(candidates, "candidates")
+        anywhere = adds and candidates is None
+        ranges = np.concatenate([existing.range, given.range, [usual] * anywhere])
+        if np.isnan(ranges).any():
+            raise InputError("The stations' range is missing.", "Give {range:5km}.")
+        room = np.concatenate([existing.capacities, given.capacities, [capacity or np.inf]])
+        typical = max(usual if anywhere else float(np.median(ranges)), 1.0)
+        people = People.gather(data, projection, edge, spread, typical, _least_typical(room))
+        if anywhere:
+            xy = people.xy[people.inhabited]
+            lonlat = np.column_stack(projection.rough_inverse(xy))
+            rows = pd.DataFrame(index=range(len(xy)))
+            given = _completed(Sites(xy, lonlat, None, rows), usual, capacity)
+        if edge and candidates is not None:
+            inside = first_holder(np.array([edge.shape]), given.xy) >= 0
+            if n := int((~inside).sum()):
+                data.summary.say(f"Left out {count_text(n, 'candidate')} outside the boundary.")
+            given = given.take(np.flatnonzero(inside))
+        given = _not_on(existing, given)
+        return cls(Counter(prepared, projection), people, spread, edge, existing, given)
+
+    @property
+    def total(self) -> float:
+        """The people inside the boundary."""
+        return float(self.people.weight.sum())
+
+    @property
+    def scale(self) -> float:
+        """The power of two by which weights become whole numbers."""
+        return float(2.0 ** (60 - np.ceil(np.log2(self.total))))
+
+    def whole(self, amounts: Floats) -> Ints:
+        """Weights or capacities as whole numbers."""
+        return np.minimum(np.minimum(amounts, 4 * self.total) * self.scale, UNLIMITED).astype(int)
+
+    def in_space(self, xy: Floats) -> Floats:
+        """Geocentric positions."""
+        return geocentric(*self.counter.projection.rough_inverse(xy))
+
+    def strips(self, xy: Floats, xyz: Floats, height: float) -> tuple[Strips, Ints]:
+        """Index points."""
+        from_centre = float(np.einsum("ij,ij->i", xy, xy).max(initial=0)) ** 0.5 + 4 * height
+        # The scale of Lambert's projection across its radii, with room for the ellipsoid.
+        stretch = 1.02 / np.sqrt(max(1 - (from_centre / (2 * EARTH_RADIUS)) ** 2, 1e-4))
+        return Strips.of(xy, xyz, height, float(stretch))
+
+    def demand(self, xy: Floats, weight: Floats, reach: float) -> Demand:
+        """Index people for stations of a typical reach."""
+        strips, order = self.strips(xy, self.in_space(xy), max(reach, 1) / 2)
+        return Demand(strips, self.whole(weight[order]))
+
+    def places(self, stations: Sites) -> Places:
+        """Sites or candidates as the search takes them."""
+        xyz = geocentric(*map(floats, stations.lonlat.T))
+        reach = chord(stations.range + LEEWAY)
+        return Places(floats(stations.xy), xyz, reach, self.whole(stations.capacities))
+
+
+def problem_of(demand: Demand, places: Places, candidates: Strips) -> Problem:
+    """Find each person's nearest candidate that reaches them and could hold them."""
+    from scipy.spatial import KDTree
+
+    own = places.take(np.arange(n := len(candidates.key)))
+    if n and np.ptp(own.reach) == 0:
+        tree = KDTree(own.xyz, balanced_tree=False, compact_nodes=False)
+        nearest = tree.query(demand.strips.xyz, distance_upper_bound=own.reach[0], workers=-1)[1]
+    else:
+        nearest = Matching.of(demand, own._replace(room=np.full(n, UNLIMITED))).station
+    fits = demand.weight <= own.room.max(initial=0)
+    return Problem(demand, places, candidates, np.where(fits & (nearest < n), nearest, -1))
+
+
+def chord(arc: Floats) -> Floats:
+    """The straight line through the Earth between the ends of some ways over it."""
+    return 2 * EARTH_RADIUS * np.sin(arc / (2 * EARTH_RADIUS))
+
+
+def _least_typical(capacities: Floats) -> float:
+    limited = capacities[np.isfinite(capacities) & (capacities > 0)]
+    return float(np.quantile(limited, 0.1)) if len(limited) else np.inf
+
+
+def _completed(stations: Sites, reach: float, capacity: float | None) -> Sites:
+    n = len(stations.xy)
+    own = stations.range if len(stations.range) else np.full(n, np.nan)
+    room = np.full(n, capacity or np.inf) if stations.capacity is None else stations.capacity
+    return stations._replace(range=np.where(np.isnan(own), reach, own), capacity=floats(room))
+
+
+def _not_on(sites: Sites, candidates: Sites) -> Sites:
+    """Two stations at one position would have no border between them."""
+    from scipy.spatial import KDTree
+
+    if not len(sites.xy):
+        return candidates
+    distance, _ = KDTree(sites.xy).query(candidates.xy, distance_upper_bound=SAME_LOCATION)
+    return candidates.take(np.flatnonzero(np.isinf(distance)))

@@ -1,0 +1,108 @@
+"""The columns that zones and service areas share, and what the summary says of them."""
+
+from collections.abc import Sequence
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+
+from geogrid.base.arrays import Floats, Ints
+from geogrid.base.summary import Summary
+from geogrid.base.units import length_text
+from geogrid.dataset.service import Counter, Service
+from geogrid.dataset.sites import name_column
+from geogrid.dataset.tally import Tally
+from geogrid.dataset.totals import totals
+from geogrid.results.kinds import as_int_if_whole
+
+
+def station_table(
+    service: Service, capacity: Floats, counter: Counter, spread: float | None
+) -> pd.DataFrame:
+    """A row for each station, with its people and their distances, and the shape of its area."""
+    counts, projected = service.counts, service.projected
+    population = counts.weight[:-1]
+    table = pd.DataFrame({"population": as_int_if_whole(population)})
+    if not (counter.prepared.data.has_areas or spread):
+        table["n_points"] = as_int_if_whole(counts.n_points[:-1])
+    mean = population.sum() / max(len(population), 1)
+    table["deviation_pct"] = (100 * (population / (mean or 1) - bool(mean))).round(6) + 0.0
+    table["area_km2"] = shapely.area(projected) / 1e6
+    table["station_lon"], table["station_lat"] = service.lonlat.T
+    table["mean_distance_m"] = counts.metres[:-1] / np.maximum(population, 1e-300)
+    table["max_distance_m"] = counts.farthest[:-1]
+    if (known := np.isfinite(capacity)).any():
+        table["capacity"] = (
+            as_int_if_whole(capacity) if known.all() else np.where(known, capacity, np.nan)
+        )
+        table["utilisation_pct"] = 100 * population / np.maximum(table["capacity"], 1e-300)
+    if np.isfinite(counter.range):
+        table["beyond_range"] = as_int_if_whole(counts.beyond[:-1])
+    table["n_parts"] = shapely.get_num_geometries(projected) * ~shapely.is_empty(projected)
+    perimeter = np.maximum(shapely.length(projected), 1e-9)
+    table["compactness"] = 4 * np.pi * shapely.area(projected) / perimeter**2
+    return table
+
+
+def with_totals(
+    table: pd.DataFrame,
+    columns: Sequence[str],
+    service: Service,
+    counter: Counter,
+    spread: float | None,
+) -> pd.DataFrame:
+    """Add the totals of some of the input's columns."""
+    shapes = service.polygons, service.projected
+    found = totals(counter.prepared.data, list(columns), *shapes, counter.projection, spread)
+    taken = {"zone_id", "geometry", "existing", *map(str.lower, table)}
+    names = {name: f"sum_{name}" if str(name).lower() in taken else str(name) for name in found}
+    return table.assign(**{names[name]: as_int_if_whole(total) for name, total in found.items()})
+
+
+def with_site_columns(table: pd.DataFrame, own: pd.DataFrame) -> pd.DataFrame:
+    """Add the columns of sites or candidates, whose index is their row in the table."""
+    taken = {*table.columns, "zone_id", "geometry"}
+    own = own.rename(columns=lambda name: f"site_{name}" if str(name).lower() in taken else name)
+    return table.join(nullable(own) if len(own) < len(table) else own)
+
+
+def nullable(rows: pd.DataFrame) -> pd.DataFrame:
+    """Keep whole numbers from turning into floats beside rows that lack them."""
+    return rows.astype({name: "Int64" for name in rows if rows[name].dtype.kind == "i"})
+
+
+def station_ids(site_rows: pd.Index, xy: Floats) -> Ints:
+    """Number the sites in their own order, and then new stations from north to south."""
+    new = np.arange(len(site_rows), len(xy))
+    from_north = new[np.lexsort((xy[new, 0], -xy[new, 1].round()))]
+    return np.argsort(np.append(np.argsort(site_rows), from_north))
+
+
+def in_order(table: pd.DataFrame, service: Service, counter: Counter) -> gpd.GeoDataFrame:
+    """The finished result."""
+    frame = gpd.GeoDataFrame(table, geometry=service.polygons, crs=counter.prepared.data.crs)
+    return frame.sort_values("zone_id", ignore_index=True)
+
+
+def say_distances(counts: Tally, summary: Summary) -> None:
+    """Give the distances of those who have a station."""
+    total = counts.weight[:-1].sum() or 1
+    mean, rms = counts.metres.sum() / total, np.sqrt(counts.squares.sum() / total)
+    farthest = counts.farthest.max()
+    summary.say(
+        f"Distance to the station: mean {length_text(mean)}, RMS {length_text(rms)}, most"
+        f" {length_text(farthest)}.",
+        mean_distance_m=float(mean),
+        rms_distance_m=float(rms),
+        max_distance_m=float(farthest),
+    )
+
+
+def site_names(table: pd.DataFrame) -> list[str]:
+    """Some rows as the summary names them."""
+    table = table.sort_values("zone_id")
+    column = name_column(table)
+    if column is None:
+        return [f"zone {zone}" for zone in table.zone_id]
+    return [f"{name} (zone {zone})" for name, zone in zip(table[column], table.zone_id)]
