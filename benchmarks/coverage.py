@@ -27,7 +27,7 @@ def spopt(people, metres, n):
 
 def beside_spopt():
     rows, blocks = [], census("denver_block_centroids")
-    for size in (500, 2000, 3000):
+    for size in (500, 2000):
         people = blocks.sample(size, random_state=0)
         seconds, plan = timed(partial(gg.plan_coverage, people, range=1000, add=20))
         peer, best = timed(partial(spopt, people, 1000, 20), 1)

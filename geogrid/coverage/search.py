@@ -65,7 +65,7 @@ class Search(NamedTuple):
         for problem in self.problems:
             plan = search.grown(plan.on(problem), n + len(self.fixed), UNLIMITED)
             plan = search.improved(
-                plan, self._effort(problem), is_rough=problem is self.problems[0]
+                plan, 2 * self._effort(problem), is_rough=problem is self.problems[0]
             )
         return search.with_shorter_distances(search.filled_up(plan, n + len(self.fixed)))
 
@@ -107,4 +107,4 @@ class Search(NamedTuple):
     def _effort(self, problem: Problem) -> float:
         """Moves cost more on finer people, and have less to find."""
         coarse, fine = (len(one.nearest) for one in (self.problems[0], problem))
-        return 1.0 if coarse == fine else coarse / fine / 2
+        return 1.0 if coarse == fine else coarse / fine / 3

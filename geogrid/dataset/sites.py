@@ -53,7 +53,7 @@ class Sites(NamedTuple):
         *,
         with_range: bool = False,
     ) -> "Sites":
-        """Read sites, or candidates. Sites at one position become one, with their capacities added.
+        """Read sites or candidates. Sites at one position become one, and add their capacities.
 
         Those with no capacity of their own have the ``usual`` one.
         """

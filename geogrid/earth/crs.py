@@ -10,6 +10,7 @@ from pyproj.exceptions import ProjError
 
 from geogrid.base.arrays import Floats, floats, kernel
 from geogrid.base.errors import InputError
+from geogrid.base.threads import in_threads, row_ranges
 
 WGS84 = CRS.from_epsg(4326)
 EARTH_RADIUS = 6_371_008.8
@@ -82,10 +83,19 @@ def box_in(box: tuple[float, float, float, float], crs: CRS) -> tuple[float, flo
 
 
 def _transform(x: Floats, y: Floats, crs: CRS, direction: str) -> Pair:
+    u, v = np.empty(len(x)), np.empty(len(x))
+
+    def some(rows: slice) -> None:
+        u[rows], v[rows] = x[rows], y[rows]
+        transform(u[rows], v[rows], inplace=True)
+
     with _offline():
         transform = partial(_transformer(crs.srs).transform, direction=direction)
-        u, v = transform(x.tolist(), y.tolist()) if len(x) == 1 else transform(x, y)
-    return floats(u), floats(v)
+        if len(x) == 1:  # pyproj would take an array of one for a number.
+            u[:], v[:] = transform(x.tolist(), y.tolist())
+        else:
+            in_threads(some, row_ranges(len(x), 100_000))
+    return u, v
 
 
 def invert_exactly(

@@ -64,15 +64,15 @@ class State(NamedTuple):
 
 @kernel
 def anneal(
-    problem: Problem, state: State, n_fixed: int, visits: int, hot: float, cold: float, press: int
+    problem: Problem, state: State, moving: Ints, visits: int, hot: float, cold: float, press: int
 ) -> None:
-    """Move the stations after the fixed ones, and end at the best plan seen.
+    """Move some of the stations, and end at the best plan seen.
 
     With ``press``, the weight of those left out keeps growing, until someone serves them.
     """
     weight, place, k = problem.demand.weight, state.place, len(state.place)
     best, vacancy, vacant_gain, gained, most_gained = place.copy(), -1, 0, 0, 0
-    unserved, period = _unserved(problem, state), max(k - n_fixed, len(weight) // 300)
+    unserved, period = _unserved(problem, state), max(len(moving), len(weight) // 300)
     for visit in range(visits):
         if visit % period == 0:
             unserved, vacant_gain = _unserved(problem, state), vacant_gain // 2
@@ -84,7 +84,7 @@ def anneal(
         gain = _gain_at(problem, state, other)
         if gain > vacant_gain:
             vacancy, vacant_gain = other, gain
-        j = n_fixed + int(_uniform(state.random) * (k - n_fixed))
+        j = moving[int(_uniform(state.random) * len(moving))]
         temperature = hot * (cold / hot) ** (visit / visits)
         gained -= _lift(problem, state, j)
         there, gain = _steps(problem, state, place[j], temperature)
@@ -139,10 +139,10 @@ def losses(problem: Problem, state: State, n_fixed: int) -> Ints:
 
 
 @kernel
-def recentre(problem: Problem, state: State, n_fixed: int) -> None:
+def recentre(problem: Problem, state: State, moving: Ints) -> None:
     """Move stations nearer to their own people, but never out of the reach of any."""
     places, people, weight = problem.places, problem.demand.strips.xyz, problem.demand.weight
-    for j in range(n_fixed, len(state.place)):
+    for j in moving:
         here, n, least = state.place[j], 0, np.inf
         for i in state.found[: _in_reach(problem, here, 1.0, state.found)]:
             state.found[n] = i

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from geogrid.base import progress
-from geogrid.base.arrays import Ints, sums
+from geogrid.base.arrays import Ints, Mask, sums
 from geogrid.base.limits import MAX_ZONES
 from geogrid.base.threads import in_threads
 from geogrid.cluster.covering.anneal import Problem, State, add_stations, anneal, losses, recentre
@@ -15,10 +15,11 @@ from geogrid.cluster.covering.matching import UNLIMITED, Matching
 # The temperatures, as shares of what the least useful stations serve alone.
 _HOT, _WARM, _COLD = 0.12, 0.03, 0.004
 # Visits for each station, and the fewest and most in all, in a run at full effort.
-_VISITS, _FEWEST_VISITS, _MOST_VISITS = 800, 8_000, 250_000
+_VISITS, _FEWEST_VISITS, _MOST_VISITS = 800, 8_000, 130_000
 _CURVE_EFFORT = 1 / 16
+_FULL = 0.9
 _SEEDS = 2
-# Under a capacity, moves only estimate who is served, so a run is rematched up to this often.
+# Under a capacity: into how many checked parts a run is divided, at most.
 _REMATCHES = 24
 
 
@@ -53,6 +54,17 @@ class Plan(NamedTuple):
     def is_limited(self) -> bool:
         """Whether any station has a capacity."""
         return bool((self.problem.places.room[self.place] < UNLIMITED).any())
+
+    @property
+    def free(self) -> Ints:
+        """The stations that may move."""
+        return np.arange(self.n_fixed, len(self.place))
+
+    @property
+    def is_full(self) -> Mask:
+        """Which stations have little room left."""
+        load = sums(self.matching.station, self.problem.demand.weight, len(self.place))
+        return load > _FULL * self.problem.places.room[self.place]
 
     @property
     def within_reach(self) -> int:
@@ -94,8 +106,11 @@ def shrunk(plan: Plan, fewest: int, goal: int = 0) -> Plan:
             break
         gone = _far_apart(plan, order)
         smaller = plan.at(np.delete(plan.place, gone))
-        if len(gone) > 1 and plan.served - smaller.served > lost[gone - plan.n_fixed].sum():
-            smaller = plan.at(np.delete(plan.place, gone[0]))
+        if plan.served - smaller.served > lost[gone - plan.n_fixed].sum():
+            # Those shared more than it seemed, or their neighbours had less room.
+            single = {gone[0], plan.n_fixed + (lost + UNLIMITED * plan.is_full[plan.free]).argmin()}
+            options = (plan.at(np.delete(plan.place, j)) for j in sorted(single))
+            smaller = max(options, key=lambda option: option.served)
         if smaller.served < goal:
             break
         plan = smaller
@@ -121,23 +136,40 @@ def improved(plan: Plan, effort: float, *, is_rough: bool = True, seed: int = 0)
         return plan
     lost = losses(plan.problem, plan.state(), plan.n_fixed)
     scale = max(float(np.quantile(lost, 0.2)), lost.mean() / 20, 1.0)
-    visits = int(effort * np.clip(_VISITS * n_free, _FEWEST_VISITS, _MOST_VISITS))
+    visits = _visits(n_free, effort)
     run = partial(_annealed, plan, visits, scale * (_HOT if is_rough else _WARM), scale * _COLD)
     return max(in_threads(run, range(seed * _SEEDS, (seed + 1) * _SEEDS)), key=lambda p: p.served)
 
 
+def _visits(n_stations: int, effort: float) -> int:
+    return min(
+        int(effort * np.clip(_VISITS * n_stations, _FEWEST_VISITS, _MOST_VISITS)), _MOST_VISITS
+    )
+
+
 def _annealed(plan: Plan, visits: int, hot: float, cold: float, seed: int) -> Plan:
-    affordable = int(np.clip(20 * visits / len(plan.matching.station), 1, _REMATCHES))
-    best, n = plan, affordable if plan.is_limited else 1
-    heat = np.geomspace(hot, cold, n + 1)
+    if not plan.is_limited:
+        return _moved(plan, plan.free, visits, hot, cold, seed)
+    # Moves among full stations misjudge who is served, so each short run of them is checked.
+    n = int(np.clip(20 * visits / len(plan.matching.station), 2, _REMATCHES))
+    best, heat = plan, np.geomspace(hot, cold, n + 1)
     for part in range(n):
-        state = plan.state(seed * n + part)
-        anneal(plan.problem, state, plan.n_fixed, visits // n, heat[part], heat[part + 1], 0)
-        plan = plan.at(state.place)
-        if plan.is_limited:
-            plan = _recentred(plan)
+        is_full, own_seed = plan.is_full[plan.free], seed * n + part
+        n_full = int(visits / n * is_full.mean())
+        trial = _moved(plan, plan.free[is_full], n_full // 4, cold, cold, own_seed)
+        trial = _recentred(trial, plan.free[is_full])
+        plan = trial if trial.served >= plan.served - heat[part] else plan
+        others = plan.free[~plan.is_full[plan.free]]
+        plan = _moved(plan, others, visits // n - n_full, heat[part], heat[part + 1], own_seed)
         best = plan if plan.served > best.served else best
     return best
+
+
+def _moved(plan: Plan, moving: Ints, visits: int, hot: float, cold: float, seed: int) -> Plan:
+    if len(moving) == 0:
+        return plan
+    anneal(plan.problem, state := plan.state(seed), moving, visits, hot, cold, 0)
+    return plan.at(state.place)
 
 
 def _pressed(plan: Plan, effort: float, seed: int) -> Plan:
@@ -145,8 +177,7 @@ def _pressed(plan: Plan, effort: float, seed: int) -> Plan:
     demand = plan.problem.demand
     problem = plan.problem._replace(demand=demand._replace(weight=np.full(len(demand.weight), 4)))
     state = State.of(problem, plan.place, plan.matching.station, seed)
-    visits = int(effort * np.clip(_VISITS * len(plan.place), _FEWEST_VISITS, _MOST_VISITS))
-    anneal(problem, state, plan.n_fixed, visits, 0.5, 0.5, 1)
+    anneal(problem, state, plan.free, _visits(len(plan.free), effort), 0.5, 0.5, 1)
     return plan.at(state.place)
 
 
@@ -186,9 +217,8 @@ def with_shorter_distances(plan: Plan) -> Plan:
     return plan
 
 
-def _recentred(plan: Plan) -> Plan:
-    state = plan.state()
-    recentre(plan.problem, state, plan.n_fixed)
+def _recentred(plan: Plan, moving: Ints | None = None) -> Plan:
+    recentre(plan.problem, state := plan.state(), plan.free if moving is None else moving)
     return plan.at(state.place)
 
 
