@@ -65,8 +65,8 @@ class Sites(NamedTuple):
         xy = in_plane(points, projection)
         if (away := prepared.extent.distance_to(*points.lonlat)) > FAR_APART:
             raise InputError(
-                f"The nearest of the {what} is {length_text(away)} from anyone. Are their coordinates"
-                " swapped, or in another CRS?"
+                f"The nearest of the {what} is {length_text(away)} from anyone. Are their"
+                " coordinates swapped, or in another CRS?"
             )
         position = np.empty(len(points), np.int64)
         position[order] = link_within(xy[order], SAME_LOCATION)
