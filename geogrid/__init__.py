@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from geogrid.cells import grid_cells
     from geogrid.coverage import coverage_curve, plan_coverage
     from geogrid.export import write
+    from geogrid.habits.areas import flows, presence
     from geogrid.habits.places import find_places
     from geogrid.habits.stays import find_stays
     from geogrid.habits.tables import mobility, trips, weekly_hours
@@ -35,11 +36,13 @@ __all__ = [
     "find_places",
     "find_regions",
     "find_stays",
+    "flows",
     "grid_cells",
     "make_zones",
     "mobility",
     "plan_coverage",
     "plot",
+    "presence",
     "read_points",
     "report",
     "stations",
@@ -54,6 +57,7 @@ _HOMES = {
     "base.errors": ["GeogridWarning", "InputError"],
     "coverage": ["coverage_curve", "plan_coverage"],
     "export": ["write"],
+    "habits.areas": ["flows", "presence"],
     "habits.places": ["find_places"],
     "habits.stays": ["find_stays"],
     "habits.tables": ["mobility", "trips", "weekly_hours"],

@@ -13,12 +13,13 @@ from geogrid.base.limits import MAX_CELL_POLYGONS
 from geogrid.base.units import Length, count_text, length_text, metres
 from geogrid.dataset.binning import Binned
 from geogrid.dataset.inputs import Source, prepare_input
+from geogrid.dataset.privacy import checked_min_people, count_people, made_by_enough
+from geogrid.dataset.window import Options
 from geogrid.earth.crs import CRSLike, crs_name, parse_crs, quadrilateral_areas
 from geogrid.earth.projection import Projection
 from geogrid.grid import Lattice
 from geogrid.polygons.reproject import unproject
 from geogrid.polygons.squares import tolerance_for
-from geogrid.readers.options import ReadOptions
 from geogrid.results.kinds import as_int_if_whole
 
 # A point on a grid line belongs to the cell east or north of it, even after reprojection.
@@ -32,7 +33,8 @@ def grid_cells(
     cell_size: Length,
     grid_crs: CRSLike | None = None,
     weight: str | None = "auto",
-    **options: Unpack[ReadOptions],
+    min_people: int | None = None,
+    **options: Unpack[Options],
 ) -> gpd.GeoDataFrame:
     """Count points in square cells.
 
@@ -42,17 +44,21 @@ def grid_cells(
     cell_size : float or str
         The side of a cell: metres, or text such as ``"2km"``.
     grid_crs : optional
-        A projected CRS, such as a national one. Cells then start at its origin and keep their ids
-        from run to run. By default they lie in an equal-area projection centred on the data.
+        A projected CRS, such as a national one. Cells then start at its origin. By default they
+        lie in a fixed equal-area projection for that part of the world. Either way, cells and ids
+        are the same from run to run.
     weight : str or None
-        A column; None to count rows; or "auto", for a column named as the population.
+        A column; None to count rows; or "auto", as for `find_regions`.
+    min_people : int, optional
+        Leave out cells that fewer people made.
     **options
-        As for `read_points`.
+        Those of `read_points`; and ``hours``, ``weekdays``, ``dates`` and ``timezone``.
 
     Returns
     -------
     geopandas.GeoDataFrame
-        The occupied cells, with ``cell_id``, ``n_points``, ``weight`` and ``density_km2``.
+        The occupied cells, with ``cell_id``, ``n_points``, ``weight`` and ``density_km2``; and
+        ``n_people`` where the points name people.
 
     Examples
     --------
@@ -62,9 +68,10 @@ def grid_cells(
     [2, 1]
     """
     size = metres(cell_size, "cell_size")
+    least = checked_min_people(min_people)
     national = None if grid_crs is None else _national(grid_crs)
     prepared = prepare_input(source, weight, options)
-    data, projection = prepared.data, national or prepared.extent.projection()
+    data, projection = prepared.data, national or prepared.extent.projection().anchored()
     lattice = Lattice(np.full(2, -_SHIFT), np.full(2, size))
     grid, near, *_ = data.reduce(partial(Binned.of, projection, lattice), Binned.merge, "Binning")
     if len(grid.cells) > MAX_CELL_POLYGONS:
@@ -73,7 +80,7 @@ def grid_cells(
     on_lines = (np.abs(near - np.rint(near / size) * size) < 2 * _SHIFT).any()
     low, high = (np.add(grid.cells, side) * size - _SHIFT * on_lines for side in (0, 1))
     squares = shapely.box(*low.T, *high.T)
-    table: dict[str, Any] = {"cell_id": _ids(grid.cells) if national else np.arange(len(squares))}
+    table: dict[str, Any] = {"cell_id": _ids(grid.cells)}
     if not data.has_areas:
         table["n_points"] = as_int_if_whole(grid.sums[:, 1])
     table["weight"] = as_int_if_whole(grid.weight)
@@ -81,13 +88,20 @@ def grid_cells(
         grid.weight / (_ground_area(squares, projection) if national else size**2) * 1e6
     )
     polygons = unproject(squares, projection, data.crs, tolerance_for(lattice), near)
+    cells = gpd.GeoDataFrame(table, geometry=polygons, crs=data.crs)
+    if prepared.timing and prepared.timing.window.text:
+        cells = cells[grid.weight > 0].reset_index(drop=True)
     where = crs_name(projection.crs) if national else "an equal-area projection"
     data.summary.say(
-        f"{count_text(len(squares), 'cell')} of {length_text(size)} in {where} are occupied.",
+        f"{count_text(len(cells), 'cell')} of {length_text(size)} in {where} are occupied.",
         cell_size=size,
         projection=projection.crs.srs,
     )
-    return data.summary.attach(gpd.GeoDataFrame(table, geometry=polygons, crs=data.crs))
+    if (n_people := count_people(prepared, [cells.geometry.to_numpy()], least)) is not None:
+        cells.insert(len(table), "n_people", n_people)
+        own = cells["weight"].to_numpy(), "cell", prepared.unit, data.summary
+        cells = cells[made_by_enough(n_people, least, *own)].reset_index(drop=True)
+    return data.summary.attach(cells)
 
 
 def _national(grid_crs: CRSLike) -> Projection:

@@ -29,6 +29,7 @@ for _job in (
     commands.coverage,
     commands.evaluate,
     commands.habits,
+    commands.flows,
     commands.cells,
     commands.info,
 ):

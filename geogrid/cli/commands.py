@@ -18,6 +18,7 @@ Range = Annotated[Text, option("Count people beyond this distance from a station
 Capacity = Annotated[Number, number("The most people that one station serves.", "PEOPLE")]
 Spread = Annotated[Text, option("Spread each point's people over this radius.", "LENGTH")]
 Stations = Annotated[File, option("Write the stations as points.", "FILE")]
+MinPeople = Annotated[Number, number("Leave out what fewer people made.", "K")]
 Summed = Annotated[
     list[str] | None, option("Another column to total. Repeat for more.", "COLUMN", "--sum")
 ]
@@ -36,6 +37,7 @@ class RegionOptions:
     weight: Weight
     min_points: Annotated[Number, number("Leave out regions with fewer points.", "N")]
     min_weight: Annotated[Number, number("Leave out regions with less weight.", "WEIGHT")]
+    min_people: MinPeople
     divisions: Annotated[Text, option("Published methods: the parts of each axis.", "N[,N]")]
     distance: Annotated[
         Number, number("ndgc-classic: the neighbour distance, as a fraction of the extent.", "D")
@@ -52,7 +54,7 @@ def regions(job: "Job", options: RegionOptions) -> None:
     if options.divisions:
         parts = [int(n) if n.strip().isdecimal() else n for n in options.divisions.split(",")]
         keywords["divisions"] = parts[0] if len(parts) == 1 else parts
-    job.check()
+    job.check(min_people=options.min_people)
     job.deliver(gg.find_regions(job.input, **keywords))
 
 
@@ -142,8 +144,8 @@ def evaluate(job: "Job", options: EvaluateOptions) -> None:
 
 @dataclass
 class HabitOptions:
-    timezone: Annotated[Text, option("The zone for local hours. By default, each place's.", "NAME")]
     stays: Annotated[File, option("Write the stays too.", "FILE")]
+    trips: Annotated[File, option("Write a table with a row for each trip.", "FILE")]
     report: Annotated[File, option("Write a page with the map and the main places.", "FILE.html")]
     radius: Annotated[Text, option(f"The radius of a stay: {RADIUS}.", "LENGTH")]
     min_duration: Annotated[Text, option(f"The shortest stay: {MIN_DURATION}.", "DURATION")]
@@ -157,11 +159,12 @@ def habits(job: "Job", options: HabitOptions) -> None:
     from geogrid.habits.places import places_of
     from geogrid.habits.stay_arrays import StayArrays
 
-    job.check(layers=[options.stays], pages=[options.report])
-    keywords = given(options, "stays", "report")
-    for_places = {key: keywords.pop(key) for key in ("timezone", "place_radius") if key in keywords}
-    stays = gg.find_stays(job.input, **keywords)
-    places = places_of(StayArrays.read(stays, {}, Summary()), job.summary, **for_places)
+    job.check(layers=[options.stays], pages=[options.report], tables=[options.trips])
+    stays = gg.find_stays(job.input, **given(options, "stays", "trips", "report", "place_radius"))
+    read, zone = StayArrays.read(stays, {}, Summary()), job.input.window.timezone
+    places = places_of(read, job.summary, zone, options.place_radius or PLACE_RADIUS)
+    if options.trips:
+        job.table(gg.trips(stays, places, each=True), options.trips)
     if options.stays:
         job.write(stays, options.stays)
     if options.report:
@@ -171,15 +174,36 @@ def habits(job: "Job", options: HabitOptions) -> None:
 
 
 @dataclass
+class FlowOptions:
+    areas: Annotated[str, option("Regions, zones, cells, or any other polygons.", "FILE")]
+    id_column: Annotated[Text, option("The column that names them.", "NAME")]
+    presence: Annotated[File, option("Write the people in each area by weekday and hour.", "FILE")]
+    min_people: MinPeople
+
+
+def flows(job: "Job", options: FlowOptions) -> None:
+    """Count the trips between areas, and the people in them by the hour."""
+    from geogrid.base.errors import InputError
+
+    if job.output.labels:
+        raise InputError("are of polygons, and flows are lines.", about="labels")
+    job.check(tables=[options.presence], also_read=[options.areas])
+    if options.presence:
+        job.table(gg.presence(job.input, **given(options, "presence")), options.presence)
+    job.deliver(gg.flows(job.input, **given(options, "presence")))
+
+
+@dataclass
 class CellOptions:
     cell_size: Annotated[str, option("The side of a cell, such as 250m.", "LENGTH")]
-    grid_crs: Annotated[Text, option("Use this CRS, so that ids are the same in each run.", "CRS")]
+    grid_crs: Annotated[Text, option("Use this CRS's own grid, such as a national one.", "CRS")]
     weight: Weight
+    min_people: MinPeople
 
 
 def cells(job: "Job", options: CellOptions) -> None:
     """Count points in square cells."""
-    job.check()
+    job.check(min_people=options.min_people)
     job.deliver(gg.grid_cells(job.input, **given(options)))
 
 

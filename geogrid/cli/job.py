@@ -13,7 +13,7 @@ from geogrid import export
 from geogrid.base import progress
 from geogrid.base.errors import InputError
 from geogrid.base.summary import Summary
-from geogrid.cli.options import InputOptions, OutputOptions, RunOptions, as_flag, given
+from geogrid.cli.options import InputOptions, OutputOptions, RunOptions, TimeOptions, as_flag, given
 from geogrid.dataset.inputs import Input
 from geogrid.export import geojson
 from geogrid.export.labels import check_partitioned, stage_labels
@@ -29,11 +29,16 @@ class Job:
     """The shared options of a command, and the files that it has written so far."""
 
     def __init__(
-        self, source: InputOptions, output: OutputOptions, work: RunOptions, staging: Staging
+        self,
+        source: InputOptions,
+        window: TimeOptions,
+        output: OutputOptions,
+        work: RunOptions,
+        staging: Staging,
     ) -> None:
         self.names, self.output, self.staging = source.inputs, output, staging
         dask = work.dask or work.scheduler is not None
-        self.input = Input(source.inputs, given(source, "inputs"), dask=dask)
+        self.input = Input(source.inputs, given(source, "inputs") | given(window), dask=dask)
         self.tiles: dict[str, Any] = {"tiles": output.tiles} if output.tiles else {}
         self._notes: list[str] = []
         self._targets: list[Path] = []
@@ -48,8 +53,10 @@ class Job:
         self,
         layers: Sequence[Path | None] = (),
         pages: Sequence[Path | None] = (),
+        tables: Sequence[Path | None] = (),
         charts: Sequence[Path | None] = (),
         also_read: Sequence[str | None] = (),
+        min_people: float | None = None,
     ) -> None:
         """Refuse, before any work, outputs that could not or should not be written."""
         out = self.output
@@ -58,6 +65,7 @@ class Job:
             export.checked_target(path, out.dst_crs)
         views: list[tuple[Path | None, tuple[str, ...]]] = [(out.map, _PAGES + _PICTURES)]
         views += [(page, _PAGES) for page in pages]
+        views += [(table, (*export.TABLES,)) for table in tables]
         views += [(chart, (*export.TABLES, *_PICTURES)) for chart in charts]
         for view, suffixes in views:
             if view and view.suffix.lower() not in suffixes:
@@ -66,9 +74,14 @@ class Job:
             from geogrid.maps.web import tile_layer
 
             tile_layer(out.tiles)
+        if out.labels and min_people:
+            problem = "Labels hold every row, so they would show what is left out."
+            raise InputError(problem, "Give {labels} or {min_people}, not both.")
         if out.labels and self.input.dask:
             check_partitioned(out.labels)
-        self._targets = [*filter(None, (out.output, *layers, out.labels, out.map, *pages, *charts))]
+        self._targets = [
+            *filter(None, (out.output, *layers, out.labels, out.map, *pages, *tables, *charts))
+        ]
         names = [name for name in (*self.names, *also_read) if name and name != "-"]
         self.staging.protected = Protected(tuple(map(existing_path, names)), out.overwrite)
         reals = [real_path(path) for path in self._targets]
@@ -92,7 +105,11 @@ class Job:
 
             self.staging.put(curve_picture(curve, plan, path.suffix), path)
         else:
-            export.stage_table(curve, path, self.staging)
+            self.table(curve, path)
+
+    def table(self, table: pd.DataFrame, path: Path) -> None:
+        """Write a table that has no geometry."""
+        export.stage_table(table, path, self.staging)
 
     def deliver(self, result: gpd.GeoDataFrame) -> None:
         """Write the result, its labels and its map."""

@@ -79,6 +79,16 @@ class InputOptions:
 
 
 @dataclass
+class TimeOptions:
+    """Which times to look at."""
+
+    hours: Annotated[Text, option("Only these local hours, such as 17-19 or 22-6.", "RANGE")]
+    weekdays: Annotated[Text, option("Only these days, such as mon-fri.", "DAYS")]
+    dates: Annotated[Text, option("Only these dates, such as 2024-01-01..2024-06-30.", "RANGE")]
+    timezone: Annotated[Text, option("The zone for local hours. By default, each place's.", "NAME")]
+
+
+@dataclass
 class OutputOptions:
     """What to write, and how."""
 

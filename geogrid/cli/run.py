@@ -17,7 +17,7 @@ import typer
 from geogrid.base import progress
 from geogrid.base.errors import GeogridWarning, InputError, first_line
 from geogrid.cli.display import Display
-from geogrid.cli.options import InputOptions, OutputOptions, RunOptions, as_flag
+from geogrid.cli.options import InputOptions, OutputOptions, RunOptions, TimeOptions, as_flag
 
 _REQUIRED = inspect.Parameter.empty
 
@@ -26,7 +26,9 @@ def as_command(function: Callable[..., None]) -> Callable[..., None]:
     """Turn a function of a job (or only its input) and its own options into a typer command."""
     first, own = (given.annotation for given in inspect.signature(function).parameters.values())
     is_job = first is not InputOptions
-    groups: list[Any] = [own, OutputOptions, InputOptions, RunOptions] if is_job else [own, first]
+    groups: list[Any] = [own, first]
+    if is_job:
+        groups = [own, TimeOptions, OutputOptions, InputOptions, RunOptions]
 
     def command(**given: Any) -> None:
         options, *shared = (group(*(given[f.name] for f in fields(group))) for group in groups)
@@ -52,13 +54,17 @@ def _parameter(name: str, annotation: Any) -> inspect.Parameter:
 
 
 def _run_job(
-    body: Callable[[Any], None], output: OutputOptions, source: InputOptions, work: RunOptions
+    body: Callable[[Any], None],
+    window: TimeOptions,
+    output: OutputOptions,
+    source: InputOptions,
+    work: RunOptions,
 ) -> None:
     from geogrid.cli.job import Job
     from geogrid.export.staging import Staging
 
     staging, display = Staging(), Display(work.quiet)
-    job = Job(source, output, work, staging)
+    job = Job(source, window, output, work, staging)
 
     def run() -> None:
         with ExitStack() as stack:

@@ -18,7 +18,7 @@ from geogrid.coverage.setting import Setting
 from geogrid.coverage.table import tabulate
 from geogrid.dataset.inputs import Source, prepare_input
 from geogrid.dataset.totals import checked_columns
-from geogrid.readers.options import ReadOptions
+from geogrid.dataset.window import Options
 from geogrid.results.kinds import as_int_if_whole
 
 
@@ -36,7 +36,7 @@ def plan_coverage(
     boundary: readers.Source | shapely.Geometry | None = None,
     spread: Length | None = None,
     sum: str | Sequence[str] | None = None,
-    **options: Unpack[ReadOptions],
+    **options: Unpack[Options],
 ) -> gpd.GeoDataFrame:
     """Place stations of a limited range, so that few of them serve many people.
 
@@ -62,7 +62,7 @@ def plan_coverage(
     weight, boundary, spread, sum : optional
         As for `make_zones`.
     **options
-        As for `read_points`.
+        Those of `read_points`; and ``hours``, ``weekdays``, ``dates`` and ``timezone``.
 
     Returns
     -------
@@ -90,7 +90,7 @@ def plan_coverage(
     is_open_ended = add is None and close is None and (sites is None or candidates is not None)
     share = 1.0 if target is None and is_open_ended else target
     share = None if share is None else fraction(share, "target")
-    prepared = prepare_input(source, weight, options)
+    prepared = prepare_input(source, weight, options, as_people=True)
     summed, adds = checked_columns(prepared.data, sum), bool(share or n_added)
     setting = Setting.of(prepared, range, capacity, spread, sites, candidates, boundary, adds=adds)
     if share:
@@ -114,7 +114,7 @@ def coverage_curve(
     weight: str | None = "auto",
     boundary: readers.Source | shapely.Geometry | None = None,
     spread: Length | None = None,
-    **options: Unpack[ReadOptions],
+    **options: Unpack[Options],
 ) -> pd.DataFrame:
     """Estimate how many people each number of stations can serve. `plot` draws the curve.
 
@@ -141,7 +141,7 @@ def coverage_curve(
     1           2     100       100.0
     """
     share, n_added = fraction(target, "target"), whole_number(add, "add", MAX_ZONES)
-    prepared = prepare_input(source, weight, options)
+    prepared = prepare_input(source, weight, options, as_people=True)
     setting = Setting.of(prepared, range, capacity, spread, sites, candidates, boundary, adds=True)
     served = Search.of(setting).curve(share * setting.total, n_added) / setting.scale
     served = np.minimum(served.round(1), setting.total) if setting.people.size else served

@@ -14,8 +14,8 @@ from geogrid.coverage.setting import Setting
 from geogrid.dataset.thinning import Thinned
 from geogrid.polygons.locate import first_holder
 from geogrid.results import station_table as shared
+from geogrid.results.attached import attach
 from geogrid.results.kinds import as_int_if_whole
-from geogrid.results.unserved import attach_unserved
 
 _MOST_SPOTS = 10_000
 
@@ -38,7 +38,7 @@ def tabulate(
     is_left = first_holder(service.projected, served.demand.strips.xy) < 0
     _describe(table, setting, served, is_left, target)
     result = counter.prepared.data.summary.attach(shared.in_order(table, service, counter))
-    return attach_unserved(result, *_spots(setting, served, is_left))
+    return attach(result, "unserved", _spots(setting, served, is_left))
 
 
 def _sole(setting: Setting, served: Served) -> Floats:
@@ -60,14 +60,17 @@ def _in_reach(demand: Demand, places: Places) -> Matching:
     return Matching.of(demand, places._replace(room=np.full(len(places.room), UNLIMITED)))
 
 
-def _spots(setting: Setting, served: Served, is_left: Mask) -> tuple[Floats, Floats, Floats]:
+def _spots(setting: Setting, served: Served, is_left: Mask) -> gpd.GeoDataFrame:
     """Where the unserved are, as few enough points for a map."""
     demand, left = served.demand, _unserved(setting, served)
     spots = Thinned(demand.strips.xy[is_left], demand.weight[is_left] / setting.scale)
     xy, people, _ = spots.at_most(_MOST_SPOTS, demand.strips.height / 16)
     kept = (people > 0) & bool(left)
     people = people[kept] * (left / (people.sum() or 1) if setting.people.size else 1)
-    return *setting.counter.projection.inverse(xy[kept]), people
+    rows = {"unserved_id": np.arange(len(people)), "population": as_int_if_whole(people)}
+    crs = setting.counter.prepared.data.crs
+    at = gpd.points_from_xy(*setting.counter.projection.to_crs(xy[kept], crs).T)
+    return gpd.GeoDataFrame(rows, geometry=at, crs=crs)
 
 
 def _unserved(setting: Setting, served: Served) -> float:

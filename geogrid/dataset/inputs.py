@@ -1,7 +1,7 @@
 """The first steps of every analysis: open the input, weigh it, and find its extent."""
 
 from functools import partial
-from typing import Any, NamedTuple, Protocol, TypeAlias, runtime_checkable
+from typing import Any, Literal, NamedTuple, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 from pyproj import CRS
@@ -11,11 +11,13 @@ from geogrid.base import progress
 from geogrid.base.errors import InputError
 from geogrid.base.summary import Summary
 from geogrid.dataset.chunks import Dataset
+from geogrid.dataset.dwell import Timing
 from geogrid.dataset.weights import apply_weights
+from geogrid.dataset.window import Options, Window
 from geogrid.earth.projection import Extent
 from geogrid.grid import round_for_exact_sums
 from geogrid.points import Points
-from geogrid.readers.options import Reading, ReadOptions
+from geogrid.readers.options import Reading
 
 
 @runtime_checkable
@@ -32,18 +34,23 @@ class Input:
     draw the very rows and weights that the job used.
     """
 
-    def __init__(self, source: "Source", options: ReadOptions, *, dask: bool = False) -> None:
-        self.source, self.options, self.dask = source, options, dask
+    def __init__(self, source: "Source", options: Options, *, dask: bool = False) -> None:
+        self.source, self.dask = source, dask
+        self.window, self.options = Window.split(options)
         self.data: Dataset | None = None
         self.prepared: PreparedInput | None = None
 
     @classmethod
-    def of(cls, source: "Source", options: ReadOptions) -> "Input":
+    def of(cls, source: "Source", options: Options) -> "Input":
         """Any source as an input."""
         return source if isinstance(source, Input) else cls(source, options)
 
     def open(
-        self, *, times: bool = False, weight: str | None = None, fallback_crs: CRS | None = None
+        self,
+        *,
+        times: bool | Literal["of a trace"] = False,
+        weight: str | None = None,
+        fallback_crs: CRS | None = None,
     ) -> Dataset:
         """The dataset. The keywords are those of `Reading`."""
         if self.data is None:
@@ -65,27 +72,37 @@ Source: TypeAlias = readers.Source | DaskFrame | Input
 
 
 class PreparedInput(NamedTuple):
-    """An input with its weights, where it lies, and its total weight."""
+    """An input with its weights, where it lies, and its total weight. A trace has a timing."""
 
     data: Dataset
     extent: Extent
     total: float
+    timing: Timing | None
+
+    @property
+    def unit(self) -> str:
+        """What the weights count, as the summary says it."""
+        return "hours" if self.timing else "points" if self.data.schema.weight is None else "weight"
 
 
 def prepare_input(
-    source: Source, weight: str | None, options: ReadOptions, *, by_time: bool = False
+    source: Source, weight: str | None, options: Options, *, as_people: bool = False
 ) -> PreparedInput:
     """Open and weigh an input. Its weights are rounded so that they add up alike in any order."""
     given, weight = Input.of(source, options), None if str(weight).lower() == "none" else weight
     if given.prepared:
         return given.prepared
-    data = given.open(times=by_time and weight == "auto", weight=weight)
-    data = apply_weights(data, weight, by_time=by_time)
+    data = given.open(
+        times=bool(given.window.text) or (weight == "auto" and "of a trace"), weight=weight
+    )
+    data, timing = apply_weights(data, weight, given.window, as_people=as_people)
     extent, total = data.reduce(_measure, _merge, "Measuring the extent")
+    if total == 0 and timing and given.window.text:
+        raise InputError(f"None of the trace lies in {given.window.text}.")
     if total == 0:
         raise InputError("Every row has a weight of zero.", "Give {weight:none} to count rows.")
     given.data = data.map(partial(_round_weights, total))
-    given.prepared = PreparedInput(given.data, extent, float(f"{total:.12g}"))
+    given.prepared = PreparedInput(given.data, extent, float(f"{total:.12g}"), timing)
     return given.prepared
 
 

@@ -4,12 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geogrid.base.arrays import Floats, Ints, kernel, ranges
+from geogrid.base.arrays import Floats, Ints, Mask, kernel
 from geogrid.base.defaults import MAX_GAP, MIN_DURATION, RADIUS
 from geogrid.base.units import Duration, Length, metres, seconds
 from geogrid.dataset.fixes import usable_tracks
 from geogrid.dataset.tracks import RESUME_RADII, Tracks
-from geogrid.earth.crs import ground_distance
 from geogrid.points import Points
 
 _SILENCE = 15 * 60.0
@@ -30,6 +29,9 @@ class Rule(NamedTuple):
         return cls(metres(radius, "radius"), *times)
 
 
+USUAL_RULE = Rule.of(RADIUS, MIN_DURATION, MAX_GAP)
+
+
 def scan(tracks: Tracks, rule: Rule) -> tuple[Ints, Floats]:
     """A row for each stay, and its centre.
 
@@ -41,16 +43,30 @@ def scan(tracks: Tracks, rule: Rule) -> tuple[Ints, Floats]:
     return _scan(tracks.starts, tracks.began, tracks.ended, tracks.xyz, silence, *rule)
 
 
+def fixes_of_stays(tracks: Tracks) -> tuple[Ints, Mask]:
+    """Each fix's stay by the usual rule, or -1; and whether it is a spike within that stay."""
+    found, centres = scan(tracks, USUAL_RULE)
+    stay, is_spike = np.full(len(tracks.rows), -1), np.zeros(len(tracks.rows), np.bool_)
+    _mark(found, centres, tracks.xyz, RESUME_RADII * USUAL_RULE.radius, stay, is_spike)
+    return stay, is_spike & (tracks.ended == tracks.began)
+
+
 def standing_still(points: Points) -> Points:
-    """The fixes of whole people that belong to a stay by the default rule, spikes aside."""
-    rule = Rule.of(RADIUS, MIN_DURATION, MAX_GAP)
-    tracks, _ = usable_tracks(points, rule.radius)
-    found, centres = scan(tracks, rule)
-    first, after = found[:, -2:].T
-    stay, step = ranges(after - first)
-    fix = first[stay] + step
-    is_near = ground_distance(tracks.xyz[fix], centres[stay]) <= RESUME_RADII * rule.radius
-    return points.take(tracks.rows[fix[is_near]])
+    """The fixes of whole people that belong to a stay by the usual rule, spikes aside."""
+    tracks, _ = usable_tracks(points, USUAL_RULE.radius)
+    stay, is_spike = fixes_of_stays(tracks)
+    return points.take(tracks.rows[(stay >= 0) & ~is_spike])
+
+
+@kernel
+def _mark(
+    found: Ints, centres: Floats, xyz: Floats, farthest: float, stay: Ints, is_spike: Mask
+) -> None:
+    for row in range(len(found)):
+        first, after = found[row, 5], found[row, 6]
+        for fix in range(first, after):
+            stay[fix] = row
+            is_spike[fix] = first < fix < after - 1 and _distance(xyz, fix, centres[row]) > farthest
 
 
 @kernel
@@ -107,6 +123,9 @@ def _extend(
     while fix < end and began[fix] - until <= max_gap * 1e6:
         gap = max(began[fix] - until, 0)
         is_silence = gap > silence * 1e6
+        # A visit says when it began and ended, so a silence beside it is no part of the stay.
+        if is_silence and (ended[last] > began[last] or ended[fix] > began[fix]):
+            break
         away = _distance(xyz, fix, centre)
         if away > radius:
             back = _end_of_spike(

@@ -81,6 +81,11 @@ def micros(times: pd.Series) -> Ints:
     return np.asarray(pd.DatetimeIndex(times).as_unit("us").asi8)
 
 
+def as_utc(times: Ints) -> pd.DatetimeIndex:
+    """The reverse of `micros`."""
+    return pd.to_datetime(times.astype("M8[us]"), utc=True)
+
+
 def _in_order(person: Ints, began: Ints) -> bool:
     next_person = np.diff(person)
     return bool(((next_person > 0) | ((next_person == 0) & (np.diff(began) >= 0))).all())

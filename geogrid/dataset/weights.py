@@ -7,42 +7,105 @@ import pandas as pd
 
 from geogrid.base.arrays import Floats, floats
 from geogrid.base.errors import InputError
-from geogrid.base.units import count_text, list_text
+from geogrid.base.units import amount_text, count_text, list_text
 from geogrid.dataset.chunks import Dataset
-from geogrid.dataset.dwell import Steps, weigh_by_time
+from geogrid.dataset.dwell import Steps, Timing, clock_of
+from geogrid.dataset.tracks import micros
+from geogrid.dataset.window import Window
 from geogrid.earth.crs import geocentric, ground_distance, to_lonlat
-from geogrid.points import END, STANDARD_NAMES, VERTEX_SHARE, Points
+from geogrid.points import END, STANDARD_NAMES, TIME, VERTEX_SHARE, Points
 from geogrid.readers.table import numbers
 from geogrid.readers.table.names import column_named, is_end, is_identifier, is_population
 
 _LATTICE_SAMPLE = 200
 
 
-def apply_weights(data: Dataset, weight: str | None, *, by_time: bool) -> Dataset:
-    """Give each point its weight, and say which it is."""
-    rows, summary = data.schema.rows, data.summary
+def apply_weights(
+    data: Dataset, weight: str | None, window: Window, *, as_people: bool
+) -> tuple[Dataset, Timing | None]:
+    """Give each point its weight within a window, and say which it is.
+
+    A trace counts in hours, or ``as_people`` who are present on average.
+    """
+    rows = data.schema.rows
     used = {*data.schema.about.columns.values(), *STANDARD_NAMES.values(), VERTEX_SHARE}
     numeric = [name for name in rows if rows[name].dtype.kind in "iuf" and str(name) not in used]
-    if column := _column(weight, rows, numeric, data.has_areas):
-        summary.say(
-            f"Rows are weighted by {column}.",
-            weight=str(column),
-            weight_unit="People" if is_population(column) else str(column),
-        )
-        return data.map(partial(_from_column, column))
-    if by_time and weight == "auto" and "time" in data.schema.about.columns:
+    column = _column(weight, rows, numeric, data.has_areas)
+    if window.text:
+        _require_times(data.schema, window)
+    if not column and weight == "auto" and "time" in data.schema.about.columns:
         people = data.by_person()
         steps = people.reduce(Steps.of, Steps.merge, "Looking at the times")
         # Events may have an end too. Visits and stays have it as finished_at alone.
         if steps.is_trace or [name for name in rows if is_end(name)] == [END]:
-            note = "The points are a trace, so each is weighted by the hours spent there."
-            advice = "To count fixes, give {weight:none}."
-            summary.say(note, advice, weight="hours", weight_unit="Hours", weight_from_time=True)
-            if lost := steps.rows - steps.tracked:
-                summary.say(f"No weight for {count_text(lost, 'row')} with no time or no person.")
-            for why, n in (+steps.unusable).items():
-                summary.say(f"No weight for {count_text(n, 'row')}: {why}.")
-            return people.map(weigh_by_time)
+            return _by_time(people, steps, window, as_people)
+    data = _by_column(data, column) if column else _by_row(data, weight, numeric)
+    return _events_in(data, window) if window.text else data, None
+
+
+def _require_times(points: Points, window: Window) -> None:
+    if "time" not in points.about.columns:
+        why = points.about.no_time.text if points.about.no_time else ""
+        problem = f"The input has no times, so it has no {window.text}. {why}".strip()
+        raise InputError(problem, "If it does have times, name them with {columns:time=NAME}.")
+    if points.about.has_clock is False and not window.minutes.all():
+        raise InputError("cannot be told from dates that have no time of day.", about="hours")
+
+
+def _by_time(
+    data: Dataset, steps: Steps, window: Window, as_people: bool
+) -> tuple[Dataset, Timing]:
+    summary, timing = data.summary, Timing.of(steps, window, data.schema)
+    if not timing.hours:
+        raise InputError(f"None of the trace lies in {window.text or 'any span of time'}.")
+    note = "The points are a trace, so each is weighted by the hours spent there"
+    note += f" in {window.text}, local time." if window.text else "."
+    if as_people:
+        note += f" People are those present on average, over {amount_text(timing.hours)} hours."
+    unit = "People present" if as_people else "Hours"
+    advice = "To count fixes, give {weight:none}."
+    summary.say(note, advice, weight="hours", weight_unit=unit, weight_from_time=True)
+    if lost := steps.rows - steps.tracked:
+        summary.say(f"No weight for {count_text(lost, 'row')} with no time or no person.")
+    for why, n in (+steps.unusable).items():
+        summary.say(f"No weight for {count_text(n, 'row')}: {why}.")
+    return data.map(partial(timing.weigh, timing.hours if as_people else 1.0)), timing
+
+
+def _events_in(data: Dataset, window: Window) -> Dataset:
+    inside = data.map(partial(_in_window, window))
+    before, after = (
+        own.reduce(Points.__len__, _total, "Looking at the times") for own in (data, inside)
+    )
+    if not after:
+        raise InputError(f"None of the {count_text(before, 'row')} lies in {window.text}.")
+    note = f"Kept {after:,} of {count_text(before, 'row')}, in {window.text}, local time."
+    data.summary.say(note, outside_window=before - after)
+    return inside
+
+
+def _total(counts: list[int]) -> int:
+    return sum(counts)
+
+
+def _in_window(window: Window, points: Points) -> Points:
+    points = points.take(
+        points.rows.get(TIME, pd.Series(None, points.rows.index)).notna().to_numpy()
+    )
+    if not len(points):
+        return points
+    local = clock_of(points, window, *points.lonlat).local(micros(points.rows[TIME]))
+    return points.take(window.holds(local))
+
+
+def _by_column(data: Dataset, column: str) -> Dataset:
+    unit = "People" if is_population(column) else str(column)
+    data.summary.say(f"Rows are weighted by {column}.", weight=str(column), weight_unit=unit)
+    return data.map(partial(_from_column, column))
+
+
+def _by_row(data: Dataset, weight: str | None, numeric: list[str]) -> Dataset:
+    summary = data.summary
     amounts_given = [name for name in numeric if not is_identifier(name)]
     if weight == "auto" and amounts_given and _is_lattice(data.schema):
         raise InputError(

@@ -27,6 +27,8 @@ _LEAST_OUTLIER_GAP, _MOST_OUTLIER_GAP, _OUTLIER_SHARE = 100_000.0, 350_000.0, 0.
 _TILES_PER_DEGREE = 4
 _COLUMNS, _ROWS = 360 * _TILES_PER_DEGREE, 180 * _TILES_PER_DEGREE
 _ANTIPODE_CLEARANCE = 300_000.0
+# In degrees. The lines halfway between anchors pass as few large cities as any at this spacing.
+_ANCHOR, _ANCHOR_STEP = np.array([13.75, 5.0]), 15.0
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,13 @@ class Projection:
         # An irregular false origin keeps round coordinates off the borders of cells.
         origin = "+x_0=0.3183099 +y_0=0.2718282"
         return cls(CRS(f"+proj=laea +lon_0={lon} +lat_0={lat} {origin} +datum=WGS84"), (lon, lat))
+
+    def anchored(self) -> "Projection":
+        """The nearest of a few hundred fixed projections, so that runs on one ground share it."""
+        assert self.centre is not None
+        lon, lat = _ANCHOR + _ANCHOR_STEP * np.round((self.centre - _ANCHOR) / _ANCHOR_STEP)
+        lon = (lon + 180) % 360 - 180
+        return Projection.centred(*((0, 90 * np.sign(lat)) if abs(lat) > 81 else (lon, lat)))
 
     @property
     def _unit(self) -> float:

@@ -16,9 +16,10 @@ from geogrid.export.package import tables_in
 from geogrid.export.staging import Staging
 from geogrid.export.targets import SHAPEFILE_INDEXES, real_path
 from geogrid.polygons.reproject import to_crs
-from geogrid.results.kinds import COVERAGE, STATION_AT, STATIONS, UNSERVED, Kind, checked_result
+from geogrid.results.attached import attached
+from geogrid.results.kind import Kind
+from geogrid.results.kinds import STATION_AT, STATIONS, checked_result
 from geogrid.results.stations import stations
-from geogrid.results.unserved import unserved_of
 
 _GEOJSON = (".geojson", ".json")
 _STYLED_BY_NAME = (*_GEOJSON, ".parquet", ".geoparquet", ".fgb", ".shp")
@@ -103,9 +104,10 @@ def stage(
             if kind and kind.has_stations and set(STATION_AT) <= set(frame):
                 name, rows = f"{layer}_stations" if layer else "stations", stations(frame)
                 package.edit(partial(_write_package_layer, rows, STATIONS, name, styled, notes))
-            if kind is COVERAGE and (left := unserved_of(frame)) is not None:
-                name = f"{layer}_unserved" if layer else "unserved"
-                package.edit(partial(_write_package_layer, left, UNSERVED, name, styled, notes))
+            if kind and kind.beside and (rows := attached(frame, kind.beside.name)) is not None:
+                name = f"{layer}_{kind.beside.name}" if layer else kind.beside.name
+                rows = rows.drop(columns="week", errors="ignore")
+                package.edit(partial(_write_package_layer, rows, kind.beside, name, styled, notes))
             return notes
         if suffix in _GEOJSON:
             with path.open("w", encoding="utf-8") as file:

@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import geopandas as gpd
 
-from geogrid.results.kinds import Kind
+from geogrid.results.kind import Kind
 from geogrid.results.levels import Zooms
 from geogrid.results.palette import INK, RAMP, ROLES, Colouring
 
@@ -20,6 +20,7 @@ _STYLES_TABLE = """CREATE TABLE IF NOT EXISTS layer_styles (
     f_table_schema TEXT(256), f_table_name TEXT(256), f_geometry_column TEXT(256),
     styleName TEXT(30), styleQML TEXT, styleSLD TEXT, useAsDefault BOOLEAN, description TEXT,
     owner TEXT(30), ui TEXT(30), update_time DATETIME)"""
+_SYMBOLS = {"point": "marker", "line": "line", "polygon": "fill"}
 _PIXELS_PER_METRE = 96 / 0.0254
 
 
@@ -37,7 +38,7 @@ def qml(result: gpd.GeoDataFrame, kind: Kind, fields: dict[str, str]) -> str:
         label = f"""concat("name" || '\\n', {kind.label})""" if named else kind.label
         _labelling(root, kind, f"if({shown}, {label}, NULL)" if shown else label)
     # QGIS then keeps the style off a file of the same name that has other geometries.
-    SubElement(root, "layerGeometryType").text = "0" if kind.points else "2"
+    SubElement(root, "layerGeometryType").text = str(list(_SYMBOLS).index(kind.geometry))
     indent(root)
     body = tostring(root, encoding="unicode") + "\n"
     return body + _checksum_line(body)
@@ -45,7 +46,7 @@ def qml(result: gpd.GeoDataFrame, kind: Kind, fields: dict[str, str]) -> str:
 
 def subject(style: str) -> list[str]:
     """The field and the geometry that a style draws. Two results of one kind have the same."""
-    return re.findall(r' attr="[^"]*"', style) + re.findall(r'"(marker|fill)"', style)[:1]
+    return re.findall(r' attr="[^"]*"', style) + re.findall(r'"(marker|line|fill)"', style)[:1]
 
 
 def is_ours(style: str) -> bool:
@@ -104,6 +105,7 @@ def _renderer(
     condition: str,
 ) -> None:
     renderer, shown = SubElement(root, "renderer-v2", type="singleSymbol"), list(colours.colours)
+    renderer.set("symbollevels", str(int(kind.geometry == "line")))
     if column := colours.column:
         renderer.set("type", "graduatedSymbol" if colours.breaks else "categorizedSymbol")
         renderer.set("attr", fields.get(column, column))
@@ -127,9 +129,12 @@ def _renderer(
 
 
 def _symbol(symbols: Element, name: str, colour: str, kind: Kind, condition: str) -> None:
-    paint, shape = kind.paint, "marker" if kind.points else "fill"
+    paint, shape = kind.paint, _SYMBOLS[kind.geometry]
     symbol = SubElement(symbols, "symbol", name=name, type=shape, alpha="1")
-    if kind.points:
+    if kind.geometry == "line":
+        _arrow(symbol, name, colour)
+        return
+    if kind.geometry == "point":
         _marker(symbol, paint.marker, colour, f"{paint.marker_size:g}")
         return
     outline = {"outline_color": _rgba(paint.outline or colour), "outline_width": "0.35"}
@@ -143,6 +148,18 @@ def _symbol(symbols: Element, name: str, colour: str, kind: Kind, condition: str
         dot = SubElement(centroid, "symbol", name=f"@{name}@1", type="marker")
         large = colour in (ROLES["home"], ROLES["work"], *RAMP[-2:])
         _marker(dot, "circle", colour, "3.2" if large else "2")
+
+
+def _arrow(symbol: Element, name: str, colour: str) -> None:
+    """Half an arrow, to the right of its line, so that the two directions lie side by side."""
+    width = 0.7 * 1.6 ** (RAMP.index(colour) if colour in RAMP else 2)
+    sizes = {"arrow_width": width, "arrow_start_width": width, "offset": 0.2}
+    sizes |= {"head_length": 2.5 + width, "head_thickness": 1 + width / 2}
+    options = {key: f"{size:.2f}" for key, size in sizes.items()}
+    arrow = _layer(symbol, "ArrowLine", arrow_type="2", is_curved="0", is_repeated="0", **options)
+    arrow.set("pass", name)  # The heaviest on top.
+    fill = SubElement(arrow, "symbol", name=f"@{name}@0", type="fill")
+    _layer(fill, "SimpleFill", color=_rgba(colour), outline_style="no")
 
 
 def _draw_only_if(layer: Element, expression: str) -> None:

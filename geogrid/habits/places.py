@@ -12,15 +12,16 @@ from geogrid.base.arrays import Floats, Ints, sums
 from geogrid.base.defaults import PLACE_RADIUS
 from geogrid.base.summary import Summary
 from geogrid.base.units import Length, count_text, list_text, metres
+from geogrid.dataset.window import Options, Window
+from geogrid.earth.clock import HOUR, Clock, Slots
 from geogrid.earth.crs import geodetic
-from geogrid.earth.timezones import checked_timezone, timezones_at
+from geogrid.habits.diary import Role
 from geogrid.habits.grouping import draw_places, group_stays
-from geogrid.habits.roles import Role, homes_and_workplaces
-from geogrid.habits.stay_arrays import HOUR, Clock, Slots, StayArrays
+from geogrid.habits.roles import homes_and_workplaces
+from geogrid.habits.stay_arrays import StayArrays
 from geogrid.points import USER, person_key
 from geogrid.polygons.reproject import from_degrees
 from geogrid.readers import Source
-from geogrid.readers.options import ReadOptions
 
 _COLUMNS = {
     "place_id": "int64",
@@ -28,6 +29,7 @@ _COLUMNS = {
     "role": "str",
     "evidence": "str",
     "hours": "float64",
+    "inferred_hours": "float64",
     "visits": "int64",
     "days": "int64",
     "first_visit": "datetime64[us, UTC]",
@@ -41,9 +43,8 @@ _COLUMNS = {
 def find_places(
     stays: Source,
     *,
-    timezone: str | None = None,
     place_radius: Length = PLACE_RADIUS,
-    **options: Unpack[ReadOptions],
+    **options: Unpack[Options],
 ) -> gpd.GeoDataFrame:
     """Group each person's stays into places, and tell their homes and workplaces.
 
@@ -53,19 +54,18 @@ def find_places(
     ----------
     stays : path, DataFrame or GeoDataFrame
         From `find_stays`, or any points with ``started_at``, ``finished_at`` and ``user_id``.
-    timezone : str, optional
-        The zone for local hours. By default it is the one at each place.
     place_radius : float or str
         The farthest that a stay lies from the busiest spot of its place.
     **options
-        As for `read_points`.
+        Those of `read_points`; and ``hours``, ``weekdays``, ``dates`` and ``timezone``,
+        which is the zone for local hours. By default it is the one at each place.
 
     Returns
     -------
     geopandas.GeoDataFrame
         Polygons with ``place_id``, ``user_id``, ``role`` (home, work or other), ``evidence``,
-        ``hours``, ``visits``, ``days``, ``first_visit`` and ``last_visit`` (UTC), ``timezone``, and
-        ``usual_arrival`` and ``usual_departure`` (local).
+        ``hours``, ``inferred_hours``, ``visits``, ``days``, ``first_visit`` and ``last_visit``
+        (UTC), ``timezone``, and ``usual_arrival`` and ``usual_departure`` (local).
 
     Examples
     --------
@@ -76,9 +76,9 @@ def find_places(
        role  hours         timezone usual_departure
     0  home   70.0  Europe/Helsinki           08:00
     """
-    summary = Summary()
-    read = StayArrays.read(stays, options, summary)
-    return summary.attach(places_of(read, summary, timezone, place_radius))
+    summary, (window, reading) = Summary(), Window.split(options)
+    read = StayArrays.read(stays, reading, summary).within(window)
+    return summary.attach(places_of(read, summary, window.timezone, place_radius))
 
 
 def places_of(
@@ -88,7 +88,6 @@ def places_of(
     place_radius: Length = PLACE_RADIUS,
 ) -> gpd.GeoDataFrame:
     """`find_places`, for stays that are already read."""
-    zone = None if timezone is None else checked_timezone(timezone, "timezone")
     radius, crs = metres(place_radius, "place_radius"), stays.points.crs
     if len(stays.person) == 0:
         summary.say("There are no stays, and so no places.")
@@ -96,12 +95,9 @@ def places_of(
         return gpd.GeoDataFrame(empty, geometry=[], crs=crs)
     progress.report("Finding places")
     place, centres = _number_by_hours(stays, *group_stays(stays, radius))
-    zones, names = (
-        (np.zeros(len(centres), np.int64), [zone]) if zone else timezones_at(*geodetic(centres))
-    )
-    clock = Clock(zones[place], names)
-    slots = Slots.of(stays, clock)
-    table = _describe(stays, place, clock, slots).assign(timezone=np.array(names)[zones])
+    zones = Clock.at(*geodetic(centres), timezone)
+    slots = stays.slots(clock := zones.take(place))
+    table = _describe(stays, place, clock, slots).assign(timezone=np.array(zones.names)[zones.zone])
     roles, reasons = homes_and_workplaces(stays, place, slots)
     table.update(pd.DataFrame(roles, columns=Role._fields).set_index("place"))
     _summarise(table, {stays.people[person]: why for person, why in reasons.items()}, summary)
@@ -124,7 +120,7 @@ def _describe(stays: StayArrays, place: Ints, clock: Clock, slots: Slots) -> pd.
     ).groupby(place)
     arrived, left = clock.local(stays.began), clock.local(stays.ended)
     day = np.append(slots.day, arrived // (24 * HOUR))
-    days = pd.DataFrame({"place": np.append(place[slots.stay], place), "day": day})
+    days = pd.DataFrame({"place": np.append(place[slots.row], place), "day": day})
     return pd.DataFrame(
         {
             "place_id": np.arange(n),
@@ -132,6 +128,7 @@ def _describe(stays: StayArrays, place: Ints, clock: Clock, slots: Slots) -> pd.
             "role": "other",
             "evidence": "",
             "hours": sums(place, stays.hours, n),
+            "inferred_hours": sums(place, stays.inferred_hours, n),
             "visits": np.bincount(place),
             "days": np.bincount(days.drop_duplicates().place),
             "first_visit": pd.to_datetime(by_place.began.min().to_numpy("M8[us]"), utc=True),

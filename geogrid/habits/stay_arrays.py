@@ -1,4 +1,4 @@
-"""Stays of any origin as arrays, and their hours on the local clock."""
+"""Stays of any origin as arrays."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -7,11 +7,14 @@ import numpy as np
 import pandas as pd
 
 from geogrid import readers
-from geogrid.base.arrays import Floats, Ints, Mask, floats, ranges
+from geogrid.base.arrays import Floats, Ints, Mask, floats
 from geogrid.base.errors import InputError
 from geogrid.base.limits import MAX_STAY_DAYS
 from geogrid.base.summary import Summary
+from geogrid.dataset.timeline import Spans
 from geogrid.dataset.tracks import Tracks
+from geogrid.dataset.window import Window
+from geogrid.earth.clock import HOUR, Clock, Slots
 from geogrid.earth.crs import WGS84
 from geogrid.habits.stays import require_zone
 from geogrid.points import END, TIME, Points
@@ -19,7 +22,6 @@ from geogrid.readers import Source
 from geogrid.readers.options import Reading, ReadOptions
 from geogrid.results.kinds import STAYS
 
-HOUR = 3_600_000_000
 _NO_STAYS = "Stays need times in started_at and finished_at. For a trace, call find_stays first."
 
 
@@ -47,17 +49,44 @@ class StayArrays(NamedTuple):
             none = np.empty(0)
             points = Points(pd.DataFrame(source), none, none, getattr(source, "crs", None) or WGS84)
         else:
-            points = _with_valid_times(readers.read(source, reading, summary), summary)
+            points = with_valid_times(readers.read(source, reading, summary), summary)
+        return cls.of(points, summary)
+
+    @classmethod
+    def of(cls, points: Points, summary: Summary) -> "StayArrays":
+        """Sort stays. Where a person's overlap, the later one has the time."""
         tracks = Tracks.of(points)
         summary.skip("no person", len(points) - len(tracks.rows))
         points = points.take(tracks.rows)
         inferred = STAYS.restore(points.rows).get("inferred_hours", 0)
         hours = floats(pd.Series(inferred, points.rows.index).fillna(0))
-        return cls(
-            points, tracks.people, tracks.person, tracks.began, tracks.ended, tracks.xyz, hours
-        )
+        stays = cls(points, tracks.people, tracks.person, *tracks[3:], hours)
+        if not ((tracks.ended[:-1] > tracks.began[1:]) & (np.diff(tracks.person) == 0)).any():
+            return stays
+        summary.say("Where a person's stays overlap, the time counts once, for the later.")
+        return stays.during(*Spans.without_overlap(tracks, tracks.ended))
 
-    def take(self, which: Mask) -> "StayArrays":
+    def during(self, row: Ints, began: Ints, ended: Ints) -> "StayArrays":
+        """Parts of the stays, with their shares of the inferred hours."""
+        whole = self.take(row)
+        share = (ended - began) / np.maximum(whole.ended - whole.began, 1)
+        return whole._replace(began=began, ended=ended, inferred_hours=whole.inferred_hours * share)
+
+    def within(self, window: Window) -> "StayArrays":
+        """The parts that lie in a window."""
+        if not window.text:
+            return self
+        return self.during(*window.spans(self.began, self.ended, self.clock(window)))
+
+    def clock(self, window: Window) -> Clock:
+        """The local clock of each stay."""
+        return Clock.at(*self.points.lonlat, window.timezone)
+
+    def slots(self, clock: Clock) -> Slots:
+        """The stays, cut at each full local hour."""
+        return Slots.of(self.began, self.ended, clock)
+
+    def take(self, which: Mask | Ints) -> "StayArrays":
         """Some of the stays."""
         columns = (column[which] for column in self[2:])
         return StayArrays._make([self.points.take(which), self.people, *columns])
@@ -68,7 +97,8 @@ class StayArrays(NamedTuple):
         return (self.ended - self.began) / HOUR
 
 
-def _with_valid_times(points: Points, summary: Summary) -> Points:
+def with_valid_times(points: Points, summary: Summary) -> Points:
+    """Refuse stays whose times cannot be, and skip those with none."""
     rows = points.rows
     if TIME not in rows or END not in rows or rows[END].dtype.kind != "M":
         raise InputError(_NO_STAYS)
@@ -82,42 +112,3 @@ def _with_valid_times(points: Points, summary: Summary) -> Points:
         )
     summary.skip("no start or finish", np.count_nonzero(np.isnan(days)))
     return replace(points, areas=None).take(~np.isnan(days))
-
-
-class Clock(NamedTuple):
-    """The time zone of each stay, as an index into a list of names."""
-
-    zone: Ints
-    names: list[str]
-
-    def local(self, utc: Ints, stay: Ints | slice = slice(None)) -> Ints:
-        """The local time at some moments of some stays."""
-        local, zone = utc.copy(), self.zone[stay]
-        for i, name in enumerate(self.names):
-            times = pd.DatetimeIndex(utc[zone == i].astype("M8[us]"), tz="UTC")
-            local[zone == i] = times.tz_convert(name).tz_localize(None).asi8
-        return local
-
-
-class Slots(NamedTuple):
-    """Stays cut at each full local hour. Days count from 1970, and weekdays from Monday."""
-
-    stay: Ints
-    day: Ints
-    hour: Ints
-    hours: Floats
-
-    @classmethod
-    def of(cls, stays: StayArrays, clock: Clock) -> "Slots":
-        """Cut in real time, so that a night on which the clocks change keeps its true length."""
-        first = stays.began - clock.local(stays.began) % HOUR
-        stay, step = ranges(-((first - stays.ended) // HOUR))
-        top = first[stay] + step * HOUR
-        start, end = np.maximum(top, stays.began[stay]), np.minimum(top + HOUR, stays.ended[stay])
-        day, hour = np.divmod(clock.local(start, stay) // HOUR, 24)
-        return cls(stay, day, hour, (end - start) / HOUR)
-
-    @property
-    def weekday(self) -> Ints:
-        """0 for Monday."""
-        return (self.day + 3) % 7

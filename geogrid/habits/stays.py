@@ -8,6 +8,7 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from geogrid.base.arrays import floats
 from geogrid.base.defaults import MAX_GAP, MIN_DURATION, RADIUS
 from geogrid.base.errors import InputError
 from geogrid.base.messages import Message
@@ -17,16 +18,21 @@ from geogrid.base.units import (
     amount_text,
     count_text,
     length_text,
+    list_text,
 )
+from geogrid.dataset.chunks import Dataset
 from geogrid.dataset.fixes import usable_tracks
 from geogrid.dataset.inputs import Input, Source
-from geogrid.dataset.stops import Rule, scan
-from geogrid.dataset.tracks import Tracks
+from geogrid.dataset.stops import USUAL_RULE, Rule, scan
+from geogrid.dataset.tracks import Tracks, as_utc, micros
+from geogrid.dataset.window import Options, Window
+from geogrid.earth.clock import HOUR, Clock
 from geogrid.earth.crs import geodetic, ground_distance, invert_exactly, to_lonlat
-from geogrid.points import TIME, USER, Points
-from geogrid.readers.options import ReadOptions
+from geogrid.points import TIME, USER, Points, person_key
 
 _FASTEST = 300.0
+# The stays of a chunk, its rows that were left out, and its people who have no stay.
+Found = tuple[pd.DataFrame, Counter[str], list[str]]
 
 
 def find_stays(
@@ -35,7 +41,7 @@ def find_stays(
     radius: Length = RADIUS,
     min_duration: Duration = MIN_DURATION,
     max_gap: Duration = MAX_GAP,
-    **options: Unpack[ReadOptions],
+    **options: Unpack[Options],
 ) -> gpd.GeoDataFrame:
     """Find where and when each person stood still.
 
@@ -53,7 +59,7 @@ def find_stays(
     max_gap : float, str or timedelta
         The longest silence that a stay can span.
     **options
-        As for `read_points`.
+        Those of `read_points`; and ``hours``, ``weekdays``, ``dates`` and ``timezone``.
 
     Returns
     -------
@@ -71,12 +77,24 @@ def find_stays(
     1    0.5         4
     """
     rule = Rule.of(radius, min_duration, max_gap)
-    data = Input.of(source, options).open(times=True).by_person()
+    given = Input.of(source, options)
+    stays = stays_of(data := given.open(times=True), rule, given.window)
+    return data.summary.attach(stays)
+
+
+def stays_of(
+    data: Dataset, rule: Rule = USUAL_RULE, window: Window | None = None
+) -> gpd.GeoDataFrame:
+    """`find_stays`, for an input that is already open."""
+    data = data.by_person()
     _require_times(data.schema)
-    stays, skipped = data.reduce(partial(_stays, rule), _merge, "Finding stays")
+    stays, skipped, restless = data.reduce(partial(_stays, rule), _merge, "Finding stays")
     summary = data.summary
     summary.skipped.update(+skipped)
     stays = stays.sort_values([USER, "started_at"], kind="stable", ignore_index=True)
+    if window and window.text:
+        stays = _within(stays, window)
+        summary.say(f"Stays are cut to {window.text}, local time.")
     summary.say(
         f"Found {count_text(len(stays), 'stay')} of {count_text(stays[USER].nunique(), 'person')}:"
         f" {amount_text(stays.hours.sum())} hours, {amount_text(stays.inferred_hours.sum())} of"
@@ -85,11 +103,14 @@ def find_stays(
         f" {rule.max_gap / 3600:g} h.",
         **rule._asdict(),
     )
-    crs = data.crs
+    if restless := sorted(restless):
+        who = f"{count_text(len(restless), 'person')} ({list_text(restless, 5)})"
+        summary.say(f"No stay for {who}: the fixes never rest for that long.")
+    summary.facts["no_stays"], crs = restless, data.crs
     where = gpd.points_from_xy(
         *invert_exactly(to_lonlat, stays.pop("lon").to_numpy(), stays.pop("lat").to_numpy(), crs)
     )
-    return summary.attach(gpd.GeoDataFrame(stays, geometry=where, crs=crs))
+    return gpd.GeoDataFrame(stays, geometry=where, crs=crs)
 
 
 def _require_times(points: Points) -> None:
@@ -133,7 +154,21 @@ def _require_one_person(tracks: Tracks) -> None:
         )
 
 
-def _stays(rule: Rule, points: Points) -> tuple[pd.DataFrame, Counter[str]]:
+def _within(stays: pd.DataFrame, window: Window) -> pd.DataFrame:
+    clock = Clock.at(floats(stays.lon), floats(stays.lat), window.timezone)
+    row, began, ended = window.spans(micros(stays.started_at), micros(stays.finished_at), clock)
+    parts = stays.iloc[row].reset_index(drop=True)
+    share = (ended - began) / HOUR / parts.hours
+    return parts.assign(
+        started_at=as_utc(began),
+        finished_at=as_utc(ended),
+        hours=(ended - began) / HOUR,
+        inferred_hours=parts.inferred_hours * share,
+        n_points=np.ceil(parts.n_points * share - 1e-9).astype(np.int64),
+    )
+
+
+def _stays(rule: Rule, points: Points) -> Found:
     tracks, unusable = usable_tracks(points, rule.radius)
     if USER not in points.rows:
         _require_one_person(tracks)
@@ -143,8 +178,8 @@ def _stays(rule: Rule, points: Points) -> tuple[pd.DataFrame, Counter[str]]:
     stays = pd.DataFrame(
         {
             USER: tracks.people[person],
-            "started_at": pd.to_datetime(began.astype("M8[us]"), utc=True),
-            "finished_at": pd.to_datetime(ended.astype("M8[us]"), utc=True),
+            "started_at": as_utc(began),
+            "finished_at": as_utc(ended),
             "hours": (ended - began) / 3.6e9,
             "inferred_hours": silent / 3.6e9,
             "n_points": n_points,
@@ -154,9 +189,11 @@ def _stays(rule: Rule, points: Points) -> tuple[pd.DataFrame, Counter[str]]:
     )
     no_time = int(points.rows[TIME].isna().sum()) if TIME in points.rows else len(points)
     no_person = len(points) - len(tracks.rows) - sum(unusable.values()) - no_time
-    return stays, Counter({"no time": no_time, "no person": no_person} | unusable)
+    restless = [*map(person_key, tracks.people.delete(np.unique(person)))] * bool(len(points))
+    return stays, Counter({"no time": no_time, "no person": no_person} | unusable), restless
 
 
-def _merge(parts: list[tuple[pd.DataFrame, Counter[str]]]) -> tuple[pd.DataFrame, Counter[str]]:
-    stays, skipped = zip(*parts)
-    return pd.concat([*filter(len, stays)] or stays[:1]), sum(skipped, Counter())
+def _merge(parts: list[Found]) -> Found:
+    stays, skipped, restless = zip(*parts)
+    every = pd.concat([*filter(len, stays)] or stays[:1])
+    return every, sum(skipped, Counter()), [person for own in restless for person in own]

@@ -7,15 +7,16 @@ import pandas as pd
 from geogrid.base.arrays import Floats, Ints, centroids, sums
 from geogrid.base.errors import InputError
 from geogrid.base.summary import Summary
+from geogrid.dataset.tracks import as_utc
+from geogrid.earth.clock import Clock, Slots
 from geogrid.earth.crs import ground_distance
+from geogrid.habits.journeys import Journeys
 from geogrid.habits.roles import homes_and_workplaces
-from geogrid.habits.stay_arrays import HOUR, Clock, Slots, StayArrays
+from geogrid.habits.stay_arrays import StayArrays
 from geogrid.points import USER, person_key
 from geogrid.readers import Source
 from geogrid.results.kinds import PLACES, checked_result
 from geogrid.results.labels import Labeller
-
-_LONGEST_TRIP = 6 * HOUR
 
 
 def weekly_hours(stays: Source, places: gpd.GeoDataFrame) -> pd.DataFrame:
@@ -46,7 +47,7 @@ def weekly_hours(stays: Source, places: gpd.GeoDataFrame) -> pd.DataFrame:
     arrays, places, row = _match_places(stays, places)
     slots = _local_slots(arrays, places, row)
     parts = pd.DataFrame(
-        {"row": row[slots.stay], "weekday": slots.weekday, "hour": slots.hour, "hours": slots.hours}
+        {"row": row[slots.row], "weekday": slots.weekday, "hour": slots.hour, "hours": slots.hours}
     )
     table = parts[parts.row >= 0].groupby(["row", "weekday", "hour"], as_index=False).sum()
     return (
@@ -54,22 +55,25 @@ def weekly_hours(stays: Source, places: gpd.GeoDataFrame) -> pd.DataFrame:
     )
 
 
-def trips(stays: Source, places: gpd.GeoDataFrame) -> pd.DataFrame:
+def trips(stays: Source, places: gpd.GeoDataFrame, *, each: bool = False) -> pd.DataFrame:
     """Each person's trips between places, the most frequent first.
 
-    A trip leads from one stay to the next, at another place, within six hours.
+    A trip leads from one stay to the next, at another place 200 m or more away, within six hours.
 
     Parameters
     ----------
     stays : path or GeoDataFrame
     places : GeoDataFrame
         From `find_places`.
+    each : bool
+        Give a row for each trip, in the order of time, in place of one for each pair of places.
 
     Returns
     -------
     pandas.DataFrame
         ``user_id``, ``from_place``, ``to_place``, ``from_role``, ``to_role``, ``trips``,
-        ``median_minutes``, and ``distance_m`` in a straight line.
+        ``median_minutes``, and ``distance_m`` in a straight line. For ``each``, ``started_at``,
+        ``finished_at`` and ``minutes`` stand in place of the count and the median.
 
     Examples
     --------
@@ -82,24 +86,32 @@ def trips(stays: Source, places: gpd.GeoDataFrame) -> pd.DataFrame:
     0      1            10.0      1115.0
     """
     arrays, places, row = _match_places(stays, places)
-    gap = arrays.began[1:] - arrays.ended[:-1]
-    steps = pd.DataFrame({"a": row[:-1], "b": row[1:], "minutes": np.maximum(gap, 0) / 6e7})
-    one_trip = (np.diff(arrays.person) == 0) & (gap <= _LONGEST_TRIP)
-    steps = steps[one_trip & (steps.a != steps.b) & (steps.a >= 0) & (steps.b >= 0)]
-    pairs = steps.groupby(["a", "b"]).minutes.agg(["size", "median"]).reset_index()
-    a, b, centres = places.iloc[pairs.a], places.iloc[pairs.b], _centres(arrays, row, len(places))
-    table = pd.DataFrame(
-        {
-            USER: a[USER].array,
-            "from_place": a["place_id"].array,
-            "to_place": b["place_id"].array,
-            "from_role": a["role"].array,
-            "to_role": b["role"].array,
-            "trips": pairs["size"],
-            "median_minutes": pairs["median"],
-            "distance_m": ground_distance(centres[pairs.a], centres[pairs.b]),
-        }
+    stay, minutes, metres = Journeys.of(arrays)
+    a, b = row[stay], row[stay + 1]
+    steps = pd.DataFrame({"a": a, "b": b, "started_at": as_utc(arrays.ended[stay])})
+    steps = steps.assign(
+        finished_at=as_utc(arrays.began[stay + 1]), minutes=minutes, distance_m=metres
     )
+    steps = steps[(a != b) & (a >= 0) & (b >= 0)].reset_index(drop=True)
+    if not each:
+        steps = (
+            steps.groupby(["a", "b"])
+            .minutes.agg(trips="size", median_minutes="median")
+            .reset_index()
+        )
+        centres = _centres(arrays, row, len(places))
+        steps["distance_m"] = ground_distance(centres[steps.a], centres[steps.b])
+    left, reached = places.iloc[steps.pop("a")], places.iloc[steps.pop("b")]
+    ends = {
+        USER: left[USER].array,
+        "from_place": left["place_id"].array,
+        "to_place": reached["place_id"].array,
+        "from_role": left["role"].array,
+        "to_role": reached["role"].array,
+    }
+    table = pd.DataFrame(ends).join(steps)
+    if each:
+        return table
     return table.sort_values(
         [USER, "trips"], ascending=[True, False], kind="stable", ignore_index=True
     )
@@ -172,7 +184,7 @@ def missing_roles(stays: Source, places: gpd.GeoDataFrame) -> dict[str, dict[str
 
 def _local_slots(arrays: StayArrays, places: pd.DataFrame, row: Ints) -> Slots:
     zone, names = pd.factorize(places["timezone"])
-    return Slots.of(arrays, Clock(np.append(zone, -1)[row], list(names)))
+    return arrays.slots(Clock(np.append(zone, -1)[row], list(names)))
 
 
 def _match_places(stays: Source, places: gpd.GeoDataFrame) -> tuple[StayArrays, pd.DataFrame, Ints]:

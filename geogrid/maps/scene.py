@@ -13,7 +13,7 @@ from geogrid.earth.crs import WGS84
 from geogrid.maps.dots import Dots
 from geogrid.polygons.reproject import to_crs
 from geogrid.results.given import Given, result_or_areas
-from geogrid.results.kinds import Column, Kind, Mark
+from geogrid.results.kind import Column, Kind, Mark
 from geogrid.results.levels import Zooms
 from geogrid.results.palette import Colouring, counts_points
 
@@ -51,7 +51,8 @@ class Scene(NamedTuple):
             size = np.asarray(result.get(kind.weight, result.index))
             result = result.iloc[np.sort(np.argsort(-size, kind="stable")[:_MOST_FEATURES])]
         shapes = to_crs(np.asarray(result.geometry.array), result.crs, WGS84)
-        dots = None if points is None else Dots.of(points, result.crs)
+        is_private = result.attrs.get("geogrid", {}).get("min_people")
+        dots = None if points is None or is_private else Dots.of(points, result.crs)
         vertices = shapely.get_coordinates(shapes)
         west = _western_edge(np.append(vertices[:, 0], dots.lonlat[:, 0] if dots else []))
         shapes = _join_at_antimeridian(shapes, west)

@@ -101,7 +101,7 @@ def _shapes(ax: Axes, scene: Scene) -> None:
     paint, colours = scene.kind.paint, np.array(scene.colours.colours)[scene.colours.classes]
     faces = to_rgba_array(colours.tolist(), paint.opacity)
     edges = [paint.outline or colour for colour in colours]
-    if scene.kind.points:
+    if scene.kind.geometry == "point":
         x, y = shapely.get_coordinates(scene.shapes).T
         ax.scatter(x, y, s=30, c=faces, edgecolors=edges, zorder=2)
     else:

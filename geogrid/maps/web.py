@@ -187,7 +187,7 @@ def _elements(scene: Scene) -> list[MacroElement]:
 
 
 def _features(scene: Scene) -> _Overlay:
-    paint, are_points = scene.kind.paint, scene.kind.points
+    paint, are_points = scene.kind.paint, scene.kind.geometry == "point"
     style = {"fillOpacity": paint.opacity, "weight": paint.width or 1, "stroke": paint.width > 0}
     data = {
         "scale": _SCALE,

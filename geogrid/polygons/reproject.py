@@ -91,6 +91,18 @@ def from_degrees(polygons: Shapes, crs: CRS) -> Shapes:
     return to_crs(polygons, WGS84, crs)
 
 
+def lines_between(start: Floats, end: Floats, crs: CRS) -> Shapes:
+    """Straight lines in any CRS between positions in WGS84. Those across 180° are cut there."""
+    lines = shapely.linestrings(np.stack([start, end], axis=1))
+    for i in np.flatnonzero((np.abs(start - end)[:, 0] > 180) & _ends_at_antimeridian(crs)):
+        edge = 180 * np.sign(start[i, 0])
+        lat = np.interp(
+            0, [-abs(edge - start[i, 0]), abs(edge + end[i, 0])], [start[i, 1], end[i, 1]]
+        )
+        lines[i] = shapely.MultiLineString([[start[i], (edge, lat)], [(-edge, lat), end[i]]])
+    return to_crs(lines, WGS84, crs)
+
+
 def _longest_segment(lat: Floats, tolerance: float) -> Floats:
     """The bow of a segment is its squared length, times its curvature, over eight."""
     curvature = (2 + 1.5 * np.tan(np.radians(lat))) / EARTH_RADIUS

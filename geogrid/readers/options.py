@@ -37,7 +37,8 @@ class Reading:
 
     ``named`` maps roles to column names; ``listed`` is what ``columns`` gave without roles, and
     ``off`` the roles that it set to none.
-    ``times`` is off where the job has no use for them, so that their spelling cannot stop it.
+    ``times`` is off where the job has no use for them, so that their spelling cannot stop it;
+    nor can it where only those "of a trace" matter, and the rows do not look like one.
     ``fallback_crs`` is for an input with no CRS whose coordinates cannot be degrees.
     ``kind``, such as "Point", is the geometry to look for among several layers.
     ``evidence`` is what earlier pieces of the same file have shown; see `shown`.
@@ -53,7 +54,7 @@ class Reading:
     decimal: str | None = None
     date_order: str | None = None
     input_timezone: str | None = None
-    times: bool = True
+    times: bool | Literal["of a trace"] = True
     weight: str | None = None
     fallback_crs: CRS | None = None
     kind: str = ""

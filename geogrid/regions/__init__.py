@@ -8,7 +8,9 @@ from geogrid.base.errors import InputError, one_of, positive_number, whole_numbe
 from geogrid.base.units import Area, Length, Share
 from geogrid.cluster.density.growing import Seeding
 from geogrid.dataset.inputs import Source, prepare_input
-from geogrid.readers.options import ReadOptions
+from geogrid.dataset.outliers import say_outliers
+from geogrid.dataset.privacy import checked_min_people
+from geogrid.dataset.window import Options
 from geogrid.regions import adaptive, hot_spots, published
 from geogrid.regions.table import regions_table
 
@@ -35,13 +37,14 @@ def find_regions(
     weight: str | None = "auto",
     min_points: int = 1,
     min_weight: float = 0.0,
+    min_people: int | None = None,
     divisions: int | tuple[int, int] | None = None,
     distance: float | None = None,
     noise_density: float | None = None,
     n_seeds: int | None = None,
     seeding: Seeding | None = None,
     random_state: int | None = None,
-    **options: Unpack[ReadOptions],
+    **options: Unpack[Options],
 ) -> gpd.GeoDataFrame:
     """Find the regions where points concentrate.
 
@@ -64,18 +67,21 @@ def find_regions(
         else the hours spent where the points are a trace, or else counts rows.
     min_points, min_weight : optional
         Smaller regions are left out.
+    min_people : int, optional
+        Leave out regions that fewer people made, and the peaks of all.
     divisions, distance, noise_density : optional
         As for `geogrid.cluster.ndgc_classic`.
     n_seeds, seeding, random_state : optional
         As for `geogrid.cluster.grid_growing`, which takes ``divisions`` too.
     **options
-        As for `read_points`.
+        Those of `read_points`; and ``hours``, ``weekdays``, ``dates`` and ``timezone``.
 
     Returns
     -------
     geopandas.GeoDataFrame
         Polygons with ``region_id`` (0 is the heaviest), ``n_points``, ``weight``, ``share``,
-        ``area_km2``, ``density_km2``, ``cell_size_m``, ``peak_lon`` and ``peak_lat``.
+        ``area_km2``, ``density_km2``, ``cell_size_m``, ``peak_lon`` and ``peak_lat``; and
+        ``n_people`` where the points name people.
 
     Examples
     --------
@@ -108,8 +114,11 @@ def find_regions(
     least = (
         whole_number(min_points, "min_points", 2**53, 0),
         positive_number(min_weight, "min_weight", or_zero=True),
+        checked_min_people(min_people),
     )
-    prepared = prepare_input(source, weight, options, by_time=True)
+    prepared = prepare_input(source, weight, options)
+    if method != "ndgc" and not min_people:
+        say_outliers(prepared)
     return prepared.data.summary.attach(
         regions_table(prepared, find(prepared, **parameters), method, levels, *least)
     )

@@ -13,7 +13,6 @@ from geogrid.cluster.checks import checked_divisions
 from geogrid.cluster.density import classic, growing
 from geogrid.dataset.binning import Binned, in_plane, patches_of
 from geogrid.dataset.inputs import PreparedInput
-from geogrid.dataset.outliers import say_outliers
 from geogrid.earth.projection import Projection
 from geogrid.grid import Grid, Lattice, round_for_exact_sums
 from geogrid.points import Points
@@ -65,7 +64,6 @@ def _on_divided_extent(
     prepared: PreparedInput, divisions: Ints, density: Density, label_cells: Callable[[Grid], Ints]
 ) -> list[ProjectedRegions]:
     data, projection = prepared.data, prepared.extent.projection()
-    say_outliers(prepared)
     corners = data.reduce(partial(_corners, projection), np.vstack, "Measuring the extent")
     low, high = corners.min(axis=0), corners.max(axis=0)
     # The outermost points must lie inside their cells, and evenly spaced ones off the lines.

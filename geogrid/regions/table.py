@@ -11,6 +11,7 @@ from geogrid.dataset import tally
 from geogrid.dataset.binning import patches_of
 from geogrid.dataset.chunks import Dataset
 from geogrid.dataset.inputs import PreparedInput
+from geogrid.dataset.privacy import count_people, made_by_enough
 from geogrid.polygons.edges import add_vertices_near
 from geogrid.polygons.reproject import metres_per_unit, unproject
 from geogrid.regions.projected import ProjectedRegions
@@ -27,6 +28,7 @@ def regions_table(
     levels: bool,
     min_points: int,
     min_weight: float,
+    min_people: int,
 ) -> gpd.GeoDataFrame:
     """Count the input in the regions, and rank those that are large enough."""
     data, level = prepared.data, np.concatenate([f.level for f in found])
@@ -48,7 +50,16 @@ def regions_table(
     table["peak_lon"], table["peak_lat"] = np.hstack([f.projection.inverse(f.peaks) for f in found])
     table["density_km2"] = weight / table["area_km2"]
     table["cell_size_m"] = np.concatenate([f.cell_sizes for f in found])
-    keep = (weight > 0) & (weight >= min_weight) & (table.get("n_points", min_points) >= min_points)
+    keep = (weight > 0) & (weight >= min_weight)
+    keep &= np.asarray(table.get("n_points", min_points) >= min_points)
+    by_level = np.argsort(level, kind="stable")
+    layers = [polygons[level == one] for one in np.unique(level)]
+    if (n_people := count_people(prepared, layers, min_people)) is not None:
+        table["n_people"] = n_people = n_people[np.argsort(by_level)]
+        own = (weight * (level == 0))[keep], "region", prepared.unit, data.summary
+        keep[keep] = made_by_enough(n_people[keep], min_people, *own)
+    if min_people:  # The densest spot of a region is often one person's home.
+        table = table.drop(columns=["peak_lon", "peak_lat"])
     order = np.flatnonzero(keep)[np.lexsort((-weight[keep], level[keep]))]
     ids = np.full(len(table) + 1, -1)
     ids[order] = np.arange(len(order))
@@ -61,9 +72,11 @@ def regions_table(
         table["level"], table["parent_id"] = level, ids[parent]
     regions = gpd.GeoDataFrame(table, geometry=polygons, crs=data.crs).iloc[order]
     if len(regions):
-        share = f"{regions.share[level[order] == 0].sum():.0%} of the weight"
+        share = f"{regions.share[level[order] == 0].sum():.0%} of the {prepared.unit}"
         tree = f" on {count_text(level[order].max() + 1, 'level')}" if levels else ""
         data.summary.say(f"Found {count_text(len(regions), 'region')}{tree}, with {share}.")
+    elif min_people:
+        data.summary.say("No region has enough people.", "Try a larger {cell_size}.")
     elif (weight > 0).any():
         data.summary.say("No region is large enough.", "Lower {min_points} or {min_weight}.")
     elif method == "ndgc" and data.schema.about.weighted_by_time:

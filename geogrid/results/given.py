@@ -9,7 +9,8 @@ import pandas as pd
 from geogrid import readers
 from geogrid.dataset.areas import Areas
 from geogrid.readers.folders import PathLike
-from geogrid.results.kinds import AREAS, REGIONS, Kind, checked_result
+from geogrid.results.kind import Kind
+from geogrid.results.kinds import AREAS, REGIONS, checked_result
 
 Given: TypeAlias = gpd.GeoDataFrame | PathLike
 

@@ -1,7 +1,6 @@
-"""The kinds of result. One record says how each is recognised, written, styled and mapped."""
+"""The kinds of result, and how a frame is recognised as one."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 import geopandas as gpd
 import numpy as np
@@ -11,82 +10,10 @@ from numpy.typing import ArrayLike
 from geogrid.base.arrays import Floats
 from geogrid.base.errors import InputError
 from geogrid.results import palette
-
-
-class Column(NamedTuple):
-    """A column's label, unit and factor in a tooltip, and its name in a shapefile.
-
-    A column with no label is in no map. A ``clock`` holds text such as 08:15.
-    """
-
-    label: str = ""
-    unit: str = ""
-    scale: float = 1.0
-    short: str = ""
-    clock: bool = False
-
-
-class Paint(NamedTuple):
-    """How shapes are drawn. With no ``outline``, it has the colour of the fill.
-
-    Shapes that are too small to see grow to ``least_pixels``, from the last class to the first,
-    in the colour of their fill; but only the first ``most_enlarged``, lest they cover the map.
-    Those that ``tile`` the ground have their labels inside, and the input's points on top.
-    """
-
-    opacity: float
-    width: float
-    outline: str | None = None
-    least_pixels: tuple[float, float] | None = None
-    tile: bool = False
-    marker: str = "circle"
-    most_enlarged: int | None = None
-    marker_size: float = 3.2
-
-
-class Mark(NamedTuple):
-    """A symbol on some rows: ``at`` two columns of degrees, or else at the row's centroid."""
-
-    symbol: str
-    label: str
-    layer: str
-    rows: Callable[[pd.DataFrame], ArrayLike]
-    at: tuple[str, ...] = ()
-
-
-class Kind(NamedTuple):
-    """A kind of result.
-
-    It is recognised by its ``required`` columns, of which the first is the id of a polygon.
-    ``weight`` is the column that ranks rows, and ``label`` is a QGIS expression. The rows of a
-    ``scattered`` result may lie far apart; those of one ``per_person`` overlap between people.
-    """
-
-    name: str
-    required: tuple[str, ...]
-    columns: dict[str, Column]
-    weight: str
-    paint: Paint
-    colouring: Callable[[gpd.GeoDataFrame], palette.Colouring]
-    label: str = ""
-    marks: tuple[Mark, ...] = ()
-    points: bool = False
-    scattered: bool = False
-    per_person: bool = False
-    has_stations: bool = False
-    noun: str = ""
-
-    def restore(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """Undo what a file did to the columns: shortened their names, or changed their types."""
-        columns = (ZONES.columns if self.has_stations else {}) | self.columns
-        full = {c.short: name for name, c in columns.items() if c.short and name not in rows}
-        rows = rows.rename(columns=full)
-        clocks = [name for name, c in self.columns.items() if c.clock and name in rows]
-        return rows.assign(**{name: rows[name].astype("str").str[:5] for name in clocks})
-
+from geogrid.results.kind import Column, Kind, Mark, Paint
 
 STATION_AT = ("station_lon", "station_lat")
-_COUNTS = {"n_points": Column("Points"), "weight": Column("Weight")}
+_COUNTS = {"n_points": Column("Points"), "weight": Column("Weight"), "n_people": Column("People")}
 _AREA = {"area_km2": Column("Area", " km²")}
 _DENSITY = {"density_km2": Column("Density", " per km²", short="dens_km2")}
 
@@ -117,6 +44,8 @@ ZONES = Kind(
         "mean_distance_m": Column("Mean distance", " m", short="mean_dst_m"),
         "max_distance_m": Column("Farthest", " m", short="max_dst_m"),
         "beyond_range": Column("Beyond range", short="beyond_rng"),
+        "peak_people": Column("At the peak", short="peak_ppl"),
+        "peak_weekday": Column(short="peak_wday"),
         "compactness": Column("Compactness", short="compact"),
         "n_units": Column("Units"),
         "moved_in": Column("Moved in"),
@@ -132,10 +61,21 @@ ZONES = Kind(
     ),
     has_stations=True,
 )
+UNSERVED = Kind(
+    "unserved",
+    required=("unserved_id", "population"),
+    columns={"unserved_id": Column(short="unserv_id"), "population": Column("Unserved people")},
+    weight="population",
+    paint=Paint(0.8, 0, marker_size=2),
+    colouring=palette.graduated("population", "People"),
+    geometry="point",
+    noun="unserved spot",
+)
 COVERAGE = Kind(
     "coverage",
     required=("zone_id", "population", "sole_population"),
     columns={
+        **{name: column._replace(label="") for name, column in ZONES.columns.items()},
         "zone_id": Column("Station"),
         **{name: ZONES.columns[name] for name in ("name", "site_name")},
         "status": Column("Status"),
@@ -143,7 +83,10 @@ COVERAGE = Kind(
         "sole_population": Column("Only it reaches", short="sole_pop"),
         "range_m": Column("Range", " m"),
         **{name: ZONES.columns[name] for name in ("capacity", "utilisation_pct")},
-        **{name: ZONES.columns[name] for name in ("mean_distance_m", "max_distance_m")},
+        **{
+            name: ZONES.columns[name]
+            for name in ("mean_distance_m", "max_distance_m", "peak_people")
+        },
     },
     weight="population",
     paint=Paint(0.45, 0.8, "#ffffff", tile=True),
@@ -155,16 +98,7 @@ COVERAGE = Kind(
     ),
     has_stations=True,
     noun="service area",
-)
-UNSERVED = Kind(
-    "unserved",
-    required=("unserved_id", "population"),
-    columns={"unserved_id": Column(short="unserv_id"), "population": Column("Unserved people")},
-    weight="population",
-    paint=Paint(0.8, 0, marker_size=2),
-    colouring=palette.graduated("population", "People"),
-    points=True,
-    noun="unserved spot",
+    beside=UNSERVED,
 )
 STATIONS = Kind(
     "stations",
@@ -175,7 +109,7 @@ STATIONS = Kind(
     paint=Paint(1, 1, "#ffffff", marker="triangle"),
     colouring=palette.by_status,
     label='"zone_id"',
-    points=True,
+    geometry="point",
 )
 REGIONS = Kind(
     "regions",
@@ -215,6 +149,7 @@ PLACES = Kind(
         "user_id": Column("Person"),
         "role": Column("Role"),
         "hours": Column("Time spent", " h"),
+        "inferred_hours": Column("Of that, inferred", " h", short="inferred_h"),
         "visits": Column("Visits"),
         "days": Column("Days"),
         "first_visit": Column(short="first_vis"),
@@ -246,19 +181,37 @@ STAYS = Kind(
     weight="hours",
     paint=Paint(0.7, 1, "#ffffff"),
     colouring=palette.single(palette.BLUE),
-    points=True,
+    geometry="point",
     scattered=True,
 )
 # Anyone's polygons. They are never recognised, only named as such.
 AREAS = Kind(
     "areas",
     required=("area_id",),
-    columns={"area_id": Column("Area")},
+    columns={"area_id": Column("Area"), "peak_people": ZONES.columns["peak_people"]},
     weight="",
     paint=ZONES.paint,
     colouring=palette.by_adjacency("area_id"),
 )
-KINDS = (ZONES, COVERAGE, UNSERVED, REGIONS, PLACES, CELLS, STATIONS, STAYS)
+FLOWS = Kind(
+    "flows",
+    required=("from_id", "to_id"),
+    columns={
+        "from_id": Column("From"),
+        "to_id": Column("To"),
+        "trips": Column("Trips"),
+        "n_people": Column("People"),
+        "median_minutes": Column("Median time", " min", short="median_min"),
+    },
+    weight="trips",
+    paint=Paint(0.9, 0),
+    colouring=palette.by_trips,
+    geometry="line",
+    beside=AREAS._replace(
+        paint=Paint(0.25, 1, "#8a949b", tile=True), colouring=palette.single("#c9d3da")
+    ),
+)
+KINDS = (FLOWS, ZONES, COVERAGE, UNSERVED, REGIONS, PLACES, CELLS, STATIONS, STAYS)
 
 
 def short_names() -> dict[str, str]:
@@ -277,13 +230,15 @@ def checked_result(result: object) -> tuple[gpd.GeoDataFrame, Kind | None]:
         raise InputError(f"The result must be a GeoDataFrame, not {type(result).__name__}.")
     if result.crs is None:
         raise InputError("The result has no CRS. Give it one with set_crs.")
-    are_points, ranked = (result.geom_type == "Point").all(), []
+    types, ranked = set(result.geom_type.dropna()), []
+    geometry = "line" if types and types <= {"LineString", "MultiLineString"} else "polygon"
+    geometry = "point" if types == {"Point"} else geometry
     last_own = result.columns.get_loc(result.geometry.name) or len(result.columns)
-    for kind in (kind for kind in KINDS if kind.points == are_points or result.empty):
+    for kind in (kind for kind in KINDS if kind.geometry == geometry or result.empty):
         names = list(kind.restore(result[:0]).columns)
         places = [names.index(name) for name in kind.required if name in names]
         complete = len(places) == len(kind.required)
-        if complete or (kind.required[0] in names and not kind.points):
+        if complete or (kind.required[0] in names and kind.geometry == "polygon"):
             ranked.append(((places[0] > last_own, not complete, -len(places), max(places)), kind))
     best = min(ranked, key=lambda pair: pair[0])[1] if ranked else None
     return best.restore(result) if best else result, best

@@ -88,7 +88,7 @@ class Labeller:
 
     def __init__(self, given: Given, id_column: str | None = None) -> None:
         result, kind, ids = result_or_areas(given, id_column)
-        if len(result) and kind.points:
+        if len(result) and kind.geometry != "polygon":
             raise InputError("The result must be polygons with their id, such as a zone_id.")
         self.column, self.crs, self.kind, self.result = str(ids.name), result.crs, kind, result
         is_own = kind is not AREAS or (ids.dtype.kind in "iu" and ids.min() >= 0)

@@ -86,6 +86,11 @@ def by_density(result: gpd.GeoDataFrame) -> Colouring:
     return graduated("density_km2", f"{_unit_of_weight(result)} per km²")(result)
 
 
+def by_trips(result: gpd.GeoDataFrame) -> Colouring:
+    """Light to dark, by the number of trips."""
+    return (graduated("trips", "Trips") if "trips" in result else single(BLUE))(result)
+
+
 def counts_points(result: pd.DataFrame) -> bool:
     """Whether each row's weight is just its number of points."""
     return {"weight", "n_points"} <= set(result) and (result["weight"] == result["n_points"]).all()

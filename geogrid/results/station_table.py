@@ -1,6 +1,7 @@
 """The columns that zones and service areas share, and what the summary says of them."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import geopandas as gpd
 import numpy as np
@@ -14,6 +15,7 @@ from geogrid.dataset.service import Counter, Service
 from geogrid.dataset.sites import name_column
 from geogrid.dataset.tally import Tally
 from geogrid.dataset.totals import totals
+from geogrid.polygons.locate import Locator
 from geogrid.results.kinds import as_int_if_whole
 
 
@@ -39,6 +41,11 @@ def station_table(
         table["utilisation_pct"] = 100 * population / np.maximum(table["capacity"], 1e-300)
     if np.isfinite(counter.range):
         table["beyond_range"] = as_int_if_whole(counts.beyond[:-1])
+    if timing := counter.prepared.timing:
+        step = partial(timing.week, Locator.of(service.polygons), len(table))
+        week = counter.prepared.data.reduce(step, partial(np.sum, axis=0), "Finding the peaks")
+        table["peak_people"], hour = timing.peaks(week)
+        table["peak_weekday"], table["peak_hour"] = np.divmod(hour, 24)
     table["n_parts"] = shapely.get_num_geometries(projected) * ~shapely.is_empty(projected)
     perimeter = np.maximum(shapely.length(projected), 1e-9)
     table["compactness"] = 4 * np.pi * shapely.area(projected) / perimeter**2

@@ -13,7 +13,7 @@ from geogrid.base.units import Length, Share, count_text
 from geogrid.dataset.areas import Areas
 from geogrid.dataset.inputs import Source, prepare_input
 from geogrid.dataset.totals import checked_columns
-from geogrid.readers.options import ReadOptions
+from geogrid.dataset.window import Options
 from geogrid.zones.connected import InUnits
 from geogrid.zones.previous import carried_over
 from geogrid.zones.problem import Zoning, ZoningProblem
@@ -41,7 +41,7 @@ def make_zones(
     spread: Length | None = None,
     range: Length | None = None,
     divisions: int | None = None,
-    **options: Unpack[ReadOptions],
+    **options: Unpack[Options],
 ) -> gpd.GeoDataFrame:
     """Cut a population into zones of equal size, with a station in each.
 
@@ -81,7 +81,7 @@ def make_zones(
     divisions : int, optional
         The rows and columns of the grid method.
     **options
-        As for `read_points`.
+        Those of `read_points`; and ``hours``, ``weekdays``, ``dates`` and ``timezone``.
 
     Returns
     -------
@@ -109,7 +109,7 @@ def make_zones(
             "Give {within} or {previous}.",
             about="id_column",
         )
-    prepared = prepare_input(source, weight, options)
+    prepared = prepare_input(source, weight, options, as_people=True)
     data, summed = prepared.data, checked_columns(prepared.data, sum)
     parents = None if within is None else Areas.read(within, data, "The areas", id_column)
     own_id = None if parents else id_column

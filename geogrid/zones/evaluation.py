@@ -18,9 +18,9 @@ from geogrid.dataset.overlay import Overlay
 from geogrid.dataset.service import Drawn
 from geogrid.dataset.sites import Sites
 from geogrid.dataset.totals import checked_columns
+from geogrid.dataset.window import Options
 from geogrid.polygons.locate import first_holder
 from geogrid.polygons.reproject import to_crs
-from geogrid.readers.options import ReadOptions
 from geogrid.results.kinds import STATION_AT, ZONES
 from geogrid.zones.drawing import count_drawn, count_pieces
 from geogrid.zones.people import OverAreas, gather
@@ -37,7 +37,7 @@ def evaluate(
     weight: str | None = "auto",
     range: Length | None = None,
     sum: str | Sequence[str] | None = None,
-    **options: Unpack[ReadOptions],
+    **options: Unpack[Options],
 ) -> gpd.GeoDataFrame:
     """Score a plan that exists: its populations, balance, distances, parts and compactness.
 
@@ -52,7 +52,7 @@ def evaluate(
     weight, range, sum : optional
         As for `make_zones`.
     **options
-        As for `read_points`.
+        Those of `read_points`; and ``hours``, ``weekdays``, ``dates`` and ``timezone``.
 
     Returns
     -------
@@ -73,7 +73,7 @@ def evaluate(
     request = Request(
         None, None, "given", None, None if range is None else metres(range, "range"), None
     )
-    prepared = prepare_input(source, weight, options)
+    prepared = prepare_input(source, weight, options, as_people=True)
     data, projection = prepared.data, prepared.extent.projection()
     summed, given = checked_columns(data, sum), Areas.read(areas, data, "The areas", id_column)
     projected = given.in_plane(projection, data.summary)

@@ -10,6 +10,7 @@ import typer
 import geogrid as gg
 from geogrid.cli import app
 from geogrid.cli.options import as_flag
+from geogrid.dataset.window import Options
 from tests.checks import ROOT, at, notes
 
 LIBRARY = [path for path in (ROOT / "geogrid").rglob("*.py") if path.parent.name != "cli"]
@@ -57,7 +58,7 @@ def test_every_option_in_a_message_exists_in_both_interfaces():
     functions = filter(inspect.isfunction, (getattr(gg, name) for name in gg.__all__))
     keywords = {name for function in functions for name in inspect.signature(function).parameters}
     keywords |= {
-        *gg.readers.options.ReadOptions.__annotations__,
+        *Options.__annotations__,
         "dask",
         "labels",
         "overwrite",

@@ -93,8 +93,9 @@ def test_no_role_where_the_data_cannot_tell():
     assert "No home for 1 person (0): there are no stays at night" in notes(daytime)
     errands = places_of(routine(14, lambda d: [(A, 0, 10), (B, 10.2, 11.4), (A, 11.6, 23.9)]))
     assert errands.role.tolist() == ["home", "other"]
-    assert "No workplace for 1 person (0): no long stay in office hours is away from home" in notes(
-        errands
+    assert (
+        "No workplace for 1 person (0): the place that leads in office hours has too few"
+        in notes(errands)
     )
 
 
@@ -203,6 +204,7 @@ def test_two_hundred_simulated_people():
         near = metres_between(*middles(found), own[f"{role}_lon"], own[f"{role}_lat"]) < 100
         assert near.sum() >= least * len(people)
         assert near.mean() >= 0.95
+    assert (own.routine == "no job").sum() <= 2
 
 
 def test_labelled_stops(real):
@@ -221,7 +223,7 @@ def test_labelled_stops(real):
         places[places.role == role].sort_values("hours").groupby("user_id").tail(1)
         for role in ("home", "work")
     )
-    assert (home.label == "H").sum() >= 0.98 * stops.useruuid.nunique()
+    assert (home.label == "H").sum() >= 0.99 * stops.useruuid.nunique()
     assert (
         2
         * (work.label == "W").sum()
@@ -252,3 +254,66 @@ def test_the_place_radius_sets_which_stays_share_a_place(place_radius, visits):
     stays = at([[0, 0], [0, 0], [100, 0], [-250, 0]], started_at=began)
     stays["finished_at"] = began + pd.to_timedelta([5, 5, 2, 1], "h")
     assert gg.find_places(stays, place_radius=place_radius).visits.tolist() == visits
+
+
+C = (0, 3000)
+
+
+@pytest.mark.parametrize(
+    "day",
+    [
+        lambda d: [(B, 0, 1.5), (A, 2, 11), (B, 14, 23.99)],
+        lambda d: [(B, 0, 6), (A, 6.5, 21.5), (B, 22, 23.99)],
+        lambda d: [(B, 0, 7), (A, 7.5, 18.5), (B, 19, 23.99)] if d % 7 < 5 else [(A, 0.5, 23.5)],
+    ],
+    ids=["late sleeper", "every night", "long nights"],
+)
+def test_home_is_where_a_person_sleeps(day):
+    places = places_of(routine(21, day))
+    assert (role_at(places, A), role_at(places, B)) == ("home", "work")
+
+
+def test_a_tie_is_no_home_and_evidence_counts_all_nights():
+    def slept(*spots):
+        began = pd.date_range("2024-06-03 21:00+08:00", periods=len(spots))
+        stays = at(spots, BEIJING, started_at=began, finished_at=began + pd.Timedelta("10h"))
+        return gg.find_places(stays)
+
+    elsewhere = [(5000, 0), (7000, 0), (9000, 0)]
+    tied = slept(A, A, B, B, *elsewhere)
+    assert "home" not in set(tied.role) and "as many nights" in notes(tied)
+    assert "on 3 of 8 nights" in slept(A, A, A, B, B, *elsewhere).evidence[0]
+
+
+def test_the_reason_names_the_rule_that_failed():
+    places = places_of(routine(28, lambda d: [(A if d % 7 > 1 else C, 0, 23.9)]))
+    assert "leads in office hours is often slept at" in notes(places)
+
+
+def test_inferred_hours_are_in_the_places_and_their_evidence():
+    stays = gg.find_stays(routine(7, lambda d: [(A, 0, 0.5), (A, 7, 23.9)]))
+    place = gg.find_places(stays).iloc[0]
+    assert place.inferred_hours == pytest.approx(7 * 6.5)
+    assert "46 are inferred" in place.evidence
+
+
+def test_fixes_that_wander_make_one_place_and_no_trips():
+    minutes = np.arange(5000)
+    xy = np.random.default_rng(0).normal(0, 8, (5000, 2)) + np.outer(minutes // 45 % 2, [120, 0])
+    stays = gg.find_stays(fixes((xy, minutes)))
+    assert len(stays) > 20 and len(places := gg.find_places(stays)) == 1
+    assert gg.trips(stays, places).empty
+
+
+def test_trips_take_time(real):
+    stays = gg.find_stays(real / "geolife")
+    trips = gg.trips(stays, places := gg.find_places(stays), each=True)
+    assert (trips.minutes < 0.5).mean() < 0.01
+    assert len(trips) == gg.trips(stays, places).trips.sum() > 200
+
+
+def test_a_person_with_no_stay_is_named():
+    walker = fixes((np.outer(np.arange(30), [80, 0]), range(30)), user_id="walker")
+    stays = gg.find_stays(pd.concat([walker, fixes((A, range(30)), user_id="sitter")]))
+    assert "No stay for 1 person (walker)" in notes(stays)
+    assert "walker" in gg.report(stays, gg.find_places(stays))

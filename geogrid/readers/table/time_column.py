@@ -71,7 +71,7 @@ def find_time(
             try:
                 times = Times.read(rows, name, _date_for(name, rows, roles, reading), reading, utc)
             except InputError as error:
-                if is_expected and best is None:
+                if is_expected and best is None and _needs_times(points, reading):
                     raise
                 problem = problem or error.message
                 continue
@@ -86,7 +86,7 @@ def find_time(
         try:
             best = _only_one(found) if found else best
         except InputError as error:
-            if rank < names.WEAK_HINT or _is_track(points):
+            if (rank < names.WEAK_HINT and _needs_times(points, reading)) or _is_track(points):
                 raise
             return best, error.message
         if best and best.share >= 0.5 and best.has_clock:
@@ -159,6 +159,10 @@ def _only_one(found: list[Times]) -> Times:
         problem = f"Columns {first.column!r} and {differing[0]!r} both hold times, and differ."
         raise InputError(problem, "Choose, as in {columns}.", columns=f"time={first.column}")
     return first
+
+
+def _needs_times(points: Points, reading: Reading) -> bool:
+    return reading.times is True or "time" in reading.named or _is_track(points)
 
 
 def _is_track(points: Points) -> bool:

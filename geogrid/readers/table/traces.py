@@ -25,7 +25,7 @@ def trace_columns(
 ) -> tuple[Roles, dict[str, pd.Series], Description]:
     """The roles with those found here, the values of each, and what the times are like."""
     rows, (start, problem) = points.rows, find_time(points, roles, reading, utc)
-    if problem and not start and "time" in roles:
+    if problem and not start and "time" in roles and reading.times is True:
         raise InputError(problem.text)
     if problem:
         summary.say(problem)

@@ -1,0 +1,251 @@
+"""Stays in shared areas: how many people are in each by the hour, and the trips between them."""
+
+from typing import NamedTuple, Unpack
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+
+from geogrid.base.arrays import Floats, Ints, Shapes, floats, sums
+from geogrid.base.errors import InputError
+from geogrid.base.summary import Summary
+from geogrid.base.units import amount_text, count_text
+from geogrid.dataset.inputs import Input, Source
+from geogrid.dataset.privacy import checked_min_people, made_by_enough
+from geogrid.dataset.window import Options, Window
+from geogrid.earth.clock import HOUR, HOURS_OF_WEEK, Clock
+from geogrid.earth.crs import WGS84
+from geogrid.habits.journeys import Journeys
+from geogrid.habits.stay_arrays import StayArrays, with_valid_times
+from geogrid.habits.stays import stays_of
+from geogrid.points import END
+from geogrid.polygons.reproject import lines_between, to_crs
+from geogrid.results.attached import attach
+from geogrid.results.given import Given
+from geogrid.results.kinds import STATION_AT
+from geogrid.results.labels import Labeller
+
+# The areas with the most hours that a map of flows shows.
+_MOST_AREAS = 2_000
+
+
+def presence(
+    stays: Source,
+    areas: Given,
+    *,
+    id_column: str | None = None,
+    min_people: int | None = None,
+    **options: Unpack[Options],
+) -> pd.DataFrame:
+    """How many people are in each area, by local weekday and hour.
+
+    Parameters
+    ----------
+    stays : path, DataFrame, GeoDataFrame or Dask frame
+        From `find_stays`; or a trace, whose stays are then found by the default rule.
+    areas : path or GeoDataFrame
+        Regions, zones or cells; or any other polygons.
+    id_column : str, optional
+        The column that names other polygons.
+    min_people : int, optional
+        Leave out the rows that fewer people made.
+    **options
+        Those of `read_points`; and ``hours``, ``weekdays``, ``dates`` and ``timezone``.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The area's id, ``weekday`` (0 is Monday), ``hour``, ``hours``, and ``people``: the hours,
+        over how often that hour of the week occurs in the span of the stays. Hours of the week with
+        no stay have no row.
+
+    Examples
+    --------
+    >>> times = pd.date_range("2024-06-03 08:30", periods=10, freq="10min", tz="Europe/Helsinki")
+    >>> trace = pd.DataFrame({"lon": 29.76, "lat": 62.6, "time": times})
+    >>> shapes = [shapely.box(29, 62, 30, 63)]
+    >>> town = gpd.GeoDataFrame({"name": ["Town"]}, geometry=shapes, crs=4326)
+    >>> presence(trace, town)
+       name  weekday  hour  hours  people
+    0  Town        0     8    0.5     0.5
+    1  Town        0     9    1.0     1.0
+    """
+    located = _Located.of(stays, areas, id_column, min_people, options)
+    table = located.presence(located.summary)
+    ids = located.labeller.named(table.pop("area").to_numpy())
+    table.insert(0, f"area_{ids.name}" if ids.name in table else ids.name, ids.array)
+    return located.summary.attach(table)
+
+
+def flows(
+    stays: Source,
+    areas: Given,
+    *,
+    id_column: str | None = None,
+    min_people: int | None = None,
+    **options: Unpack[Options],
+) -> gpd.GeoDataFrame:
+    """The trips between areas, as a line for each ordered pair.
+
+    A trip leads from one stay to the next, 200 m or more away, within six hours. A window of time
+    keeps the trips that start in it.
+
+    Parameters
+    ----------
+    stays, areas, id_column, min_people, **options
+        As for `presence`.
+
+    Returns
+    -------
+    geopandas.GeoDataFrame
+        Lines with ``from_id``, ``to_id``, ``trips``, ``n_people`` and ``median_minutes``, the most
+        trips first.
+
+    Examples
+    --------
+    >>> times = pd.date_range("2024-06-03 08:00", periods=8, freq="10min", tz="UTC")
+    >>> trace = pd.DataFrame({"lon": [29.7] * 4 + [29.8] * 4, "lat": 62.6, "time": times})
+    >>> shapes = shapely.box([29.5, 29.75], 62, [29.75, 30], 63)
+    >>> wards = gpd.GeoDataFrame({"name": ["West", "East"]}, geometry=shapes, crs=4326)
+    >>> flows(trace, wards).drop(columns="geometry")
+      from_id to_id  trips  n_people  median_minutes
+    0    West  East      1         1            10.0
+    """
+    located = _Located.of(stays, areas, id_column, min_people, options)
+    table, labeller, crs = located.flows(), located.labeller, located.stays.points.crs
+    a, b = (table.pop(end).to_numpy() for end in "ab")
+    table.insert(0, "from_id", labeller.named(a).array)
+    table.insert(1, "to_id", labeller.named(b).array)
+    used, end = np.unique(np.append(a, b), return_inverse=True)
+    at = _anchors(labeller, used)[end]
+    lines = lines_between(at[: len(a)], at[len(a) :], crs)
+    result = located.summary.attach(gpd.GeoDataFrame(table, geometry=lines, crs=crs))
+    return attach(result, "areas", _areas_with_weeks(located, used))
+
+
+class _Located(NamedTuple):
+    """Stays, with the row of each one's area or -1."""
+
+    stays: StayArrays
+    area: Ints
+    clock: Clock
+    labeller: Labeller
+    window: Window
+    least: int
+    summary: Summary
+
+    @classmethod
+    def of(
+        cls,
+        source: Source,
+        areas: Given,
+        id_column: str | None,
+        min_people: object,
+        options: Options,
+    ) -> "_Located":
+        least, labeller = checked_min_people(min_people), Labeller(areas, id_column)
+        given = Input.of(source, options)
+        if isinstance(source, pd.DataFrame) and {"started_at", END} <= set(source):
+            stays = StayArrays.read(source, given.options, summary := Summary())
+        elif (data := given.open(times=True)).in_memory and _are_stays(data.schema.about.columns):
+            stays = StayArrays.of(
+                with_valid_times(data.points, data.summary), summary := data.summary
+            )
+        else:
+            stays, summary = StayArrays.read(stays_of(data), {}, Summary()), data.summary
+        area = labeller(stays.points)
+        if len(area) and (area < 0).all():
+            raise InputError("No stay is inside the areas.", "Check the extent and CRS of {areas}.")
+        return cls(stays, area, stays.clock(given.window), labeller, given.window, least, summary)
+
+    def presence(self, summary: Summary) -> pd.DataFrame:
+        stays, slots = self.stays, self.window.cut(self.stays.slots(self.clock))
+        area, hour, length = self.area[slots.row], slots.hour_of_week, slots.end - slots.start
+        exposure = self._exposures()[self.clock.zone[slots.row], hour]
+        keys, key = np.unique((area * HOURS_OF_WEEK + hour)[area >= 0], return_inverse=True)
+        hours, people = (
+            sums(key, own[area >= 0], len(keys)) / HOUR for own in (length, length / exposure)
+        )
+        n = len(stays.people)
+        pairs = pd.unique(key * n + stays.person[slots.row[area >= 0]])
+        n_people = np.bincount(pairs // max(n, 1), minlength=len(keys))
+        outside = float(length[area < 0].sum() / HOUR)
+        note = f"{amount_text(hours.sum())} hours of stays are in the areas"
+        summary.say(f"{note}, and {amount_text(outside)} outside.", hours_outside=outside)
+        area, hour = np.divmod(keys, HOURS_OF_WEEK)
+        table = pd.DataFrame({"area": area, "weekday": hour // 24, "hour": hour % 24})
+        table = table.assign(hours=hours, people=people.round(12))
+        kept = made_by_enough(n_people, self.least, hours, "hourly row", "hours", summary)
+        return table[kept].reset_index(drop=True)
+
+    def _exposures(self) -> Floats:
+        """For each time zone, how often each hour occurs in the span of its people."""
+        stays, found = self.stays, np.zeros((len(self.clock.names), HOURS_OF_WEEK))
+        for zone in np.unique(self.clock.zone):
+            own = np.isin(stays.person, stays.person[self.clock.zone == zone])
+            span = stays.began[own].min(), stays.ended[own].max()
+            found[zone] = self.window.exposure(*span, self.clock.names[zone])
+        return found
+
+    def flows(self) -> pd.DataFrame:
+        stay, minutes, _ = Journeys.of(self.stays)
+        in_window = self.window.holds(self.clock.take(stay).local(self.stays.ended[stay]))
+        stay, minutes = stay[in_window], minutes[in_window]
+        a, b = self.area[stay], self.area[stay + 1]
+        is_outside = (a < 0) | (b < 0)
+        between = ~is_outside & (a != b)
+        trips = pd.DataFrame({"a": a, "b": b, "who": self.stays.person[stay], "minutes": minutes})
+        table = (
+            trips[between]
+            .groupby(["a", "b"], as_index=False)
+            .agg(
+                trips=("who", "size"),
+                n_people=("who", "nunique"),
+                median_minutes=("minutes", "median"),
+            )
+        )
+        n, outside = int(between.sum()), int(is_outside.sum())
+        when = f" that start in {self.window.text}" if self.window.text else ""
+        self.summary.say(
+            f"Of {count_text(len(stay), 'trip')}{when}, {n:,} lead from one area to another,"
+            f" {len(stay) - n - outside:,} keep within one, and {outside:,} start or end outside.",
+            trips=len(stay),
+            trips_between=n,
+            trips_within=len(stay) - n - outside,
+            trips_outside=outside,
+        )
+        own = table["trips"].to_numpy(), "flow", "trips", self.summary
+        table = table[made_by_enough(table["n_people"].to_numpy(), self.least, *own)]
+        return table.sort_values("trips", ascending=False, kind="stable", ignore_index=True)
+
+
+def _are_stays(columns: dict[str, str]) -> bool:
+    return columns.get("time") == "started_at" and "end" in columns
+
+
+def _anchors(labeller: Labeller, rows: Ints) -> Floats:
+    """Where the lines of some areas meet: at the station or the middle, and never at a stay."""
+    if labeller.kind.has_stations and set(STATION_AT) <= set(labeller.result):
+        return floats(labeller.result[list(STATION_AT)].to_numpy(float)[rows])
+    shapes: Shapes = labeller.polygons[rows]
+    middle = shapely.centroid(shapes)
+    middle = np.where(shapely.contains(shapes, middle), middle, shapely.point_on_surface(shapes))
+    return floats(shapely.get_coordinates(to_crs(middle, labeller.crs, WGS84)))
+
+
+def _areas_with_weeks(located: _Located, with_flows: Ints) -> gpd.GeoDataFrame:
+    """The areas that have flows or presence to show, each with its people in each hour."""
+    table, labeller = located.presence(Summary()), located.labeller
+    rows = np.union1d(table["area"], with_flows).astype(np.int64)
+    week = np.zeros((len(rows), HOURS_OF_WEEK))
+    week[np.searchsorted(rows, table["area"]), 24 * table["weekday"] + table["hour"]] = table[
+        "people"
+    ]
+    kept = np.sort(np.argsort(-week.sum(axis=1), kind="stable")[:_MOST_AREAS])
+    columns = {
+        "area_id": labeller.named(rows[kept]).array,
+        "peak_people": week[kept].max(axis=1, initial=0),
+    }
+    frame = gpd.GeoDataFrame(columns, geometry=labeller.polygons[rows[kept]], crs=labeller.crs)
+    return frame.assign(week=week[kept].round(3).tolist())
