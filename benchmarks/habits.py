@@ -2,9 +2,12 @@
 
 import tempfile
 import warnings
+from functools import partial
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
+import shapely
 from pyproj import Geod
 
 import geogrid as gg
@@ -38,10 +41,13 @@ def speed():
 
 
 def places_of(path):
-    memory, (seconds, places) = peak_memory(
-        lambda: timed(lambda: gg.find_places(gg.find_stays(path)), 1)
-    )
-    return seconds, memory, len(places)
+    gg.flows(town := simulate.town(5), gg.grid_cells(town, cell_size=500))
+    work = partial(gg.find_stays, path)
+    memory, (for_stays, stays) = peak_memory(lambda: timed(work, 1))
+    for_places, _ = timed(lambda: gg.find_places(stays), 1)
+    areas = gg.find_regions(stays, cell_size="300m")
+    seconds = [timed(partial(job, stays, areas), 1)[0] for job in (gg.presence, gg.flows)]
+    return for_stays, for_places, *seconds, memory
 
 
 def scale():
@@ -49,10 +55,37 @@ def scale():
     with tempfile.TemporaryDirectory() as folder:
         fixes.to_parquet(path := f"{folder}/fixes.parquet")
         table(
-            "From Parquet to places, 1,000 simulated people",
-            ["Fixes", "Seconds", "GB", "Places"],
+            "Seconds, from a Parquet file of 1,000 simulated people",
+            ["Fixes", "Stays", "Places", "Presence", "Flows", "GB"],
             [[f"{len(fixes):,}", *in_fresh_process(places_of, path)]],
         )
+
+
+def flows():
+    import trackintel
+
+    stays = gg.find_stays(town := simulate.town(200, days=28))
+    areas = gg.grid_cells(town, cell_size="1km")
+
+    def peer():
+        own = stays.assign(is_activity=True).rename_axis("id")
+        ends = own.groupby("user_id")[["started_at", "geometry"]].shift(-1).dropna()
+        own = own.loc[ends.index]
+        ways = shapely.shortest_line(own.geometry.array, ends.geometry.to_numpy())
+        legs = own[["user_id"]].assign(started_at=own.finished_at, finished_at=ends.started_at)
+        legs = trackintel.Triplegs(
+            gpd.GeoDataFrame(legs, geometry=ways, crs=4326).loc[lambda f: f.is_valid]
+        )
+        every = trackintel.Staypoints(stays.assign(is_activity=True).rename_axis("id"))
+        _, _, trips = trackintel.preprocessing.generate_trips(every, legs, gap_threshold=360)
+        area = gpd.sjoin(stays, areas).cell_id
+        return trips.groupby(
+            [trips[f"{end}_staypoint_id"].map(area) for end in ("origin", "destination")]
+        ).size()
+
+    runs = {"gg.flows": timed(lambda: gg.flows(stays, areas))[0], "trackintel": timed(peer, 1)[0]}
+    rows = [[name, seconds, seconds / runs["gg.flows"]] for name, seconds in runs.items()]
+    table(f"Flows from {len(stays):,} stays", ["Tool", "Seconds", "Times geogrid"], rows)
 
 
 def accuracy():
@@ -79,4 +112,5 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")
     speed()
     scale()
+    flows()
     accuracy()

@@ -90,3 +90,4 @@ if __name__ == "__main__":
     joensuu_trace()
     city()
     finnish_towns()
+    simulate.town(60).to_parquet(HERE / "town_week.parquet", compression="zstd", index=False)

@@ -136,6 +136,20 @@ def commuters(n: int, *, days=28, seed=0, **logger) -> tuple[pd.DataFrame, pd.Da
     return pd.concat(traces, ignore_index=True), pd.DataFrame(truth, columns=columns)
 
 
+def town(n: int, days: int = 7) -> pd.DataFrame:
+    """Fixes of people who live in eight blocks of flats, and share workplaces and shops."""
+    random, traces = np.random.default_rng(0), []
+    flats, offices, shops = (
+        random.uniform(-r, r, (k, 2)) for r, k in ((3500, 8), (2000, 3), (2500, 3))
+    )
+    for person in range(n):
+        routine = random.choice(list(ROUTINES), p=[0.6, 0.1, 0.05, 0.1, 0.05, 0.1])
+        home, work = (random.normal(random.choice(spots), 30) for spots in (flats, offices))
+        fixes = record(random, live(random, days, home, work, shops, routine), every=600)
+        traces.append(trace(*fixes, (20.55, 47.05), "Europe/Budapest").assign(user_id=person))
+    return pd.concat(traces, ignore_index=True).round({"lon": 5, "lat": 5})
+
+
 def city(n: int, seed: int = 0) -> np.ndarray:
     """Metres of n homes: a core, suburbs along five roads, outlying towns, and an empty river."""
     random, layout = np.random.default_rng(seed), np.random.default_rng(7)

@@ -42,6 +42,8 @@ def results(trace, city):
         "regions": gg.find_regions(trace, bbox=(29.6, 62.55, 29.9, 62.65)),
         "cells": gg.grid_cells(city, cell_size="2km"),
         "stays": stays,
+        "coverage": gg.plan_coverage(city, range="4km", sites=DATA / "city_sites.csv", add=3),
+        "flows": gg.flows(stays, gg.grid_cells(trace, cell_size="1km")),
         "places": gg.find_places(stays),
     }
 

@@ -32,7 +32,7 @@ def test_notebooks(checkout, name, product):
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     assert not [output for output in outputs if output.get("name") == "stderr"]
     assert any(
-        "geogrid.features" in output.get("data", {}).get("text/html", "") for output in outputs
+        "geogrid.start(" in output.get("data", {}).get("text/html", "") for output in outputs
     )
     assert (checkout / "notebooks" / "output" / product).exists()
 
@@ -65,7 +65,7 @@ def test_every_imported_package_is_declared():
     declared = {word.replace("-", "_") for name in wanted for word in re.findall(r"[\w-]+", name)}
     source = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "geogrid").rglob("*.py"))
     imported = set(re.findall(r"^ *(?:from (?=\S+ import)|import )(\w+)", source, re.M))
-    assert imported - sys.stdlib_module_names - declared == {"mpl_toolkits"}  # Part of matplotlib.
+    assert imported - sys.stdlib_module_names - declared == {"sklearn"}  # That is scikit-learn.
 
 
 def test_the_layers_of_the_manual_are_the_linters():

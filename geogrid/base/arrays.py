@@ -91,3 +91,10 @@ def centroids(labels: Ints, positions: Floats, weight: Floats, n: int) -> Floats
     """The weighted mean position for each label; the origin where it has no weight."""
     moments = np.column_stack([sums(labels, weight * axis, n) for axis in positions.T])
     return moments / np.maximum(sums(labels, weight, n), 1e-300)[:, None]
+
+
+def significant(values: Floats, digits: int) -> Floats:
+    """Round finite values to some significant digits."""
+    size = np.floor(np.log10(np.abs(values), out=np.zeros(values.shape), where=values != 0))
+    scale = 10.0 ** np.clip(digits - 1 - size, 0, 22)
+    return np.asarray(np.rint(values * scale) / scale)

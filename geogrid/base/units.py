@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from datetime import timedelta
+from decimal import Decimal
 
 from geogrid.base.errors import InputError, positive_number
 
@@ -64,7 +65,9 @@ def length_text(length: float) -> str:
 
 def amount_text(amount: float) -> str:
     """Print a number of people or hours with no more decimals than matter."""
-    return f"{amount:,.0f}" if abs(amount) >= 100 or amount % 1 == 0 else f"{amount:.3g}"
+    if abs(amount) >= 100 or amount % 1 == 0:
+        return f"{amount:,.0f}"
+    return f"{Decimal(f'{amount:.3g}'):f}"
 
 
 def count_text(n: int, noun: str) -> str:

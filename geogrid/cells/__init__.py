@@ -7,7 +7,7 @@ import geopandas as gpd
 import numpy as np
 import shapely
 
-from geogrid.base.arrays import Floats, Ints, Shapes
+from geogrid.base.arrays import Floats, Ints, Shapes, significant
 from geogrid.base.errors import InputError
 from geogrid.base.limits import MAX_CELL_POLYGONS
 from geogrid.base.units import Length, count_text, length_text, metres
@@ -84,9 +84,8 @@ def grid_cells(
     if not data.has_areas:
         table["n_points"] = as_int_if_whole(grid.sums[:, 1])
     table["weight"] = as_int_if_whole(grid.weight)
-    table["density_km2"] = (
-        grid.weight / (_ground_area(squares, projection) if national else size**2) * 1e6
-    )
+    area = _ground_area(squares, projection) if national else size**2
+    table["density_km2"] = significant(grid.weight / area * 1e6, 11)
     polygons = unproject(squares, projection, data.crs, tolerance_for(lattice), near)
     cells = gpd.GeoDataFrame(table, geometry=polygons, crs=data.crs)
     if prepared.timing and prepared.timing.window.text:

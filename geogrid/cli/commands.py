@@ -168,7 +168,7 @@ def habits(job: "Job", options: HabitOptions) -> None:
     if options.stays:
         job.write(stays, options.stays)
     if options.report:
-        page = gg.report(stays, places, **job.tiles)
+        page = gg.report(stays, places, **job.page)
         job.staging.put(page.encode(), options.report)
     job.deliver(places)
 

@@ -39,7 +39,8 @@ class Job:
         self.names, self.output, self.staging = source.inputs, output, staging
         dask = work.dask or work.scheduler is not None
         self.input = Input(source.inputs, given(source, "inputs") | given(window), dask=dask)
-        self.tiles: dict[str, Any] = {"tiles": output.tiles} if output.tiles else {}
+        self.page: dict[str, Any] = {"tiles": output.tiles} if output.tiles else {}
+        self.page["title"] = output.title
         self._notes: list[str] = []
         self._targets: list[Path] = []
         self._for_stdout: gpd.GeoDataFrame | None = None
@@ -71,9 +72,9 @@ class Job:
             if view and view.suffix.lower() not in suffixes:
                 raise InputError(f"{view} must end in one of {' '.join(suffixes)}.")
         if out.tiles:
-            from geogrid.maps.web import tile_layer
+            from geogrid.maps.background import background
 
-            tile_layer(out.tiles)
+            background(out.tiles)
         if out.labels and min_people:
             problem = "Labels hold every row, so they would show what is left out."
             raise InputError(problem, "Give {labels} or {min_people}, not both.")
@@ -120,13 +121,14 @@ class Job:
             self._for_stdout = result
         if out.labels:
             stage_labels(self.input.open(), result, out.labels, self.staging, out.dst_crs)
+        points = None if out.no_points or "from_id" in result else self.input
         if out.map and out.map.suffix.lower() in _PAGES:
-            page = gg.explore(result, points=self.input, **self.tiles).get_root().render()
+            page = gg.explore(result, points=points, **self.page).get_root().render()
             self.staging.put(page.encode(), out.map)
         elif out.map:
             from geogrid.maps.static import picture
 
-            self.staging.put(picture(result, self.input, out.map.suffix), out.map)
+            self.staging.put(picture(result, points, out.map.suffix, out.title), out.map)
         if self._targets:
             written = dict.fromkeys(str(as_written(path)) for path in self._targets)
             self._notes.append(f"Wrote {', '.join(written)}.")

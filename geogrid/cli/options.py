@@ -106,6 +106,8 @@ class OutputOptions:
     tiles: Annotated[
         Text, option("The map's background: an xyzservices name, a URL or none.", "NAME")
     ]
+    title: Annotated[Text, option("The title of maps and reports.", "TEXT")]
+    no_points: Annotated[bool, option("Leave the input out of the map.", None, "--no-points")]
     dst_crs: Annotated[Text, option("The CRS of the files written.", "CRS")]
     no_style: Annotated[bool, option("Write no QGIS style.", None, "--no-style")]
     overwrite: Annotated[bool, option("Replace outputs that exist.", None, "--overwrite")]

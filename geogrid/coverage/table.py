@@ -84,9 +84,9 @@ def _describe(
     summary, total = setting.counter.prepared.data.summary, setting.total
     n = {status: int((table.status == status).sum()) for status in ("existing", "new", "closed")}
     left, k = _unserved(setting, served), n["existing"] + n["new"]
-    kinds = ", ".join(f"{count:,} {status}" for status, count in n.items() if count)
+    kinds = ", ".join(f"{count:,} {status}" for status, count in [*n.items()][:2] if count)
     summary.say(
-        f"{count_text(k, 'station')}{f' ({kinds})' if len(table) > n['new'] else ''}"
+        f"{count_text(k, 'station')}{f' ({kinds})' if n['existing'] and n['new'] else ''}"
         f" {'serves' if k == 1 else 'serve'} {amount_text(total - left)} of {amount_text(total)}"
         f" people ({np.floor(1e4 * (1 - left / total) + 1e-6) / 100:g}%).",
         projection=setting.counter.projection.crs.srs,
@@ -105,7 +105,9 @@ def _describe(
         summary.say(f"The target of {100 * target:g}% cannot be met; this is the best plan found.")
     _say_why(setting, served, is_left, left, names_candidates=not is_met)
     if n["closed"]:
-        summary.say(f"Closed: {list_text(shared.site_names(table[~served.is_open]))}.")
+        summary.say(
+            f"Closed ({n['closed']:,}): {list_text(shared.site_names(table[~served.is_open]))}."
+        )
     if (outside := setting.counter.prepared.total - total) > 1e-6 * total:
         summary.say(f"{amount_text(outside)} people are outside the boundary.", outside=outside)
 
@@ -128,4 +130,4 @@ def _say_why(
     for fact, (rows, why, advice) in reasons.items():
         summary.facts[fact] = people = left * float(weight @ rows) / float(weight.sum() or 1)
         if people := float(f"{people:.10g}"):
-            summary.say(f"{amount_text(people)} people are {why}.", advice, **{fact: people})
+            summary.say(f"Unserved, {why}: {amount_text(people)}.", advice, **{fact: people})

@@ -65,6 +65,7 @@ class Input:
                 progress.report("Reading")
                 summary = Summary()
                 self.data = Dataset(readers.read(self.source, reading, summary), summary)
+            self.data.summary.facts |= {"window": self.window.text} if self.window.text else {}
         return self.data
 
 

@@ -18,11 +18,12 @@ from geogrid.dataset.study_area import read_second_input
 from geogrid.dataset.weights import amounts
 from geogrid.earth.projection import FAR_APART, Projection
 from geogrid.grid import link_within
+from geogrid.points import Points
 from geogrid.readers import Source
 from geogrid.readers.table.names import normalise_name, words
 
 SAME_LOCATION = 0.01
-_RANGE = re.compile("(?:max)?(?:range|radius)(m|km|mi|ft|)")
+_UNITS = {"m": "m|meters?|metres?", "km": "km|kilomet(er|re)s?", "mi": "mi|miles?", "ft": "ft|feet"}
 
 
 class Sites(NamedTuple):
@@ -61,6 +62,7 @@ class Sites(NamedTuple):
         points = read_second_input(source, prepared.data, f"The {what}", "Point")
         if points.areas is not None and are_sites:
             raise InputError("must hold points, but it has polygons.", about="sites")
+        points = _still_open(points, summary) if are_sites else points
         order = np.lexsort((points.y, points.x))
         xy = in_plane(points, projection)
         if (away := prepared.extent.distance_to(*points.lonlat)) > FAR_APART:
@@ -76,25 +78,31 @@ class Sites(NamedTuple):
                 f"has {len(first):,} positions; the limit is {MAX_ZONES:,}.", about="sites"
             )
         if (shared := len(points) - len(first)) and are_sites:
-            summary.say(f"{count_text(shared, 'site')} share another's position, and so its zone.")
+            summary.say(f"Sites at another's position, which share its area: {shared:,}.")
         rows, capacity, ranges = points.rows, None, np.full(len(points), np.nan)
         if column := _capacity_column(rows, summary, what):
             capacity = _capacities(rows[column], usual or (np.inf if with_range else None))
             rows = rows.drop(columns=column)
         elif usual:
             capacity = np.full(len(rows), usual)
+        if with_range:
+            rows, ranges = _own_ranges(rows, summary, what)
+        longest = floats(pd.Series(ranges).groupby(position).max())
         if capacity is not None:
-            capacity = pd.Series(capacity).groupby(position).agg("sum" if are_sites else "max")
-            capacity = floats(capacity)
-        if with_range and (column := _range_column(rows)):
-            summary.say(f"The {what} have their own range, in the column {column}.")
-            ranges, rows = _ranges(rows[column]), rows.drop(columns=column)
-        ranges = floats(pd.Series(ranges).groupby(position).max())
+            # Room at a short range must not be offered at a long one.
+            is_short = ranges < longest[position]
+            if n := int((is_short & np.isfinite(capacity)).sum()):
+                lost = "its position has one of a longer range"
+                summary.say(f"The capacity of {n:,} of the {what} is not used: {lost}.")
+            own = pd.Series(np.where(is_short, 0, capacity)).groupby(position)
+            capacity = floats(own.sum() if are_sites else own.max())
         coordinates = [
             name for name in rows if normalise_name(name) in ("lon", "lat", "longitude", "latitude")
         ]
         rows = _one_row_each(rows.drop(columns=coordinates).reset_index(drop=True), position)
-        return cls(floats(xy[first]), np.column_stack(points.lonlat)[first], capacity, rows, ranges)
+        return cls(
+            floats(xy[first]), np.column_stack(points.lonlat)[first], capacity, rows, longest
+        )
 
     @property
     def capacities(self) -> Floats:
@@ -128,20 +136,41 @@ def _capacities(column: pd.Series, usual: float | None) -> Floats:
     return capacity
 
 
-def _range_column(rows: pd.DataFrame) -> str | None:
-    found = [name for name in rows if _RANGE.fullmatch(normalise_name(name))]
+def _still_open(sites: Points, summary: Summary) -> Points:
+    """The stations of an earlier plan include those that it closed."""
+    status = next((name for name in sites.rows if normalise_name(name) == "status"), None)
+    if status is None:
+        return sites
+    closed = np.asarray(sites.rows[status].astype("str").str.strip().str.lower() == "closed")
+    if closed.all():
+        raise InputError("all have the status closed.", about="sites")
+    if closed.any():
+        summary.say(f"Left out {count_text(int(closed.sum()), 'site')} whose status is closed.")
+    return sites.take(~closed)
+
+
+def _own_ranges(rows: pd.DataFrame, summary: Summary, what: str) -> tuple[pd.DataFrame, Floats]:
+    """The rows without their column of ranges; and those in metres, or NaN."""
+    found = [name for name in rows if {"range", "radius"} & set(words(str(name)))]
+    found = [name for name in found if words(str(name))[0] not in ("beyond", "site")]
     if len(found) > 1:
         raise InputError(f"Several columns could be the range: {list_text(found)}. Keep one.")
-    return found[0] if found else None
+    ranges = _ranges(rows[found[0]]) if found else np.full(len(rows), np.nan)
+    if np.isnan(ranges).all():
+        summary.say(f"The {what} have no range of their own.")
+    else:
+        span = dict.fromkeys(map(length_text, (np.nanmin(ranges), np.nanmax(ranges))))
+        summary.say(f"The {what} have their own range, in {found[0]}: {' to '.join(span)}.")
+    return rows.drop(columns=found), ranges
 
 
 def _ranges(column: pd.Series) -> Floats:
     """Metres, from numbers in the unit of the column's name, or from text such as 2km."""
-    name = _RANGE.fullmatch(normalise_name(column.name))
-    unit, ranges = metres(f"1{(name and name[1]) or 'm'}", "range"), np.full(len(column), np.nan)
+    name = " ".join(words(re.sub(r"[()\[\]]", " ", str(column.name))))
+    unit = next((unit for unit, names in _UNITS.items() if re.search(rf"\b({names})\b", name)), "m")
     has_unit = np.asarray(column.astype("str").str.contains(r"\d\s*[A-Za-z]+\s*$", na=False))
-    plain = ~_is_blank(column) & ~has_unit
-    ranges[plain] = amounts(column[plain], "range") * unit
+    plain, ranges = ~_is_blank(column) & ~has_unit, np.full(len(column), np.nan)
+    ranges[plain] = amounts(column[plain], "range") * metres(f"1{unit}", "range")
     try:
         ranges[has_unit] = [metres(text, "range") for text in column[has_unit]]
         metres(np.nanmax(ranges, initial=1), "range")

@@ -140,7 +140,7 @@ def _symbol(symbols: Element, name: str, colour: str, kind: Kind, condition: str
     outline = {"outline_color": _rgba(paint.outline or colour), "outline_width": "0.35"}
     outline["outline_style"] = "solid" if paint.width else "no"
     _draw_only_if(_layer(symbol, "SimpleFill", color=_rgba(colour, 190), **outline), condition)
-    if paint.least_pixels:
+    if paint.least_pixels and paint.width:
         # These may be a few dozen metres across, and would vanish on a map of a town.
         centroid = _layer(symbol, "CentroidFill", point_on_all_parts="0")
         is_heavy = f'coalesce(try("{kind.required[0]}"), 0) < {paint.most_enlarged}'

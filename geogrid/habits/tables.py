@@ -182,6 +182,12 @@ def missing_roles(stays: Source, places: gpd.GeoDataFrame) -> dict[str, dict[str
     return {person_key(arrays.people[person]): why for person, why in reasons.items()}
 
 
+def inferred_hours(stays: Source, places: gpd.GeoDataFrame) -> Floats:
+    """The hours at each place that were silence."""
+    arrays, table, row = _match_places(stays, places)
+    return sums(row, arrays.inferred_hours, len(table))
+
+
 def _local_slots(arrays: StayArrays, places: pd.DataFrame, row: Ints) -> Slots:
     zone, names = pd.factorize(places["timezone"])
     return arrays.slots(Clock(np.append(zone, -1)[row], list(names)))

@@ -3,11 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
+import shapely
 
-from geogrid.base.arrays import Floats
-from geogrid.base.units import count_text
+from geogrid.base.arrays import Floats, Mask, floats
+from geogrid.base.units import amount_text, count_text
 from geogrid.maps.scene import Scene
-from geogrid.results.palette import INK, ROLES, VERMILION
+from geogrid.results.kinds import COVERAGE, UNSERVED
+from geogrid.results.palette import INK, ROLES, UNSERVED_COLOUR, VERMILION
 
 # Outlines in a square of 16, with y down, and their colours.
 SYMBOLS = {
@@ -38,29 +40,82 @@ SYMBOLS = {
 }
 
 
+_SERVED = {"Existing": "Served by a site", "New": "Served by a new station"}
+
+
 class Key(NamedTuple):
-    """A line of the legend. Its ``symbol`` is one of SYMBOLS, "area" or "dot"."""
+    """A line of the legend. Its ``symbol`` is one of SYMBOLS, "area", "line" or "dot"."""
 
     label: str
     symbol: str
     colours: tuple[str, ...]
+    layer: str
 
 
 def legend(scene: Scene) -> tuple[str, list[Key]]:
-    """The legend's title and lines."""
-    colours, noun = scene.colours, scene.kind.noun or scene.kind.name[:-1]
-    title, with_symbol = count_text(len(scene.shapes), noun), {m.label for m in scene.kind.marks}
-    keys = [Key(label, "area", (colour,)) for label, colour in zip(colours.labels, colours.colours)]
-    marks = [Key(m.label, m.symbol, (SYMBOLS[m.symbol][1],)) for m, _, _ in scene.marks]
+    """The legend's title and lines. Each line names the layer that it goes with."""
+    colours, kind = scene.colours, scene.kind
+    noun, main = kind.noun or kind.name[:-1], kind.name.capitalize()
+    title, symbol = (
+        count_text(len(scene.table), noun),
+        "line" if kind.geometry == "line" else "area",
+    )
+    present = [
+        i for i in range(len(colours.labels)) if colours.breaks or (colours.classes == i).any()
+    ]
+    keys = [Key(colours.labels[i], symbol, (colours.colours[i],), main) for i in present]
+    marks = [Key(m.label, m.symbol, (SYMBOLS[m.symbol][1],), m.layer) for m, _, _ in scene.marks]
     if colours.breaks:
         title, keys = f"{title}: {colours.title[0].lower()}{colours.title[1:]}", keys[::-1] + marks
+    elif kind.has_stations and keys:
+        keys = marks + [
+            key._replace(label=_SERVED[key.label]) for key in keys if key.label in _SERVED
+        ]
     elif keys:
-        keys = marks + [key for key in keys if key.label not in with_symbol]
+        keys = marks + [key for key in keys if key.label not in {m.label for m in kind.marks}]
     else:
-        keys = [Key(noun.capitalize(), "area", colours.colours[:4]), *marks]
+        keys = [Key(noun.capitalize(), symbol, colours.colours[:4], main), *marks]
+    if (beside := scene.beside) and beside.kind is UNSERVED:
+        people = f"{amount_text(beside.table['population'].sum())} unserved"
+        keys.append(Key(people, "dot", (UNSERVED_COLOUR,), "Unserved"))
+    elif beside:
+        keys.append(Key("Area", "area", beside.colours.colours, "Areas"))
     if scene.dots:
-        keys.append(Key(count_text(int(scene.dots.n_points.sum()), "point"), "dot", (INK,)))
+        keys.append(
+            Key(count_text(int(scene.dots.n_points.sum()), "point"), "dot", (INK,), "Points")
+        )
     return title, keys
+
+
+def spot_sizes(people: Floats) -> Floats:
+    """The diameters in pixels of spots whose area shows their people."""
+    largest = np.clip(400 / np.sqrt(len(people)), 5, 12)
+    return np.asarray(
+        np.clip(largest * np.sqrt(people / np.quantile(people, 0.99)), 1.2, 2 * largest)
+    )
+
+
+def line_widths(scene: Scene) -> Floats:
+    """The pixels of each flow's width."""
+    trips = floats(scene.table.get("trips", np.ones(len(scene.table))))
+    return np.asarray(0.8 + 11 * (trips / trips.max(initial=1)) ** 0.8)
+
+
+def is_faint(scene: Scene) -> Mask:
+    """Places that were visited once stay in the background."""
+    once = np.asarray(scene.table.get("visits", 2) == 1) & (scene.table.get("role", "") == "other")
+    return np.broadcast_to(once, len(scene.table))
+
+
+def label_positions(scene: Scene) -> Floats:
+    """Where zones are numbered: by the station if that is inside, or else in the zone's middle."""
+    if not scene.kind.paint.tile or scene.kind is COVERAGE:
+        return np.empty((0, 2))
+    at = shapely.bounds(shapely.point_on_surface(scene.shapes))[:, :2]
+    for _, rows, lonlat in scene.marks:
+        inside = shapely.contains_xy(scene.shapes[rows], *lonlat.T)
+        at[rows[inside]] = lonlat[inside]
+    return floats(at)
 
 
 def least_sizes(scene: Scene) -> Floats:
@@ -69,7 +124,8 @@ def least_sizes(scene: Scene) -> Floats:
     largest, smallest = paint.least_pixels or (0, 0)
     by_class = np.linspace(largest, smallest, len(scene.colours.colours))[::-1]
     most = np.inf if scene.zooms else paint.most_enlarged or np.inf
-    return np.where(np.arange(len(classes)) < most, by_class[classes], 0)
+    sizes = np.where(np.arange(len(classes)) < most, by_class[classes], 0)
+    return np.where(is_faint(scene), sizes / 2, sizes)
 
 
 def dot_opacity(n_points: Floats) -> Floats:

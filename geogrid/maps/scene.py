@@ -7,17 +7,22 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from geogrid.base.arrays import Floats, Ints, Shapes
+from geogrid.base.arrays import Floats, Ints, Shapes, floats
 from geogrid.dataset.inputs import Source
 from geogrid.earth.crs import WGS84
+from geogrid.maps.caption import caption
 from geogrid.maps.dots import Dots
+from geogrid.maps.tiled import Tiled
+from geogrid.maps.view import first_view
 from geogrid.polygons.reproject import to_crs
+from geogrid.results.attached import attached
 from geogrid.results.given import Given, result_or_areas
 from geogrid.results.kind import Column, Kind, Mark
+from geogrid.results.kinds import CELLS
 from geogrid.results.levels import Zooms
-from geogrid.results.palette import Colouring, counts_points
+from geogrid.results.palette import Colouring, counts_points, unit_of_weight
 
-_MOST_FEATURES = 40_000
+_MOST_FEATURES, _MOST_LINES, _MOST_CELL_SHAPES = 20_000, 2_000, 3_000
 _MOST_VERTICES = 250_000
 
 
@@ -30,9 +35,13 @@ class Marks(NamedTuple):
 
 
 class Scene(NamedTuple):
-    """A result in degrees. Longitudes run on past 180 where that keeps the picture in one piece."""
+    """A result in degrees. Longitudes run on past 180 where that keeps the picture in one piece.
+
+    The heaviest rows come first. Many cells are ``tiled`` and have no shapes.
+    """
 
     kind: Kind
+    caption: str
     shapes: Shapes
     table: pd.DataFrame
     colours: Colouring
@@ -41,38 +50,65 @@ class Scene(NamedTuple):
     bounds: Floats
     caveat: str
     zooms: Zooms | None
+    tiled: Tiled | None = None
+    beside: "Scene | None" = None
+    weeks: list[list[float]] | None = None
 
     @classmethod
     def of(cls, given: Given, points: Source | None, id_column: str | None = None) -> "Scene":
         """Arrange a result, and the points under it if there are any."""
-        (result, kind, _), caveat = result_or_areas(given, id_column), ""
-        if len(result) > _MOST_FEATURES:
-            caveat = f"The heaviest {_MOST_FEATURES:,} of {len(result):,} are shown."
-            size = np.asarray(result.get(kind.weight, result.index))
-            result = result.iloc[np.sort(np.argsort(-size, kind="stable")[:_MOST_FEATURES])]
-        shapes = to_crs(np.asarray(result.geometry.array), result.crs, WGS84)
+        result, kind, _ = result_or_areas(given, id_column)
         is_private = result.attrs.get("geogrid", {}).get("min_people")
         dots = None if points is None or is_private else Dots.of(points, result.crs)
-        vertices = shapely.get_coordinates(shapes)
-        west = _western_edge(np.append(vertices[:, 0], dots.lonlat[:, 0] if dots else []))
+        other = attached(result, kind.beside.name) if kind.beside else None
+        corners = [_corners(one) for one in (result, other) if one is not None]
+        west = _western_edge(np.concatenate([*corners, dots.lonlat[:, 0] if dots else []]))
+        dots = dots._replace(lonlat=_wrap_east(dots.lonlat, west)) if dots else None
+        beside = None
+        if kind.beside and other is not None and len(other):
+            beside = cls._arranged(other, kind.beside, west, None, None)
+        return cls._arranged(result, kind, west, dots, beside)
+
+    @classmethod
+    def _arranged(
+        cls,
+        result: gpd.GeoDataFrame,
+        kind: Kind,
+        west: float,
+        dots: Dots | None,
+        beside: "Scene | None",
+    ) -> "Scene":
+        text, colours, caveat = caption(result, kind), kind.colouring(result), ""
+        is_tiled = kind is CELLS and len(result) > _MOST_CELL_SHAPES
+        most = _MOST_LINES if kind.geometry == "line" else _MOST_FEATURES
+        weight = floats(result.get(kind.weight, np.ones(len(result))))
+        rows = np.arange(len(result))
+        if kind.scattered and not is_tiled:
+            rows = np.argsort(-weight, kind="stable")[:most]
+        if len(rows) < len(result):
+            caveat = f"The heaviest {most:,} of {len(result):,} are shown."
+        zooms = Zooms.of(result)
+        zooms = zooms and zooms._replace(level=zooms.level[rows], is_parent=zooms.is_parent[rows])
+        result, colours = result.iloc[rows], colours._replace(classes=colours.classes[rows])
+        shapes = to_crs(np.asarray(result.geometry.array), result.crs, WGS84)
         shapes = _join_at_antimeridian(shapes, west)
         marks = [_marks(mark, result, shapes, west) for mark in kind.marks]
         marks = [found for found in marks if len(found.rows)]
-        dots = dots._replace(lonlat=_wrap_east(dots.lonlat, west)) if dots else None
-        view = _view(shapes, result, kind, marks, dots)
-        unseen = shapely.disjoint(shapes, shapely.box(*view)) & ~shapely.is_empty(shapes)
-        if unseen.any():
-            caveat = f"{caveat} Up to {unseen.sum():,} out of view.".strip()
-        table, colours = _table(result, kind), kind.colouring(result)
-        return cls(
-            kind, _simplify(shapes), table, colours, marks, dots, view, caveat, Zooms.of(result)
+        view = first_view(
+            shapes, weight[rows], kind, [m.lonlat for m in marks], dots, beside and beside.bounds
         )
+        tiled = Tiled.of(shapes, result) if is_tiled else None
+        shapes = shapes[:0] if tiled else _simplify(shapes)
+        weeks = result["week"].tolist() if kind.name == "areas" and "week" in result else None
+        own = _table(result, kind), colours, marks, dots, view, caveat, zooms
+        return cls(kind, text, shapes, *own, tiled, beside, weeks)
 
     def fields(self) -> list[dict[str, Any]]:
         """The tooltip's lines, each with its values."""
         lines = []
         for name, column in self.table.items():
             field = self.kind.columns[name]
+            field = field._replace(label=self.table.attrs["unit"]) if name == "weight" else field
             if field.unit == " m" and column.median() >= 10_000:
                 field = Column(field.label, " km", 1e-3)
             values = _tooltip_values(column, field)
@@ -84,7 +120,14 @@ def _table(result: gpd.GeoDataFrame, kind: Kind) -> pd.DataFrame:
     found = {str(name).lower(): name for name in result.columns}
     shown = [name for name, column in kind.columns.items() if column.label and name in found]
     table = pd.DataFrame({name: result[found[name]].array for name in shown})
+    table.attrs["unit"] = unit_of_weight(result)
     return table.drop(columns="weight") if counts_points(table) else table
+
+
+def _corners(frame: gpd.GeoDataFrame) -> Floats:
+    """Longitudes all over a frame, of at most some thousands of its rows."""
+    some = np.asarray(frame.geometry.array)[:: len(frame) // 5_000 + 1]
+    return floats(shapely.get_coordinates(to_crs(some, frame.crs, WGS84))[:, 0])
 
 
 def _tooltip_values(column: pd.Series, field: Column) -> list[object]:
@@ -127,7 +170,8 @@ def _join_at_antimeridian(shapes: Shapes, west: float) -> Shapes:
         return shapes
     was_cut = np.ptp(shapely.bounds(shapes)[:, ::2], axis=1) == 360
     shapes = shapely.transform(shapes, lambda lonlat: _wrap_east(lonlat, west))
-    shapes[was_cut] = shapely.buffer(shapes[was_cut], 0)
+    is_line = shapely.get_dimensions(shapes) == 1
+    shapes[was_cut & ~is_line] = shapely.buffer(shapes[was_cut & ~is_line], 0)
     return shapes
 
 
@@ -140,32 +184,3 @@ def _simplify(shapes: Shapes) -> Shapes:
             break
         simpler = shapely.simplify(shapes, tolerance)
     return simpler
-
-
-def _view(
-    shapes: Shapes, result: pd.DataFrame, kind: Kind, marks: list[Marks], dots: Dots | None
-) -> Floats:
-    """West, south, east, north. Far-off rows with little weight and no symbol are left out."""
-    boxes, trim = shapely.bounds(shapes), kind.scattered and kind.weight in result
-    weight = result[kind.weight].to_numpy(float) if trim else None
-    drawn = np.isfinite(boxes).all(axis=1)
-    if not drawn.any():
-        if dots is None:
-            return np.array([-180.0, -60, 180, 75])
-        boxes, weight, drawn = np.tile(dots.lonlat, 2), None, np.ones(len(dots.lonlat), bool)
-    boxes = boxes[drawn]
-    if weight is not None and weight[drawn].sum() > 0:
-        low, high = np.quantile(
-            boxes, [0.05, 0.95], axis=0, weights=weight[drawn], method="inverted_cdf"
-        )
-        margin = 1.5 * max((high[2:] - low[:2]).max(), 0.02)
-        main = (boxes[:, 2:] >= low[:2] - margin).all(axis=1) & (
-            boxes[:, :2] <= high[2:] + margin
-        ).all(axis=1)
-        marked = np.isin(np.flatnonzero(drawn), [row for found in marks for row in found.rows])
-        boxes = boxes[main | marked]
-    low, high = boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)
-    pad = np.maximum(0.002 - (high - low), 0) / 2
-    view = np.append(low - pad, high + pad)
-    view[1::2] = view[1::2].clip([-85, -84.9], [84.9, 85])  # Where web maps end.
-    return view

@@ -1,56 +1,63 @@
 """Results as static pictures, through matplotlib."""
 
-from io import BytesIO
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
-import geopandas as gpd
 import numpy as np
+import pandas as pd
 import shapely
 from matplotlib.axes import Axes
-from matplotlib.collections import PathCollection
+from matplotlib.collections import PathCollection, PolyCollection
 from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
+from matplotlib.patches import FancyArrowPatch
 from matplotlib.path import Path
-from matplotlib.patheffects import withStroke
-from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar
 
-from geogrid.base.arrays import Shapes
+from geogrid.base.arrays import Floats, Shapes, floats
 from geogrid.dataset.inputs import Source
 from geogrid.earth.crs import METRES_PER_DEGREE
-from geogrid.maps import look
+from geogrid.grid import link_within
+from geogrid.maps import furniture, look
 from geogrid.maps.curve import draw_curve, is_curve
+from geogrid.maps.furniture import as_file
 from geogrid.maps.scene import Scene
+from geogrid.maps.tiled import Tiled
 from geogrid.polygons.edges import ragged
-from geogrid.results.palette import INK
+from geogrid.readers.options import checked_box
+from geogrid.results.given import Given
+from geogrid.results.kinds import UNSERVED
+from geogrid.results.palette import INK, UNSERVED_COLOUR
 
-_SIZE = (8, 6.5)
-_PIXELS = 500
-_HALO = [withStroke(linewidth=2, foreground="white")]
+_SIZE = (8, 7)
+_MOST_ARROWS = 300
 
 
 def plot(
-    result: gpd.GeoDataFrame,
+    result: Given,
     *,
     id_column: str | None = None,
     points: Source | None = None,
     ax: Axes | None = None,
+    title: str | None = None,
+    extent: str | Sequence[float] | None = None,
 ) -> Axes:
-    """Draw a result as a static picture, with a legend and a scale bar.
+    """Draw a result as a static picture, with a title, a legend and a scale bar.
 
     Parameters
     ----------
     result : GeoDataFrame
-        Regions, zones, stations, cells, places or stays, fresh or read back from disk; or any
-        other polygons.
+        Any result of geogrid, fresh or read back from disk; other polygons; or a coverage curve.
     id_column : str, optional
         The column that names other polygons. No other column of theirs is shown.
     points : path or frame, optional
         The input, to show as a faint layer.
     ax : matplotlib.axes.Axes, optional
         Axes to draw on. Their units become degrees of longitude and latitude.
+    title : str, optional
+        In place of the kind of result.
+    extent : (west, south, east, north), optional
+        The view, in WGS84. By default it is where the result's weight is.
 
     Returns
     -------
@@ -64,88 +71,160 @@ def plot(
     >>> ax.get_legend().get_title().get_text()
     '2 zones'
     """
-    scene = None if is_curve(result) else _at_one_zoom(Scene.of(result, points, id_column))
+    view = checked_box(extent, "extent")
+    scene = None if is_curve(result) else Scene.of(result, points, id_column)
     if ax is None:
         import matplotlib.pyplot as plt  # It picks a backend, which saving a file has no need of.
 
         ax = plt.subplots(figsize=_SIZE, layout="constrained")[1]
     if scene is None:
-        return draw_curve(result, ax)
-    _shapes(ax, scene)
-    _dots_and_marks(ax, scene)
-    _frame(ax, scene)
-    _legend(ax, scene)
+        return draw_curve(result, ax, title)
+    furniture.frame(ax, _in_the_scene(view, scene) if view else scene.bounds, padded=not view)
+    scene = _at_one_zoom(scene, ax)
+    if scene.kind.geometry == "line" and len(scene.shapes) > _MOST_ARROWS:
+        scene = scene._replace(caveat=f"the heaviest {_MOST_ARROWS} are shown")
+    if scene.tiled:
+        _cells(ax, scene, scene.tiled)
+    else:
+        {"point": _points, "line": _arrows, "polygon": _polygons}[scene.kind.geometry](ax, scene, 2)
+    _beside(ax, scene)
+    _marks(ax, scene)
+    furniture.numbers(ax, scene.beside if scene.beside and scene.beside.weeks else scene)
+    (west, east), (south, north) = ax.get_xlim(), ax.get_ylim()
+    is_unseen = ~shapely.intersects(scene.shapes, shapely.box(west, south, east, north))
+    unseen = int((is_unseen & ~shapely.is_empty(scene.shapes)).sum())
+    furniture.headings(ax, scene, scene.kind.title if title is None else str(title), unseen)
     return ax
 
 
-def picture(result: gpd.GeoDataFrame, points: Source, suffix: str) -> bytes:
+def picture(result: Given, points: Source | None, suffix: str, title: str | None) -> bytes:
     """The content of an image file, such as a ".png"."""
-    figure, content = Figure(figsize=_SIZE, layout="constrained"), BytesIO()
-    plot(result, points=points, ax=figure.subplots())
-    figure.savefig(content, format=suffix[1:].lower(), dpi=160, bbox_inches="tight")
-    return content.getvalue()
+    figure = Figure(figsize=_SIZE, layout="constrained")
+    plot(result, points=points, ax=figure.subplots(), title=title)
+    return as_file(figure, suffix)
 
 
-def _at_one_zoom(scene: Scene) -> Scene:
+def _in_the_scene(view: tuple[float, float, float, float], scene: Scene) -> Floats:
+    """A view with the scene's own longitudes, which may run past 180."""
+    west, south, east, north = view
+    turn = 360 * round((scene.bounds[[0, 2]].mean() - west) / 360)
+    return np.array([west + turn, south, east + turn + 360 * (east < west), north])
+
+
+def _at_one_zoom(scene: Scene, ax: Axes) -> Scene:
     """Of nested regions, those that suit the size of the picture."""
     if scene.zooms is None:
         return scene
     least, most = scene.zooms.ranges.T
-    pixel = (scene.bounds[3] - scene.bounds[1]) * METRES_PER_DEGREE / _PIXELS
+    pixel = np.ptp(ax.get_ylim()) * METRES_PER_DEGREE / furniture.size_in_points(ax)[1] * 0.75
     rows = (least <= pixel) & (pixel < most)
     colours = scene.colours._replace(classes=scene.colours.classes[rows])
     return scene._replace(shapes=scene.shapes[rows], table=scene.table[rows], colours=colours)
 
 
-def _shapes(ax: Axes, scene: Scene) -> None:
-    paint, colours = scene.kind.paint, np.array(scene.colours.colours)[scene.colours.classes]
-    faces = to_rgba_array(colours.tolist(), paint.opacity)
-    edges = [paint.outline or colour for colour in colours]
-    if scene.kind.geometry == "point":
-        x, y = shapely.get_coordinates(scene.shapes).T
-        ax.scatter(x, y, s=30, c=faces, edgecolors=edges, zorder=2)
-    else:
-        low, high = np.hsplit(shapely.bounds(scene.shapes), 2)
-        pixels = _PIXELS * np.hypot(*((high - low) / (scene.bounds[2:] - scene.bounds[:2])).T)
-        least = look.least_sizes(scene)
-        if (small := np.flatnonzero(pixels < least)[::-1]).size:
-            x, y = (low + high)[small].T / 2
-            ax.scatter(
-                x, y, (0.6 * least[small]) ** 2, colours[small].tolist(), linewidths=0, zorder=2.5
-            )
-        # Backwards, so that the heaviest is on top.
-        paths = PathCollection(_paths(scene.shapes)[::-1], joinstyle="round", zorder=2)
-        paths.set(facecolor=faces[::-1], edgecolor=edges[::-1], linewidth=0.7 * paint.width)
-        ax.add_collection(paths)
+def _fills(scene: Scene, opacity: float) -> Floats:
+    fills = to_rgba_array(scene.colours.colours, opacity)[scene.colours.classes]
+    fills[look.is_faint(scene), 3] *= 0.35
+    return fills
 
 
-def _dots_and_marks(ax: Axes, scene: Scene) -> None:
-    tile = scene.kind.paint.tile
-    if scene.dots:
-        (x, y), opacity = scene.dots.lonlat.T, look.dot_opacity(scene.dots.n_points)
-        size, colours = 1.5 if len(opacity) > 1500 else 5, to_rgba_array(INK, opacity)
-        ax.scatter(x, y, s=size, c=colours, linewidths=0, zorder=3 if tile else 1, rasterized=True)
-    for mark, rows, lonlat in scene.marks:
-        (x, y), size = lonlat.T, (60 if len(rows) <= 100 else 14) if tile else 170
-        marker, colour = _marker(mark.symbol), look.SYMBOLS[mark.symbol][1]
-        ax.scatter(x, y, size, colour, marker=marker, edgecolors="white", linewidths=0.7, zorder=4)
-        for row, at in zip(rows, lonlat) if tile and len(scene.shapes) <= 40 else ():
-            text = ax.annotate(str(scene.table.iat[row, 0]), at, (4, 3), textcoords="offset points")
-            text.set(fontsize=8, color=INK, path_effects=_HALO, zorder=5)
+def _points(ax: Axes, scene: Scene, zorder: float) -> None:
+    x, y = shapely.bounds(scene.shapes).T[:2]
+    ax.scatter(x, y, 30, _fills(scene, scene.kind.paint.opacity), edgecolors="white", zorder=zorder)
 
 
-def _legend(ax: Axes, scene: Scene) -> None:
-    title, keys = look.legend(scene)
-    ax.legend(
-        [_handle(key) for key in keys],
-        [key.label for key in keys],
-        title="\n".join(filter(None, [title, scene.caveat])),
-        loc="upper center",
-        bbox_to_anchor=(0.5, 0),
-        ncols=min(len(keys), 3 if len(keys) > 4 else 4),
-        frameon=False,
-        fontsize="small",
-    )
+def _polygons(ax: Axes, scene: Scene, zorder: float) -> None:
+    paint, solid = scene.kind.paint, _fills(scene, 1)
+    # Backwards, so that the heaviest is on top.
+    paths = PathCollection(_paths(scene.shapes)[::-1], joinstyle="round", zorder=zorder)
+    paths.set(facecolor=_fills(scene, paint.opacity)[::-1], linewidth=0.6 * paint.width)
+    ax.add_collection(paths, autolim=False).set(edgecolor=paint.outline or solid[::-1])
+    low, high = np.hsplit(shapely.bounds(scene.shapes), 2)
+    size = np.hypot(*(furniture.in_points(ax, high) - furniture.in_points(ax, low)).T)
+    least = 0.6 * look.least_sizes(scene)
+    if (small := np.flatnonzero(size < least)[::-1]).size:
+        x, y = (low + high)[small].T / 2
+        ax.scatter(x, y, least[small] ** 2, solid[small], linewidths=0, zorder=zorder + 0.5)
+
+
+def _arrows(ax: Axes, scene: Scene, zorder: float) -> None:
+    fills, widths = _fills(scene, scene.kind.paint.opacity), 0.6 * look.line_widths(scene)
+    for row in reversed(range(min(len(widths), _MOST_ARROWS))):
+        start, *_, end = shapely.get_coordinates(scene.shapes[row])
+        width = widths[row]
+        style = (
+            f"simple,tail_width={width},head_width={3 + 1.6 * width},head_length={4 + 1.5 * width}"
+        )
+        arrow = FancyArrowPatch(start, end, arrowstyle=style, connectionstyle="arc3,rad=0.25")
+        arrow.set(facecolor=fills[row], edgecolor="white", linewidth=0.3, zorder=zorder)
+        ax.add_artist(arrow)
+
+
+def _cells(ax: Axes, scene: Scene, cells: Tiled) -> None:
+    """Cells too small to print are drawn as blocks, with the mean density of those in them."""
+    colours, size = to_rgba_array(scene.colours.colours), furniture.size_in_points(ax)
+    view, breaks = np.array([ax.get_xlim(), ax.get_ylim()]), scene.colours.breaks[1:-1]
+    pixel = 1 if len(cells.middle) > 30_000 else 2
+    if cells.height / np.ptp(view[1]) * size[1] < pixel:
+        bins = (size / pixel).astype(int) + 1
+        n, total = (
+            np.histogramdd(cells.middle, bins, view.tolist(), weights=w)[0].T
+            for w in (None, cells.density)
+        )
+        image = colours[np.searchsorted(breaks, total / np.maximum(n, 1))] * (n > 0)[..., None]
+        ax.imshow(
+            image,
+            extent=tuple(view.ravel()),
+            origin="lower",
+            aspect=ax.get_aspect(),
+            interpolation="none",
+            zorder=2,
+        )
+        return
+    margin = 0.5 * np.ptp(view, axis=1)
+    near = ((cells.middle > view[:, 0] - margin) & (cells.middle < view[:, 1] + margin)).all(axis=1)
+    corners = cells.middle[near, None] + cells.shapes[cells.shape[near]]
+    fills = colours[np.searchsorted(breaks, cells.density[near])]
+    shapes = PolyCollection(corners, facecolors=fills, edgecolors=fills, linewidths=0.2, zorder=2)
+    ax.add_collection(shapes, autolim=False).set_rasterized(len(corners) > 20_000)
+
+
+def _beside(ax: Axes, scene: Scene) -> None:
+    if dots := scene.dots:
+        (x, y), colours = dots.lonlat.T, to_rgba_array(INK, look.dot_opacity(dots.n_points))
+        size, zorder = 1.5 if len(x) > 1500 else 5, 3 if scene.kind.paint.tile else 1
+        ax.scatter(x, y, size, colours, linewidths=0, zorder=zorder, rasterized=len(x) > 5000)
+    if (beside := scene.beside) and beside.kind is UNSERVED:
+        x, y = shapely.get_coordinates(beside.shapes).T
+        sizes = (0.55 * look.spot_sizes(floats(beside.table["population"]))) ** 2
+        ax.scatter(x, y, sizes, UNSERVED_COLOUR, alpha=0.75, linewidths=0, zorder=3.5)
+    elif beside:
+        _polygons(ax, beside, 0.5)
+
+
+def _marks(ax: Axes, scene: Scene) -> None:
+    """Symbols shrink where they crowd. Those of different people at one spot stand side by side."""
+    from scipy.spatial import KDTree
+
+    for mark, _, lonlat in scene.marks:
+        at, largest = furniture.in_points(ax, lonlat), 8 if scene.kind.paint.tile else 13
+        room = KDTree(at).query(at, [2])[0][:, 0]
+        size = np.clip(0.9 * room, 8 if scene.kind.per_person else 2.2, largest)
+        if scene.kind.per_person:
+            spot = pd.Series(link_within(at, 2))
+            place = spot.groupby(spot).cumcount() - (spot.groupby(spot).transform("size") - 1) / 2
+            shift = np.where(np.abs(place) < 3, place, 0) * 7 / furniture.size_in_points(ax)[0]
+            lonlat = lonlat + np.outer(shift, [np.ptp(ax.get_xlim()), 0])
+        style: dict[str, Any] = {"edgecolors": "white", "linewidths": size / 14, "zorder": 4}
+        colour = look.SYMBOLS[mark.symbol][1]
+        ax.scatter(
+            lonlat[:, 0],
+            lonlat[:, 1],
+            size**2,
+            colour,
+            marker=furniture.marker(mark.symbol),
+            **style,
+        )
 
 
 def _paths(polygons: Shapes) -> list[Path]:
@@ -153,34 +232,3 @@ def _paths(polygons: Shapes) -> list[Path]:
     codes = np.full(len(xy), Path.LINETO)
     codes[rings[:-1]], codes[rings[1:] - 1] = Path.MOVETO, Path.CLOSEPOLY
     return [Path(xy[start:end], codes[start:end]) for start, end in pairwise(rings[parts[wholes]])]
-
-
-def _frame(ax: Axes, scene: Scene) -> None:
-    """Fit the view, true to shape at its middle, with a scale bar that holds there."""
-    low, high = scene.bounds[:2], scene.bounds[2:]
-    squeeze = np.array([np.cos(np.radians((low[1] + high[1]) / 2)), 1])
-    ground = (high - low) * squeeze
-    half = np.maximum(ground + 0.14 * ground.max(), 0.75 * ground.max()) / 2 / squeeze
-    (west, south), (east, north) = (low + high) / 2 - half, (low + high) / 2 + half
-    ax.set(xlim=(west, east), ylim=(south, north), aspect=1 / squeeze[0])
-    ax.set(xticks=[], yticks=[], facecolor="#f4f5f3")
-    ax.spines[:].set_color("#c9ced1")
-    per_degree = METRES_PER_DEGREE * squeeze[0]
-    most = (east - west) * per_degree / 4
-    length = max(n for step in (1, 2, 5) if (n := step * 10 ** np.floor(np.log10(most))) <= most)
-    label = f"{length / 1000:,g} km" if length >= 1000 else f"{length:g} m"
-    bar: dict[str, Any] = {"frameon": False, "pad": 0.4, "sep": 3, "label_top": True, "color": INK}
-    bar["size_vertical"] = (north - south) / 250
-    ax.add_artist(AnchoredSizeBar(ax.transData, length / per_degree, label, "lower left", **bar))
-
-
-def _marker(symbol: str) -> Path:
-    corners = (np.array(look.SYMBOLS[symbol][0]) - 8) * [1, -1]
-    return Path([*corners, corners[0]], closed=True)
-
-
-def _handle(key: look.Key) -> Any:
-    if key.symbol == "area":
-        return Patch(facecolor=key.colours[0], alpha=0.8)
-    marker, size = (".", 4) if key.symbol == "dot" else (_marker(key.symbol), 9)
-    return Line2D([], [], ls="", marker=marker, ms=size, color=key.colours[0], markeredgewidth=0)

@@ -77,7 +77,7 @@ class Reading:
         return cls(
             None if crs is None else parse_crs(crs, "crs"),
             *_columns(options.get("columns")),
-            _bbox(options.get("bbox")),
+            checked_box(options.get("bbox"), "bbox"),
             options.get("layer"),
             options.get("encoding"),
             decimal and one_of(decimal, "decimal", (".", ",")),
@@ -113,7 +113,10 @@ def _columns(
     return {role: name for role, name in named.items() if role not in off}, tuple(listed), off
 
 
-def _bbox(bbox: str | Sequence[float] | None) -> tuple[float, float, float, float] | None:
+def checked_box(
+    bbox: str | Sequence[float] | None, keyword: str
+) -> tuple[float, float, float, float] | None:
+    """Read west, south, east and north."""
     if bbox is None:
         return None
     try:
@@ -122,4 +125,4 @@ def _bbox(bbox: str | Sequence[float] | None) -> tuple[float, float, float, floa
             return west, south, east, north
     except (TypeError, ValueError):
         pass
-    raise InputError(f"takes west,south,east,north in degrees, not {bbox!r}.", about="bbox")
+    raise InputError(f"takes west,south,east,north in degrees, not {bbox!r}.", about=keyword)

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from geogrid.base.arrays import Floats, Ints, Shapes, sums
+from geogrid.base.arrays import Floats, Ints, Shapes, significant, sums
 from geogrid.base.units import count_text
 from geogrid.dataset import tally
 from geogrid.dataset.binning import patches_of
@@ -45,10 +45,14 @@ def regions_table(
         tolerance = 2 * _TOLERANCE / metres_per_unit(data.crs)
         polygons, n_points, weight = _by_point(data, polygons, level, tolerance)
         table["n_points"] = as_int_if_whole(n_points)
-    table["weight"], table["share"] = as_int_if_whole(weight), weight / prepared.total
+    table["weight"], table["share"] = (
+        as_int_if_whole(weight),
+        significant(weight / prepared.total, 11),
+    )
     table["area_km2"] = np.concatenate([shapely.area(f.polygons) for f in found]) / 1e6
     table["peak_lon"], table["peak_lat"] = np.hstack([f.projection.inverse(f.peaks) for f in found])
-    table["density_km2"] = weight / table["area_km2"]
+    table["density_km2"] = significant(weight / table["area_km2"].to_numpy(), 11)
+    table["area_km2"] = significant(table["area_km2"].to_numpy(), 11)
     table["cell_size_m"] = np.concatenate([f.cell_sizes for f in found])
     keep = (weight > 0) & (weight >= min_weight)
     keep &= np.asarray(table.get("n_points", min_points) >= min_points)

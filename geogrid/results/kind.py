@@ -73,6 +73,7 @@ class Kind(NamedTuple):
     per_person: bool = False
     has_stations: bool = False
     noun: str = ""
+    title: str = ""
     beside: "Kind | None" = None
 
     def restore(self, rows: pd.DataFrame) -> pd.DataFrame:

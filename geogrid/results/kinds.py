@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from geogrid.base.arrays import Floats
+from geogrid.base.arrays import Floats, significant
 from geogrid.base.errors import InputError
 from geogrid.results import palette
 from geogrid.results.kind import Column, Kind, Mark, Paint
@@ -28,6 +28,7 @@ def _has_status(status: str) -> Callable[[pd.DataFrame], ArrayLike]:
 
 ZONES = Kind(
     "zones",
+    title="Zones of equal population",
     required=("zone_id", "population"),
     columns={
         "zone_id": Column("Zone"),
@@ -63,6 +64,7 @@ ZONES = Kind(
 )
 UNSERVED = Kind(
     "unserved",
+    title="Unserved people",
     required=("unserved_id", "population"),
     columns={"unserved_id": Column(short="unserv_id"), "population": Column("Unserved people")},
     weight="population",
@@ -73,9 +75,9 @@ UNSERVED = Kind(
 )
 COVERAGE = Kind(
     "coverage",
+    title="Coverage of stations",
     required=("zone_id", "population", "sole_population"),
     columns={
-        **{name: column._replace(label="") for name, column in ZONES.columns.items()},
         "zone_id": Column("Station"),
         **{name: ZONES.columns[name] for name in ("name", "site_name")},
         "status": Column("Status"),
@@ -100,8 +102,16 @@ COVERAGE = Kind(
     noun="service area",
     beside=UNSERVED,
 )
+COVERAGE.columns.update(
+    {
+        name: own._replace(label="")
+        for name, own in ZONES.columns.items()
+        if name not in COVERAGE.columns
+    }
+)
 STATIONS = Kind(
     "stations",
+    title="Stations",
     required=("zone_id", "station_lon"),
     columns=ZONES.columns
     | {name: COVERAGE.columns[name] for name in ("status", "sole_population")},
@@ -113,6 +123,7 @@ STATIONS = Kind(
 )
 REGIONS = Kind(
     "regions",
+    title="Where activity concentrates",
     required=("region_id", "share"),
     columns={
         "region_id": Column("Region"),
@@ -131,6 +142,7 @@ REGIONS = Kind(
 )
 CELLS = Kind(
     "cells",
+    title="Density on a grid",
     required=("cell_id", "density_km2"),
     columns={
         "cell_id": Column("Cell"),
@@ -138,11 +150,13 @@ CELLS = Kind(
         **_DENSITY,
     },
     weight="weight",
-    paint=Paint(0.8, 0),
+    paint=Paint(0.85, 0, least_pixels=(4, 3)),
     colouring=palette.by_density,
+    scattered=True,
 )
 PLACES = Kind(
     "places",
+    title="Places, homes and workplaces",
     required=("place_id", "role"),
     columns={
         "place_id": Column("Place"),
@@ -170,6 +184,7 @@ PLACES = Kind(
 )
 STAYS = Kind(
     "stays",
+    title="Stays",
     required=("started_at",),
     columns={
         "user_id": Column("Person"),
@@ -187,6 +202,7 @@ STAYS = Kind(
 # Anyone's polygons. They are never recognised, only named as such.
 AREAS = Kind(
     "areas",
+    title="Areas",
     required=("area_id",),
     columns={"area_id": Column("Area"), "peak_people": ZONES.columns["peak_people"]},
     weight="",
@@ -195,6 +211,7 @@ AREAS = Kind(
 )
 FLOWS = Kind(
     "flows",
+    title="Trips between areas",
     required=("from_id", "to_id"),
     columns={
         "from_id": Column("From"),
@@ -207,6 +224,7 @@ FLOWS = Kind(
     paint=Paint(0.9, 0),
     colouring=palette.by_trips,
     geometry="line",
+    scattered=True,
     beside=AREAS._replace(
         paint=Paint(0.25, 1, "#8a949b", tile=True), colouring=palette.single("#c9d3da")
     ),
@@ -245,6 +263,7 @@ def checked_result(result: object) -> tuple[gpd.GeoDataFrame, Kind | None]:
 
 
 def as_int_if_whole(values: Floats) -> np.ndarray:
-    """Totals as integers, where they all are whole."""
+    """Totals without the dust of their rounding; as integers, where they all are whole."""
+    values = np.where(values % 1 == 0, values, significant(values, 11))
     whole = bool((values % 1 == 0).all() and (values < 2**53).all())
     return values.astype(np.int64) if whole else values

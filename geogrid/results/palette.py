@@ -21,7 +21,7 @@ DISTINCT += ("#882255", "#999999")
 RAMP = ("#fbd679", "#f7a13c", "#e0603a", "#a92e5e", "#55176d")
 ROLES = {"home": VERMILION, "work": BLUE, "other": "#7f7f7f"}
 STATUSES = {"existing": "#56b4e9", "new": "#009e73", "closed": "#7f7f7f"}
-UNSERVED = "#c2261f"
+UNSERVED_COLOUR = "#c2261f"
 INK = "#22303c"
 
 
@@ -83,7 +83,7 @@ def by_density(result: gpd.GeoDataFrame) -> Colouring:
         return single(BLUE)(result)
     if "density_km2" not in result:
         return graduated("share", "Share of the weight", "%", 100)(result)
-    return graduated("density_km2", f"{_unit_of_weight(result)} per km²")(result)
+    return graduated("density_km2", f"{unit_of_weight(result)} per km²")(result)
 
 
 def by_trips(result: gpd.GeoDataFrame) -> Colouring:
@@ -96,8 +96,8 @@ def counts_points(result: pd.DataFrame) -> bool:
     return {"weight", "n_points"} <= set(result) and (result["weight"] == result["n_points"]).all()
 
 
-def _unit_of_weight(result: gpd.GeoDataFrame) -> str:
-    """A result that was read from a file no longer says what it was weighted by."""
+def unit_of_weight(result: gpd.GeoDataFrame) -> str:
+    """What a result counts. One that was read from a file no longer says."""
     facts = result.attrs.get("geogrid", {})
     return "Points" if counts_points(result) else str(facts.get("weight_unit", "Weight"))
 
@@ -115,13 +115,20 @@ def _graduated(
         return single(BLUE)(result)
     values = result[column].to_numpy(float)
     low, high = values.min(), values.max()
-    start = max(np.quantile(values[values > 0], 0.05), high * 1e-4) if high > 0 else 1.0
+    least = 1e-7 if "parent_id" in result else 1e-4  # A province is far thinner than a venue.
+    start = max(np.quantile(values[values > 0], 0.05), high * least) if high > 0 else 1.0
     steps = np.geomspace(start, max(high, start), len(RAMP) + 1)[1:-1]
     digits = 1 if high > 10 * start else 2
     inner = sorted({edge for step in steps if low < (edge := float(f"{step:.{digits}g}")) < high})
     breaks = (float(low), *inner, float(high))
-    text = [amount_text(float(f"{edge * scale:.2g}")) for edge in breaks]
+    ends = _round_outwards(low * scale, np.floor), _round_outwards(high * scale, np.ceil)
+    text = [
+        amount_text(edge)
+        for edge in (ends[0], *(float(f"{e * scale:.2g}") for e in inner), ends[1])
+    ]
     labels = tuple(f"{a}{unit}" if a == b else f"{a} – {b}{unit}" for a, b in pairwise(text))
+    if inner and low < inner[0] / 100:
+        labels = (f"up to {text[1]}{unit}", *labels[1:])
     shades = np.linspace(len(RAMP) - 1, 0, len(labels)).round().astype(int)[::-1] if inner else [2]
     return Colouring(
         np.searchsorted(inner, values),
@@ -133,8 +140,16 @@ def _graduated(
     )
 
 
+def _round_outwards(value: float, rounding: Callable[[float], float]) -> float:
+    """Two significant digits."""
+    step = 10 ** (np.floor(np.log10(value)) - 1) if value > 0 else 1
+    return float(f"{rounding(round(value / step, 9)) * step:.3g}")
+
+
 def colour_graph(polygons: Shapes, kept: Ints) -> Ints:
     """Colour the polygons whose kept colour is -1: greedily, in smallest-last order."""
+    if (kept >= 0).all():
+        return kept
     west, south, east, north = shapely.bounds(polygons).T
     tolerance = 1e-6 * np.nanmedian(np.hypot(east - west, north - south)) if len(polygons) else 0
     neighbours: list[set[int]] = [set() for _ in polygons]

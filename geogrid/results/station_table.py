@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from geogrid.base.arrays import Floats, Ints
+from geogrid.base.arrays import Floats, Ints, significant
 from geogrid.base.summary import Summary
 from geogrid.base.units import length_text
 from geogrid.dataset.service import Counter, Service
@@ -32,19 +32,21 @@ def station_table(
     table["deviation_pct"] = (100 * (population / (mean or 1) - bool(mean))).round(6) + 0.0
     table["area_km2"] = shapely.area(projected) / 1e6
     table["station_lon"], table["station_lat"] = service.lonlat.T
-    table["mean_distance_m"] = counts.metres[:-1] / np.maximum(population, 1e-300)
-    table["max_distance_m"] = counts.farthest[:-1]
+    table["mean_distance_m"] = (counts.metres[:-1] / np.maximum(population, 1e-300)).round(3)
+    table["max_distance_m"] = counts.farthest[:-1].round(3)
     if (known := np.isfinite(capacity)).any():
         table["capacity"] = (
             as_int_if_whole(capacity) if known.all() else np.where(known, capacity, np.nan)
         )
-        table["utilisation_pct"] = 100 * population / np.maximum(table["capacity"], 1e-300)
+        table["utilisation_pct"] = (100 * population / np.maximum(capacity, 1e-300)).round(6)
+        table.loc[~known, "utilisation_pct"] = np.nan
     if np.isfinite(counter.range):
         table["beyond_range"] = as_int_if_whole(counts.beyond[:-1])
     if timing := counter.prepared.timing:
         step = partial(timing.week, Locator.of(service.polygons), len(table))
         week = counter.prepared.data.reduce(step, partial(np.sum, axis=0), "Finding the peaks")
-        table["peak_people"], hour = timing.peaks(week)
+        people, hour = timing.peaks(week)
+        table["peak_people"] = significant(people, 11)
         table["peak_weekday"], table["peak_hour"] = np.divmod(hour, 24)
     table["n_parts"] = shapely.get_num_geometries(projected) * ~shapely.is_empty(projected)
     perimeter = np.maximum(shapely.length(projected), 1e-9)

@@ -54,7 +54,7 @@ def carried_over(
         ("Removed", earlier.ids.drop(match[match >= 0])),
     ):
         if len(changed):
-            summary.say(f"{what} zones: {list_text(changed)}.")
+            summary.say(f"{what}: {list_text(f'zone {one}' for one in changed)}.")
     if (newcomers := float(people[(old < 0) & (new >= 0)].sum())) > 1e-4 * people.sum() / k:
         summary.say(f"{amount_text(newcomers)} people were in no previous zone.")
     return zone_id, columns

@@ -121,7 +121,7 @@ def test_new_stations_stand_at_candidates_and_keep_their_columns():
     beyond = people.population[(distances(people, roofs.lon, roofs.lat) > 900).all(axis=1)].sum()
     assert plan.population.sum() == people.population.sum() - beyond
     assert "cannot be met" in notes(plan)
-    assert f"{beyond:,} people are out of range of every site and candidate" in notes(plan)
+    assert f"out of range of every site and candidate: {beyond:,}" in notes(plan)
 
 
 def test_a_location_that_exceeds_the_capacity_is_left_out_and_counted():
@@ -257,3 +257,24 @@ def test_twenty_more_for_munich(real):
     plan = gg.plan_coverage(raster, range="1km", sites=sites, add=20)
     assert plan.attrs["geogrid"]["unserved"] < 7600
     assert shapely.is_valid(exported(plan).geometry.array).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("Range (km)", 2), ("coverage_radius_km", 2), ("radiusMeters", 2000), ("RANGE", "2 km")],
+)
+def test_ranges_as_they_are_typed(name, value):
+    plan = gg.plan_coverage(village(50), sites=at([[0, 0]], **{name: value}))
+    assert plan.range_m.tolist() == [2000] and f"in {name}: 2,000 m" in notes(plan)
+
+
+def test_a_short_range_lends_no_room_to_a_long_one_on_the_same_mast():
+    sites = at([[0, 0]] * 2, range=[100, 9000], capacity=[1000, 70])
+    assert gg.plan_coverage(village(50), sites=sites).population.sum() <= 70
+
+
+def test_a_saved_plan_gives_the_sites_of_the_next(tmp_path):
+    people, sites = village(300), village(6).drop(columns="population")
+    gg.write(plan := gg.plan_coverage(people, range=900, sites=sites, close=2), tmp_path / "a.gpkg")
+    again = gg.plan_coverage(people, sites=tmp_path / "a.gpkg")
+    assert again.population.tolist() == plan.population[plan.status != "closed"].tolist()

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import geogrid as gg
-from geogrid.results.palette import DISTINCT, RAMP, ROLES
+from geogrid.results.palette import DISTINCT, RAMP, ROLES, STATUSES
 from tests.checks import HOSTILE, country, needs
 
 PYTHON = os.environ.get("GEOGRID_QGIS_PYTHON", "/usr/bin/python3")
@@ -22,6 +22,8 @@ SOURCES = {
     "regions.fgb": "regions",
     "places.geojson": "places",
     "cells.shp": "cells",
+    "flows.geojson": "flows",
+    "plan.gpkg|layername=coverage": "coverage",
 }
 
 
@@ -100,6 +102,9 @@ def test_layers_open_coloured_and_labelled(loaded):
     for source in ("regions.fgb", "regions.gpkg|layername=regions", "cells.shp"):
         assert loaded[source]["renderer"] == "graduatedSymbol"
         assert shows(loaded[source], RAMP[0]) and shows(loaded[source], RAMP[-1])
+    assert shows(loaded["flows.geojson"], RAMP[-1]) and shows(loaded["flows.geojson"], RAMP[0])
+    for status in ("existing", "new"):
+        assert shows(loaded["plan.gpkg|layername=coverage"], STATUSES[status])
     assert "0" in loaded["regions.fgb"]["labels"]
     assert "Home" in loaded["places.geojson"]["labels"]
     assert shows(loaded["places.geojson"], ROLES["other"])

@@ -104,8 +104,10 @@ def test_a_flow_across_the_antimeridian_is_cut_there():
     ("window", "holds"),
     [
         ({"hours": "17-19"}, lambda t: t.hour.isin([17, 18])),
-        ({"hours": (22, 6), "weekdays": "Sat,SUN"}, lambda t: ~t.hour.between(6, 21) & (t.day_of_week > 4)),
-        ({"hours": "7:30 - 9, 16"}, lambda t: ((t.hour == 7) & (t.minute >= 30)) | t.hour.isin([8, 16])),
+        ({"hours": (22, 6), "weekdays": "Sat,SUN"},
+         lambda t: ~t.hour.between(6, 21) & (t.day_of_week > 4)),
+        ({"hours": "7:30 - 9, 16"},
+         lambda t: ((t.hour == 7) & (t.minute >= 30)) | t.hour.isin([8, 16])),
         ({"weekdays": "friday-mon"}, lambda t: t.day_of_week.isin([4, 5, 6, 0])),
         ({"dates": "2024-10-27..2024-10-29"}, lambda t: t.day.between(27, 29)),
         ({"dates": "2024-11"}, lambda t: t.month == 11),
@@ -180,7 +182,7 @@ def test_what_too_few_people_made_is_left_out(job):
     assert shared.weight.tolist() == every.weight[every.n_people >= 2].tolist()
     assert shared.attrs["geogrid"]["suppressed"] == len(every) - len(shared) > 0
     assert (gg.assign(hermit, shared) == -1).all() and "peak_lon" not in shared
-    assert "geogrid.dots(" not in gg.explore(shared, points=trace).get_root().render()
+    assert '"type":"dots"' not in gg.explore(shared, points=trace).get_root().render()
     assert_truthful(job(trace, cell_size="2km", weight=None, min_people=2), trace, all_inside=False)
     with pytest.raises(gg.InputError, match="person's id"):
         job(BERLIN.drop(columns="user_id"), cell_size="2km", min_people=2)

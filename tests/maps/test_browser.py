@@ -1,25 +1,18 @@
-"""Maps in headless Chromium. Leaflet comes from GEOGRID_LEAFLET; every other request is aborted."""
+"""Maps in a browser."""
 
 import io
-import os
-import shutil
-from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
+from matplotlib.colors import to_rgb
 from matplotlib.image import imread
-from playwright.sync_api import sync_playwright
 
 import geogrid as gg
-from tests.checks import HOSTILE, at, country, needs
+from data import simulate
+from geogrid.maps.scene import Scene
+from tests.checks import HOSTILE, at, country
 
-LEAFLET = os.environ.get("GEOGRID_LEAFLET")
-QUIET = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-quic",
-]
 LOCATE = """([lat, lon]) => {
     const map = window[document.querySelector('.folium-map').id];
     map.setView([lat, lon], map.getZoom(), {animate: false});
@@ -27,46 +20,6 @@ LOCATE = """([lat, lon]) => {
     const box = map.getContainer().getBoundingClientRect();
     return [point.x + box.left, point.y + box.top];
 }"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = needs(shutil.which("chromium") or shutil.which("chromium-browser"), "Chromium")
-    needs(LEAFLET, "Leaflet (npm install leaflet, and set GEOGRID_LEAFLET to its dist folder)")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
-
-
-@pytest.fixture
-def show(browser, tmp_path):
-    """Open a page. The test fails if it logs an error, opens a dialog or asks for another file."""
-    faults, page = [], browser.new_page()
-
-    def answer(route):
-        url = route.request.url
-        if url.startswith("file:"):
-            route.fulfill(path=tmp_path / "page.html")
-        elif "/leaflet@" in url:
-            route.fulfill(path=Path(LEAFLET) / url.split("/dist/")[1])
-        else:
-            faults.append(url)
-            route.abort()
-
-    def opened(content, width=1100):
-        (tmp_path / "page.html").write_text(
-            content if isinstance(content, str) else content.get_root().render(), encoding="utf-8"
-        )
-        page.set_viewport_size({"width": width, "height": 750})
-        page.goto((tmp_path / "page.html").as_uri())
-        return page
-
-    page.route("**/*", answer)
-    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-    for event in ("pageerror", "dialog"):
-        page.on(event, lambda fault: faults.append(fault))
-    yield opened
-    page.close()
-    assert not faults
 
 
 def tooltip_at(page, point):
@@ -83,9 +36,9 @@ def tooltip_at(page, point):
     ("kind", "expected"),
     [
         ("zones", "Zone 0 Population {population:,} From the mean"),
-        ("regions", "Region 0 Points {n_points:,} Weight {weight:.0f} Share"),
+        ("regions", "Region 0 Points {n_points:,} Hours {weight:.0f} People 1 Share"),
         ("places", "Place 0 Person 1 Role home Time spent {hours:.0f} h"),
-        ("cells", "Cell 0 Points {n_points} Weight {weight}"),
+        ("cells", "Cell {cell_id} Points {n_points} People {weight}"),
     ],
 )
 def test_features_tooltips_and_controls(show, results, city, trace, kind, expected, width):
@@ -107,6 +60,7 @@ def test_features_tooltips_and_controls(show, results, city, trace, kind, expect
     page.hover(".leaflet-control-layers")
     page.get_by_label(kind.capitalize(), exact=True).uncheck()
     assert shapes.count() == 0
+    assert not page.is_visible(".geogrid-legend strong")
     with_points = page.screenshot()
     page.get_by_label("Points").uncheck()
     assert page.locator("canvas").count() == 0
@@ -165,3 +119,112 @@ def test_the_level_follows_the_zoom(show):
     }"""
     counts = [page.evaluate(count, zoom) for zoom in range(5, 17)]
     assert counts == sorted(counts) and set(counts) == {2, 6, 18}
+
+
+MAP = "window[document.querySelector('.folium-map').id]"
+
+
+def pixels_of(page, colours, opacity=1.0):
+    """How many pixels of the map itself have one of some colours, solid or as a fill."""
+    hidden = ".geogrid-panel, .leaflet-control, .geogrid-legends { visibility: hidden }"
+    image = imread(io.BytesIO(page.screenshot(style=hidden)))[:, :, None, :3]
+    own, ground = np.array([*map(to_rgb, colours)]), np.array(to_rgb("#f4f5f3"))
+    shades = np.vstack([own, ground + opacity * (own - ground)])
+    return int((np.abs(image - shades).max(axis=3) < 0.03).any(axis=2).sum())
+
+
+@pytest.fixture(scope="module")
+def kinds(results):
+    many = gg.grid_cells(at(simulate.city(200_000)), cell_size=60)
+    return results | {"levels": gg.find_regions(country(), levels=True), "many cells": many}
+
+
+@pytest.mark.parametrize(
+    "kind",
+    ["zones", "coverage", "regions", "levels", "cells", "many cells", "places", "stays", "flows"],
+)
+def test_every_kind_shows_at_any_scale_on_a_phone_and_offline(show, kinds, kind):
+    result, scene = kinds[kind], Scene.of(kinds[kind], None)
+    content = gg.explore(result, tiles="OpenTopoMap", title=HOSTILE[0]).get_root().render()
+
+    def drawn():
+        page.wait_for_timeout(350)
+        return pixels_of(page, scene.colours.colours, scene.kind.paint.opacity)
+
+    page = show(content, 390, offline=True)
+    assert drawn() > 50 and "could not be loaded" in page.inner_text(".geogrid-why")
+    assert page.is_visible(".geogrid-legend") and page.title() == HOSTILE[0]
+    page = show(content, 390, tiles=403)
+    first = drawn()
+    assert first > 50 and pixels_of(page, ["#ff00ff"]) == 0
+    assert page.inner_text("h1") == HOSTILE[0] and page.locator(".geogrid-still").count() == 0
+    heaviest = result.geometry.iloc[result[scene.kind.weight].argmax() if kind != "levels" else -1]
+    spot = heaviest.representative_point()
+    for zoom in (15, 6):
+        page.evaluate(f"{MAP}.setView([{spot.y}, {spot.x}], {zoom}, {{animate: false}}) && 0")
+        assert drawn() > 3 or (zoom == 6 and scene.marks) or kind == "flows"
+    page.click(".geogrid-home")
+    assert drawn() == pytest.approx(first, rel=0.1)
+
+
+@pytest.mark.parametrize("tiles", ["OpenFreeMap", "https://tiles.invalid/{z}/{x}/{y}.png"])
+def test_a_background_shows_unless_it_is_refused(show, results, tiles):
+    page = show(gg.explore(results["zones"], tiles=tiles), 600, tiles=200)
+    page.wait_for_selector(".maplibregl-canvas, .leaflet-tile-loaded")
+    assert any(
+        page.wait_for_timeout(300) or pixels_of(page, ["#ff00ff"]) > 50_000 for _ in range(30)
+    )
+    page = show(gg.explore(results["zones"], tiles=tiles), 600, tiles=403)
+    page.wait_for_timeout(1000)
+    assert pixels_of(page, ["#ff00ff"]) == 0
+    assert page.locator(".geogrid-label").count() == 10
+
+
+@pytest.mark.parametrize("width", [1100, 390])
+def test_tooltips_keep_inside_and_above_the_legend(show, results, width):
+    page = show(gg.explore(results["zones"], tiles="none"), width)
+    page.evaluate(f"{MAP}.setZoom(14, {{animate: false}}) && 0")
+    legend = page.locator(".geogrid-legend").bounding_box()
+    for x, y in ((width - 3, 300), (3, 400), (width / 2, 745), (legend["x"] - 4, legend["y"] + 9)):
+        page.mouse.move(x, y)
+        tip = page.locator(".leaflet-tooltip").bounding_box()
+        assert 0 <= tip["x"] <= width - tip["width"] and 0 <= tip["y"] <= 750 - tip["height"]
+    layers = "[...document.querySelectorAll('.geogrid-tip, .leaflet-bottom')]"
+    *corners, tip = page.evaluate(f"{layers}.map(node => +getComputedStyle(node).zIndex)")
+    assert tip > max(corners)
+
+
+def test_the_legend_counts_what_is_out_of_view(show, results):
+    page = show(gg.explore(results["places"], tiles="none"))
+    assert "out of view" in page.inner_text(".geogrid-legend")
+    page.evaluate(f"{MAP}.setZoom(3, {{animate: false}}) && 0")
+    assert "out of view" not in page.inner_text(".geogrid-legend")
+
+
+def test_an_area_shows_its_week_and_its_flows(show, results):
+    page = show(gg.explore(results["flows"], tiles="none"))
+    arrows = page.locator(".leaflet-geogrid-lines-pane path")
+    assert arrows.count() == len(results["flows"])
+    page.locator(".leaflet-overlay-pane path").first.dispatch_event("click")
+    assert page.locator(".geogrid-hours i").count() == 168
+    assert arrows.count() < len(results["flows"])
+
+
+def test_the_report_shows_one_person_at_a_time(show, results):
+    stays = pd.concat([results["stays"].assign(user_id=name) for name in ("Ann", "Bo")])
+    places = gg.find_places(stays)
+    page = show(text := gg.report(stays, places, tiles="none"))
+    homes = [mark.bounding_box()["x"] for mark in page.locator(".geogrid-mark").all()[:2]]
+    assert abs(homes[0] - homes[1]) > 8
+    page.select_option("#person", label="Person Bo")
+    assert page.locator("path.leaflet-interactive").count() == len(places) / 2
+    assert page.locator("section:visible h2").all_inner_texts() == ["Person Bo"]
+    assert page.locator(".geogrid-trip").count() > 3
+    zoom = page.evaluate(f"{MAP}.getZoom()")
+    page.mouse.move(550, 400)
+    page.mouse.wheel(0, 300)
+    page.wait_for_function("scrollY > 0")
+    assert page.evaluate(f"{MAP}.getZoom()") == zoom
+    page.locator("section:visible .trips button").first.click()
+    assert page.evaluate(f"{MAP}.getZoom()") == 16
+    assert "user-scalable" not in text and "inferred" in page.inner_text("main")

@@ -1,14 +1,18 @@
+import io
+
 import folium
 import numpy as np
 import pytest
 import shapely
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 import geogrid as gg
 from data import simulate
 from geogrid.maps.scene import Scene
+from geogrid.maps.static import picture
 from geogrid.results.kinds import ZONES
-from tests.checks import at, exported
+from tests.checks import at, exported, metres_between
 
 
 def html(m):
@@ -68,7 +72,8 @@ def test_adding_to_a_map(results):
 
 def test_tiles(results):
     zones = results["zones"]
-    assert "L.tileLayer" not in html(gg.explore(zones, tiles="none"))
+    assert "openfreemap" in html(gg.explore(zones))
+    assert "Background" not in html(gg.explore(zones, tiles="none"))
     assert "opentopomap" in html(gg.explore(zones, tiles="OpenTopoMap"))
     assert "https://tiles.invalid/{z}/{x}/{y}.png" in html(
         gg.explore(zones, tiles="https://tiles.invalid/{z}/{x}/{y}.png")
@@ -78,11 +83,65 @@ def test_tiles(results):
             gg.explore(zones, tiles=bad)
 
 
-@pytest.mark.parametrize("kind", ["zones", "stations", "regions", "cells", "stays", "places"])
+@pytest.mark.parametrize(
+    "kind", ["zones", "stations", "regions", "cells", "stays", "places", "coverage", "flows"]
+)
 def test_still_pictures_of_results_read_back_from_disk(results, kind, tmp_path):
     for result in (exported(results[kind], ".shp"), results[kind][:0]):
         ax = gg.plot(result, points=results["stays"], ax=Figure().subplots())
         ax.figure.savefig(tmp_path / "a.png")
-        drawn = ax.collections[0]
-        assert len(result) in (len(drawn.get_paths()), len(drawn.get_offsets()))
+        sizes = [(len(drawn.get_paths()), len(drawn.get_offsets())) for drawn in ax.collections]
+        assert len(result) in [*np.ravel(sizes), len(ax.patches)] or result.empty
         assert ax.get_legend().get_title().get_text().startswith(f"{len(result)} ")
+
+
+def drawn(result, **options):
+    return gg.plot(result, ax=Figure((8, 7), layout="constrained").subplots(), **options)
+
+
+def test_the_scale_bar_follows_the_view(results):
+    ax = drawn(results["zones"], extent="20.5,47.0,20.6,47.1", title="$a^$ & b")
+    assert (*ax.get_xlim(), *ax.get_ylim()) == pytest.approx((20.5, 20.6, 47, 47.1))
+    for east in (20.6, 20.51, 25):
+        ax.set_xlim(20.5, east)
+        number, unit = ax.texts[0].get_text().split()
+        width = np.ptp(ax.lines[0].get_xdata()) * (east - 20.5)
+        metres = metres_between(20.5, 47.05, 20.5 + width, 47.05)
+        assert metres == pytest.approx(float(number) * {"m": 1, "km": 1000}[unit], rel=0.01)
+    ax.figure.savefig(io.BytesIO())
+    assert ax.get_title() == "$a^$ & b"
+
+
+def test_every_zone_has_a_label_with_room(city):
+    ax = drawn(gg.make_zones(city, n_zones=52))
+    ax.figure.savefig(io.BytesIO())
+    labels = [text for text in ax.texts if text.get_text().isdecimal()]
+    boxes = [Text.get_window_extent(label).padded(-1.5) for label in labels]
+    assert sorted(int(label.get_text()) for label in labels) == list(range(52))
+    assert max(box.count_overlaps(boxes) for box in boxes) == 1
+
+
+def test_a_pdf_has_embedded_fonts_and_no_pixels(results):
+    content = picture(results["zones"], None, ".pdf", None)
+    assert (
+        b"/FontFile2" in content and b"/Type3" not in content and b"/Subtype /Image" not in content
+    )
+
+
+def test_legends_reach_the_largest_value_with_no_exponent(results):
+    cells = results["cells"].assign(density_km2=np.geomspace(1.8e-6, 1249, len(results["cells"])))
+    labels = Scene.of(cells, None).colours.labels
+    assert labels[-1].endswith("1,300") and "e" not in "".join(labels)
+
+
+def test_the_heaviest_region_is_on_top_in_any_order(results):
+    regions = results["regions"]
+    assert Scene.of(regions[::-1], None).table.region_id.tolist() == regions.region_id.tolist()
+
+
+def test_tables_have_no_rounding_dust():
+    zones = gg.make_zones(at([[0, 0], [900, 0], [0, 900]], population=0.1), n_zones=3)
+    assert (
+        zones[["population", "deviation_pct", "max_distance_m"]].values.tolist()
+        == [[0.1, 0, 0]] * 3
+    )

@@ -41,6 +41,8 @@ def read(path: Path, reading: Reading, summary: Summary) -> Table:
         layers = pyogrio.list_layers(_literal(path))
     spatial = [layer for layer, kind in layers if kind]
     spatial = [layer for layer, kind in layers if kind and reading.kind in kind] or spatial
+    if reading.kind == "Point" and "stations" in spatial:  # A plan has its unserved people too.
+        spatial = ["stations"]
     layer = choose_layer([layer for layer, _ in layers], spatial, reading, summary)
     options = {"layer": layer, "encoding": reading.encoding}
     with damage_raises(*_DAMAGE), warnings.catch_warnings(action="ignore"):

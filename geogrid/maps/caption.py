@@ -1,0 +1,103 @@
+"""The line under a map's title: what it shows, and how that was made."""
+
+from typing import Any
+
+import geopandas as gpd
+import numpy as np
+
+from geogrid.base.units import amount_text, count_text, length_text
+from geogrid.results.kind import Kind
+from geogrid.results.palette import unit_of_weight
+
+_METHODS = {
+    "compact": "convex zones with the shortest distances",
+    "connected": "whole units, joined into one piece each",
+    "grid": "the published grid method",
+    "given": "given areas, scored",
+    "ndgc": "NDGC",
+    "ndgc-classic": "NDGC as published",
+    "grid-growing": "Grid Growing",
+}
+Facts = dict[str, Any]
+
+
+def caption(result: gpd.GeoDataFrame, kind: Kind) -> str:
+    """Describe a result by its columns, and by its summary if it still has that."""
+    facts = result.attrs.get("geogrid", {})
+    shown = count_text(len(result), kind.noun or kind.name[:-1])
+    describe = _DESCRIPTIONS.get(kind.name) if len(result) and kind.weight in result else None
+    parts = [describe(shown, result, facts) if describe else shown]
+    parts += [f"In {facts['window']}, local time"] if facts.get("window") else []
+    if least := facts.get("min_people"):
+        parts.append(f"What fewer than {count_text(least, 'person')} made is left out")
+    method = _METHODS.get(facts.get("method"))
+    return ". ".join([*parts, f"Made with geogrid{f': {method}' if method else ''}."])
+
+
+def _people(amount: float, facts: Facts) -> str:
+    return (
+        f"{amount_text(amount)} people{' present on average' * bool(facts.get('weight_from_time'))}"
+    )
+
+
+def _zones(shown: str, zones: gpd.GeoDataFrame, facts: Facts) -> str:
+    sizes = dict.fromkeys(map(amount_text, (zones["population"].min(), zones["population"].max())))
+    return f"{shown} for {_people(zones['population'].sum(), facts)}, {' to '.join(sizes)} in each"
+
+
+def _coverage(shown: str, plan: gpd.GeoDataFrame, facts: Facts) -> str:
+    served = plan["population"].sum()
+    open_ = plan[plan["status"] != "closed"] if "status" in plan else plan
+    share = (
+        f" ({np.floor(1e3 * served / facts['population']) / 10:g}%)" if "served" in facts else ""
+    )
+    ranges = open_["range_m"].agg(["min", "max"]).dropna() if "range_m" in plan else []
+    within = " to ".join(dict.fromkeys(map(length_text, ranges))) or "range"
+    return (
+        f"{_people(served, facts)}{share} are served by {count_text(len(open_), 'station')},"
+        f" each by the nearest with room, within {within} in a straight line"
+    )
+
+
+def _regions(shown: str, regions: gpd.GeoDataFrame, facts: Facts) -> str:
+    top = regions[regions["level"] == 0] if "level" in regions else regions
+    held = f", with {top['share'].sum():.0%} of the {_unit(regions)}" if "share" in top else ""
+    return f"{shown}{held}. Darker is denser" + ". Finer ones lie inside" * (
+        len(top) < len(regions)
+    )
+
+
+def _cells(shown: str, cells: gpd.GeoDataFrame, facts: Facts) -> str:
+    size = f" of {length_text(facts['cell_size'])}" if "cell_size" in facts else ""
+    return (
+        f"{shown}{size}, with {amount_text(cells['weight'].sum())} {_unit(cells)}. Darker is denser"
+    )
+
+
+def _places(shown: str, places: gpd.GeoDataFrame, facts: Facts) -> str:
+    whose = (
+        f" of {count_text(places['user_id'].nunique(), 'person')}" if "user_id" in places else ""
+    )
+    return (
+        f"{shown}{whose}, from where their fixes stood still. Home and work follow from the hours"
+    )
+
+
+def _flows(shown: str, flows: gpd.GeoDataFrame, facts: Facts) -> str:
+    trips = count_text(int(flows["trips"].sum()), "trip")
+    return f"{trips} from one stay to the next, in {shown}. Wider and darker is more"
+
+
+def _unit(result: gpd.GeoDataFrame) -> str:
+    unit = unit_of_weight(result)
+    return unit.lower() if unit in ("Points", "People", "Hours", "Weight") else unit
+
+
+_DESCRIPTIONS = {
+    "zones": _zones,
+    "coverage": _coverage,
+    "regions": _regions,
+    "cells": _cells,
+    "places": _places,
+    "flows": _flows,
+}

@@ -1,0 +1,166 @@
+"""A scene as the data of the page's layers. draw.js reads it."""
+
+from typing import Any
+
+import numpy as np
+import shapely
+
+from geogrid.base.arrays import Floats, Ints, floats, ranges
+from geogrid.maps import look
+from geogrid.maps.scene import Marks, Scene
+from geogrid.maps.tiled import Tiled
+from geogrid.polygons.edges import ragged
+from geogrid.results.kinds import UNSERVED
+from geogrid.results.palette import INK, UNSERVED_COLOUR
+
+Layer = dict[str, Any]
+_SCALE, _DOT_SCALE = 1e6, 1e5
+_DIGITS = np.frombuffer(b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/", "S1")
+# Values of many cells are kept as whole steps of their logarithm: to a tenth of a percent.
+_PER_LOG = 500
+
+
+def layers_of(scene: Scene) -> list[Layer]:
+    """The layers from the bottom up."""
+    main = _cells(scene, scene.tiled) if scene.tiled else _features(scene)
+    under, over = [], [_marks(marks, scene) for marks in scene.marks]
+    if (beside := scene.beside) and beside.kind is UNSERVED:
+        at, people = shapely.get_coordinates(beside.shapes), floats(beside.table["population"])
+        over.insert(0, _dots("Unserved", at, look.spot_sizes(people), 0.75, UNSERVED_COLOUR, 2))
+    elif beside:
+        under.append(_features(beside) | {"weeks": beside.weeks})
+    if dots := scene.dots:
+        size, opacity = 2 if len(dots.lonlat) > 1500 else 3, look.dot_opacity(dots.n_points)
+        above = scene.kind.paint.tile
+        (over if above else under).insert(
+            0, _dots("Points", dots.lonlat, size, opacity, INK, above)
+        )
+    return [*under, main | {"main": True}, *over]
+
+
+def legend_of(scene: Scene) -> Layer:
+    """The legend's title, and each line with the name of its layer."""
+    title, keys = look.legend(scene)
+    entries = [
+        {"label": k.label, "icon": _icon(k.symbol, k.colours), "layer": k.layer} for k in keys
+    ]
+    merged = scene.tiled.merged if scene.tiled else 1
+    caveat = f"Cells are merged, about {merged} by {merged}." if merged > 1 else scene.caveat
+    return {"title": title, "entries": entries, "caveat": caveat}
+
+
+def packed(numbers: Ints | Floats) -> str:
+    """Whole numbers as text: five bits to a letter, the lowest first, and a sixth for "more"."""
+    whole = np.rint(numbers).astype(np.int64).ravel()
+    whole = np.where(whole < 0, -2 * whole - 1, 2 * whole)
+    n_letters = np.maximum(np.frexp(whole)[1] + 4, 5) // 5
+    which, step = ranges(n_letters.astype(np.int64))
+    letters = (whole[which] >> 5 * step & 31) + 32 * (step + 1 < n_letters[which])
+    return str(_DIGITS[letters].tobytes(), "ascii")
+
+
+def _positions(lonlat: Floats, scale: float) -> Layer:
+    return {"scale": scale, "steps": packed(np.diff(np.rint(lonlat * scale), axis=0, prepend=0))}
+
+
+def _features(scene: Scene) -> Layer:
+    paint, shapes, geometry = scene.kind.paint, scene.shapes, scene.kind.geometry
+    style = {"fillOpacity": paint.opacity, "weight": paint.width, "color": paint.outline}
+    layer: Layer = {"type": geometry, "name": scene.kind.name.capitalize(), "style": style}
+    layer |= {"classes": packed(scene.colours.classes), "colours": scene.colours.colours}
+    layer |= {"fields": scene.fields(), "scattered": scene.kind.scattered}
+    if geometry == "point":
+        return layer | _positions(shapely.bounds(shapes)[:, :2], _SCALE)
+    if geometry == "line":
+        last = np.cumsum(n := shapely.get_num_coordinates(shapes)) - 1
+        ends = shapely.get_coordinates(shapes)[np.column_stack([last - n + 1, last]).ravel()]
+        return (
+            layer | _positions(ends, _SCALE) | {"widths": look.line_widths(scene).round(1).tolist()}
+        )
+    xy, *starts = ragged(shapes)
+    labels = look.label_positions(scene)
+    return layer | {
+        **_positions(np.delete(xy, starts[0][1:] - 1, axis=0), _SCALE),
+        "sizes": [packed(np.diff(starts[0]) - 1), *(packed(np.diff(own)) for own in starts[1:])],
+        "least_sizes": packed(look.least_sizes(scene)),
+        "faint": packed(look.is_faint(scene).astype(np.int64)),
+        "pixel_sizes": scene.zooms and scene.zooms.ranges.round(2).tolist(),
+        "labels": _positions(np.nan_to_num(labels), _SCALE),
+    }
+
+
+def _cells(scene: Scene, cells: Tiled) -> Layer:
+    scale = 100 / cells.height
+    layer = {"type": "cells", "name": "Cells", "style": {"fillOpacity": scene.kind.paint.opacity}}
+    density, weight = (
+        np.log(np.maximum(v, 1e-30)) * _PER_LOG for v in (cells.density, cells.weight)
+    )
+    return layer | {
+        **_positions(cells.middle, scale),
+        "shape": packed(np.diff(cells.shape, prepend=0)),
+        "shapes": (cells.shapes * scale).round(1).reshape(len(cells.shapes), -1).tolist(),
+        "per_log": _PER_LOG,
+        "density": packed(density),
+        "area": packed(np.diff(np.rint(weight) - np.rint(density), prepend=0)),
+        "unit": scene.table.attrs["unit"],
+        "is_whole": bool((cells.weight % 1 == 0).all()),
+        "fields": scene.fields() if len(cells.middle) == len(scene.table) <= 30_000 else None,
+        "breaks": scene.colours.breaks[1:-1],
+        "colours": scene.colours.colours,
+        "scattered": True,
+    }
+
+
+def _marks(marks: Marks, scene: Scene) -> Layer:
+    outline, colour = look.SYMBOLS[marks.mark.symbol]
+    return {
+        "type": "marks",
+        "name": marks.mark.layer,
+        **_positions(marks.lonlat, _SCALE),
+        "rows": packed(marks.rows),
+        "size": 14 if scene.kind.paint.tile else 22,
+        "outline": outline,
+        "colour": colour,
+        "icon": _icon(marks.mark.symbol, (colour,)),
+        "fans_out": scene.kind.per_person,
+    }
+
+
+def _dots(
+    name: str,
+    lonlat: Floats,
+    size: Floats | float,
+    opacity: Floats | float,
+    colour: str,
+    above: int,
+) -> Layer:
+    sizes, opacities = (np.broadcast_to(values, len(lonlat)) for values in (size, opacity))
+    layer = {"type": "dots", "name": name, "colour": colour, "above": int(above)}
+    return (
+        layer
+        | _positions(lonlat, _DOT_SCALE)
+        | {"sizes": packed(5 * sizes), "opacity": packed(100 * opacities)}
+    )
+
+
+def _icon(symbol: str, colours: tuple[str, ...]) -> str:
+    if symbol == "area":
+        width = 16 / len(colours)
+        body = "".join(
+            f'<rect x="{i * width}" width="{width}" height="16" fill="{c}"/>'
+            for i, c in enumerate(colours)
+        )
+    elif symbol == "line":
+        body = f'<polygon points="0,7 10,6 10,3 16,8 10,13 10,10 0,9" fill="{colours[0]}"/>'
+    elif symbol == "dot":
+        body = "".join(
+            f'<circle cx="{x}" cy="{y}" r="1.4" fill="{colours[0]}"/>'
+            for x, y in ((4, 5), (12, 7), (7, 12))
+        )
+    else:
+        corners = " ".join(f"{x},{y}" for x, y in look.SYMBOLS[symbol][0])
+        body = (
+            f'<polygon points="{corners}" fill="{colours[0]}" stroke="#fff" stroke-width="1.1"'
+            ' stroke-linejoin="round"/>'
+        )
+    return f'<svg viewBox="0 0 16 16">{body}</svg>'
