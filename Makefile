@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint benchmarks clean
+.PHONY: demo test lint benchmarks plugin clean
 
 demo: .venv/base
 	mkdir -p demo
@@ -22,8 +22,11 @@ lint: .venv/dev
 benchmarks: .venv/bench
 	for name in zones connected coverage regions habits reading partitions startup; do $(BIN)/python -m benchmarks.$$name || exit; done
 
+plugin: | $(BIN)/python
+	$(BIN)/python plugin/build.py
+
 clean:
-	rm -rf .venv demo
+	rm -rf .venv demo dist
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

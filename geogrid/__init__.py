@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from geogrid.zones import make_zones
     from geogrid.zones.evaluation import evaluate
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "GeogridWarning",

@@ -18,6 +18,7 @@ ROOT = Path(__file__).parent.parent
 DATA = ROOT / "data"
 GEOD = Geod(ellps="WGS84")
 JOENSUU = (29.76, 62.6)
+posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX")
 HOSTILE = [
     "<img src=x onerror=alert(1)>",
     "</script>",

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 import sys
 import tomllib
 
@@ -16,7 +17,7 @@ from tests.checks import DATA, ROOT
 
 @pytest.fixture
 def checkout(tmp_path, monkeypatch):
-    (tmp_path / "data").symlink_to(DATA)
+    shutil.copytree(DATA, tmp_path / "data")
     (tmp_path / "notebooks").mkdir()
     monkeypatch.chdir(tmp_path)
     return tmp_path

@@ -2,6 +2,8 @@
 
 import copy
 import importlib
+import re
+import sys
 from collections.abc import Collection
 from numbers import Real
 from types import ModuleType
@@ -48,9 +50,17 @@ def require(module: str, extra: str, purpose: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError:
+        from importlib import metadata  # Slow to import.
+
+        # By the packages' own names, which works wherever geogrid itself came from.
+        listed = (line.partition(";") for line in metadata.requires("geogrid") or ())
+        wanted = [
+            f'"{name.strip()}"' for name, _, when in listed if extra in re.findall(r"\w+", when)
+        ]
+        command = f"python -m pip install {' '.join(wanted)}"
+        problem = f"{purpose} needs {module}, which is not installed."
         raise InputError(
-            f"{purpose} needs {module}, which is not installed. "
-            f"In geogrid's source folder, run: pip install '.[{extra}]'"
+            f"{problem} With geogrid's Python, {sys.executable}, run: {command}"
         ) from None
 
 

@@ -1,18 +1,19 @@
-"""The occupied cells of a metric grid, as polygons."""
+"""The occupied cells of a metric grid or of H3, as polygons."""
 
 from functools import partial
-from typing import Any, Unpack
+from typing import Unpack
 
 import geopandas as gpd
 import numpy as np
+import pandas as pd
 import shapely
 
 from geogrid.base.arrays import Floats, Ints, Shapes, significant
-from geogrid.base.errors import InputError
-from geogrid.base.limits import MAX_CELL_POLYGONS
+from geogrid.base.errors import InputError, whole_number
 from geogrid.base.units import Length, count_text, length_text, metres
+from geogrid.cells.hexagonal import hexagon_table, require_few
 from geogrid.dataset.binning import Binned
-from geogrid.dataset.inputs import Source, prepare_input
+from geogrid.dataset.inputs import PreparedInput, Source, prepare_input
 from geogrid.dataset.privacy import checked_min_people, count_people, made_by_enough
 from geogrid.dataset.window import Options
 from geogrid.earth.crs import CRSLike, crs_name, parse_crs, quadrilateral_areas
@@ -30,19 +31,22 @@ _ID_OFFSET = 40_000_000
 def grid_cells(
     source: Source,
     *,
-    cell_size: Length,
+    cell_size: Length | None = None,
+    h3: int | None = None,
     grid_crs: CRSLike | None = None,
     weight: str | None = "auto",
     min_people: int | None = None,
     **options: Unpack[Options],
 ) -> gpd.GeoDataFrame:
-    """Count points in square cells.
+    """Count points in square cells, or in H3 hexagons.
 
     Parameters
     ----------
     source : path, DataFrame, GeoDataFrame or Dask frame
     cell_size : float or str
         The side of a cell: metres, or text such as ``"2km"``.
+    h3 : int, optional
+        In place of a size: the resolution of H3, whose index is then the ``cell_id``.
     grid_crs : optional
         A projected CRS, such as a national one. Cells then start at its origin. By default they
         lie in a fixed equal-area projection for that part of the world. Either way, cells and ids
@@ -67,40 +71,64 @@ def grid_cells(
     >>> grid_cells(rows, crs=3067, cell_size=250, grid_crs=3067).n_points.tolist()
     [2, 1]
     """
-    size = metres(cell_size, "cell_size")
-    least = checked_min_people(min_people)
-    national = None if grid_crs is None else _national(grid_crs)
+    if (cell_size is None) == (h3 is None) or (h3 is not None and grid_crs is not None):
+        raise InputError(
+            "Cells are squares or hexagons.", "Give {cell_size:250m}, or else {h3:8} alone."
+        )
+    size = 0.0 if cell_size is None else metres(cell_size, "cell_size")
+    resolution = None if h3 is None else whole_number(h3, "h3", 15, 0)
+    least, national = (
+        checked_min_people(min_people),
+        None if grid_crs is None else _national(grid_crs),
+    )
     prepared = prepare_input(source, weight, options)
-    data, projection = prepared.data, national or prepared.extent.projection().anchored()
-    lattice = Lattice(np.full(2, -_SHIFT), np.full(2, size))
+    summary = prepared.data.summary
+    if resolution is None:
+        projection = national or prepared.extent.projection().anchored()
+        table, polygons, area = _squares(prepared, size, projection)
+        where = crs_name(projection.crs) if national else "an equal-area projection"
+        what, facts = (
+            f"{length_text(size)} in {where}",
+            {"cell_size": size, "projection": projection.crs.srs},
+        )
+    else:
+        table, polygons, area = hexagon_table(prepared, resolution)
+        what, facts = f"H3's resolution {resolution}", {"h3": resolution}
+    table["density_km2"] = significant(table["weight"].to_numpy() / area * 1e6, 11)
+    table = table.assign(
+        **{
+            name: as_int_if_whole(table[name].to_numpy())
+            for name in ("n_points", "weight")
+            if name in table
+        }
+    )
+    cells = gpd.GeoDataFrame(table, geometry=polygons, crs=prepared.data.crs)
+    if prepared.timing and prepared.timing.window.text:
+        cells = cells[cells["weight"] > 0].reset_index(drop=True)
+    summary.say(f"{count_text(len(cells), 'cell')} of {what} are occupied.", **facts)
+    if (n_people := count_people(prepared, [cells.geometry.to_numpy()], least)) is not None:
+        cells.insert(len(table.columns), "n_people", n_people)
+        own = cells["weight"].to_numpy(), "cell", prepared.unit, summary
+        cells = cells[made_by_enough(n_people, least, *own)].reset_index(drop=True)
+    return summary.attach(cells)
+
+
+def _squares(
+    prepared: PreparedInput, size: float, projection: Projection
+) -> tuple[pd.DataFrame, Shapes, Floats]:
+    """Each square's id and what it holds, its polygon in the input's CRS, and its area."""
+    data, lattice = prepared.data, Lattice(np.full(2, -_SHIFT), np.full(2, size))
     grid, near, *_ = data.reduce(partial(Binned.of, projection, lattice), Binned.merge, "Binning")
-    if len(grid.cells) > MAX_CELL_POLYGONS:
-        problem = f"That makes {len(grid.cells):,} cells; the limit is {MAX_CELL_POLYGONS:,}."
-        raise InputError(problem, "Use a larger {cell_size}.")
+    require_few(len(grid.cells))
     on_lines = (np.abs(near - np.rint(near / size) * size) < 2 * _SHIFT).any()
     low, high = (np.add(grid.cells, side) * size - _SHIFT * on_lines for side in (0, 1))
     squares = shapely.box(*low.T, *high.T)
-    table: dict[str, Any] = {"cell_id": _ids(grid.cells)}
-    if not data.has_areas:
-        table["n_points"] = as_int_if_whole(grid.sums[:, 1])
-    table["weight"] = as_int_if_whole(grid.weight)
-    area = _ground_area(squares, projection) if national else size**2
-    table["density_km2"] = significant(grid.weight / area * 1e6, 11)
-    polygons = unproject(squares, projection, data.crs, tolerance_for(lattice), near)
-    cells = gpd.GeoDataFrame(table, geometry=polygons, crs=data.crs)
-    if prepared.timing and prepared.timing.window.text:
-        cells = cells[grid.weight > 0].reset_index(drop=True)
-    where = crs_name(projection.crs) if national else "an equal-area projection"
-    data.summary.say(
-        f"{count_text(len(cells), 'cell')} of {length_text(size)} in {where} are occupied.",
-        cell_size=size,
-        projection=projection.crs.srs,
+    table = pd.DataFrame(
+        {"cell_id": _ids(grid.cells), "n_points": grid.sums[:, 1], "weight": grid.weight}
     )
-    if (n_people := count_people(prepared, [cells.geometry.to_numpy()], least)) is not None:
-        cells.insert(len(table), "n_people", n_people)
-        own = cells["weight"].to_numpy(), "cell", prepared.unit, data.summary
-        cells = cells[made_by_enough(n_people, least, *own)].reset_index(drop=True)
-    return data.summary.attach(cells)
+    area = np.full(len(table), size**2) if projection.centre else _ground_area(squares, projection)
+    polygons = unproject(squares, projection, data.crs, tolerance_for(lattice), near)
+    return table.drop(columns=["n_points"] * data.has_areas), polygons, area
 
 
 def _national(grid_crs: CRSLike) -> Projection:

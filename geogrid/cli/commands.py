@@ -170,7 +170,7 @@ def habits(job: "Job", options: HabitOptions) -> None:
     if options.report:
         page = gg.report(stays, places, **job.page)
         job.staging.put(page.encode(), options.report)
-    job.deliver(places)
+    job.deliver(job.summary.attach(places))
 
 
 @dataclass
@@ -195,14 +195,15 @@ def flows(job: "Job", options: FlowOptions) -> None:
 
 @dataclass
 class CellOptions:
-    cell_size: Annotated[str, option("The side of a cell, such as 250m.", "LENGTH")]
+    cell_size: Annotated[Text, option("The side of a square cell, such as 250m.", "LENGTH")]
+    h3: Annotated[Number, number("H3 hexagons of this resolution, from 0 to 15.", "N", "--h3")]
     grid_crs: Annotated[Text, option("Use this CRS's own grid, such as a national one.", "CRS")]
     weight: Weight
     min_people: MinPeople
 
 
 def cells(job: "Job", options: CellOptions) -> None:
-    """Count points in square cells."""
+    """Count points in square cells, or in H3 hexagons."""
     job.check(min_people=options.min_people)
     job.deliver(gg.grid_cells(job.input, **given(options)))
 

@@ -1,5 +1,9 @@
-"""Progress on standard error: a bar on a terminal, and nothing in a log."""
+"""Progress on standard error: a bar on a terminal, and nothing in a log.
 
+A program that runs the command can set GEOGRID_PROGRESS=lines, to read "progress 0.25 Step".
+"""
+
+import os
 import sys
 import time
 from typing import Any
@@ -15,7 +19,7 @@ class Display:
         self.quiet, self.compiling = quiet, False
         self.step, self.done = "Starting", 0.0
         self._began = time.monotonic()
-        self._told = False
+        self._told, self._line = False, ""
         self._bar: Any = None
 
     def listen(self, step: str, done: float) -> None:
@@ -39,12 +43,17 @@ class Display:
 
     def refresh(self) -> None:
         """Show what is new."""
-        if self.quiet or not sys.stderr.isatty():
+        as_lines = os.environ.get("GEOGRID_PROGRESS") == "lines"
+        if self.quiet or not (as_lines or sys.stderr.isatty()):
             return
         if self.compiling and not self._told:
             self._told = True
             print(COMPILING, file=sys.stderr)
-        if time.monotonic() - self._began > _BAR_AFTER:
+        if as_lines:
+            if (line := f"progress {self.done:.2f} {self.step}") != self._line:
+                print(line, file=sys.stderr, flush=True)
+            self._line = line
+        elif time.monotonic() - self._began > _BAR_AFTER:
             self._draw_bar()
 
     def untold(self) -> list[str]:

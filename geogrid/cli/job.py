@@ -1,5 +1,6 @@
 """One run of a command: check its outputs, open its input, and deliver its result."""
 
+import json
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -23,6 +24,10 @@ from geogrid.readers.folders import existing_path
 
 _PAGES = (".html", ".htm")
 _PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
+
+
+def _plain(value: Any) -> object:
+    return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
 class Job:
@@ -65,6 +70,7 @@ class Job:
         for path in filter(None, [out.labels, *layers]):
             export.checked_target(path, out.dst_crs)
         views: list[tuple[Path | None, tuple[str, ...]]] = [(out.map, _PAGES + _PICTURES)]
+        views += [(out.summary, (".json",))]
         views += [(page, _PAGES) for page in pages]
         views += [(table, (*export.TABLES,)) for table in tables]
         views += [(chart, (*export.TABLES, *_PICTURES)) for chart in charts]
@@ -81,7 +87,10 @@ class Job:
         if out.labels and self.input.dask:
             check_partitioned(out.labels)
         self._targets = [
-            *filter(None, (out.output, *layers, out.labels, out.map, *pages, *tables, *charts))
+            *filter(
+                None,
+                (out.output, *layers, out.labels, out.map, out.summary, *pages, *tables, *charts),
+            )
         ]
         names = [name for name in (*self.names, *also_read) if name and name != "-"]
         self.staging.protected = Protected(tuple(map(existing_path, names)), out.overwrite)
@@ -129,6 +138,9 @@ class Job:
             from geogrid.maps.static import picture
 
             self.staging.put(picture(result, points, out.map.suffix, out.title), out.map)
+        if out.summary:
+            facts = json.dumps(result.attrs["geogrid"], indent=2, default=_plain)
+            self.staging.put(f"{facts}\n".encode(), out.summary)
         if self._targets:
             written = dict.fromkeys(str(as_written(path)) for path in self._targets)
             self._notes.append(f"Wrote {', '.join(written)}.")

@@ -95,7 +95,7 @@ class OutputOptions:
     output: Annotated[
         Path | None,
         option(
-            "The result: .geojson .gpkg .parquet .fgb .shp or .csv. By default, GeoJSON to stdout.",
+            "The result: .geojson .gpkg .parquet .fgb .shp .csv .xlsx. By default, to stdout.",
             "FILE",
             "-o",
             "--output",
@@ -106,6 +106,7 @@ class OutputOptions:
     tiles: Annotated[
         Text, option("The map's background: an xyzservices name, a URL or none.", "NAME")
     ]
+    summary: Annotated[Path | None, option("The facts of the run, as JSON.", "FILE.json")]
     title: Annotated[Text, option("The title of maps and reports.", "TEXT")]
     no_points: Annotated[bool, option("Leave the input out of the map.", None, "--no-points")]
     dst_crs: Annotated[Text, option("The CRS of the files written.", "CRS")]

@@ -136,6 +136,13 @@ def quadrilateral_areas(lon: Floats, lat: Floats) -> Floats:
     return np.asarray(np.linalg.norm(np.cross(c - a, d - b), axis=1) / 2)
 
 
+def gaussian_radius(lat: Floats) -> Floats:
+    """The radius of the sphere whose areas are the ellipsoid's, at some latitudes in radians."""
+    return np.asarray(
+        _SEMI_MAJOR * np.sqrt(1 - _ECCENTRICITY2) / (1 - _ECCENTRICITY2 * np.sin(lat) ** 2)
+    )
+
+
 def geodetic(xyz: Floats) -> Pair:
     """Longitude and latitude of geocentric positions on or near the surface."""
     x, y, z = xyz.T

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from pyproj import CRS
 
-from geogrid.base.errors import InputError
+from geogrid.base.errors import InputError, require
 from geogrid.earth.crs import WGS84, CRSLike, is_wgs84, parse_crs
-from geogrid.export import geojson, style, tables, vector
+from geogrid.export import excel, geojson, style, tables, vector
 from geogrid.export.package import tables_in
 from geogrid.export.staging import Staging
 from geogrid.export.targets import SHAPEFILE_INDEXES, real_path
@@ -23,8 +23,8 @@ from geogrid.results.stations import stations
 
 _GEOJSON = (".geojson", ".json")
 _STYLED_BY_NAME = (*_GEOJSON, ".parquet", ".geoparquet", ".fgb", ".shp")
-TABLES = {".csv": tables.write_csv, ".parquet": tables.write_parquet}
-SUFFIXES = (*_STYLED_BY_NAME, ".gpkg", ".csv")
+TABLES = {".csv": tables.write_csv, ".parquet": tables.write_parquet, ".xlsx": excel.write_excel}
+SUFFIXES = (*_STYLED_BY_NAME, ".gpkg", ".csv", ".xlsx")
 
 
 def write(
@@ -41,8 +41,8 @@ def write(
     ----------
     result : GeoDataFrame
     path : path
-        The extension sets the format: .geojson, .gpkg, .parquet, .fgb, .shp or .csv. A GeoPackage
-        keeps its other layers, and gets layers of any stations and unserved people.
+        The extension sets the format: .geojson, .gpkg, .parquet, .fgb, .shp, .csv, or .xlsx, which
+        has no polygons. A GeoPackage keeps its other layers, and gets any stations as another.
     dst_crs : optional
         The file's CRS: by default the result's, or WGS84 for CSV. GeoJSON is always WGS84.
     style : bool
@@ -68,10 +68,12 @@ def checked_target(path: Path, dst_crs: CRSLike | None) -> CRS | None:
     suffix = path.suffix.lower()
     if suffix not in SUFFIXES:
         raise InputError(f"{path} has no extension that geogrid writes: {' '.join(SUFFIXES)}.")
+    if suffix == ".xlsx":
+        require("openpyxl", "excel", "Writing Excel files")
     crs = None if dst_crs is None else parse_crs(dst_crs, "dst_crs")
     if suffix in _GEOJSON and crs and not is_wgs84(crs):
         raise InputError("GeoJSON is always in WGS84.", "For another {dst_crs}, write a .gpkg.")
-    return crs or (WGS84 if suffix in (*_GEOJSON, ".csv") else None)
+    return crs or (WGS84 if suffix in (*_GEOJSON, ".csv", ".xlsx") else None)
 
 
 def reproject_frame(frame: gpd.GeoDataFrame, crs: CRS | None) -> gpd.GeoDataFrame:
@@ -115,10 +117,10 @@ def stage(
         elif suffix in vector.DRIVERS:
             fields = vector.write_layer(frame, path, name)
         else:
-            (tables.write_csv if suffix == ".csv" else tables.write_parquet)([frame], path)
+            TABLES.get(suffix, tables.write_parquet)([frame], path)
     if suffix == ".shp":  # An earlier shapefile's index would hide features of the new one.
         staging.obsolete += [real.with_suffix(index) for index in SHAPEFILE_INDEXES]
-    if styled and kind and suffix != ".csv":
+    if styled and kind and suffix in _STYLED_BY_NAME:
         return _stage_style(style.qml(frame, kind, fields), real, staging)
     return []
 

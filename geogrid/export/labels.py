@@ -59,7 +59,7 @@ def _about_stations(zones: pd.DataFrame, found: Ints, lon: Floats, lat: Floats) 
 def check_partitioned(target: Path) -> None:
     """Refuse a format that cannot be written one partition at a time."""
     if target.suffix.lower() not in export.TABLES:
-        raise InputError("must be a .csv or a .parquet file with Dask.", about="labels")
+        raise InputError("must be a .csv, .parquet or .xlsx file with Dask.", about="labels")
 
 
 def stage_labels(

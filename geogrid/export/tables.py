@@ -21,7 +21,7 @@ def write_csv(parts: Iterable[pd.DataFrame], path: Path) -> None:
     """Write parts with the same columns as one table."""
     with path.open("w", encoding="utf-8", newline="") as file:
         columns = None
-        for part in map(_without_geometry, parts):
+        for part in map(without_geometry, parts):
             names = _escape_formulas(pd.Series(part.columns.astype(str)))
             header, columns = columns is None and names.tolist(), _same_columns(columns, part)
             text = {
@@ -70,7 +70,7 @@ def _same_columns(columns: list[str] | None, part: pd.DataFrame) -> list[str]:
     return columns or list(part.columns)
 
 
-def _without_geometry(frame: pd.DataFrame) -> pd.DataFrame:
+def without_geometry(frame: pd.DataFrame) -> pd.DataFrame:
     """Points become two columns, and other geometries one of WKT."""
     if not isinstance(frame, gpd.GeoDataFrame):
         return frame.rename(columns=str)

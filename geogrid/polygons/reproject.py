@@ -83,10 +83,10 @@ def to_crs(shapes: Shapes, source: CRS, target: CRS) -> Shapes:
 
 def from_degrees(polygons: Shapes, crs: CRS) -> Shapes:
     """Take small polygons in WGS84, which may have edges that jump across 180°, to any CRS."""
-    if _ends_at_antimeridian(crs):
+    if _ends_at_antimeridian(crs) and len(polygons):
         west, _, east, _ = shapely.bounds(polygons).T
         polygons = polygons.copy()
-        for i in np.flatnonzero(east - west > 180):
+        for i in np.flatnonzero((east - west > 180) & (east - west < 360)):
             polygons[i] = _cut_at_antimeridian(polygons[i])
     return to_crs(polygons, WGS84, crs)
 

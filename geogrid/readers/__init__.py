@@ -1,7 +1,7 @@
 """Files and frames to points. Input is validated here, once, and other code relies on that."""
 
 from collections.abc import Sequence
-from typing import TypeAlias, Unpack
+from typing import Protocol, TypeAlias, Unpack, runtime_checkable
 
 import geopandas as gpd
 import pandas as pd
@@ -16,7 +16,15 @@ from geogrid.readers.folders import PathLike
 from geogrid.readers.options import Reading, ReadOptions
 from geogrid.readers.table import Table, to_points
 
-Source: TypeAlias = PathLike | Sequence[PathLike] | pd.DataFrame | gpd.GeoSeries
+
+@runtime_checkable
+class Trajectories(Protocol):
+    """A Trajectory or a TrajectoryCollection of movingpandas, recognised without importing it."""
+
+    def to_point_gdf(self, return_orig_tz: bool = ...) -> gpd.GeoDataFrame: ...
+
+
+Source: TypeAlias = PathLike | Sequence[PathLike] | pd.DataFrame | gpd.GeoSeries | Trajectories
 
 
 def read_points(source: Source, **options: Unpack[ReadOptions]) -> gpd.GeoDataFrame:
@@ -24,7 +32,7 @@ def read_points(source: Source, **options: Unpack[ReadOptions]) -> gpd.GeoDataFr
 
     Parameters
     ----------
-    source : path, list of paths, DataFrame or GeoDataFrame
+    source : path, list of paths, DataFrame, GeoDataFrame or movingpandas' trajectories
         docs/input.md lists the formats.
     crs : optional
         The input's coordinate system, in any form that pyproj takes.
@@ -69,6 +77,8 @@ def read_points(source: Source, **options: Unpack[ReadOptions]) -> gpd.GeoDataFr
 
 def read(source: Source, reading: Reading, summary: Summary) -> Points:
     """Read any source that fits in memory, and add how it was read to the summary."""
+    if isinstance(source, Trajectories):
+        source = _points_of(source)
     if isinstance(source, gpd.GeoSeries):
         source = source.to_frame("geometry")
     if isinstance(source, pd.DataFrame):
@@ -79,6 +89,20 @@ def read(source: Source, reading: Reading, summary: Summary) -> Points:
     points = points.within(points.about)
     points.rows.attrs = {}
     return points
+
+
+def _points_of(source: Trajectories) -> gpd.GeoDataFrame:
+    """Each trajectory's points, with its object's id, or else its own, as the person."""
+    frames = []
+    for one in getattr(source, "trajectories", [source]):
+        frame, person = (
+            one.to_point_gdf(return_orig_tz=True),
+            one.id if one.obj_id is None else one.obj_id,
+        )
+        frames.append(frame if USER in frame else frame.assign(**{USER: person}))
+    if not frames:
+        raise InputError("The collection has no trajectories.")
+    return pd.concat(frames)
 
 
 def describe(n: int, points: Points, summary: Summary) -> None:

@@ -14,7 +14,7 @@ ROLES = ("lon", "lat", "wkt", "time", "date", "end", "user", "device", "accuracy
 _SYNONYMS = {
     "x": "lon", "longitude": "lon", "lng": "lon", "y": "lat", "latitude": "lat",
     "tracked_at": "time", "timestamp": "time", "user_id": "user", "finished_at": "end",
-    "geometry": "wkt",
+    "geometry": "wkt", "h3": "wkt",
 }  # fmt: skip
 
 

@@ -17,8 +17,9 @@ from geogrid.polygons.locate import Locator
 from geogrid.readers import Source
 from geogrid.readers.options import Reading, ReadOptions
 from geogrid.readers.table import Table, to_points
+from geogrid.readers.table.index import with_index_as_columns
 from geogrid.results.given import Given, result_or_areas
-from geogrid.results.kinds import AREAS
+from geogrid.results.kinds import AREAS, CELLS
 from geogrid.results.levels import levels_of
 
 
@@ -75,7 +76,7 @@ def _on_index(
     labeller: "Labeller", reading: Reading, summary: Summary | None, rows: pd.DataFrame
 ) -> pd.Series:
     """Label by position, so that skipped rows keep their place whatever the index is."""
-    table = Table(rows.reset_index(drop=True), "DataFrame")
+    table = Table(with_index_as_columns(rows, reading).reset_index(drop=True), "DataFrame")
     points = to_points(table, reading, summary or Summary())
     labels = np.full(len(rows), -1)
     # In reverse order, so that a line gets the label of its first vertex.
@@ -91,7 +92,8 @@ class Labeller:
         if len(result) and kind.geometry != "polygon":
             raise InputError("The result must be polygons with their id, such as a zone_id.")
         self.column, self.crs, self.kind, self.result = str(ids.name), result.crs, kind, result
-        is_own = kind is not AREAS or (ids.dtype.kind in "iu" and ids.min() >= 0)
+        is_text = kind is AREAS or (kind is CELLS and ids.dtype.kind not in "iuf")
+        is_own = not is_text or result.empty or (ids.dtype.kind in "iu" and ids.min() >= 0)
         self.ids = ids.astype(np.int64).array if is_own else ids.array
         self.missing = -1 if is_own else None
         self.polygons: Shapes = np.asarray(result.geometry.array)

@@ -16,7 +16,7 @@ import typer
 
 import geogrid as gg
 from geogrid.cli import app
-from tests.checks import DATA, ROOT, assert_truthful, metres_between
+from tests.checks import DATA, ROOT, assert_truthful, metres_between, posix
 
 CITY, TRACE = DATA / "city.csv", DATA / "joensuu_trace"
 
@@ -152,6 +152,7 @@ def test_overwrite(run):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+@posix
 def test_an_interrupt_leaves_no_file(tmp_path, stop):
     # The map's input never ends, so the signal comes while the zones wait to be moved into place.
     script = (

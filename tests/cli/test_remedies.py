@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import resource
 import shlex
 import subprocess
 import sys
@@ -15,7 +14,7 @@ import pandas as pd
 import pytest
 
 import geogrid as gg
-from tests.checks import DATA, at
+from tests.checks import DATA, at, posix
 from tests.readers.week import EPOCH, ISO, WEEK, week
 
 PLACES, NAIVE = WEEK[["lon", "lat"]], WEEK.time.dt.tz_localize(None)
@@ -67,7 +66,9 @@ CASES = {
 
 
 @pytest.mark.parametrize("case", CASES)
+@posix
 def test_following_the_first_remedy(run, case):
+
     words, content, *values = CASES[case]
     content = content.to_csv(index=False) if isinstance(content, pd.DataFrame) else content
     Path("input").write_bytes(content.encode() if isinstance(content, str) else content)

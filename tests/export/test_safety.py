@@ -1,7 +1,6 @@
 """No input is changed, and no output is lost or left half written."""
 
 import os
-import resource
 import sqlite3
 import subprocess
 import sys
@@ -18,7 +17,7 @@ import pytest
 import geogrid as gg
 from geogrid.export import stage, staging
 from geogrid.export.staging import Staging
-from tests.checks import DATA, read_back
+from tests.checks import DATA, posix, read_back
 
 CELLS = ("cells", DATA / "city.csv", "--cell-size", "2km")
 
@@ -61,7 +60,10 @@ def test_marks_in_a_path_are_only_a_name(run, name, suffix):
 
 
 @pytest.mark.parametrize("suffix", [".geojson", ".gpkg", ".parquet", ".fgb", ".shp", ".csv"])
+@posix
 def test_a_full_disk_keeps_the_old_file(run, suffix):
+    import resource
+
     words = [*CELLS[:-1], "300m", "-o", f"a{suffix}", "--overwrite"]
     run(*words)
     whole = max(map(len, contents().values()))

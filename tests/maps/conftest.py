@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 from matplotlib.image import imsave
-from playwright.sync_api import sync_playwright
 
 from tests.checks import needs
 
@@ -26,6 +25,8 @@ QUIET = [
 def browser():
     chromium = needs(shutil.which("chromium") or shutil.which("chromium-browser"), "Chromium")
     needs(LEAFLET, "Leaflet (npm install leaflet, and set GEOGRID_LEAFLET to its dist folder)")
+    from playwright.sync_api import sync_playwright
+
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(
             executable_path=chromium, args=[*QUIET, "--enable-unsafe-swiftshader"]

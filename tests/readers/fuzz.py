@@ -7,7 +7,6 @@ A longer run, under a cap on memory and on the time of each case:
 
 import random
 import re
-import resource
 import signal
 import sys
 import tempfile
@@ -74,6 +73,8 @@ def _too_slow(*_):
 
 
 if __name__ == "__main__":
+    import resource  # Only POSIX has it, and the tests import this file.
+
     resource.setrlimit(resource.RLIMIT_DATA, (4 << 30, 4 << 30))
     signal.signal(signal.SIGALRM, _too_slow)
     warnings.simplefilter("error", RuntimeWarning)

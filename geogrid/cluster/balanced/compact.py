@@ -46,13 +46,20 @@ def even_compact(X: ArrayLike, n_clusters: int, *, weights: ArrayLike | None = N
     >>> np.bincount(even_compact(X, 6))
     array([20, 20, 20, 20, 20, 20])
     """
+    return compact_clusters(X, n_clusters, weights)[0]
+
+
+def compact_clusters(
+    X: ArrayLike, n_clusters: int, weights: ArrayLike | None
+) -> tuple[Ints, Diagram]:
+    """`even_compact`, and the diagram of all clusters but those that one point fills."""
     X, people, location, k = checked_locations(X, n_clusters, weights)
     label, rest = people.set_aside(k)
     clearance = 1e-12 * float(np.ptp(people.X))
     label[label < 0], diagram = power_partition(rest, k - int((label >= 0).sum()), clearance)
     labels = label[location]
     labels[location < 0] = diagram.label(X[location < 0])
-    return labels
+    return labels, diagram
 
 
 def power_partition(

@@ -14,6 +14,7 @@ from geogrid.points import STANDARD_NAMES, VERTEX_SHARE, Description, Points
 from geogrid.readers.options import ROLES, Reading
 from geogrid.readers.table import numbers
 from geogrid.readers.table.coordinates import geometry_of, read_coordinates
+from geogrid.readers.table.index import with_index_as_columns
 from geogrid.readers.table.names import find_roles, is_identifier, is_population
 from geogrid.readers.table.positions import drop_invalid_positions
 from geogrid.readers.table.quality import drop_outliers, drop_suppressed
@@ -46,6 +47,7 @@ def to_points(table: Table, reading: Reading, summary: Summary) -> Points:
     rows, reading = table.rows, replace(reading, decimal=reading.decimal or table.decimal)
     if not rows.columns.is_unique:
         raise InputError(f"Two columns are named {rows.columns[rows.columns.duplicated()][0]!r}.")
+    rows = with_index_as_columns(rows, reading)
     known = {} if reading.listed or "wkt" in reading.named else table.roles or {}
     roles = known | find_roles(
         list(rows), reading, position=geometry_of(rows) is None and not known

@@ -1,4 +1,4 @@
-"""Where a table's rows are: from two columns, a column of WKT, or its own geometry."""
+"""Where a table's rows are: from two columns, a column of WKT or H3, or its own geometry."""
 
 import re
 
@@ -13,13 +13,16 @@ from geogrid.base.limits import MAX_NESTING
 from geogrid.base.summary import Summary
 from geogrid.base.units import list_text
 from geogrid.earth.crs import WGS84, crs_name, parse_crs
+from geogrid.earth.hexagons import h3, hexagons
 from geogrid.points import Points
+from geogrid.polygons.reproject import from_degrees
 from geogrid.readers.options import Reading
 from geogrid.readers.table import numbers
 from geogrid.readers.table.geometries import from_geometries
 from geogrid.readers.table.names import NAME_THEM, latitude_first, normalise_name, words
 
 _COUNTED_WEST_OR_SOUTH = r"(?i)[\s_(\[°](w|west|s|south)[)\]]?\s*$"
+_H3 = re.compile(r"(?i)8[\da-f]{14}|[56]\d{17}")
 
 
 def geometry_of(rows: pd.DataFrame) -> gpd.GeoSeries | None:
@@ -45,11 +48,13 @@ def read_coordinates(
             x, y = np.abs([x, y]) * signs
         return Points(rows, x, y, reading.crs or WGS84)
     shapes = _from_wkt(rows, roles) if shapes is None else shapes
-    own = shapes.crs
+    own, is_index = shapes.crs, shapes.attrs.get("h3")
     if reading.crs and own and not own.equals(reading.crs, ignore_axis_order=True):
         summary.say(f"The input says {crs_name(own)}, but is read as {crs_name(reading.crs)}.")
     crs = reading.crs or (parse_crs(own) if own else WGS84)
-    return from_geometries(rows.drop(columns=shapes.name), np.asarray(shapes.array), crs, summary)
+    return from_geometries(
+        rows if is_index else rows.drop(columns=shapes.name), np.asarray(shapes.array), crs, summary
+    )
 
 
 def no_coordinates(columns: list[str]) -> InputError:
@@ -112,6 +117,8 @@ def _from_wkt(rows: pd.DataFrame, roles: dict[str, str]) -> gpd.GeoSeries:
         first = next(iter(column.dropna()), "")
         if isinstance(first, shapely.Geometry):
             return gpd.GeoSeries(column)
+        if _H3.fullmatch(str(first).strip()):
+            return _from_h3(column)
         if isinstance(first, bytes):
             return gpd.GeoSeries.from_wkb(column, on_invalid="ignore").rename(column.name)
         text = column.astype("str").str.replace(r"^SRID=\d+;", "", regex=True)
@@ -124,3 +131,15 @@ def _from_wkt(rows: pd.DataFrame, roles: dict[str, str]) -> gpd.GeoSeries:
             crs = parse_crs(int(srid[1])) if srid else None
             return gpd.GeoSeries(shapes, name=column.name, crs=crs)
     raise no_coordinates(list(rows.columns))
+
+
+def _from_h3(column: pd.Series) -> gpd.GeoSeries:
+    """Hexagons from H3 indexes, as text or as whole numbers. Other values give no geometry."""
+    text, is_cell = column.astype("str").str.strip().fillna(""), h3().is_valid_cell
+    indexes = [int(one, 16 if len(one) == 15 else 10) if _H3.fullmatch(one) else 0 for one in text]
+    rows = [row for row, index in enumerate(indexes) if is_cell(index)]
+    shapes = np.full(len(column), None, object)
+    shapes[rows] = from_degrees(hexagons([indexes[row] for row in rows]), WGS84)
+    found = gpd.GeoSeries(shapes, name=column.name, crs=WGS84)
+    found.attrs["h3"] = True
+    return found

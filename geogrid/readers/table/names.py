@@ -101,6 +101,16 @@ def is_weight(name: object, reading: Reading) -> bool:
     return str(name).strip().lower() == str(reading.weight).lower()
 
 
+def is_h3(name: object) -> bool:
+    """Whether a name is one for H3 indexes, such as h3_08 or hex_id."""
+    return bool(
+        re.fullmatch(
+            r"(h3|hex|hexagon)(id|index|cell|address|polyfill|res|r|\d)*|cellid",
+            normalise_name(name),
+        )
+    )
+
+
 def is_end(name: object) -> bool:
     """Whether a name is one for the time at which something ends."""
     return normalise_name(name) in _NAMES["end"].split()
@@ -159,6 +169,8 @@ def find_roles(
             name := next((n for n in found if n not in roles.values()), None)
         ):
             roles.setdefault(role, name)
+    if position and not {"lon", "wkt"} & roles.keys():
+        roles |= [("wkt", column) for column in columns if is_h3(column)][:1]
     return roles
 
 

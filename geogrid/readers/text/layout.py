@@ -22,6 +22,7 @@ _HEAD_LINES = 150
 _TITLE_LINES = 100
 _POSITION = re.compile(
     r"(?i)[NSEW]?\s*[+−-]?[\d.]([^a-z]*[\d.°'\"′″’”])?\s*[NSEW]?|.*(POINT|POLYGON|LINE).*\(.*"
+    r"|8[\da-f]{14}"
 )
 
 

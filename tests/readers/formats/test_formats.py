@@ -13,7 +13,7 @@ import pytest
 import shapely
 
 import geogrid as gg
-from tests.checks import notes
+from tests.checks import notes, posix
 from tests.readers.samples import FILES, FIXES, GPX
 from tests.readers.text.test_tables import saved
 
@@ -207,7 +207,7 @@ def test_a_part_of_a_vast_raster(tmp_path):
 
 def test_a_missing_extra_gives_the_command(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "fitdecode", None)
-    with pytest.raises(gg.InputError, match=r"pip install '.\[fit\]'"):
+    with pytest.raises(gg.InputError, match='pip install "fitdecode>='):
         gg.read_points(saved(tmp_path, FILES["run.fit"], "run.fit"))
 
 
@@ -245,6 +245,7 @@ def test_a_line_shares_a_population_that_came_as_text(tmp_path):
         assert gg.make_zones(source, n_zones=2).population.tolist() == [50, 50]
 
 
+@posix
 def test_a_named_pipe_is_read_whole_as_standard_input_is(tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
     threading.Thread(target=pipe.write_bytes, args=[gzip.compress(FILES["table.csv"])]).start()

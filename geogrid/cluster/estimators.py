@@ -1,0 +1,138 @@
+"""The two default methods as scikit-learn estimators."""
+
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial import KDTree
+
+from geogrid.base.arrays import Floats, Ints, centroids, floats
+from geogrid.base.errors import require
+from geogrid.base.limits import MAX_DIMENSIONS
+from geogrid.cluster.balanced.compact import compact_clusters
+from geogrid.cluster.density.default import ndgc
+
+if not TYPE_CHECKING:
+    require("sklearn", "sklearn", "An estimator")
+
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
+
+# A new point joins a cluster if it is no farther from a point of it than twice that point's own
+# distance to this neighbour.
+_NEIGHBOUR = 5
+
+
+class _OnAxes(ClusterMixin, BaseEstimator):  # type: ignore[misc]
+    """Features beyond those that a method takes are reduced to their principal components."""
+
+    def _fit_axes(
+        self, X: ArrayLike, sample_weight: Any, least: int, most: int
+    ) -> tuple[Floats, Floats | None]:
+        X = floats(validate_data(self, X, dtype=np.float64))
+        weight = None
+        if sample_weight is not None:
+            weight = floats(_check_sample_weight(sample_weight, X, ensure_non_negative=True))
+            if not weight.any():
+                raise ValueError("Every weight is zero.")
+        self.axes_ = np.eye(X.shape[1], max(X.shape[1], least))
+        if X.shape[1] > most:
+            self.axes_ = np.linalg.eigh(np.cov(X.T, aweights=weight, ddof=0))[1][:, -most:]
+        return X, weight
+
+    def _on_axes(self, X: ArrayLike) -> Floats:
+        check_is_fitted(self)
+        return floats(validate_data(self, X, dtype=np.float64, reset=False) @ self.axes_)
+
+
+class NDGC(_OnAxes):
+    """Clusters by density, with no parameter to guess: `ndgc` as an estimator.
+
+    More than six features are reduced to six principal components.
+
+    Parameters
+    ----------
+    cell_size, min_weight
+        As for `ndgc`.
+
+    Attributes
+    ----------
+    labels_ : numpy.ndarray
+        0 is the heaviest cluster, and -1 is noise.
+
+    Examples
+    --------
+    >>> random = np.random.default_rng(0)
+    >>> X = np.vstack([random.normal(0, 1, (300, 2)), random.normal(8, 1, (200, 2))])
+    >>> NDGC().fit(X).predict([[0, 0], [8, 8], [50, 50]])
+    array([ 0,  1, -1])
+    """
+
+    def __init__(self, cell_size: float | None = None, *, min_weight: float = 0.0) -> None:
+        self.cell_size, self.min_weight = cell_size, min_weight
+
+    def fit(self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Cluster the rows of X."""
+        X, weight = self._fit_axes(X, sample_weight, 1, MAX_DIMENSIONS)
+        self.points_ = X @ self.axes_
+        self.labels_ = ndgc(
+            self.points_, cell_size=self.cell_size, weights=weight, min_weight=self.min_weight
+        )
+        return self
+
+    def predict(self, X: ArrayLike) -> Ints:
+        """The label of the nearest fitted point; or -1 where that is far, for its own spacing."""
+        X = self._on_axes(X)
+        distinct, first = np.unique(self.points_, axis=0, return_index=True)
+        distance, nearest = (tree := KDTree(distinct)).query(X)
+        spacing = tree.query(distinct[nearest], [min(_NEIGHBOUR + 1, len(distinct))])[0][:, 0]
+        return np.where(distance <= 2 * spacing + 1e-9, self.labels_[first[nearest]], -1)
+
+
+class EvenClusters(_OnAxes):
+    """Compact clusters of equal weight: `even_compact` as an estimator.
+
+    More than two features are reduced to two principal components.
+
+    Parameters
+    ----------
+    n_clusters : int
+
+    Attributes
+    ----------
+    labels_ : numpy.ndarray
+    cluster_centers_ : numpy.ndarray
+        The weighted mean of each cluster's rows.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(120, 2))
+    >>> np.bincount(EvenClusters(n_clusters=4).fit(X).predict(X))
+    array([30, 30, 30, 30])
+    """
+
+    def __init__(self, n_clusters: int = 8) -> None:
+        self.n_clusters = n_clusters
+
+    def fit(self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Cluster the rows of X."""
+        X, weight = self._fit_axes(X, sample_weight, 2, 2)
+        if len(X) == 1 != self.n_clusters:
+            raise ValueError("Several clusters cannot be made of 1 sample.")
+        plane = X @ self.axes_
+        self.labels_, self.diagram_ = compact_clusters(plane, self.n_clusters, weight)
+        weight = np.ones(len(X)) if weight is None else weight
+        self.cluster_centers_ = centroids(self.labels_, X, weight, int(self.n_clusters))
+        # A point that fills a cluster alone has no cell of the diagram.
+        apart = np.flatnonzero(self.diagram_.label(plane) != self.labels_)
+        self.apart_ = plane[apart], self.labels_[apart]
+        return self
+
+    def predict(self, X: ArrayLike) -> Ints:
+        """The convex cluster that each row lies in."""
+        X = self._on_axes(X)
+        labels, (points, own) = self.diagram_.label(X), self.apart_
+        if len(points):
+            distance, nearest = KDTree(points).query(X)
+            labels = np.where(distance < 1e-9, own[nearest], labels)
+        return labels
