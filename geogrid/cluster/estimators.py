@@ -37,7 +37,9 @@ class _OnAxes(ClusterMixin, BaseEstimator):  # type: ignore[misc]
                 raise ValueError("Every weight is zero.")
         self.axes_ = np.eye(X.shape[1], max(X.shape[1], least))
         if X.shape[1] > most:
-            self.axes_ = np.linalg.eigh(np.cov(X.T, aweights=weight, ddof=0))[1][:, -most:]
+            axes = np.linalg.eigh(np.cov(X.T, aweights=weight, ddof=0))[1][:, -most:]
+            # An eigenvector's sign is left to rounding, and would mirror the labels.
+            self.axes_ = axes * np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(most)])
         return X, weight
 
     def _on_axes(self, X: ArrayLike) -> Floats:
@@ -120,18 +122,22 @@ class EvenClusters(_OnAxes):
         if len(X) == 1 != self.n_clusters:
             raise ValueError("Several clusters cannot be made of 1 sample.")
         plane = X @ self.axes_
-        self.labels_, self.diagram_ = compact_clusters(plane, self.n_clusters, weight)
+        cells, self.diagram_ = compact_clusters(plane, self.n_clusters, weight)
         weight = np.ones(len(X)) if weight is None else weight
-        self.cluster_centers_ = centroids(self.labels_, X, weight, int(self.n_clusters))
+        centres = centroids(cells, X, weight, int(self.n_clusters))
+        # Numbered along the first feature, so that equal clusters get equal labels.
+        order = np.lexsort(centres.T[::-1])
+        self.cluster_centers_, self.cell_labels_ = centres[order], np.argsort(order)
+        self.labels_ = self.cell_labels_[cells]
         # A point that fills a cluster alone has no cell of the diagram.
-        apart = np.flatnonzero(self.diagram_.label(plane) != self.labels_)
+        apart = np.flatnonzero(self.diagram_.label(plane) != cells)
         self.apart_ = plane[apart], self.labels_[apart]
         return self
 
     def predict(self, X: ArrayLike) -> Ints:
         """The convex cluster that each row lies in."""
         X = self._on_axes(X)
-        labels, (points, own) = self.diagram_.label(X), self.apart_
+        labels, (points, own) = self.cell_labels_[self.diagram_.label(X)], self.apart_
         if len(points):
             distance, nearest = KDTree(points).query(X)
             labels = np.where(distance < 1e-9, own[nearest], labels)

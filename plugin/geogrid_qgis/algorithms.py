@@ -72,18 +72,17 @@ class JobAlgorithm(QgsProcessingAlgorithm):
             )
         with TemporaryDirectory(prefix="geogrid-") as folder:
             values = Values(self, parameters, context, Path(folder))
-            inputs = [path for parameter in self.inputs for path in values.of(parameter)]
+            inputs = [p for p in self.inputs if parameters.get(p.name)]
             if len(inputs) != 1:
                 raise QgsProcessingException("Give one input: a layer, a raster or a file.")
+            source = values.whole_file(_INPUTS[0]) or ["--", *values.of(inputs[0])]
             given = {p: values.of(p) for p in (self.output, *self.job.parameters)}
             outputs = {
                 p.name: own[0] for p, own in given.items() if own and p.kind.endswith(" out")
             }
             has_other_layers = Path(outputs["OUTPUT"]).exists()
             options = [_argument(p, value) for p, own in given.items() for value in own]
-            code, lines = run(
-                [command, self.name(), *options, "--overwrite", "--", *inputs], feedback
-            )
+            code, lines = run([command, self.name(), *options, "--overwrite", *source], feedback)
         if code:
             raise QgsProcessingException("".join(lines[-1:]).removeprefix("Error: "))
         self._load_styled(outputs, context, has_other_layers)

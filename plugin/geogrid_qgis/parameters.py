@@ -26,6 +26,7 @@ _UNITS = {
     "hours": "h",
 }
 _WGS84 = "EPSG:4326"
+_WITH_TIMES = (".gpkg", ".geojson", ".fgb")
 
 
 def definition(parameter: Parameter) -> core.QgsProcessingParameterDefinition:
@@ -122,6 +123,26 @@ class Values:
             "file out": algorithm.parameterAsFileOutput,
         }.get(kind, algorithm.parameterAsString)
         return [text] if (text := str(read(*asked))) else []
+
+    def whole_file(self, parameter: Parameter) -> list[str]:
+        """The arguments that name a layer's own file, if that holds just what QGIS shows.
+
+        It saves a copy, and keeps the zones of times, which QGIS 3.22 drops as it reads them.
+        """
+        value = self.given.get(parameter.name)
+        if not value or isinstance(value, core.QgsProcessingFeatureSourceDefinition | dict):
+            return []
+        layer = self.algorithm.parameterAsVectorLayer(self.given, parameter.name, self.context)
+        if layer is None or layer.providerType() != "ogr":
+            return []
+        file, source = layer.dataProvider(), layer.source()
+        is_changed = layer.crs() != file.crs() or layer.fields().names() != file.fields().names()
+        path, _, name = source.partition("|layername=")
+        if is_changed or layer.isModified() or layer.subsetString() or "|" in path + name:
+            return []
+        if not path.lower().endswith(_WITH_TIMES):
+            return []
+        return [*[f"--layer={name}"] * bool(name), "--", path]
 
     def _saved(self, parameter: Parameter) -> str:
         """Write the features as QGIS has them: selected, edited, filtered or only in memory."""

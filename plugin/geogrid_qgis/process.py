@@ -56,8 +56,10 @@ def run(arguments: list[str], feedback: QgsProcessingFeedback) -> tuple[int, lis
 
 
 def _read(process: subprocess.Popen[str], printed: Queue[str | None]) -> None:
-    for line in process.stdout or ():
-        printed.put(line.rstrip())
+    assert process.stdout
+    with process.stdout as lines:
+        for line in lines:
+            printed.put(line.rstrip())
     printed.put(None)
 
 

@@ -66,9 +66,7 @@ CASES = {
 
 
 @pytest.mark.parametrize("case", CASES)
-@posix
 def test_following_the_first_remedy(run, case):
-
     words, content, *values = CASES[case]
     content = content.to_csv(index=False) if isinstance(content, pd.DataFrame) else content
     Path("input").write_bytes(content.encode() if isinstance(content, str) else content)
@@ -81,6 +79,8 @@ def test_following_the_first_remedy(run, case):
 
 def capped(*words):
     """Run the command with 4 GB of address space."""
+    import resource
+
     return subprocess.run(
         [sys.executable, "-m", "geogrid", *map(str, words)],
         capture_output=True,
@@ -89,6 +89,7 @@ def capped(*words):
     )
 
 
+@posix
 def test_a_small_file_that_unpacks_to_a_large_one(tmp_path):
     mark = b"<Placemark><Point><coordinates>1,2</coordinates></Point></Placemark>"
     with (
@@ -103,6 +104,7 @@ def test_a_small_file_that_unpacks_to_a_large_one(tmp_path):
     assert "too large for memory" in done.stderr and "Split it into smaller files" in done.stderr
 
 
+@posix
 def test_many_zones_under_a_cap_on_memory():
     words = ("zones", DATA / "finland_towns.csv", "--spread", "2km", "--zones")
     done = capped(*words, "10,000")
