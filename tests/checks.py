@@ -57,7 +57,7 @@ def exported(result, suffix=".geojson", **options):
 
 def read_back(path):
     if path.suffix == ".csv":
-        rows = pd.read_csv(path)
+        rows = pd.read_csv(path, engine="pyarrow")
         shapes = shapely.from_wkt(rows.WKT) if "WKT" in rows else shapely.points(rows.lon, rows.lat)
         return gpd.GeoDataFrame(rows, geometry=np.asarray(shapes), crs=4326)
     return gpd.read_parquet(path) if path.suffix == ".parquet" else gpd.read_file(path, layer=0)

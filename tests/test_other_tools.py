@@ -23,7 +23,8 @@ def test_the_estimators_pass_scikit_learns_checks(estimator, check):
 def test_the_estimators_predict_their_own_labels():
     X, weight = np.random.default_rng(0).normal(size=(500, 2)), np.append(400, np.ones(499))
     even = gg.cluster.EvenClusters(5).fit(X, sample_weight=weight)
-    assert even.predict(X).tolist() == gg.cluster.even_compact(X, 5, weights=weight).tolist()
+    assert even.predict(X).tolist() == even.labels_.tolist()
+    assert len(set(zip(even.labels_, gg.cluster.even_compact(X, 5, weights=weight)))) == 5
     assert gg.cluster.NDGC().fit(X).predict(X).tolist() == gg.cluster.ndgc(X).tolist()
 
 

@@ -1,7 +1,12 @@
 """Array types, the decorator that compiles loops, and sums by label."""
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
+from hashlib import sha256
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -23,7 +28,27 @@ def kernel(function: F) -> F:
     compiled = numba.njit(nogil=True, error_model="numpy")(function)
     with suppress(RuntimeError):  # The package and the home folder are both read-only.
         compiled.enable_caching()
+        # numba looks only at the function's own file, though it builds in what that file imports.
+        cast(Any, compiled)._cache._cache_file._source_stamp = _digest(function.__module__)
     return cast(F, compiled)
+
+
+@cache
+def _digest(module: str) -> bytes:
+    """A hash of a module's source, and of all that it imports from its own package."""
+    found, queue = {module: _source(module)}, [module]
+    for name in queue:
+        for other in re.findall(rf"(?m)^from ({module.split('.')[0]}[\w.]*) import", found[name]):
+            if other not in found:
+                found[other] = _source(other)
+                queue.append(other)
+    return sha256("".join(found.values()).encode()).digest()
+
+
+@cache
+def _source(module: str) -> str:
+    spec = find_spec(module)
+    return Path(spec.origin).read_text(encoding="utf-8") if spec and spec.origin else ""
 
 
 def floats(values: Any) -> Floats:

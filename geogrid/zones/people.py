@@ -6,7 +6,8 @@ from functools import partial
 import numpy as np
 import shapely
 
-from geogrid.base.arrays import Floats, Ints, Shapes, centroids, rows_by_label, sums
+from geogrid.base.arrays import Floats, Ints, Mask, Shapes, centroids, rows_by_label, sums
+from geogrid.base.threads import in_threads
 from geogrid.cluster.balanced.loads import BALANCED, excess
 from geogrid.cluster.balanced.locations import Locations
 from geogrid.cluster.density.scale import Sample
@@ -171,15 +172,39 @@ def _distinct(xy: Floats, weight: Floats) -> Locations:
 
 
 def _merge_within_a_centimetre(found: Locations) -> Locations:
+    rows = _may_have_neighbours(found.X, SAME_LOCATION)
+    if not len(rows):
+        return found
+    near = found.take(rows)
     # Half-centimetre cells first, or nearly identical points could make billions of pairs.
-    cells, cell = bin_points(found.X, *Lattice.square(SAME_LOCATION / 2))
+    cells, cell = bin_points(near.X, *Lattice.square(SAME_LOCATION / 2))
     first = np.sort(np.unique(cell, return_index=True)[1])
     group = np.empty(len(cells), np.int64)
-    group[cell[first]] = link_within(found.X[first], SAME_LOCATION * 0.999)
-    n = int(group.max()) + 1
-    if n == len(found.X):
-        return found
-    return Locations(centroids(group[cell], *found, n), sums(group[cell], found.weight, n))
+    group[cell[first]] = link_within(near.X[first], SAME_LOCATION * 0.999)
+    group, n = group[cell], int(group.max()) + 1
+    leaders = rows[np.unique(group, return_index=True)[1]]
+    X, weight, kept = found.X.copy(), found.weight.copy(), np.ones(len(found.X), bool)
+    X[leaders], weight[leaders] = centroids(group, *near, n), sums(group, near.weight, n)
+    kept[rows], kept[leaders] = False, True
+    return Locations(np.compress(kept, X, axis=0), weight[kept])
+
+
+def _may_have_neighbours(X: Floats, distance: float) -> Ints:
+    """All rows that have another within a distance, and a few more. Sorting beats a tree here.
+
+    Two such points share a strip of twice that height, in one of two staggered sets of strips.
+    """
+    column, row = ((axis - axis.min()) / distance for axis in X.T)
+    columns, rows = column.astype(np.int64), row.astype(np.int64)
+
+    def in_strips(shift: int) -> Mask:
+        key = (rows + shift) // 2 * (columns.max() + 2) + columns
+        ordered = np.sort(key)
+        close = np.flatnonzero(np.diff(ordered) <= 1)
+        crowded = np.append(np.union1d(ordered[close], ordered[close + 1]), ordered[-1] + 1)
+        return np.asarray(crowded[np.searchsorted(crowded, key)] == key)
+
+    return np.flatnonzero(np.logical_or(*in_threads(in_strips, (0, 1))))
 
 
 def _sample(points: Points) -> Sample:

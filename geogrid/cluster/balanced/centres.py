@@ -1,17 +1,23 @@
 """Where the centres go: Lloyd's iteration with exact loads, on coarse cells."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from geogrid.base import progress
 from geogrid.base.arrays import Floats, Ints, floats, kernel
+from geogrid.base.threads import in_threads
+from geogrid.cluster.balanced.loads import NO_SITES
 from geogrid.cluster.balanced.locations import Locations
 from geogrid.cluster.balanced.transport import transport
 
 # For each stage: cells per zone, rounds, and the share of the starts that go on to the next.
 _STAGES = ((4, 6, 1.0), (16, 10, 0.25), (64, 16, 0.0), (256, 12, 0.0))
 _ROUGH_STAGES = ((4, 6, 0.5), (16, 10, 1.0))
+# Many zones are placed in groups of about this size, and these stages then join the groups.
+_GROUP = 150
+_JOINING_STAGES = ((4, 1, 1.0), (16, 2, 1.0), (64, 1, 1.0))
 _OVERSHOOT = 1.7
 _SMALL = 20_000
 
@@ -29,9 +35,33 @@ def place_centres(people: Locations, sites: Floats, low: Floats, high: Floats) -
     k = len(low)
     if len(sites) == k:
         return Placement(np.inf, sites.copy(), np.zeros(k + 1))
+    if k > 10 * _GROUP and not len(sites) and np.array_equal(low, high):
+        return _improved(people, [_in_groups(people, low)], 0, low, high, _JOINING_STAGES)[0]
     # With many zones, starts differ less in cost, so fewer are needed.
     starts = int(np.clip(1500 * (1 + 2 * (np.ptp(people.weight) > 0)) / k**1.3, 1, 48))
     return _best_placements(people, sites, low, high, starts, _STAGES)[0]
+
+
+def _in_groups(people: Locations, loads: Floats) -> Placement:
+    """Divide the people among groups of zones, and place each group's centres by themselves.
+
+    Transport costs about the square of the number of zones, so this is far cheaper than one plan.
+    """
+    groups = np.array_split(loads, len(loads) // _GROUP)
+    totals = np.array([own.sum() for own in groups])
+    top = place_centres(people, NO_SITES, totals, totals)
+    cells = people.coarsen(100 * len(loads))
+    plan = transport(*cells, top.centres, top.prices, totals, totals)
+
+    def place(group: int) -> Placement:
+        mine, own = plan.zone == group, groups[group]
+        members = Locations.of(cells.X[plan.point[mine]], plan.amount[mine])[0]
+        return _best_placements(members, NO_SITES, own, own, 1, _STAGES[:-1])[0]
+
+    found = in_threads(place, range(len(groups)))
+    prices = [one.prices[:-1] - one.prices[:-1].mean() for one in found]
+    centres = np.vstack([one.centres for one in found])
+    return Placement(np.inf, centres, np.append(np.concatenate(prices), 0.0))
 
 
 def rough_placements(
@@ -54,12 +84,22 @@ def _best_placements(
     k, random = len(low), np.random.default_rng(seed)
     cells = people.coarsen(16 * k)
     placements = [_start(cells, sites, k, random) for _ in range(starts)]
+    return _improved(people, placements, len(sites), low, high, stages)
+
+
+def _improved(
+    people: Locations,
+    placements: list[Placement],
+    n_fixed: int,
+    low: Floats,
+    high: Floats,
+    stages: tuple[tuple[int, int, float], ...],
+) -> list[Placement]:
     for stage, (per_zone, rounds, survivors) in enumerate(stages):
         progress.report("Placing stations", stage / len(stages))
-        cells = people.coarsen(per_zone * k)
-        placements = [
-            _lloyd(cells, one, len(sites), low, high, rounds, _OVERSHOOT) for one in placements
-        ]
+        cells = people.coarsen(per_zone * len(low))
+        improve = partial(_lloyd, cells, n_fixed, low, high, rounds, _OVERSHOOT)
+        placements = in_threads(improve, placements)
         # Starts that reach the same zones keep their order, whatever their last digits.
         placements.sort(key=lambda placement: float(f"{placement.cost:.6g}"))
         del placements[max(1, round(survivors * len(placements))) :]
@@ -72,17 +112,17 @@ def converge_on_points(
     """Where points are few, go on until each free centre is the centroid of its own points."""
     if len(people.X) > _SMALL or n_fixed == len(low):
         return placement
-    return _lloyd(people, placement, n_fixed, low, high, 200 if len(low) < 100 else 10, 1.0)
+    return _lloyd(people, n_fixed, low, high, 200 if len(low) < 100 else 10, 1.0, placement)
 
 
 def _lloyd(
     cells: Locations,
-    placement: Placement,
     n_fixed: int,
     low: Floats,
     high: Floats,
     rounds: int,
     step_factor: float,
+    placement: Placement,
 ) -> Placement:
     centres, prices, cost = placement.centres.copy(), placement.prices.copy(), np.inf
     for left in range(rounds, 0, -1):

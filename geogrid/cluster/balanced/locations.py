@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from geogrid.base.arrays import Floats, Ints, floats, kernel, sums
+from geogrid.base.arrays import Floats, Ints, floats, kernel, stable_order, sums
 from geogrid.base.errors import InputError, whole_number
 from geogrid.base.limits import MAX_ZONES
 from geogrid.base.units import count_text
@@ -27,11 +27,12 @@ class Locations(NamedTuple):
         rows = np.arange(len(X)) if weight is None else np.flatnonzero(weight)
         kept = X if len(rows) == len(X) else X[rows]
         order = along_curve(kept)
-        x, y = kept[:, 0][order], kept[:, 1][order]
+        ordered = np.take(kept, order, axis=0)
+        x, y = ordered.T
         first = np.append(True, (x[1:] != x[:-1]) | (y[1:] != y[:-1]))
         location = np.full(len(X), -1)
-        location[rows[order]] = np.cumsum(first) - 1
-        distinct = np.column_stack([x[first], y[first]])
+        location[order if kept is X else rows[order]] = np.cumsum(first) - 1
+        distinct = floats(ordered if first.all() else ordered[first])
         return cls(distinct, sums(location, weight, len(distinct))), location
 
     def take(self, which: ArrayLike) -> "Locations":
@@ -91,12 +92,18 @@ def along_curve(X: Floats) -> Ints:
     """The order of some points along the Hilbert curve through their extent."""
     x, y = X.T
     key = curve_positions(X, np.array([x.min(), y.min()]), max(np.ptp(x), np.ptp(y)) or 1.0)
-    order = np.argsort(key)
-    key = key[order]
-    same = key[1:] == key[:-1]
-    tied = np.flatnonzero(np.append(same, False) | np.append(False, same))
-    rows = order[tied]
-    order[tied] = rows[np.lexsort((y[rows], x[rows], key[tied]))]
+    # Sorting the first bits of each key with its row, as one number, is several times faster.
+    coarse = key >> max(2 * _BITS + len(key).bit_length() - 62, 0)
+    order = stable_order(coarse)
+    for level in (coarse, key):
+        ordered = level[order]
+        same = ordered[1:] == ordered[:-1]
+        tied = np.flatnonzero(np.append(same, False) | np.append(False, same))
+        rows = order[tied]
+        finer = (
+            np.argsort(key[rows]) if level is coarse else np.lexsort((*X[rows].T[::-1], key[rows]))
+        )
+        order[tied] = rows[finer]
     return order
 
 

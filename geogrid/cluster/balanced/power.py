@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geogrid.base.arrays import Floats, Ints, floats, kernel
+from geogrid.base.threads import in_threads, row_ranges
 
 _BLOCK = 64
 _MOST_BORDERS = 256
@@ -19,7 +20,7 @@ class Diagram(NamedTuple):
 
     def label(self, X: Floats) -> Ints:
         """The zone of each point."""
-        return cheapest(floats(X), self.centres, self.prices, 1)[:, 0].astype(np.int64)
+        return cheapest_in_threads(floats(X), self.centres, self.prices, 1)[:, 0].astype(np.int64)
 
 
 def widen_margins(
@@ -60,7 +61,7 @@ class _Borders(NamedTuple):
 
 
 def _borders(X: Floats, label: Ints, centres: Floats, prices: Floats) -> _Borders:
-    options = cheapest(X, centres, prices, min(3, len(centres)))
+    options = cheapest_in_threads(X, centres, prices, min(3, len(centres)))
     other, extra = _least_extras(X, label, centres, options)
     zone, slot = np.nonzero(other >= 0)
     apart = np.hypot(*(centres[zone] - centres[other[zone, slot]]).T)
@@ -95,6 +96,12 @@ def _prices_for_midlines(borders: _Borders, prices: Floats) -> Floats:
         bounded = np.isfinite(up + down)
         prices = prices + (np.where(bounded, up, 0) - np.where(bounded, down, 0)) / 4
     return prices
+
+
+def cheapest_in_threads(X: Floats, centres: Floats, prices: Floats, m: int) -> NDArray[np.int32]:
+    """`cheapest`, on all cores."""
+    parts = row_ranges(len(X), 20_000)
+    return np.concatenate(in_threads(lambda rows: cheapest(X[rows], centres, prices, m), parts))
 
 
 @kernel

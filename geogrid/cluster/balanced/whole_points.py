@@ -10,7 +10,7 @@ from geogrid.base import progress
 from geogrid.base.arrays import Floats, Ints, kernel, sums
 from geogrid.cluster.balanced.loads import Aim, Faults, excess, inertia
 from geogrid.cluster.balanced.locations import Locations
-from geogrid.cluster.balanced.power import Diagram, cheapest, squared
+from geogrid.cluster.balanced.power import Diagram, cheapest_in_threads, squared
 from geogrid.cluster.balanced.transport import Flow
 
 _TRIALS = 40
@@ -79,7 +79,7 @@ def rebalance(
             centres, prices = best[2].centres.copy(), best[2].prices.copy()
             leash[:, 2] = np.inf
         # Repairs move borders farther, so each point lists more of the zones that could take it.
-        options = cheapest(X, centres, prices, min(12 if repairing else 4, k))
+        options = cheapest_in_threads(X, centres, prices, min(12 if repairing else 4, k))
         rows = np.argsort(options.ravel(), kind="stable") // options.shape[1]
         starts = np.append(0, np.cumsum(np.bincount(options.ravel(), minlength=k)))
         owner = options[:, 0].astype(np.int64)

@@ -82,15 +82,13 @@ def _hemisphere_columns(rows: pd.DataFrame, roles: dict[str, str]) -> Floats | N
     """The signs of both coordinates, where each is followed by a column of E and W, or N and S."""
     signs = []
     for role, letters in (("lon", "EW"), ("lat", "NS")):
-        after = rows.iloc[:, rows.columns.get_loc(roles[role]) + 1 :]
-        if after.empty or not numbers.is_text(after.iloc[:, 0]):
+        following = rows.columns.get_loc(roles[role]) + 1
+        if following == rows.shape[1] or not numbers.is_text(after := rows.iloc[:, following]):
             return None
-        head = numbers.stripped_text(after.iloc[:200, 0]).dropna().str.upper()
+        head = numbers.stripped_text(after.iloc[:200]).dropna().str.upper()
         if head.empty or not head.isin(list(letters)).all():
             return None
-        signs.append(
-            np.where(numbers.stripped_text(after.iloc[:, 0]).str.upper() == letters[1], -1.0, 1.0)
-        )
+        signs.append(np.where(numbers.stripped_text(after).str.upper() == letters[1], -1.0, 1.0))
     return np.array(signs)
 
 
