@@ -20,7 +20,7 @@ lint: .venv/dev
 	$(BIN)/lint-imports
 
 benchmarks: .venv/bench
-	for name in zones connected coverage regions habits reading partitions startup; do $(BIN)/python -m benchmarks.$$name || exit; done
+	for name in zones connected coverage regions habits reading jobs costs partitions startup; do $(BIN)/python -m benchmarks.$$name || exit; done
 
 plugin: | $(BIN)/python
 	$(BIN)/python plugin/build.py

@@ -16,7 +16,7 @@ DATA = HERE.parent / "data"
 def draw(name, panels):
     """Save results side by side. Each panel is a title, a result and its points."""
     rows = len(panels) // 3
-    figure = Figure(figsize=(13.5, 5.7 * rows), layout="constrained")
+    figure = Figure(figsize=(13.5, 6.2 * rows), layout="constrained")
     for ax, (title, result, points) in zip(figure.subplots(rows, 3).flat, panels):
         west, south, east, north = Scene.of(result, None).bounds
         squeeze = np.cos(np.radians(south))

@@ -111,6 +111,9 @@ def label_positions(scene: Scene) -> Floats:
     """Where zones are numbered: by the station if that is inside, or else in the zone's middle."""
     if not scene.kind.paint.tile or scene.kind is COVERAGE:
         return np.empty((0, 2))
+    # Long codes, such as those of cells and tracts, tell a reader nothing and hide the map.
+    if scene.table.iloc[:, 0].astype(str).str.fullmatch(r"[\da-f]{10,}").all():
+        return np.empty((0, 2))
     at = shapely.bounds(shapely.point_on_surface(scene.shapes))[:, :2]
     for _, rows, lonlat in scene.marks:
         inside = shapely.contains_xy(scene.shapes[rows], *lonlat.T)

@@ -118,6 +118,7 @@ def _graduated(
     least = 1e-7 if "parent_id" in result else 1e-4  # A province is far thinner than a venue.
     start = max(np.quantile(values[values > 0], 0.05), high * least) if high > 0 else 1.0
     steps = np.geomspace(start, max(high, start), len(RAMP) + 1)[1:-1]
+    steps = steps.round() if (values % 1 == 0).all() else steps
     digits = 1 if high > 10 * start else 2
     inner = sorted({edge for step in steps if low < (edge := float(f"{step:.{digits}g}")) < high})
     breaks = (float(low), *inner, float(high))
