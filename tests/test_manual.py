@@ -66,7 +66,7 @@ def test_every_imported_package_is_declared():
     declared = {word.replace("-", "_") for name in wanted for word in re.findall(r"[\w-]+", name)}
     source = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "geogrid").rglob("*.py"))
     imported = set(re.findall(r"^ *(?:from (?=\S+ import)|import )(\w+)", source, re.M))
-    assert imported - sys.stdlib_module_names - declared == {"sklearn"}  # That is scikit-learn.
+    assert imported - sys.stdlib_module_names - declared == set()
 
 
 def test_the_layers_of_the_manual_are_the_linters():

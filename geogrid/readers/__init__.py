@@ -66,8 +66,13 @@ def read_points(source: Source, **options: Unpack[ReadOptions]) -> gpd.GeoDataFr
     >>> print(points.geometry[0], points.tracked_at[0])
     POINT (29.76 62.6) 2024-06-15 09:36:40+00:00
     """
+    return read_frame(source, Reading.of(options))
+
+
+def read_frame(source: Source, reading: Reading) -> gpd.GeoDataFrame:
+    """`read_points`, with checked options."""
     summary = Summary()
-    points = read(source, Reading.of(options), summary)
+    points = read(source, reading, summary)
     rows = points.rows if isinstance(source, pd.DataFrame) else points.rows.reset_index(drop=True)
     frame = gpd.GeoDataFrame(
         rows.assign(geometry=points.geometry()), geometry="geometry", crs=points.crs

@@ -9,6 +9,7 @@ import pandas as pd
 from geogrid import readers
 from geogrid.dataset.areas import Areas
 from geogrid.readers.folders import PathLike
+from geogrid.readers.options import Reading
 from geogrid.results.kind import Kind
 from geogrid.results.kinds import AREAS, REGIONS, checked_result
 
@@ -20,7 +21,7 @@ def result_or_areas(
 ) -> tuple[gpd.GeoDataFrame, Kind, pd.Series]:
     """A result, its kind and its ids. Of other polygons, only the id is kept."""
     if isinstance(given, str | os.PathLike):
-        given = readers.read_points(given)
+        given = readers.read_frame(given, Reading(kind="Polygon"))
     result, kind = checked_result(given)
     if result.empty or (kind and id_column in (None, kind.required[0])):
         kind = kind or REGIONS

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -84,7 +85,11 @@ class JobAlgorithm(QgsProcessingAlgorithm):
             options = [_argument(p, value) for p, own in given.items() for value in own]
             code, lines = run([command, self.name(), *options, "--overwrite", *source], feedback)
         if code:
-            raise QgsProcessingException("".join(lines[-1:]).removeprefix("Error: "))
+            message = "".join(lines[-1:]).removeprefix("Error: ")
+            labels = {f"--{p.flag}": f'"{p.label}"' for p in self.job.parameters}
+            raise QgsProcessingException(
+                re.sub(r"--[a-z\d-]+", lambda flag: labels.get(flag[0], flag[0]), message)
+            )
         self._load_styled(outputs, context, has_other_layers)
         return outputs
 

@@ -57,7 +57,7 @@ def test_what_cannot_be_done_in_partitions(run):
     Path("a.csv").write_text("lon,lat,pop\n1,2,-3\n")
     assert "Parquet and CSV" in run("regions", "a.geojson", "--dask", code=2).stderr
     assert (
-        ".csv or a .parquet"
+        ".csv, .parquet or .xlsx"
         in run("regions", "a.csv", "--dask", "--labels", "l.gpkg", code=2).stderr
     )
     assert "'-3' in line 2" in run("regions", "a.csv", "--dask", code=2).stderr.replace(

@@ -155,16 +155,16 @@ def test_every_kind_shows_at_any_scale_on_a_phone_and_offline(show, kinds, kind)
     assert drawn() > 50 and "could not be loaded" in page.inner_text(".geogrid-why")
     assert page.is_visible(".geogrid-legend") and page.title() == HOSTILE[0]
     page = show(content, 390, tiles=403)
-    first = drawn()
-    assert first > 50 and pixels_of(page, ["#ff00ff"]) == 0
+    assert drawn() > 50 and pixels_of(page, ["#ff00ff"]) == 0
     assert page.inner_text("h1") == HOSTILE[0] and page.locator(".geogrid-still").count() == 0
+    first = page.evaluate(view := f"{MAP}.getBounds().toBBoxString()")
     heaviest = result.geometry.iloc[result[scene.kind.weight].argmax() if kind != "levels" else -1]
     spot = heaviest.representative_point()
     for zoom in (15, 6):
         page.evaluate(f"{MAP}.setView([{spot.y}, {spot.x}], {zoom}, {{animate: false}}) && 0")
         assert drawn() > 3 or (zoom == 6 and scene.marks) or kind == "flows"
     page.click(".geogrid-home")
-    assert drawn() == pytest.approx(first, rel=0.1)
+    assert drawn() > 20 and page.evaluate(view) == first
 
 
 @pytest.mark.parametrize("tiles", ["OpenFreeMap", "https://tiles.invalid/{z}/{x}/{y}.png"])

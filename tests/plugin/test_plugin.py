@@ -126,6 +126,7 @@ def test_each_algorithm_gives_the_commands_result(ready, run, monkeypatch, name,
 def test_bad_input_gives_geogrids_own_message(ready):
     outcome = process(ready, "habits", INPUT="city.gpkg", OUTPUT="b.gpkg")
     assert outcome.returncode and "The input has no times" in outcome.stderr
+    assert '"Fields by role"' in outcome.stderr and "--columns" not in outcome.stderr
 
 
 def test_selected_features_in_memory_styles_models_and_cancel(ready):
