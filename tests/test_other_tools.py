@@ -86,6 +86,12 @@ def test_a_table_of_h3_counts_is_an_input(tmp_path, spell):
     assert again[cells].to_numpy() == pytest.approx(table.population, rel=1e-3)
 
 
+def test_a_first_row_that_is_no_h3_index_is_left_out():
+    table = pd.DataFrame({"h3": ["total", h3.latlng_to_cell(62.6, 29.76, 8)], "population": 5})
+    with pytest.warns(gg.GeogridWarning, match="1 row"):
+        assert len(gg.read_points(table)) == 1
+
+
 def test_text_stays_text_in_excel(run):
     names = [*HOSTILE, "007", "#N/A", "1e5"]
     at(np.random.default_rng(0).normal(0, 900, (len(names), 2)), name=names).to_parquet(

@@ -115,7 +115,7 @@ def _from_wkt(rows: pd.DataFrame, roles: dict[str, str]) -> gpd.GeoSeries:
         first = next(iter(column.dropna()), "")
         if isinstance(first, shapely.Geometry):
             return gpd.GeoSeries(column)
-        if _H3.fullmatch(str(first).strip()):
+        if any(_H3.fullmatch(str(value).strip()) for value in column.dropna()[:100]):
             return _from_h3(column)
         if isinstance(first, bytes):
             return gpd.GeoSeries.from_wkb(column, on_invalid="ignore").rename(column.name)
