@@ -35,12 +35,12 @@ def write_inputs(n, population, week):
     ids = pd.factorize(week.user_id)[0]
     copies = [week.assign(user_id=ids + i * (ids.max() + 1)) for i in range(n // len(week) + 1)]
     pd.concat(copies, ignore_index=True)[:n].to_parquet("trace.parquet")
-    gg.write(gg.make_zones("people.parquet", n_zones=50), "zones.gpkg", overwrite=True)
-    gg.write(gg.grid_cells("trace.parquet", cell_size="1km"), "cells.gpkg", overwrite=True)
+    gg.write(gg.make_zones("people.parquet", n_zones=50), "zones.gpkg")
+    gg.write(gg.grid_cells("trace.parquet", cell_size="1km"), "cells.gpkg")
 
 
 def in_library(function, file):
-    gg.write(result := function(file), "out.gpkg", overwrite=True)
+    gg.write(result := function(file), "out.gpkg")
     gg.explore(result).save("out.html")
 
 
