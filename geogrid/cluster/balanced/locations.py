@@ -95,16 +95,19 @@ def along_curve(X: Floats) -> Ints:
     # Sorting the first bits of each key with its row, as one number, is several times faster.
     coarse = key >> max(2 * _BITS + len(key).bit_length() - 62, 0)
     order = stable_order(coarse)
-    for level in (coarse, key):
-        ordered = level[order]
-        same = ordered[1:] == ordered[:-1]
-        tied = np.flatnonzero(np.append(same, False) | np.append(False, same))
-        rows = order[tied]
-        finer = (
-            np.argsort(key[rows]) if level is coarse else np.lexsort((*X[rows].T[::-1], key[rows]))
-        )
-        order[tied] = rows[finer]
+    tied = _repeats(coarse[order])
+    rows = order[tied]
+    order[tied] = rows[np.argsort(key[rows])]
+    tied = tied[_repeats(key[order[tied]])]
+    rows = order[tied]
+    order[tied] = rows[np.lexsort((y[rows], x[rows], key[rows]))]
     return order
+
+
+def _repeats(ordered: Ints) -> Ints:
+    """The indices of the sorted values that occur more than once."""
+    same = ordered[1:] == ordered[:-1]
+    return np.flatnonzero(np.append(same, False) | np.append(False, same))
 
 
 def _hilbert_table() -> Ints:
