@@ -19,18 +19,29 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 Shapes = NDArray[Any]
+Records = NDArray[Any]
 
 F = TypeVar("F", bound=Callable[..., Any])
+_OPTIONS: Any = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel(function: F) -> F:
     """Compile a function on first use, and keep the machine code wherever numba can write."""
-    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
     with suppress(RuntimeError):  # The package and the home folder are both read-only.
         compiled.enable_caching()
         # numba looks only at the function's own file, though it builds in what that file imports.
         cast(Any, compiled)._cache._cache_file._source_stamp = _digest(function.__module__)
     return cast(F, compiled)
+
+
+def inner_kernel(function: F) -> F:
+    """Compile a function that only kernels call, and that makes no array.
+
+    It needs no entry from Python and no counting of references, so it compiles and runs faster.
+    """
+    options: Any = {"no_cpython_wrapper": True, "_nrt": False, "forceinline": True}
+    return cast(F, numba.njit(**options, **_OPTIONS)(function))
 
 
 @cache

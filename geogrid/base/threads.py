@@ -1,7 +1,10 @@
 """Work shared among the cores. Kernels, pyproj and shapely release the GIL."""
 
+import os
+from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
+from functools import cache
 from itertools import pairwise
 from typing import Any, TypeVar
 
@@ -23,10 +26,42 @@ def n_threads() -> int:
 
 def in_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """Call a function on each item, and return the results in order."""
-    if min(len(items), n_threads()) < 2:
-        return list(map(function, items))
-    with ThreadPoolExecutor(n_threads()) as pool:
-        return list(pool.map(function, items))
+    results: list[Any] = [None] * len(items)
+    waiting = deque(range(len(items)))
+
+    def work() -> None:
+        try:
+            while (i := _next(waiting)) is not None:
+                results[i] = function(items[i])
+        finally:
+            waiting.clear()  # After an error or Ctrl-C, the other threads stop too.
+
+    # The caller works too, and never waits for a busy pool, so calls may be nested.
+    helpers = [_pool().submit(work) for _ in range(min(len(items), n_threads()) - 1)]
+    try:
+        work()
+    finally:
+        wait(started := [helper for helper in helpers if not helper.cancel()])
+    for helper in started:
+        helper.result()
+    return results
+
+
+def _next(waiting: deque[int]) -> int | None:
+    try:
+        return waiting.popleft()
+    except IndexError:
+        return None
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    """Threads that last: new ones share their parent's core for longer than most tasks take."""
+    return ThreadPoolExecutor(thread_name_prefix="geogrid", max_workers=n_threads() - 1)
+
+
+if hasattr(os, "register_at_fork"):  # A forked process has none of its parent's threads.
+    os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
 def row_ranges(n: int, least: int = _LEAST_ROWS) -> list[slice]:

@@ -6,20 +6,20 @@ from typing import NamedTuple
 import numpy as np
 
 from geogrid.base import progress
-from geogrid.base.arrays import Floats, Ints, floats, kernel
+from geogrid.base.arrays import Floats, Ints, floats, inner_kernel, kernel, stable_order
 from geogrid.base.threads import in_threads
-from geogrid.cluster.balanced.loads import NO_SITES
 from geogrid.cluster.balanced.locations import Locations
-from geogrid.cluster.balanced.transport import transport
+from geogrid.cluster.balanced.network import Network
+from geogrid.cluster.balanced.power import Diagram
+from geogrid.cluster.balanced.transport import solve, solved_network
 
 # For each stage: cells per zone, rounds, and the share of the starts that go on to the next.
 _STAGES = ((4, 6, 1.0), (16, 10, 0.25), (64, 16, 0.0), (256, 12, 0.0))
 _ROUGH_STAGES = ((4, 6, 0.5), (16, 10, 1.0))
-# Many zones are placed in groups of about this size, and these stages then join the groups.
-_GROUP = 150
-_JOINING_STAGES = ((4, 1, 1.0), (16, 2, 1.0), (64, 1, 1.0))
 _OVERSHOOT = 1.7
 _SMALL = 20_000
+# With more zones than this, transport is slow unless cells and loads are multiples of one weight.
+MANY_ZONES = 500
 
 
 class Placement(NamedTuple):
@@ -35,33 +35,9 @@ def place_centres(people: Locations, sites: Floats, low: Floats, high: Floats) -
     k = len(low)
     if len(sites) == k:
         return Placement(np.inf, sites.copy(), np.zeros(k + 1))
-    if k > 10 * _GROUP and not len(sites) and np.array_equal(low, high):
-        return _improved(people, [_in_groups(people, low)], 0, low, high, _JOINING_STAGES)[0]
     # With many zones, starts differ less in cost, so fewer are needed.
     starts = int(np.clip(1500 * (1 + 2 * (np.ptp(people.weight) > 0)) / k**1.3, 1, 48))
     return _best_placements(people, sites, low, high, starts, _STAGES)[0]
-
-
-def _in_groups(people: Locations, loads: Floats) -> Placement:
-    """Divide the people among groups of zones, and place each group's centres by themselves.
-
-    Transport costs about the square of the number of zones, so this is far cheaper than one plan.
-    """
-    groups = np.array_split(loads, len(loads) // _GROUP)
-    totals = np.array([own.sum() for own in groups])
-    top = place_centres(people, NO_SITES, totals, totals)
-    cells = people.coarsen(100 * len(loads))
-    plan = transport(*cells, top.centres, top.prices, totals, totals)
-
-    def place(group: int) -> Placement:
-        mine, own = plan.zone == group, groups[group]
-        members = Locations.of(cells.X[plan.point[mine]], plan.amount[mine])[0]
-        return _best_placements(members, NO_SITES, own, own, 1, _STAGES[:-1])[0]
-
-    found = in_threads(place, range(len(groups)))
-    prices = [one.prices[:-1] - one.prices[:-1].mean() for one in found]
-    centres = np.vstack([one.centres for one in found])
-    return Placement(np.inf, centres, np.append(np.concatenate(prices), 0.0))
 
 
 def rough_placements(
@@ -83,27 +59,26 @@ def _best_placements(
 ) -> list[Placement]:
     k, random = len(low), np.random.default_rng(seed)
     cells = people.coarsen(16 * k)
-    placements = [_start(cells, sites, k, random) for _ in range(starts)]
-    return _improved(people, placements, len(sites), low, high, stages)
-
-
-def _improved(
-    people: Locations,
-    placements: list[Placement],
-    n_fixed: int,
-    low: Floats,
-    high: Floats,
-    stages: tuple[tuple[int, int, float], ...],
-) -> list[Placement]:
+    placements = [
+        _start(centres, sites, random) for centres in _bisect(*cells, random.random((starts, k, 2)))
+    ]
     for stage, (per_zone, rounds, survivors) in enumerate(stages):
         progress.report("Placing stations", stage / len(stages))
-        cells = people.coarsen(per_zone * len(low))
-        improve = partial(_lloyd, cells, n_fixed, low, high, rounds, _OVERSHOOT)
+        cells = _cells(people, k, per_zone)
+        improve = partial(_lloyd, cells, len(sites), low, high, rounds, _OVERSHOOT)
         placements = in_threads(improve, placements)
         # Starts that reach the same zones keep their order, whatever their last digits.
         placements.sort(key=lambda placement: float(f"{placement.cost:.6g}"))
         del placements[max(1, round(survivors * len(placements))) :]
     return placements
+
+
+def _cells(people: Locations, k: int, per_zone: int) -> Locations:
+    """What a stage works on: no finer than the people themselves, and quick to transport."""
+    n = len(people.X)
+    if per_zone * k < n or k <= MANY_ZONES:
+        return people.coarsen(per_zone * k)
+    return people.rounded(k * (n // k or 1) * -(-16 // (n // k or 1)))
 
 
 def converge_on_points(
@@ -124,19 +99,14 @@ def _lloyd(
     step_factor: float,
     placement: Placement,
 ) -> Placement:
-    centres, prices, cost = placement.centres.copy(), placement.prices.copy(), np.inf
-    for left in range(rounds, 0, -1):
-        plan = transport(*cells, centres, prices, low, high)
-        before = cost
-        cost = _recentre(cells.X, *plan, centres, n_fixed, step_factor if left > 1 else 1.0)
-        if step_factor == 1 and cost >= before * (1 - 1e-14):
-            break
-    return Placement(cost, centres, prices)
+    net = solved_network(*cells, Diagram(*placement[1:]), low, high)
+    cost = _rounds(net, n_fixed, rounds, step_factor, np.empty((len(low), 3)))
+    return Placement(cost, *net.diagram())
 
 
-def _start(cells: Locations, sites: Floats, k: int, random: np.random.Generator) -> Placement:
-    """Cut the people into k even parts, and replace the centre nearest each site by it."""
-    centres = _bisect(*cells, random.random((k, 2)))
+def _start(centres: Floats, sites: Floats, random: np.random.Generator) -> Placement:
+    """Replace the centre nearest each site by it."""
+    k = len(centres)
     taken = np.zeros(k, bool)
     for site in random.permutation(sites):
         taken[np.where(taken, np.inf, ((centres - site) ** 2).sum(axis=1)).argmin()] = True
@@ -144,23 +114,26 @@ def _start(cells: Locations, sites: Floats, k: int, random: np.random.Generator)
 
 
 def _bisect(X: Floats, weight: Floats, draws: Floats) -> Floats:
-    """Halve all parts at once, each across a direction near that of its greatest spread."""
-    k = len(draws)
-    z = X[:, 0] + 1j * X[:, 1]
+    """The centroids of even parts, for each start. Parts are halved near their widest direction."""
+    starts, per_start = draws.shape[:2]
+    k, draws = starts * per_start, draws.reshape(-1, 2)
+    z, weight = np.tile(X[:, 0] + 1j * X[:, 1], starts), np.tile(weight, starts)
     # Each cell's part, named by the first zone in it, and the number of zones in each part.
-    part, zones = np.zeros(len(X), np.int64), np.append(k, np.zeros(k - 1, np.int64))
+    part, zones = np.repeat(per_start * np.arange(starts), len(X)), np.zeros(k, np.int64)
+    zones[::per_start] = per_start
     while True:
         mass = np.bincount(part, weight, k) + 1e-300
         centroid = _complex_sums(part, weight * z, k) / mass
         if zones.max() == 1:
             # A part that whole points left empty starts on a point of its own.
             centroid = np.where(mass > 1e-300, centroid, z[(draws[:, 0] * len(z)).astype(int)])
-            return np.column_stack([centroid.real, centroid.imag])
+            return np.column_stack([centroid.real, centroid.imag]).reshape(starts, -1, 2)
         first = np.clip(np.rint(zones * (0.3 + 0.4 * draws[:, 0])), 1, zones - 1).astype(np.int64)
         first[zones < 2] = zones[zones < 2]
         off_centre = z - centroid[part]
         angle = np.angle(_complex_sums(part, weight * off_centre**2, k)) / 2 + 2 * draws[:, 1] - 1
-        order = np.lexsort(((off_centre * np.exp(-1j * angle)[part]).real, part))
+        order = np.argsort((off_centre * np.exp(-1j * angle)[part]).real)
+        order = order[stable_order(part[order])]
         z, weight, part = z[order], weight[order], part[order]
         share = (np.cumsum(weight) - weight / 2 - (np.cumsum(mass) - mass)[part]) / mass[part]
         part = part + first[part] * ((share * zones[part] > first[part]) & (zones[part] > 1))
@@ -174,29 +147,35 @@ def _complex_sums(part: Ints, values: np.ndarray, k: int) -> np.ndarray:
 
 
 @kernel
-def _recentre(
-    X: Floats,
-    point: Ints,
-    zone: Ints,
-    amount: Floats,
-    centres: Floats,
-    n_fixed: int,
-    step_factor: float,
-) -> float:
+def _rounds(net: Network, n_fixed: int, rounds: int, step_factor: float, moments: Floats) -> float:
+    """Move the centres and solve again, by turns. The last move is to the centroids themselves."""
+    cost = np.inf
+    for left in range(rounds - 1, -1, -1):
+        before, cost = cost, _recentre(net, n_fixed, step_factor if left else 1.0, moments)
+        if not left or (step_factor == 1 and cost >= before * (1 - 1e-14)):
+            break
+        solve(net)
+    return cost
+
+
+@inner_kernel
+def _recentre(net: Network, n_fixed: int, step_factor: float, moments: Floats) -> float:
     """Move free centres towards their centroids. Return the cost if they stood on them."""
-    moments = np.zeros((len(centres), 3))
+    for zone in range(len(moments)):
+        moments[zone, 0] = moments[zone, 1] = moments[zone, 2] = 0.0
     cost = total = 0.0
-    for piece in range(len(point)):
-        dx = X[point[piece], 0] - centres[zone[piece], 0]
-        dy = X[point[piece], 1] - centres[zone[piece], 1]
-        moments[zone[piece], 0] += amount[piece] * dx
-        moments[zone[piece], 1] += amount[piece] * dy
-        moments[zone[piece], 2] += amount[piece]
-        cost += amount[piece] * (dx * dx + dy * dy)
-        total += amount[piece]
-    for free in range(n_fixed, len(centres)):
+    for i in range(net.spare[0]):
+        piece = net.pieces[i]
+        centre = net.zones[piece.zone]
+        dx, dy = net.X[piece.point, 0] - centre.x, net.X[piece.point, 1] - centre.y
+        moments[piece.zone, 0] += piece.amount * dx
+        moments[piece.zone, 1] += piece.amount * dy
+        moments[piece.zone, 2] += piece.amount
+        cost += piece.amount * (dx * dx + dy * dy)
+        total += piece.amount
+    for free in range(n_fixed, len(moments)):
         if moments[free, 2] > 0:
             cost -= (moments[free, 0] ** 2 + moments[free, 1] ** 2) / moments[free, 2]
-            centres[free, 0] += step_factor * moments[free, 0] / moments[free, 2]
-            centres[free, 1] += step_factor * moments[free, 1] / moments[free, 2]
+            net.zones[free].x += step_factor * moments[free, 0] / moments[free, 2]
+            net.zones[free].y += step_factor * moments[free, 1] / moments[free, 2]
     return cost / total

@@ -5,7 +5,12 @@ from numpy.typing import ArrayLike
 
 from geogrid.base import progress
 from geogrid.base.arrays import Floats, Ints, sums
-from geogrid.cluster.balanced.centres import Placement, converge_on_points, place_centres
+from geogrid.cluster.balanced.centres import (
+    MANY_ZONES,
+    Placement,
+    converge_on_points,
+    place_centres,
+)
 from geogrid.cluster.balanced.loads import NO_SITES, Aim, Faults, excess, inertia
 from geogrid.cluster.balanced.locations import Locations, checked_locations
 from geogrid.cluster.balanced.power import Diagram, widen_margins
@@ -157,6 +162,10 @@ def _refine_prices(people: Locations, placement: Placement, low: Floats, high: F
         progress.report("Refining borders", np.log(per_zone) / np.log(n / k))
         transport(*people.coarsen(per_zone * k), placement.centres, placement.prices, low, high)
         per_zone *= _REFINEMENT
+    if k > MANY_ZONES and np.ptp(people.weight):
+        for parts in (_REFINEMENT, _REFINEMENT**2):
+            cells = people.rounded(k * (parts * n // k))
+            transport(*cells, placement.centres, placement.prices, low, high)
     return placement
 
 

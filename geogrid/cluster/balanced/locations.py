@@ -46,6 +46,12 @@ class Locations(NamedTuple):
         each = self.weight.sum() / n
         return Locations(_run_centroids(self.X, self.weight, each, n), np.full(n, each))
 
+    def rounded(self, n: int) -> "Locations":
+        """The locations with weights rounded to n equal parts in all. Some round to nothing."""
+        each = self.weight.sum() / n
+        parts = np.diff(np.rint(np.cumsum(self.weight) / each), prepend=0)
+        return Locations(self.X, parts * each).take(parts > 0)
+
     def set_aside(self, n_zones: int) -> tuple[Ints, "Locations"]:
         """Give the heavy locations the last zones, and others -1. Also return those others."""
         heavy, label = self.heavy(n_zones), np.full(len(self.X), -1)

@@ -1,202 +1,225 @@
 """The graph of zones that transport runs on. An arc is the cheapest move from a zone to another.
 
-Arcs are listed only when a search needs them. A zone's horizon bounds the cost of those not yet
-listed, so the graph stays sparse and the result is still exact against all centres.
+An arc's cost is worked out when a search first needs it, from the pieces that its zone then holds.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from geogrid.base.arrays import Floats, Ints, kernel
-from geogrid.cluster.balanced.power import cheapest, squared
+from geogrid.base.arrays import Floats, Ints, Records, inner_kernel
+from geogrid.cluster.balanced.power import Diagram
+
+_LONGEST_RUN = 64
+STALE = -1
+
+# A zone is to hold its quota, which lies between low and high, and now holds an excess over it.
+# The distance, the previous zone, the piece that comes from it, and being settled are Dijkstra's.
+_ZONE = np.dtype(
+    [(name, float) for name in ("x", "y", "price", "distance", "excess", "quota", "low", "high")]
+    + [(name, np.int32) for name in ("previous", "piece", "settled")]
+    + [(name, np.int32) for name in ("first_arc", "first_run", "first_guest")],
+    align=True,
+)
+# The extra squared distance of the piece that would move. While it is stale, that is a lower bound.
+_ARC = np.dtype([("extra", float), ("mover", np.int32), ("head", np.int32)], align=True)
+# Consecutive points that began in one zone, and their bounding box.
+_RUN = np.dtype(
+    [(name, float) for name in ("left", "bottom", "right", "top")]
+    + [(name, np.int32) for name in ("start", "end", "next")],
+    align=True,
+)
+# A piece that came to its zone later is a guest there. Guests and free pieces are in linked lists.
+_PIECE = np.dtype(
+    [("amount", float)] + [(name, np.int32) for name in ("point", "zone", "next")], align=True
+)
+_ENTRY = np.dtype([("key", float), ("zone", np.int64)])
+
+
+class Flow(NamedTuple):
+    """How much of which point goes to which zone.
+
+    The first pieces are the points, in order. Those that follow were split off them.
+    """
+
+    point: Ints
+    zone: Ints
+    amount: Floats
 
 
 class Network(NamedTuple):
-    """Pieces of points, in a linked list for each zone, and the arcs between zones.
+    """Pieces of points in zones, and the arcs between zones. The last zone is the sink.
 
-    A point is one piece until a move splits it.
+    ``spare`` holds the number of pieces made, and the first that is free for reuse. ``heap`` and
+    ``touched`` are room for a search.
     """
 
     X: Floats
     weight: Floats
-    centres: Floats
-    prices: Floats
-    # By piece.
-    point: Ints
-    amount: Floats
-    next_piece: Ints
-    # By zone. A box is left, bottom, right, top.
-    first_piece: Ints
-    first_arc: Ints
-    box: Floats
-    horizon: Floats
-    listed: Ints
-    # By arc: its far end, the extra squared distance, and the piece that would move.
-    head: Ints
-    extra: Floats
-    mover: Ints
-    next_arc: Ints
-    # The number of pieces and of arcs made, and the first in a list of pieces free for reuse.
-    used: Ints
+    zones: Records
+    arcs: Records
+    runs: Records
+    pieces: Records
+    spare: Ints
+    heap: Records
+    touched: Ints
+
+    @classmethod
+    def of(
+        cls, X: Floats, weight: Floats, diagram: Diagram, low: Floats, high: Floats
+    ) -> "Network":
+        """A network with no arcs yet."""
+        n, k = len(X), len(low)
+        zones = np.zeros(k + 1, _ZONE)
+        zones["x"][:k], zones["y"][:k] = diagram.centres.T
+        zones["low"][:k], zones["high"][:k], zones["price"] = low, high, diagram.prices
+        # Pages that are never written cost no memory.
+        runs, pieces = np.empty(n, _RUN), np.empty(2 * n + 64 * k, _PIECE)
+        arcs, heap, touched = np.empty(0, _ARC), np.empty(0, _ENTRY), np.empty(k + 1, np.int64)
+        return cls(X, weight, zones, arcs, runs, pieces, np.array([n, -1]), heap, touched)
+
+    def with_arcs(self, pairs: Ints) -> "Network":
+        """Link zones. Pairs are sorted, and each is ``tail * number of zones + head``."""
+        k, arcs = len(self.zones) - 1, np.empty(len(pairs), _ARC)
+        self.zones["first_arc"] = np.searchsorted(pairs, k * np.arange(k + 1))
+        arcs["head"] = pairs % k
+        return self._replace(arcs=arcs, heap=np.empty(len(pairs) + 2 * k + 2, _ENTRY))
+
+    def diagram(self) -> Diagram:
+        """The centres and prices as they are now, with the sink's price last."""
+        zones = self.zones
+        return Diagram(np.column_stack([zones["x"], zones["y"]])[:-1], zones["price"].copy())
+
+    def plan(self) -> Flow:
+        """Where the pieces are at the end. This spoils the network."""
+        n, pieces = len(self.X), self.pieces[: self.spare[0]]
+        split_off = pieces[n:][pieces["amount"][n:] > 0]
+        pieces = pieces[: n + len(split_off)]
+        pieces[n:] = split_off
+        return Flow(*(pieces[name] for name in Flow._fields))
 
 
-@kernel
-def new_network(X: Floats, weight: Floats, centres: Floats, prices: Floats) -> Network:
-    """Put every point whole in its cheapest zone."""
-    n, k = len(X), len(centres)
-    # Pages that are never written cost no memory.
-    pieces, arcs = 2 * n + 64 * k, k * k
-    net = Network(
-        X,
-        weight,
-        centres,
-        prices,
-        np.empty(pieces, np.int64),
-        np.empty(pieces),
-        np.empty(pieces, np.int64),
-        np.full(k, -1),
-        np.full(k, -1),
-        np.empty((k, 4)),
-        np.full(k, -np.inf),
-        np.full(k, -1),
-        np.empty(arcs, np.int64),
-        np.empty(arcs),
-        np.empty(arcs, np.int64),
-        np.empty(arcs, np.int64),
-        np.full(3, -1),
-    )
-    net.box[:, :2], net.box[:, 2:] = np.inf, -np.inf
-    net.used[0], net.used[1] = n, 0
-    zones = cheapest(X, centres, prices, 1)
-    for i in range(n - 1, -1, -1):
-        zone = int(zones[i, 0])
-        net.point[i], net.amount[i] = i, weight[i]
-        net.next_piece[i], net.first_piece[zone] = net.first_piece[zone], i
-        _expand_box(net.box, zone, X[i, 0], X[i, 1])
-    return net
+@inner_kernel
+def fill(net: Network) -> None:
+    """Make each point whole, and pass it on from its zone until no neighbour is cheaper."""
+    for zone in range(len(net.zones)):
+        holder = net.zones[zone]
+        holder.excess, holder.distance, holder.first_run, holder.first_guest = 0.0, np.inf, -1, -1
+    for slot in range(len(net.arcs)):
+        net.arcs[slot].extra, net.arcs[slot].mover = -np.inf, STALE
+    net.spare[0], net.spare[1] = len(net.X), -1
+    n_runs = before = 0
+    for i in range(len(net.X)):
+        piece, x, y = net.pieces[i], net.X[i, 0], net.X[i, 1]
+        zone = _descend(net, x, y, piece.zone)
+        piece.point, piece.zone, piece.amount = i, zone, net.weight[i]
+        holder = net.zones[zone]
+        holder.excess += piece.amount
+        if i % _LONGEST_RUN == 0 or zone != before:
+            run = net.runs[n_runs]
+            run.left, run.bottom, run.right, run.top, run.start = x, y, x, y, i
+            run.next, holder.first_run = holder.first_run, n_runs
+            n_runs += 1
+        run, before = net.runs[n_runs - 1], zone
+        run.left, run.right, run.end = min(run.left, x), max(run.right, x), i + 1
+        run.bottom, run.top = min(run.bottom, y), max(run.top, y)
 
 
-@kernel
-def list_arcs(net: Network, zone: int, max_cost: float) -> None:
-    """List the arcs from a zone that may cost no more than ``max_cost``, and set its horizon."""
-    centres, prices, listed = net.centres, net.prices, net.listed
-    if net.first_piece[zone] < 0:
-        net.horizon[zone] = np.inf
-        return
-    listed[zone] = zone
-    arc = net.first_arc[zone]
-    while arc >= 0:
-        listed[net.head[arc]] = zone
-        arc = net.next_arc[arc]
-    x, y = centres[zone, 0], centres[zone, 1]
-    left, right = net.box[zone, 0] - x, net.box[zone, 2] - x
-    bottom, top = net.box[zone, 1] - y, net.box[zone, 3] - y
-    limit, horizon = max(max_cost + prices[zone], net.horizon[zone]), np.inf
-    for other in range(len(centres)):
-        dx, dy = centres[other, 0] - x, centres[other, 1] - y
-        toward = max(dx * left, dx * right) + max(dy * bottom, dy * top)
-        bound = dx * dx + dy * dy - 2 * toward + prices[other]
-        if listed[other] == zone:
-            continue
-        if bound > limit:
-            horizon = min(horizon, bound)
-            continue
-        arc = net.used[1]
-        net.used[1] += 1
-        net.head[arc], net.next_arc[arc], net.first_arc[zone] = other, net.first_arc[zone], arc
-        _find_mover(net, zone, arc)
-    net.horizon[zone] = horizon
+@inner_kernel
+def _descend(net: Network, x: float, y: float, zone: int) -> int:
+    here, start = net.zones[zone], -1
+    least = (x - here.x) ** 2 + (y - here.y) ** 2 + here.price
+    while zone != start:
+        start = zone
+        for slot in range(net.zones[start].first_arc, net.zones[start + 1].first_arc):
+            there = net.zones[net.arcs[slot].head]
+            cost = (x - there.x) ** 2 + (y - there.y) ** 2 + there.price
+            if cost < least:
+                zone, least = net.arcs[slot].head, cost
+    return zone
 
 
-@kernel
-def move(net: Network, zone: int, piece: int, to: int, amount: float, tolerance: float) -> None:
-    """Move some of a piece to another zone; all of it, if under ``tolerance`` would be left."""
-    point = net.point[piece]
-    whole = net.amount[piece] - amount <= tolerance
-    if whole:
-        amount = net.amount[piece]
-        _take_out(net, zone, piece)
-    else:
-        net.amount[piece] -= amount
-    same_point = net.first_piece[to] if amount < net.weight[point] - tolerance else -1
-    while same_point >= 0 and net.point[same_point] != point:
-        same_point = net.next_piece[same_point]
-    if same_point >= 0:
-        net.amount[same_point] += amount
-        if whole:
-            net.next_piece[piece], net.used[2] = net.used[2], piece
-        return
-    if not whole and net.used[2] >= 0:
-        piece, net.used[2] = net.used[2], net.next_piece[net.used[2]]
-    elif not whole:
-        piece = net.used[0]
-        net.used[0] += 1
-        assert piece < len(net.point)
-    net.point[piece], net.amount[piece] = point, amount
-    _put_in(net, to, piece)
-
-
-@kernel
-def _take_out(net: Network, zone: int, piece: int) -> None:
-    next_piece = net.next_piece
-    before = net.first_piece[zone]
-    if before == piece:
-        net.first_piece[zone] = next_piece[piece]
-    else:
-        while next_piece[before] != piece:
-            before = next_piece[before]
-        next_piece[before] = next_piece[piece]
-    arc = net.first_arc[zone]
-    while arc >= 0:
-        if net.mover[arc] == piece:
-            _find_mover(net, zone, arc)
-        arc = net.next_arc[arc]
-
-
-@kernel
-def _put_in(net: Network, zone: int, piece: int) -> None:
-    X, centres, point = net.X, net.centres, net.point[piece]
-    if _expand_box(net.box, zone, X[point, 0], X[point, 1]) or net.first_piece[zone] < 0:
-        net.horizon[zone] = -np.inf
-    net.next_piece[piece], net.first_piece[zone] = net.first_piece[zone], piece
-    own = squared(X, point, centres, zone)
-    arc = net.first_arc[zone]
-    while arc >= 0:
-        extra = squared(X, point, centres, net.head[arc]) - own
-        if extra < net.extra[arc]:
-            net.extra[arc], net.mover[arc] = extra, piece
-        arc = net.next_arc[arc]
-
-
-@kernel
-def _find_mover(net: Network, zone: int, arc: int) -> None:
+@inner_kernel
+def find_mover(net: Network, zone: int, arc: Any) -> None:
     """The cheapest piece to move is the one that lies farthest in the other centre's direction."""
-    X, centres, point, next_piece, other = (
-        net.X,
-        net.centres,
-        net.point,
-        net.next_piece,
-        net.head[arc],
-    )
-    dx, dy = centres[other, 0] - centres[zone, 0], centres[other, 1] - centres[zone, 1]
-    mover, farthest = -1, -np.inf
-    piece = net.first_piece[zone]
-    while piece >= 0:
-        along = X[point[piece], 0] * dx + X[point[piece], 1] * dy
+    X, pieces, here, there = net.X, net.pieces, net.zones[zone], net.zones[arc.head]
+    dx, dy = there.x - here.x, there.y - here.y
+    mover, farthest = STALE, -np.inf
+    i = here.first_guest
+    while i >= 0:
+        along = X[pieces[i].point, 0] * dx + X[pieces[i].point, 1] * dy
         if along > farthest:
-            mover, farthest = piece, along
-        piece = next_piece[piece]
-    net.mover[arc], net.extra[arc] = mover, np.inf
-    if mover >= 0:
-        own = squared(X, point[mover], centres, zone)
-        net.extra[arc] = squared(X, point[mover], centres, other) - own
+            mover, farthest = i, along
+        i = pieces[i].next
+    link = here.first_run
+    while link >= 0:
+        run = net.runs[link]
+        link = run.next
+        if max(run.left * dx, run.right * dx) + max(run.bottom * dy, run.top * dy) > farthest:
+            for i in range(run.start, run.end):
+                along = X[i, 0] * dx + X[i, 1] * dy
+                if along > farthest and pieces[i].zone == zone:
+                    mover, farthest = i, along
+    arc.mover = mover
+    arc.extra = np.inf if mover == STALE else _extra(X, pieces[mover].point, here, there)
 
 
-@kernel
-def _expand_box(box: Floats, zone: int, x: float, y: float) -> bool:
-    if box[zone, 0] <= x <= box[zone, 2] and box[zone, 1] <= y <= box[zone, 3]:
-        return False
-    box[zone, 0], box[zone, 2] = min(box[zone, 0], x), max(box[zone, 2], x)
-    box[zone, 1], box[zone, 3] = min(box[zone, 1], y), max(box[zone, 3], y)
-    return True
+@inner_kernel
+def move(net: Network, i: int, to: int, amount: float, tolerance: float) -> None:
+    """Move some of a piece to another zone; all of it, if under ``tolerance`` would be left."""
+    pieces, spare = net.pieces, net.spare
+    point = pieces[i].point
+    if pieces[i].amount - amount <= tolerance:
+        amount = pieces[i].amount
+        _take_out(net, i)
+    pieces[i].amount -= amount
+    # The point's piece in that zone, if it has one.
+    same = point if pieces[point].zone == to else net.zones[to].first_guest
+    while same >= 0 and pieces[same].point != point:
+        same = pieces[same].next
+    if same >= 0 and pieces[point].amount == 0:  # The point's own piece must stay in use.
+        amount, pieces[same].amount = amount + pieces[same].amount, 0.0
+        _take_out(net, same)
+    elif same >= 0:
+        pieces[same].amount += amount
+        return
+    if pieces[point].amount == 0:
+        i = point
+    elif spare[1] >= 0:
+        i, spare[1] = spare[1], pieces[spare[1]].next
+    else:
+        i, spare[0] = spare[0], spare[0] + 1
+        assert i < len(pieces)
+    piece, taker = pieces[i], net.zones[to]
+    piece.point, piece.zone, piece.amount = point, to, amount
+    piece.next, taker.first_guest = taker.first_guest, i
+    for slot in range(taker.first_arc, net.zones[to + 1].first_arc):
+        arc = net.arcs[slot]
+        extra = _extra(net.X, point, taker, net.zones[arc.head])
+        if extra < arc.extra:
+            arc.extra, arc.mover = extra, i
+
+
+@inner_kernel
+def _take_out(net: Network, i: int) -> None:
+    pieces, zone = net.pieces, net.pieces[i].zone
+    giver = net.zones[zone]
+    before = giver.first_guest
+    while before >= 0 and before != i and pieces[before].next != i:
+        before = pieces[before].next
+    if before == i:
+        giver.first_guest = pieces[i].next
+    elif before >= 0:
+        pieces[before].next = pieces[i].next
+    if i >= len(net.X):
+        pieces[i].next, net.spare[1] = net.spare[1], i
+    for slot in range(giver.first_arc, net.zones[zone + 1].first_arc):
+        if net.arcs[slot].mover == i:
+            net.arcs[slot].mover = STALE
+
+
+@inner_kernel
+def _extra(X: Floats, point: int, here: Any, there: Any) -> float:
+    x, y = X[point, 0] - here.x, X[point, 1] - here.y
+    dx, dy = there.x - here.x, there.y - here.y
+    return float(dx * (dx - 2 * x) + dy * (dy - 2 * y))

@@ -3,12 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from geogrid.base.arrays import Floats, Ints, floats, kernel
-from geogrid.base.threads import in_threads, row_ranges
+from geogrid.base.arrays import Floats, Ints, floats, inner_kernel, kernel
+from geogrid.base.threads import in_threads
 
-_BLOCK = 64
+# Runs of points are divided in eight until they are this short.
+_BLOCK, _LEVELS = 16, 5
+_CHUNK = _BLOCK * 8 ** (_LEVELS - 1)
 _MOST_BORDERS = 256
 
 
@@ -20,7 +21,7 @@ class Diagram(NamedTuple):
 
     def label(self, X: Floats) -> Ints:
         """The zone of each point."""
-        return cheapest_in_threads(floats(X), self.centres, self.prices, 1)[:, 0].astype(np.int64)
+        return cheapest(floats(X), self.centres, self.prices, 1)[:, 0]
 
 
 def widen_margins(
@@ -61,7 +62,7 @@ class _Borders(NamedTuple):
 
 
 def _borders(X: Floats, label: Ints, centres: Floats, prices: Floats) -> _Borders:
-    options = cheapest_in_threads(X, centres, prices, min(3, len(centres)))
+    options = cheapest(X, centres, prices, min(3, len(centres)))
     other, extra = _least_extras(X, label, centres, options)
     zone, slot = np.nonzero(other >= 0)
     apart = np.hypot(*(centres[zone] - centres[other[zone, slot]]).T)
@@ -76,10 +77,9 @@ def _margins(borders: _Borders, prices: Floats) -> Floats:
 def _prices_for_margins(borders: _Borders, prices: Floats, extent: float) -> Floats:
     """Ask for ever wider margins until no prices can give them."""
     for margin in extent * 4.0 ** np.arange(-23, -3):
-        trial = prices.copy()
-        if not _relax(
-            borders.zone, borders.other, borders.extra - margin * borders.per_metre, trial
-        ):
+        trial, cause = prices.copy(), np.full(len(prices), -1)
+        extra = borders.extra - margin * borders.per_metre
+        if not _relax(borders.zone, borders.other, extra, trial, cause):
             break
         prices = trial
     return prices
@@ -98,10 +98,19 @@ def _prices_for_midlines(borders: _Borders, prices: Floats) -> Floats:
     return prices
 
 
-def cheapest_in_threads(X: Floats, centres: Floats, prices: Floats, m: int) -> NDArray[np.int32]:
-    """`cheapest`, on all cores."""
-    parts = row_ranges(len(X), 20_000)
-    return np.concatenate(in_threads(lambda rows: cheapest(X[rows], centres, prices, m), parts))
+def cheapest(X: Floats, centres: Floats, prices: Floats, m: int) -> Ints:
+    """The m cheapest zones of each point, among all. It is fastest on points in spatial order."""
+    found = np.empty((len(X), m), np.int64)
+
+    def search(start: int) -> None:
+        rows, lists = (
+            slice(start, start + _CHUNK),
+            np.empty((_LEVELS + 1, len(centres) + 1), np.int64),
+        )
+        _cheapest(X[rows], centres, prices, lists, np.empty(m), found[rows])
+
+    in_threads(search, range(0, len(X), _CHUNK))
+    return found
 
 
 @kernel
@@ -112,56 +121,87 @@ def squared(X: Floats, i: int, centres: Floats, zone: int) -> float:
 
 
 @kernel
-def cheapest(X: Floats, centres: Floats, prices: Floats, m: int) -> NDArray[np.int32]:
-    """The m cheapest zones of each point, among all. It is fastest on points in spatial order."""
+def _cheapest(
+    X: Floats, centres: Floats, prices: Floats, lists: Ints, costs: Floats, found: Ints
+) -> None:
+    """Each level lists the zones that could be among the cheapest in its run, and then how many."""
     k = len(centres)
-    found = np.zeros((len(X), m), np.int32)
-    costs, least, shortlist = np.empty(m), np.empty(k), np.empty(k, np.int64)
+    for zone in range(k + 1):
+        lists[_LEVELS, zone] = zone
     for start in range(0, len(X), _BLOCK):
-        end = min(start + _BLOCK, len(X))
-        left = bottom = np.inf
-        right = top = -np.inf
-        for i in range(start, end):
-            left, right = min(left, X[i, 0]), max(right, X[i, 0])
-            bottom, top = min(bottom, X[i, 1]), max(top, X[i, 1])
-        x, y = (left + right) / 2, (bottom + top) / 2
-        for zone in range(k):
-            least[zone] = (x - centres[zone, 0]) ** 2 + (y - centres[zone, 1]) ** 2 + prices[zone]
-        costs[:] = np.inf
-        for zone in range(k):
-            _keep_if_cheap(costs, found, start, least[zone], zone)
-        # Skip a zone if the m cheapest at the block's centre are cheaper in the whole block.
-        listed = 0
-        for zone in range(k):
-            for rank in range(m):
-                rival = found[start, rank]
-                swing = (right - left) * abs(centres[zone, 0] - centres[rival, 0])
-                swing += (top - bottom) * abs(centres[zone, 1] - centres[rival, 1])
-                if least[zone] - swing <= costs[rank]:
-                    shortlist[listed] = zone
-                    listed += 1
-                    break
-        for i in range(start, end):
-            for rank in range(m):
-                costs[rank] = np.inf
-            for slot in range(listed):
-                zone = shortlist[slot]
-                _keep_if_cheap(costs, found, i, squared(X, i, centres, zone) + prices[zone], zone)
-    return found
+        for level in range(_LEVELS - 1, -1, -1):
+            size = _BLOCK << 3 * level
+            if start & (size - 1) == 0:
+                _shortlist(X, start, size, centres, prices, lists, level, costs, found)
+        for i in range(start, min(start + _BLOCK, len(X))):
+            if lists[0, k] == 1:
+                found[i, 0] = lists[0, 0]
+            else:
+                _rank(X[i, 0], X[i, 1], centres, prices, lists, 0, costs, found, i)
 
 
-@kernel
-def _keep_if_cheap(costs: Floats, found: NDArray[np.int32], i: int, cost: float, zone: int) -> None:
+@inner_kernel
+def _shortlist(
+    X: Floats,
+    start: int,
+    size: int,
+    centres: Floats,
+    prices: Floats,
+    lists: Ints,
+    level: int,
+    costs: Floats,
+    found: Ints,
+) -> None:
+    """Drop a zone if those that are cheapest in the middle of a run are cheaper in all of it."""
+    k, listed = len(centres), 0
+    if lists[level + 1, k] == 1:
+        lists[level, 0], lists[level, k] = lists[level + 1, 0], 1
+        return
+    left = bottom = np.inf
+    right = top = -np.inf
+    for i in range(start, min(start + size, len(X))):
+        left, right = min(left, X[i, 0]), max(right, X[i, 0])
+        bottom, top = min(bottom, X[i, 1]), max(top, X[i, 1])
+    x, y = (left + right) / 2, (bottom + top) / 2
+    _rank(x, y, centres, prices, lists, level + 1, costs, found, start)
+    for slot in range(lists[level + 1, k]):
+        zone, is_possible = lists[level + 1, slot], False
+        cost = (x - centres[zone, 0]) ** 2 + (y - centres[zone, 1]) ** 2 + prices[zone]
+        for rank in range(len(costs)):
+            rival = found[start, rank]
+            swing = (right - left) * abs(centres[zone, 0] - centres[rival, 0])
+            swing += (top - bottom) * abs(centres[zone, 1] - centres[rival, 1])
+            is_possible |= cost - swing <= costs[rank]
+        lists[level, listed] = zone
+        listed += is_possible
+    lists[level, k] = listed
+
+
+@inner_kernel
+def _rank(
+    x: float,
+    y: float,
+    centres: Floats,
+    prices: Floats,
+    lists: Ints,
+    level: int,
+    costs: Floats,
+    found: Ints,
+    i: int,
+) -> None:
     for rank in range(len(costs)):
-        if cost < costs[rank]:
-            costs[rank], cost = cost, costs[rank]
-            found[i, rank], zone = zone, found[i, rank]
+        costs[rank], found[i, rank] = np.inf, 0
+    for slot in range(lists[level, len(centres)]):
+        zone = lists[level, slot]
+        cost = (x - centres[zone, 0]) ** 2 + (y - centres[zone, 1]) ** 2 + prices[zone]
+        for rank in range(len(costs) if cost < costs[-1] else 0):
+            if cost < costs[rank]:
+                costs[rank], cost = cost, costs[rank]
+                found[i, rank], zone = zone, found[i, rank]
 
 
 @kernel
-def _least_extras(
-    X: Floats, label: Ints, centres: Floats, options: NDArray[np.int32]
-) -> tuple[Ints, Floats]:
+def _least_extras(X: Floats, label: Ints, centres: Floats, options: Ints) -> tuple[Ints, Floats]:
     other = np.full((len(centres), _MOST_BORDERS), -1)
     extra = np.full((len(centres), _MOST_BORDERS), np.inf)
     for i in range(len(X)):
@@ -181,14 +221,21 @@ def _least_extras(
 
 
 @kernel
-def _relax(zone: Ints, other: Ints, extra: Floats, prices: Floats) -> bool:
+def _relax(zone: Ints, other: Ints, extra: Floats, prices: Floats, cause: Ints) -> bool:
     """Bellman-Ford: raise prices until every point is in its cheapest zone, if that is possible."""
     for _ in range(len(prices) + 1):
-        settled = True
+        raised = -1
         for border in range(len(zone)):
             needed = prices[zone[border]] - extra[border]
             if prices[other[border]] < needed:
-                prices[other[border]], settled = needed, False
-        if settled:
+                raised = other[border]
+                prices[raised], cause[raised] = needed, zone[border]
+        if raised < 0:
             return True
+        for _ in range(len(prices)):
+            raised = cause[raised]
+            if raised < 0:
+                break
+        else:  # The causes of the last rise form a cycle, so it would never end.
+            return False
     return False

@@ -2,39 +2,22 @@
 
 Each zone must take between a low and a high load. One more node, the sink, stands for that slack:
 it has a price like a zone's, and zones with a higher price are full.
-"""
 
-from typing import NamedTuple
+Paths run between neighbouring zones only. The plan is then checked against all centres, and any
+pair of zones that shows it wrong joins the graph, so the result is exact.
+"""
 
 import numpy as np
 
-from geogrid.base.arrays import Floats, Ints, kernel
-from geogrid.cluster.balanced.network import Network, list_arcs, move, new_network
+from geogrid.base.arrays import Floats, Ints, Records, inner_kernel, kernel
+from geogrid.cluster.balanced.network import STALE, Flow, Network, fill, find_mover, move
+from geogrid.cluster.balanced.power import Diagram
+
+# Up to this many zones, all pairs are neighbours.
+_FEW = 24
+_STRIDE = 1_000_003  # A prime.
 
 
-class Flow(NamedTuple):
-    """How much of which point goes to which zone. At most one point per border is split."""
-
-    point: Ints
-    zone: Ints
-    amount: Floats
-
-
-class _Search(NamedTuple):
-    """Dijkstra's working arrays. In the heap, ``~zone`` stands for reaching that zone's horizon."""
-
-    distance: Floats
-    previous: Ints
-    piece: Ints
-    settled: Ints
-    touched: Ints
-    heap_key: Floats
-    heap_node: Ints
-    # The number of nodes touched, and of entries in the heap.
-    used: Ints
-
-
-@kernel
 def transport(
     X: Floats, weight: Floats, centres: Floats, prices: Floats, low: Floats, high: Floats
 ) -> Flow:
@@ -43,189 +26,183 @@ def transport(
     ``prices`` holds one for each zone and the sink's last. They are the starting point, so good
     ones save time, and they end as the prices under which every piece is in a cheapest zone.
     """
+    net = solved_network(X, weight, Diagram(centres, prices), low, high)
+    prices[:] = net.zones["price"]
+    return net.plan()
+
+
+def solved_network(X: Floats, weight: Floats, start: Diagram, low: Floats, high: Floats) -> Network:
+    """The network of the best plan, with the arcs that it took to find it."""
+    k, pairs, label = len(low), _neighbours(start.centres), start.label(X)
+    net = Network.of(X, weight, start, low, high)
+    while True:
+        net = net.with_arcs(pairs)
+        net.pieces["zone"][: len(X)] = label
+        solve(net)
+        if len(pairs) == k * (k - 1):
+            return net
+        label = net.diagram().label(X)
+        known, pairs = pairs, _both_ways(_wrong_pairs(net, label), k, pairs)
+        if len(pairs) == len(known):
+            return net
+
+
+def _neighbours(centres: Floats) -> Ints:
+    """Pairs of zones that are likely to touch, and that link all zones."""
     k = len(centres)
-    net = new_network(X, weight, centres, prices)
-    quota, excess = np.empty(k), np.zeros(k + 1)
-    total = 0.0
-    for zone in range(k):
-        load, piece = 0.0, net.first_piece[zone]
-        while piece >= 0:
-            load, piece = load + net.amount[piece], net.next_piece[piece]
-        least = high[zone] if prices[zone] > prices[k] else low[zone]
-        most = low[zone] if prices[zone] < prices[k] else high[zone]
-        quota[zone] = min(max(load, least), most)
-        excess[zone] = load - quota[zone]
-        excess[k] -= excess[zone]
-        total += load
-    tolerance = 1e-10 * total / k
-    search = _new_search(k)
-    for source in range(k + 1):
-        while excess[source] > tolerance:
-            end = _shortest_path(net, search, source, excess, quota, low, high, tolerance)
+    if k <= _FEW:
+        return np.flatnonzero(~np.eye(k, dtype=bool))
+    from scipy.spatial import Delaunay
+
+    corners = Delaunay(centres - centres.mean(axis=0), qhull_options="QJ").simplices.astype(int)
+    return _both_ways(np.stack([corners, np.roll(corners, 1, axis=1)]), k)
+
+
+def _both_ways(ends: Ints, k: int, *known: Ints) -> Ints:
+    tail, head = ends.reshape(2, -1)
+    pairs = np.sort(np.concatenate([*known, tail * k + head, head * k + tail]))
+    return pairs[np.diff(pairs, prepend=-1) > 0]
+
+
+def _wrong_pairs(net: Network, label: Ints) -> Ints:
+    """The zones of pieces whose point has a cheaper one, by more than rounding, and those zones."""
+    point, zone, amount = (net.pieces[name][: net.spare[0]] for name in Flow._fields)
+    best, (centres, prices) = label[point], net.diagram()
+    rows = np.flatnonzero(best != zone)
+    pairs = np.stack([zone[rows], best[rows]])
+    squares = ((net.X[point[rows]] - centres[pairs]) ** 2).sum(axis=2)
+    own, least = squares + prices[pairs]
+    is_wrong = own - least > 1e-13 * (squares + np.abs(prices[pairs])).sum(axis=0)
+    return pairs[:, is_wrong & (amount[rows] > 0)]
+
+
+@kernel
+def solve(net: Network) -> None:
+    """Find the best plan that the arcs allow: send each excess to the nearest room."""
+    fill(net)
+    zones, sink, total = net.zones, net.zones[-1], 0.0
+    for zone in range(len(zones) - 1):
+        here = zones[zone]
+        total += here.excess
+        least = here.high if here.price > sink.price else here.low
+        most = here.low if here.price < sink.price else here.high
+        here.quota = min(max(here.excess, least), most)
+        here.excess -= here.quota
+        sink.excess -= here.excess
+    tolerance = 1e-10 * total / (len(zones) - 1)
+    # Taken in order, zones would use up each other's room, and leave the last ones far to go.
+    for step in range(len(zones)):
+        source = step * _STRIDE % len(zones)
+        while zones[source].excess > tolerance:
+            end = _shortest_path(net, source, tolerance)
             if end < 0:
                 break
-            _push(net, search, source, end, excess, quota, low, high, tolerance)
-    return _plan(net)
+            _push(net, source, end, tolerance)
 
 
-@kernel
-def _new_search(k: int) -> _Search:
-    entries = (k + 2) * (k + 4)
-    return _Search(
-        np.full(k + 1, np.inf),
-        np.full(k + 1, -1),
-        np.full(k + 1, -1),
-        np.full(k + 1, 0),
-        np.full(k + 1, -1),
-        np.empty(2 * entries),
-        np.empty(2 * entries, np.int64),
-        np.zeros(2, np.int64),
-    )
-
-
-@kernel
-def _shortest_path(
-    net: Network,
-    search: _Search,
-    source: int,
-    excess: Floats,
-    quota: Floats,
-    low: Floats,
-    high: Floats,
-    tolerance: float,
-) -> int:
+@inner_kernel
+def _shortest_path(net: Network, source: int, tolerance: float) -> int:
     """Find the nearest node with room, and raise prices so that the path to it costs nothing."""
-    prices, sink = net.prices, len(quota)
-    distance, previous, piece, settled, touched, keys, nodes, used = search
-    head, extra, next_arc = net.head, net.extra, net.next_arc
-    for slot in range(used[0]):
-        distance[touched[slot]], settled[touched[slot]] = np.inf, 0
-    distance[source], touched[0], keys[0], nodes[0] = 0.0, source, 0.0, source
+    nodes, heap, touched, sink = net.zones, net.heap, net.touched, len(net.zones) - 1
+    nodes[source].distance, touched[0], heap[0].key, heap[0].zone = 0.0, source, 0.0, source
     n_touched = size = 1
-    end, now = -1, 0.0
-    while size:
-        now, node = keys[0], nodes[0]
-        size = _pop(keys, nodes, size)
-        if node < 0:
-            node = ~node
-            list_arcs(net, node, 2 * (now - distance[node]))
-        elif settled[node]:
+    end, length = -1, np.inf
+    while size and heap[0].key < length:
+        now, node = heap[0].key, heap[0].zone
+        size = _pop(heap, size)
+        here = nodes[node]
+        if here.settled:
             continue
-        elif excess[node] < -tolerance / (sink + 1):
-            end = node
-            break
-        settled[node] = 1
-        base = distance[node] - prices[node]
-        # The sink has an arc to every zone; a zone has those that are listed, and then the sink.
-        arc = sink - 1 if node == sink else net.first_arc[node]
-        while arc >= (0 if node == sink else -1):
-            via = arc
-            if node == sink:
-                other, cost = arc, 0.0 if quota[arc] - low[arc] > tolerance else np.inf
-                arc -= 1
-            elif arc < 0:
-                other, cost = sink, 0.0 if high[node] - quota[node] > tolerance else np.inf
-                arc = -2
+        here.settled = 1
+        base = now - here.price
+        # The sink has an arc to every zone; a zone has its own, and then one to the sink.
+        first = 0 if node == sink else nodes[node].first_arc
+        last = sink - 1 if node == sink else nodes[node + 1].first_arc
+        for slot in range(first, last + 1):
+            other = slot if node == sink else sink if slot == last else net.arcs[slot].head
+            there, piece = nodes[other], -1
+            if there.settled:
+                continue
+            reached, to_beat = base + there.price, min(there.distance, length)
+            if node == sink or other == sink:
+                room = there.quota - there.low if node == sink else here.high - here.quota
+                reached += 0.0 if room > tolerance else np.inf
             else:
-                other, cost = head[arc], extra[arc]
-                arc = next_arc[arc]
-            reached = max(base + cost + prices[other], now)
-            if reached < distance[other] and not settled[other]:
-                if distance[other] == np.inf:
+                arc = net.arcs[slot]
+                if arc.mover == STALE and reached + arc.extra < to_beat:
+                    find_mover(net, node, arc)
+                reached, piece = reached + arc.extra, arc.mover
+            if reached < to_beat and now < to_beat:
+                if there.distance == np.inf:
                     touched[n_touched] = other
                     n_touched += 1
-                distance[other], previous[other] = reached, node
-                piece[other] = -1 if sink in (node, other) else net.mover[via]
-                size = _add(keys, nodes, size, reached, other)
-        if node != sink and net.horizon[node] < np.inf:
-            size = _add(keys, nodes, size, max(base + net.horizon[node], now), ~node)
-    used[0] = n_touched
-    for slot in range(n_touched if end >= 0 else 0):
-        if settled[touched[slot]]:
-            prices[touched[slot]] += now - distance[touched[slot]]
+                there.distance, there.previous, there.piece = max(reached, now), node, piece
+                if there.excess < -tolerance / len(nodes):
+                    end, length = other, there.distance
+                else:
+                    size = _add(heap, size, there.distance, other)
+    for slot in range(n_touched):
+        here = nodes[touched[slot]]
+        if here.settled and end >= 0:
+            here.price += length - here.distance
+        here.distance, here.settled = np.inf, 0
     return end
 
 
-@kernel
-def _push(
-    net: Network,
-    search: _Search,
-    source: int,
-    end: int,
-    excess: Floats,
-    quota: Floats,
-    low: Floats,
-    high: Floats,
-    tolerance: float,
-) -> None:
+@inner_kernel
+def _push(net: Network, source: int, end: int, tolerance: float) -> None:
     """Send as much along the path as its narrowest step takes."""
-    sink, previous, piece = len(quota), search.previous, search.piece
-    amount, node = min(excess[source], -excess[end]), end
+    nodes, sink = net.zones, len(net.zones) - 1
+    amount, node = min(nodes[source].excess, -nodes[end].excess), end
+    nodes[source].piece = -1
     while node != source:
-        before = previous[node]
+        here = nodes[node]
+        before = nodes[here.previous]
         if node == sink:
-            amount = min(amount, high[before] - quota[before])
-        elif before == sink:
-            amount = min(amount, quota[node] - low[node])
-        elif before == source or piece[before] < 0 or _differ(net, piece[before], piece[node]):
-            amount = min(amount, net.amount[piece[node]])
-        node = before
-    excess[source] -= amount
-    excess[end] += amount
+            amount = min(amount, before.high - before.quota)
+        elif here.previous == sink:
+            amount = min(amount, here.quota - here.low)
+        elif before.piece >= 0 and net.pieces[before.piece].point == net.pieces[here.piece].point:
+            # A point that only passes through a zone goes straight to the next.
+            here.previous, here.piece = before.previous, before.piece
+            continue
+        else:
+            amount = min(amount, net.pieces[here.piece].amount)
+        node = here.previous
+    nodes[source].excess -= amount
+    nodes[end].excess += amount
     node = end
     while node != source:
-        before, moved = previous[node], piece[node]
+        here = nodes[node]
         if node == sink:
-            quota[before] += amount
-        elif before == sink:
-            quota[node] -= amount
+            nodes[here.previous].quota += amount
+        elif here.previous == sink:
+            here.quota -= amount
         else:
-            # A point that only passes through a zone goes straight to the next.
-            while (
-                before != source and piece[before] >= 0 and not _differ(net, piece[before], moved)
-            ):
-                before, moved = previous[before], piece[before]
-            move(net, before, moved, node, amount, tolerance)
-        node = before
+            move(net, here.piece, node, amount, tolerance)
+        node = here.previous
 
 
-@kernel
-def _differ(net: Network, piece: int, other: int) -> bool:
-    return bool(net.point[piece] != net.point[other])
-
-
-@kernel
-def _plan(net: Network) -> Flow:
-    point, zone = np.empty(net.used[0], np.int64), np.empty(net.used[0], np.int64)
-    amount, count = np.empty(net.used[0]), 0
-    for holder in range(len(net.centres)):
-        piece = net.first_piece[holder]
-        while piece >= 0:
-            point[count], zone[count], amount[count] = net.point[piece], holder, net.amount[piece]
-            piece, count = net.next_piece[piece], count + 1
-    return Flow(point[:count], zone[:count], amount[:count])
-
-
-@kernel
-def _add(keys: Floats, nodes: Ints, size: int, key: float, node: int) -> int:
+@inner_kernel
+def _add(heap: Records, size: int, key: float, node: int) -> int:
     slot = size
-    while slot and keys[(slot - 1) >> 1] > key:
-        parent = (slot - 1) >> 1
-        keys[slot], nodes[slot], slot = keys[parent], nodes[parent], parent
-    keys[slot], nodes[slot] = key, node
+    while slot and heap[(slot - 1) >> 1].key > key:
+        heap[slot] = heap[(slot - 1) >> 1]
+        slot = (slot - 1) >> 1
+    heap[slot].key, heap[slot].zone = key, node
     return size + 1
 
 
-@kernel
-def _pop(keys: Floats, nodes: Ints, size: int) -> int:
+@inner_kernel
+def _pop(heap: Records, size: int) -> int:
     size -= 1
-    key, node, slot = keys[size], nodes[size], 0
+    key, slot = heap[size].key, 0
     while 2 * slot + 1 < size:
         child = 2 * slot + 1
-        if child + 1 < size and keys[child + 1] < keys[child]:
-            child += 1
-        if keys[child] >= key:
+        child += heap[child + 1].key < heap[child].key
+        if heap[child].key >= key:
             break
-        keys[slot], nodes[slot], slot = keys[child], nodes[child], child
-    keys[slot], nodes[slot] = key, node
+        heap[slot] = heap[child]
+        slot = child
+    heap[slot] = heap[size]
     return size
