@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from geogrid.base.arrays import Floats, Ints, floats, kernel, stable_order
+from geogrid.base.arrays import Floats, Ints, floats, kernel, stable_order, sums
 from geogrid.base.errors import InputError
 from geogrid.base.limits import MAX_CELLS
 from geogrid.base.threads import in_threads, row_ranges
@@ -60,18 +60,15 @@ class Grid(NamedTuple):
     @classmethod
     def summing(cls, cells: Ints, cell: NDArray[np.int32], *values: Floats | None) -> "Grid":
         """Add up values of points that are already binned."""
-        columns = [
-            _add_up(cell, np.empty(0) if v is None else floats(v), len(cells)) for v in values
-        ]
-        return cls(cells, np.column_stack(columns))
+        return cls(cells, np.column_stack([sums(cell, own, len(cells)) for own in values]))
 
     @classmethod
     def merge(cls, parts: list["Grid"]) -> "Grid":
         """The grid of several chunks together."""
         if len(parts) == 1:
             return parts[0]
-        cells, sums = map(np.concatenate, zip(*parts))
-        return cls.of(floats(cells), Lattice.square(1, cells.shape[1]), *sums.T)[0]
+        cells, held = map(np.concatenate, zip(*parts))
+        return cls.of(floats(cells), Lattice.square(1, cells.shape[1]), *held.T)[0]
 
     @property
     def weight(self) -> Floats:
@@ -287,11 +284,3 @@ def _neighbours(cells: Ints, steps: Ints) -> NDArray[np.int32]:
 def _renumber(cell: NDArray[np.int32], rank: NDArray[np.int32]) -> None:
     for i in range(len(cell)):
         cell[i] = rank[cell[i]]
-
-
-@kernel
-def _add_up(cell: NDArray[np.int32], values: Floats, n: int) -> Floats:
-    total = np.zeros(n)
-    for i in range(len(cell)):
-        total[cell[i]] += values[i] if len(values) else 1.0
-    return total

@@ -125,9 +125,9 @@ class Points:
             return np.asarray(shapely.points(self.x, self.y))
         return self.areas if self.areas.ndim == 1 else shapely.polygons(self.areas)
 
-    def take(self, which: Mask | Ints) -> "Points":
+    def take(self, which: Mask | Ints | slice) -> "Points":
         """Some of the rows."""
-        return replace(
+        points = replace(
             self,
             rows=self.rows.iloc[which],
             x=self.x[which],
@@ -135,6 +135,9 @@ class Points:
             weight=None if self.weight is None else self.weight[which],
             areas=None if self.areas is None else self.areas[which],
         )
+        if "lonlat" in self.__dict__ and self.lonlat[0] is not self.x:
+            points.__dict__["lonlat"] = self.lonlat[0][which], self.lonlat[1][which]
+        return points
 
 
 def person_key(user_id: object) -> str:

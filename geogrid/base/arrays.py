@@ -13,7 +13,7 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from geogrid.base.threads import in_threads, row_ranges
+from geogrid.base.threads import batches, in_threads, row_ranges
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -110,7 +110,30 @@ def stable_order(keys: Ints) -> Ints:
     bits = len(keys).bit_length()
     if len(keys) == 0 or int(np.ptp(keys)).bit_length() + bits > 62:
         return np.argsort(keys, kind="stable")
-    return np.asarray(np.sort((keys - keys.min()) << bits | np.arange(len(keys))) & (1 << bits) - 1)
+    packed = sorted_with_rows(keys - np.int64(keys.min()))
+    packed &= (1 << bits) - 1
+    return packed
+
+
+def sorted_with_rows(keys: Ints) -> Ints:
+    """Shift keys left in place to make room for their rows, and sort them on all cores."""
+    bits, parts = len(keys).bit_length(), row_ranges(len(keys), 1_000_000)
+
+    def pack(rows: slice) -> None:
+        keys[rows] = keys[rows] << bits | np.arange(*rows.indices(len(keys)))
+
+    in_threads(pack, batches(len(keys)))
+    for rows in parts[:-1]:
+        keys[rows.start :].partition(rows.stop - rows.start)
+    in_threads(lambda rows: keys[rows].sort(), parts)
+    return keys
+
+
+def take_rows(X: Floats, rows: Ints) -> Floats:
+    """As ``X[rows]``, on all cores."""
+    found = np.empty((len(rows), *X.shape[1:]))
+    in_threads(lambda some: X.take(rows[some], 0, found[some], "clip"), batches(len(rows)))
+    return found
 
 
 def rows_by_label(labels: Ints, n: int) -> list[Ints]:
@@ -118,9 +141,29 @@ def rows_by_label(labels: Ints, n: int) -> list[Ints]:
     return np.split(stable_order(labels), np.cumsum(np.bincount(labels + 1, minlength=n + 1)))[1:-1]
 
 
-def sums(labels: Ints, values: Floats | Ints | Mask | None, n: int) -> Floats:
+def sums(labels: NDArray[np.integer], values: Floats | Ints | Mask | None, n: int) -> Floats:
     """Add up values (1 each where None) for the labels 0 to n - 1. Label -1 counts for none."""
-    return np.bincount(labels + 1, values, n + 1)[1:].astype(np.float64, copy=False)
+    total = np.zeros(n)
+    labels = np.require(labels, np.int32 if labels.dtype == np.int32 else np.int64, ["C", "W"])
+    assert values is None or len(values) == len(labels)
+    _add_up(labels, np.empty(0) if values is None else floats(values), total)
+    return total
+
+
+@kernel
+def _add_up(labels: NDArray[np.integer], values: Floats, total: Floats) -> None:
+    for i in range(len(labels)):
+        if labels[i] >= 0:
+            assert labels[i] < len(total)
+            total[labels[i]] += values[i] if len(values) else 1.0
+
+
+def bounds(X: Floats) -> Floats:
+    """The least and the greatest of each column. numpy is slow to reduce a narrow array."""
+    wide = len(X) // 512 * 512
+    rows, rest = X[:wide].reshape(-1, 512, X.shape[1]), X[wide:]
+    few = np.vstack([rows.min(axis=0), rows.max(axis=0), rest]) if wide else rest
+    return np.array([few.min(axis=0), few.max(axis=0)])
 
 
 def centroids(labels: Ints, positions: Floats, weight: Floats, n: int) -> Floats:

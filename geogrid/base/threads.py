@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextvars import ContextVar
 from functools import cache
 from itertools import pairwise
 from typing import Any, TypeVar
@@ -17,26 +18,31 @@ Result = TypeVar("Result")
 
 # Fewer rows than this are not worth a thread.
 _LEAST_ROWS = 200_000
+_is_shared = ContextVar("is_shared", default=False)
 
 
 def n_threads() -> int:
-    """The cores that this process may use, or ``NUMBA_NUM_THREADS``."""
-    return int(numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
+    """The cores that this process may use, or ``NUMBA_NUM_THREADS``; 1 within shared work."""
+    return 1 if _is_shared.get() else int(numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
 
 
 def in_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """Call a function on each item, and return the results in order."""
+    if min(len(items), n_threads()) < 2:
+        return list(map(function, items))
     results: list[Any] = [None] * len(items)
     waiting = deque(range(len(items)))
 
     def work() -> None:
+        token = _is_shared.set(True)
         try:
             while (i := _next(waiting)) is not None:
                 results[i] = function(items[i])
         finally:
             waiting.clear()  # After an error or Ctrl-C, the other threads stop too.
+            _is_shared.reset(token)
 
-    # The caller works too, and never waits for a busy pool, so calls may be nested.
+    # The caller works too, and never waits for a pool that another caller keeps busy.
     helpers = [_pool().submit(work) for _ in range(min(len(items), n_threads()) - 1)]
     try:
         work()
@@ -68,6 +74,11 @@ def row_ranges(n: int, least: int = _LEAST_ROWS) -> list[slice]:
     """Divide n rows among the threads. No result may depend on where they are divided."""
     parts = max(min(n_threads(), n // least), 1)
     return [slice(*ends) for ends in pairwise(n * i // parts for i in range(parts + 1))]
+
+
+def batches(n: int, size: int = 250_000) -> list[slice]:
+    """Divide n rows alike for any number of threads, so finely that they stay in the cache."""
+    return [slice(start, start + size) for start in range(0, n or 1, size)]
 
 
 def in_parts(function: Callable[..., Any], *shapes: NDArray[Any]) -> NDArray[Any]:

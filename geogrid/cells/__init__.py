@@ -118,7 +118,7 @@ def _squares(
 ) -> tuple[pd.DataFrame, Shapes, Floats]:
     """Each square's id and what it holds, its polygon in the input's CRS, and its area."""
     data, lattice = prepared.data, Lattice(np.full(2, -_SHIFT), np.full(2, size))
-    grid, near, *_ = data.reduce(partial(Binned.of, projection, lattice), Binned.merge, "Binning")
+    grid, near, *_ = data.add_up(partial(Binned.of, projection, lattice), Binned.merge, "Binning")
     require_few(len(grid.cells))
     on_lines = (np.abs(near - np.rint(near / size) * size) < 2 * _SHIFT).any()
     low, high = (np.add(grid.cells, side) * size - _SHIFT * on_lines for side in (0, 1))

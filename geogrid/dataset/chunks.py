@@ -8,6 +8,7 @@ from typing import Self, TypeVar
 
 from geogrid.base import progress
 from geogrid.base.summary import Summary
+from geogrid.base.threads import batches, in_threads
 from geogrid.points import Points
 
 T = TypeVar("T")
@@ -39,6 +40,14 @@ class Dataset:
         """Apply a step to each chunk and merge the results, always in the same order."""
         progress.report(doing)
         return step(self.points)
+
+    def add_up(self, step: Callable[[Points], T], merge: Callable[[list[T]], T], doing: str) -> T:
+        """As `reduce`, for a step that needs no person's rows together. It runs on all cores."""
+        if not self.in_memory or self.has_areas or len(parts := batches(len(self.points))) == 1:
+            return self.reduce(step, merge, doing)
+        progress.report(doing)
+        self.points.lonlat  # noqa: B018  Transformed once, for every pass.
+        return merge(in_threads(lambda rows: step(self.points.take(rows)), parts))
 
     def by_person(self) -> Self:
         """The same input, with all of each person's rows in one chunk."""

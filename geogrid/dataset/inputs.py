@@ -97,7 +97,7 @@ def prepare_input(
         times=bool(given.window.text) or (weight == "auto" and "of a trace"), weight=weight
     )
     data, timing = apply_weights(data, weight, given.window, as_people=as_people)
-    extent, total = data.reduce(_measure, _merge, "Measuring the extent")
+    extent, total = data.add_up(_measure, _merge, "Measuring the extent")
     if total == 0 and timing and given.window.text:
         raise InputError(f"None of the trace lies in {given.window.text}.")
     if total == 0:

@@ -48,7 +48,7 @@ class Tally(NamedTuple):
         stations: Stations | None,
     ) -> "Tally":
         """Add up labelled points."""
-        n_points, total = (np.roll(sums(label + 1, w, n + 1), -1) for w in (None, weight))
+        n_points, total = (sums(np.where(label < 0, n, label), w, n + 1) for w in (None, weight))
         metres, squares, beyond, farthest = np.zeros((4, n + 1))
         if stations:
             xyz = geocentric(floats(lon), floats(lat))
@@ -76,7 +76,7 @@ def count(
         len(polygons),
         stations,
     )
-    return data.reduce(step, Tally.merge, "Counting")
+    return data.add_up(step, Tally.merge, "Counting")
 
 
 def _count_chunk(

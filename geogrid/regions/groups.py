@@ -42,7 +42,7 @@ def first_sizes(data: Dataset, groups: Groups) -> list[tuple[float, float]]:
 def bin_groups(data: Dataset, groups: Groups, sizes: list[float]) -> list[Binned]:
     """Bin the rows of each group that have weight."""
     lattices = [Lattice.square(size) for size in sizes]
-    return data.reduce(partial(_bin, groups, lattices), _merge_each, "Binning")
+    return data.add_up(partial(_bin, groups, lattices), _merge_each, "Binning")
 
 
 def _sample(groups: Groups, points: Points) -> list[Sample]:

@@ -64,7 +64,7 @@ def _on_divided_extent(
     prepared: PreparedInput, divisions: Ints, density: Density, label_cells: Callable[[Grid], Ints]
 ) -> list[ProjectedRegions]:
     data, projection = prepared.data, prepared.extent.projection()
-    corners = data.reduce(partial(_corners, projection), np.vstack, "Measuring the extent")
+    corners = data.add_up(partial(_corners, projection), np.vstack, "Measuring the extent")
     low, high = corners.min(axis=0), corners.max(axis=0)
     # The outermost points must lie inside their cells, and evenly spaced ones off the lines.
     margin = np.maximum(1e-7 * (high - low), 1e-3) + np.maximum(1 - (high - low), 0) * divisions / 2

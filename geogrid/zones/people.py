@@ -6,8 +6,17 @@ from functools import partial
 import numpy as np
 import shapely
 
-from geogrid.base.arrays import Floats, Ints, Mask, Shapes, centroids, rows_by_label, sums
-from geogrid.base.threads import in_threads
+from geogrid.base.arrays import (
+    Floats,
+    Ints,
+    Shapes,
+    bounds,
+    centroids,
+    rows_by_label,
+    sorted_with_rows,
+    sums,
+)
+from geogrid.base.threads import batches, in_threads
 from geogrid.cluster.balanced.loads import BALANCED, excess
 from geogrid.cluster.balanced.locations import Locations
 from geogrid.cluster.density.scale import Sample
@@ -33,6 +42,7 @@ from geogrid.zones.sketch import Cuts, Sketch
 # Up to this many distinct locations, a partitioned input is gathered as it is.
 GATHERED_LOCATIONS = 1_000_000
 _SAMPLES_PER_ZONE = 600
+_STRIP = 0x1E3779B97F4A7C15
 _STRETCHES = 30_000
 _CORRECTIONS = 3
 # An area with a smaller share of the mean has only the slivers of its neighbours' people.
@@ -159,22 +169,18 @@ def _locations(
     projection: Projection, boundary: Boundary | None, points: Points
 ) -> tuple[Locations, Floats]:
     xy, weight = points_inside(projection, boundary, points)
-    return _distinct(xy, weight), hull_vertices(xy)
+    return Locations.distinct(xy, weight), hull_vertices(xy)
 
 
 def _merge_locations(parts: list[tuple[Locations, Floats]]) -> tuple[Locations, Floats]:
     locations, hulls = zip(*parts)
-    return _distinct(*map(np.concatenate, zip(*locations))), hull_vertices(np.vstack(hulls))
-
-
-def _distinct(xy: Floats, weight: Floats) -> Locations:
-    return Locations.of(xy, weight)[0] if weight.any() else Locations(xy[:0], weight[:0])
+    return Locations.distinct(*map(np.concatenate, zip(*locations))), hull_vertices(
+        np.vstack(hulls)
+    )
 
 
 def _merge_within_a_centimetre(found: Locations) -> Locations:
     rows = _may_have_neighbours(found.X, SAME_LOCATION)
-    if not len(rows):
-        return found
     near = found.take(rows)
     # Half-centimetre cells first, or nearly identical points could make billions of pairs.
     cells, cell = bin_points(near.X, *Lattice.square(SAME_LOCATION / 2))
@@ -182,6 +188,8 @@ def _merge_within_a_centimetre(found: Locations) -> Locations:
     group = np.empty(len(cells), np.int64)
     group[cell[first]] = link_within(near.X[first], SAME_LOCATION * 0.999)
     group, n = group[cell], int(group.max()) + 1
+    if n == len(rows):
+        return found
     leaders = rows[np.unique(group, return_index=True)[1]]
     X, weight, kept = found.X.copy(), found.weight.copy(), np.ones(len(found.X), bool)
     X[leaders], weight[leaders] = centroids(group, *near, n), sums(group, near.weight, n)
@@ -194,17 +202,19 @@ def _may_have_neighbours(X: Floats, distance: float) -> Ints:
 
     Two such points share a strip of twice that height, in one of two staggered sets of strips.
     """
-    column, row = ((axis - axis.min()) / distance for axis in X.T)
-    columns, rows = column.astype(np.int64), row.astype(np.int64)
+    corner, bits = bounds(X)[0], len(X).bit_length()
 
-    def in_strips(shift: int) -> Mask:
-        key = (rows + shift) // 2 * (columns.max() + 2) + columns
-        ordered = np.sort(key)
-        close = np.flatnonzero(np.diff(ordered) <= 1)
-        crowded = np.append(np.union1d(ordered[close], ordered[close + 1]), ordered[-1] + 1)
-        return np.asarray(crowded[np.searchsorted(crowded, key)] == key)
+    def in_strips(shift: int) -> Ints:
+        keys = np.empty(len(X), np.int64)
+        for rows in batches(len(X), 30_000):
+            column, row = ((X[rows] - corner) / distance).astype(np.int64).T
+            # Strips are laid end to end and wrapped around, to leave room for the row.
+            keys[rows] = ((row + shift >> 1) * _STRIP + column) & (1 << 63 - bits) - 1
+        packed = sorted_with_rows(keys)
+        close = np.flatnonzero(np.diff(packed) < 2 << bits)
+        return np.asarray(packed[np.concatenate([close, close + 1, [0, -1]])] & (1 << bits) - 1)
 
-    return np.flatnonzero(np.logical_or(*in_threads(in_strips, (0, 1))))
+    return np.unique(np.concatenate(in_threads(in_strips, (0, 1))))
 
 
 def _sample(points: Points) -> Sample:

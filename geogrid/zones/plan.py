@@ -3,7 +3,7 @@
 import numpy as np
 
 from geogrid.base import progress
-from geogrid.base.arrays import Floats, sums
+from geogrid.base.arrays import Floats, bounds, sums
 from geogrid.cluster.balanced.compact import power_partition
 from geogrid.cluster.balanced.even_grid import Tiling, checked_grid_size, grid_partition
 from geogrid.cluster.balanced.locations import Locations, require_enough
@@ -17,7 +17,7 @@ _SHARED_X = 1e-3
 
 def clearance(xy: Floats) -> float:
     """The metres that borders keep from every location: far more than rounding can move them."""
-    return max(1e-6, 2e-12 * float(np.abs(xy).max()))
+    return max(1e-6, 2e-12 * float(max(xy.max(), -xy.min())))
 
 
 def plan_zones(problem: ZoningProblem, capacity: Floats, *, even: bool) -> Plan:
@@ -27,9 +27,9 @@ def plan_zones(problem: ZoningProblem, capacity: Floats, *, even: bool) -> Plan:
     locations = people.locations(k)
     require_enough(locations, k - len(sites.xy))
     heavy = locations.heavy(k) if even else np.empty(0, np.int64)
-    label = np.full(len(locations.X), -1)
-    label[heavy] = _zones_for(locations.X[heavy], sites, k)
-    light, zones = label < 0, np.setdiff1d(np.arange(k), label)
+    label, light = np.empty(len(locations.X), np.int64), np.ones(len(locations.X), bool)
+    label[heavy], light[heavy] = _zones_for(locations.X[heavy], sites, k), False
+    zones = np.setdiff1d(np.arange(k), label[heavy])
     rest = locations.take(light) if len(heavy) else locations
     partition: Diagram | Tiling
     if problem.request.method == "grid":
@@ -80,7 +80,7 @@ def _zones_for(heavy: Floats, sites: Sites, k: int) -> list[int]:
 
 
 def _on_grid(locations: Locations, k: int, divisions: int) -> Tiling:
-    low, high = locations.X.min(axis=0), locations.X.max(axis=0)
+    low, high = bounds(locations.X)
     # An irregular margin keeps the lines of the grid, and every halving, off rows of points.
     margin = 1e-4 * (high - low).max() + 0.1
     lattice = Lattice.dividing(low - margin, high + margin * np.sqrt(2), divisions)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from geogrid.base import progress
-from geogrid.base.arrays import Floats, Ints, sums
+from geogrid.base.arrays import Floats, Ints, bounds, sums
 from geogrid.cluster.balanced.centres import (
     MANY_ZONES,
     Placement,
@@ -129,7 +129,7 @@ def _best_attempt(
     """
     k = len(low)
     random = np.random.default_rng(0)
-    radius = float(np.ptp(people.X, axis=0).max()) / k
+    radius = float(np.ptp(bounds(people.X), axis=0).max()) / k
     outcomes = []
     for attempt, jitter in enumerate(_JITTER_SCALES, 1):
         centres = placement.centres + random.normal(size=(k, 2)) * (jitter * radius)

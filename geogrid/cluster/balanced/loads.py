@@ -62,8 +62,10 @@ class Faults(NamedTuple):
         worst = float(np.abs(load - target).max() / target.mean())
         off = max(worst - (aim.tolerance or np.inf), 0)
         worst -= _NEGLIGIBLE + aim.negligible / target.mean()
-        spent = inertia(label, people, len(target), aim.sites).sum()
-        too_far = max(spent - aim.most_inertia, 0)
+        too_far = 0.0
+        if aim.most_inertia < np.inf:
+            spent = inertia(label, people, len(target), aim.sites).sum()
+            too_far = max(spent - aim.most_inertia, 0)
         empty = int(((load == 0) & (target >= target.mean() / 2)).sum())
         return cls(empty, over, off, too_far, max(worst, 0))
 

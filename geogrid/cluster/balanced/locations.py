@@ -5,9 +5,20 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from geogrid.base.arrays import Floats, Ints, floats, kernel, stable_order, sums
+from geogrid.base.arrays import (
+    Floats,
+    Ints,
+    Mask,
+    bounds,
+    floats,
+    kernel,
+    sorted_with_rows,
+    sums,
+    take_rows,
+)
 from geogrid.base.errors import InputError, whole_number
 from geogrid.base.limits import MAX_ZONES
+from geogrid.base.threads import in_threads, row_ranges
 from geogrid.base.units import count_text
 from geogrid.cluster.checks import checked_points, checked_weights
 
@@ -24,16 +35,29 @@ class Locations(NamedTuple):
     @classmethod
     def of(cls, X: Floats, weight: Floats | None) -> tuple["Locations", Ints]:
         """Merge identical points. Also give each point's location, or -1 if it has no weight."""
-        rows = np.arange(len(X)) if weight is None else np.flatnonzero(weight)
-        kept = X if len(rows) == len(X) else X[rows]
-        order = along_curve(kept)
-        ordered = np.take(kept, order, axis=0)
-        x, y = ordered.T
-        first = np.append(True, (x[1:] != x[:-1]) | (y[1:] != y[:-1]))
+        rows = None if weight is None or weight.all() else np.flatnonzero(weight)
+        order = along_curve(X) if rows is None else rows[along_curve(X[rows])]
+        found, first = cls._merged(X, weight, order)
         location = np.full(len(X), -1)
-        location[order if kept is X else rows[order]] = np.cumsum(first) - 1
-        distinct = floats(ordered if first.all() else ordered[first])
-        return cls(distinct, sums(location, weight, len(distinct))), location
+        location[order] = np.cumsum(first) - 1
+        return found, location
+
+    @classmethod
+    def distinct(cls, X: Floats, weight: Floats) -> "Locations":
+        """Merge identical points. There may be none with weight."""
+        if not weight.all():
+            X, weight = X[weight > 0], weight[weight > 0]
+        return cls._merged(X, weight, along_curve(X))[0] if len(X) else cls(X, weight)
+
+    @classmethod
+    def _merged(cls, X: Floats, weight: Floats | None, order: Ints) -> tuple["Locations", Mask]:
+        X, first = take_rows(floats(X), order), np.ones(len(order), bool)
+        weight = np.ones(len(X)) if weight is None else take_rows(floats(weight), order)
+        both = X.view(complex).ravel()
+        first[1:] = both[1:] != both[:-1]
+        if first.all():
+            return cls(X, weight), first
+        return cls(X[first], sums(np.cumsum(first) - 1, weight, int(first.sum()))), first
 
     def take(self, which: ArrayLike) -> "Locations":
         """Some of the locations, in their order."""
@@ -60,7 +84,7 @@ class Locations(NamedTuple):
 
     def heavy(self, n_zones: int) -> Ints:
         """The locations that each fill a zone, with shares worked out without heavier ones."""
-        if n_zones >= len(self.X):
+        if n_zones >= len(self.X) or self.weight.max() * n_zones < self.weight.sum():
             return np.empty(0, np.int64)
         top = np.flatnonzero(self.weight >= np.partition(self.weight, -n_zones)[-n_zones])
         top = top[np.argsort(-self.weight[top], kind="stable")[: n_zones - 1]]
@@ -91,17 +115,22 @@ def require_enough(locations: Locations, n_zones: int) -> None:
 
 def curve_positions(X: Floats, corner: Floats, side: float) -> Ints:
     """How far along the Hilbert curve through a square each point lies."""
-    return _hilbert(floats(X), corner[0], corner[1], _LAST / side, _TURNS)
+    X, keys = floats(X), np.empty(len(X), np.int64)
+    in_threads(
+        lambda rows: _hilbert(X[rows], corner[0], corner[1], _LAST / side, _TURNS, keys[rows]),
+        row_ranges(len(X)),
+    )
+    return keys
 
 
 def along_curve(X: Floats) -> Ints:
     """The order of some points along the Hilbert curve through their extent."""
-    x, y = X.T
-    key = curve_positions(X, np.array([x.min(), y.min()]), max(np.ptp(x), np.ptp(y)) or 1.0)
+    (x, y), (low, high), bits = X.T, bounds(X), len(X).bit_length()
+    key = curve_positions(X, low, (high - low).max() or 1.0)
     # Sorting the first bits of each key with its row, as one number, is several times faster.
-    coarse = key >> max(2 * _BITS + len(key).bit_length() - 62, 0)
-    order = stable_order(coarse)
-    tied = _repeats(coarse[order])
+    order = sorted_with_rows(key >> max(2 * _BITS + bits - 62, 0))
+    tied = _repeats(order >> bits)
+    order &= (1 << bits) - 1
     rows = order[tied]
     order[tied] = rows[np.argsort(key[rows])]
     tied = tied[_repeats(key[order[tied]])]
@@ -132,8 +161,7 @@ _TURNS = _hilbert_table()
 
 
 @kernel
-def _hilbert(X: Floats, left: float, bottom: float, scale: float, turns: Ints) -> Ints:
-    keys = np.empty(len(X), np.int64)
+def _hilbert(X: Floats, left: float, bottom: float, scale: float, turns: Ints, keys: Ints) -> None:
     for i in range(len(X)):
         x = int(min(max((X[i, 0] - left) * scale, 0), _LAST))
         y = int(min(max((X[i, 1] - bottom) * scale, 0), _LAST))
@@ -142,7 +170,6 @@ def _hilbert(X: Floats, left: float, bottom: float, scale: float, turns: Ints) -
             entry = turns[state, x >> shift & 15, y >> shift & 15]
             key, state = key << 8 | entry >> 2, entry & 3
         keys[i] = key
-    return keys
 
 
 @kernel
