@@ -13,6 +13,7 @@ from geogrid.earth.crs import crs_name
 from geogrid.points import USER, Points
 from geogrid.readers.files import read_files
 from geogrid.readers.folders import PathLike
+from geogrid.readers.guards import collection_paused
 from geogrid.readers.options import Reading, ReadOptions
 from geogrid.readers.table import Table, to_points
 
@@ -74,9 +75,9 @@ def read_frame(source: Source, reading: Reading) -> gpd.GeoDataFrame:
     summary = Summary()
     points = read(source, reading, summary)
     rows = points.rows if isinstance(source, pd.DataFrame) else points.rows.reset_index(drop=True)
-    frame = gpd.GeoDataFrame(
-        rows.assign(geometry=points.geometry()), geometry="geometry", crs=points.crs
-    )
+    with collection_paused():
+        shapes = gpd.array.GeometryArray(points.geometry())
+    frame = gpd.GeoDataFrame(rows.assign(geometry=shapes), geometry="geometry", crs=points.crs)
     return summary.attach(frame)
 
 

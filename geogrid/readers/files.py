@@ -2,12 +2,11 @@
 
 import shutil
 import sys
+from collections.abc import Callable
 from dataclasses import replace
-from itertools import takewhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import BinaryIO
-from urllib.parse import unquote
 
 import numpy as np
 import pandas as pd
@@ -25,26 +24,27 @@ from geogrid.readers.formats import format_of
 from geogrid.readers.formats.layers import choose_layer
 from geogrid.readers.guards import CONVERT, USE_DASK, collection_paused, errors_naming_file
 from geogrid.readers.options import Reading
-from geogrid.readers.table import Table, to_points
+from geogrid.readers.origin import file_points, for_one_file
 from geogrid.readers.table.names import find_roles
 from geogrid.readers.table.numbers import numbers_if_safe
-
-PERSON_BY_FILE = "file"
-_HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
+from geogrid.readers.together import read_together
 
 
 def read_files(source: object, reading: Reading, summary: Summary) -> Points:
     """Read files and folders as one input. A name of "-" is standard input."""
     parts: list[Points] = []
-    for name in distinct_names(source):
+    names = distinct_names(source)
+    paths = {name: Path(name).expanduser() for name in names if name != "-"}
+    read = _reader([*paths.values()], reading, summary)
+    for name in names:
         with errors_naming_file("Standard input" if name == "-" else name):
             if name == "-":
                 parts += _read_stream(sys.stdin.buffer, "stdin", reading, summary)
             else:
-                parts += _read_path(Path(name).expanduser(), reading, summary)
+                parts += read(paths[name])
     if any("user" not in part.about.columns for part in parts if len(part)):
         parts = [_with_device_as_device(part) for part in parts]
-    about = replace(Description.merge([part.about for part in parts]), files=len(parts))
+    about = Description.merge([part.about for part in parts])
     points = _join([part for part in parts if len(part)] or parts[:1], summary).changed(about=about)
     return with_numeric_ids(points) if about.text_ids else points
 
@@ -56,6 +56,21 @@ def _with_device_as_device(points: Points) -> Points:
         return points
     columns["device"], rows = columns.pop("user"), points.rows.rename(columns={USER: DEVICE})
     return points.changed(rows=rows, about=replace(points.about, columns=columns))
+
+
+def _reader(
+    paths: list[Path], reading: Reading, summary: Summary, within: tuple[packed.Unpacker, ...] = ()
+) -> Callable[[Path], list[Points]]:
+    """A function that reads each of some paths in its turn. Small files are read ahead."""
+    ready = read_together(paths, reading)
+
+    def read(path: Path) -> list[Points]:
+        if path not in ready:
+            return _read_path(path, reading, summary, within)
+        summary.absorb(ready[path].summary)
+        return ready[path].parts
+
+    return read
 
 
 def _read_stream(stream: BinaryIO, name: str, reading: Reading, summary: Summary) -> list[Points]:
@@ -91,26 +106,9 @@ def _read_path(
     require_memory(path.stat().st_size * file_format.memory, "The file", advice)
     with collection_paused():
         found = file_format.read(path, for_one_file(reading), summary)
-    return [found if isinstance(found, Points) else file_points(found, path, reading, summary)]
-
-
-def for_one_file(reading: Reading) -> Reading:
-    """The options without user=file, which names no column of the file itself."""
-    named = {r: name for r, name in reading.named.items() if (r, name) != ("user", PERSON_BY_FILE)}
-    return replace(reading, named=named)
-
-
-def file_points(table: Table, path: Path, reading: Reading, summary: Summary) -> Points:
-    """A file's table as points, with its name for user=file, and folders such as user_id=7."""
-    folders = takewhile(lambda folder: "=" in folder.name, path.absolute().parents)
-    extra = dict(unquote(folder.name).split("=", 1) for folder in folders)
-    extra |= {PERSON_BY_FILE: path.stem} if reading.named.get("user") == PERSON_BY_FILE else {}
-    if extra := {name: value for name, value in extra.items() if name not in table.rows}:
-        rows = table.rows.assign(**extra).replace({name: {_HIVE_NULL: None} for name in extra})
-        table = table._replace(rows=rows, text=(*table.text, *extra))
-    points = to_points(table, reading, summary)
-    text_ids = points.about.columns.get("user") in extra.keys() - {PERSON_BY_FILE}
-    return points.changed(about=replace(points.about, text_ids=text_ids))
+    if isinstance(found, Points):
+        return [found.changed(about=replace(found.about, files=1))]
+    return [file_points(found, [path], reading, summary)]
 
 
 def with_numeric_ids(points: Points) -> Points:
@@ -133,11 +131,11 @@ def _read_folder(
         ]
         files = [layers[choose_layer(list(layers), list(layers), reading, summary)]]
         reading = replace(reading, layer=None)
-    return read_each(folder, files, lambda f: _read_path(f, reading, summary, within), summary)
+    return read_each(folder, files, _reader(files, reading, summary, within), summary)
 
 
 def _join(parts: list[Points], summary: Summary) -> Points:
-    if len(parts) == 1:
+    if sum(part.about.files for part in parts) == 1:
         return parts[0]
     if len({part.areas is None for part in parts}) > 1:
         raise InputError("Some inputs are points and some are polygons or rasters. Give one kind.")

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,6 +16,7 @@ from geogrid.readers.guards import errors_naming_file
 
 T = TypeVar("T")
 PathLike = str | os.PathLike[str]
+_HIDDEN = (".", "__MACOSX")
 # Parts of other files, styles, and the bookkeeping of Spark and Dask.
 _NO_INPUT = re.compile(
     r"(?i).*\.(dbf|shx|prj|cpg|qix|sbn|sbx|qmd|qml|shp\.xml|aux\.xml)|_(SUCCESS|.*metadata|.*ed_\d+)"
@@ -47,9 +49,16 @@ def distinct_names(source: object) -> list[PathLike]:
 
 def files_in(folder: Path) -> list[Path]:
     """The files under a folder, except hidden ones and those that belong to others."""
-    return [
-        path for path in sorted(folder.rglob("*")) if _is_listed(folder, path) and path.is_file()
-    ]
+    files: list[Path] = []
+    with suppress(PermissionError), os.scandir(folder) as entries:
+        for entry in sorted(entries, key=lambda entry: os.path.normcase(entry.name)):
+            if entry.name.startswith(_HIDDEN):
+                continue
+            if entry.is_dir(follow_symlinks=False):
+                files += files_in(folder / entry.name)
+            elif not _NO_INPUT.fullmatch(entry.name) and Path(entry).is_file():
+                files.append(folder / entry.name)
+    return files
 
 
 def is_input_in(folder: Path, path: Path) -> bool:
@@ -58,7 +67,7 @@ def is_input_in(folder: Path, path: Path) -> bool:
 
 
 def _is_listed(folder: Path, path: Path) -> bool:
-    hidden = any(part.startswith((".", "__MACOSX")) for part in path.relative_to(folder).parts)
+    hidden = any(part.startswith(_HIDDEN) for part in path.relative_to(folder).parts)
     return not (hidden or _NO_INPUT.fullmatch(path.name))
 
 

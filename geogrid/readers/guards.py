@@ -45,7 +45,7 @@ def errors_naming_file(name: object) -> Iterator[None]:
 
 @contextmanager
 def collection_paused() -> Iterator[None]:
-    """Python would search a parser's millions of new objects for cycles, and double its time."""
+    """Python would search millions of new objects for cycles, and double its time."""
     was_on = gc.isenabled()
     gc.disable()
     try:

@@ -11,11 +11,11 @@ from geogrid.base.errors import InputError, NoPositions
 from geogrid.base.summary import Summary
 from geogrid.points import Points
 from geogrid.readers import packed
-from geogrid.readers.files import file_points, for_one_file
 from geogrid.readers.folders import distinct_names, existing_path, files_in, read_each
 from geogrid.readers.formats import LoadPiece, format_of
 from geogrid.readers.guards import errors_naming_file
 from geogrid.readers.options import Reading
+from geogrid.readers.origin import file_points, for_one_file
 from geogrid.readers.table.names import is_population, is_weight
 
 Piece = Callable[[], tuple[Points, Summary]]
@@ -73,5 +73,5 @@ def _points(path: Path, load: LoadPiece, summary: Summary, reading: Reading) -> 
             name for name in table.rows if not (is_population(name) or is_weight(name, reading))
         )
         table = table._replace(text=tuple(text))
-    points = file_points(table, path, reading, summary)
+    points = file_points(table, [path], reading, summary)
     return points.changed(about=replace(points.about, text_ids=text_ids or points.about.text_ids))

@@ -3,11 +3,12 @@
 import importlib
 import pkgutil
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from geogrid.base.arrays import Ints
 from geogrid.base.errors import NoPositions
 from geogrid.base.summary import Summary
 from geogrid.points import Points
@@ -18,6 +19,17 @@ LoadPiece = Callable[[Summary], Table]
 XML_MEMORY = 14
 # Other XML, old Office files, PDF, zip, PNG, JPEG and gzip.
 _NO_TABLE = (b"<", b"\xd0\xcf", b"%PDF", b"PK", b"\x89PNG", b"\xff\xd8", b"\x1f\x8b")
+
+
+class Joiner(NamedTuple):
+    """How small files of a format become one table.
+
+    ``load`` gives a key, which files that may be joined share, and the file's content. ``join``
+    takes contents and the first one's path, and gives a table and the number of each row's file.
+    """
+
+    load: Callable[[Path, Reading, Summary], tuple[Hashable, Any]]
+    join: Callable[[list[Any], Path, Reading, Summary], tuple[Table, Ints]]
 
 
 class Format(NamedTuple):
@@ -32,6 +44,7 @@ class Format(NamedTuple):
     start: bytes = b""
     pieces: Callable[[Path, Reading], Iterator[LoadPiece]] | None = None
     memory: int = 6
+    joiner: Joiner | None = None
 
 
 @cache

@@ -30,7 +30,7 @@ def read(path: Path, reading: Reading, summary: Summary) -> Table:
         usable = [name for name, head in heads.items() if _has_coordinates(head, path, reading)]
         name = choose_layer(list(heads), usable or list(heads)[:1], reading, summary)
         data = _as_text(book[name], None)
-    table = text.parse(data, text.layout_of(data, path, reading, Summary()), path, reading)
+    table = text.parse(data, text.layout_of(data, path, reading, Summary()), reading)
     return table._replace(format="Excel")
 
 

@@ -1,7 +1,9 @@
 """A table of any origin to points: find its columns, read them, and skip rows with no position."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +22,7 @@ from geogrid.readers.table.positions import drop_invalid_positions
 from geogrid.readers.table.quality import drop_outliers, drop_suppressed
 from geogrid.readers.table.traces import trace_columns
 
-_TOTAL = re.compile(r"(?i)\s*(grand )?(totals?|totale|sum|summe|summa|gesamt|yhteensä)\s*:?\s*")
+TOTAL = re.compile(r"(?i)\s*(grand )?(totals?|totale|sum|summe|summa|gesamt|yhteensä)\s*:?\s*")
 
 
 class Table(NamedTuple):
@@ -30,6 +32,7 @@ class Table(NamedTuple):
     Times with no zone are ``utc``, and the ``decimal`` mark is known, where the format says so.
     ``keys`` are columns that group the rows, and may tell people or devices apart.
     ``roles`` are the position's columns, where the format knows them and the user named none.
+    ``person`` gives the rows' user id from their file's path.
     """
 
     rows: pd.DataFrame
@@ -40,6 +43,7 @@ class Table(NamedTuple):
     text: tuple[str, ...] = ()
     keys: tuple[str, ...] = ()
     roles: dict[str, str] | None = None
+    person: Callable[[Path], str] | None = None
 
 
 def to_points(table: Table, reading: Reading, summary: Summary) -> Points:
@@ -82,7 +86,7 @@ def to_points(table: Table, reading: Reading, summary: Summary) -> Points:
 def _without_totals(points: Points, summary: Summary) -> Points:
     """Drop a last row that is called a total, unless it has a position like any other row's."""
     if len(points) < 2 or not any(
-        isinstance(value, str) and _TOTAL.fullmatch(value) for value in points.rows.iloc[-1]
+        isinstance(value, str) and TOTAL.fullmatch(value) for value in points.rows.iloc[-1]
     ):
         return points
     x, last = points.x[:-1], points.x[-1]

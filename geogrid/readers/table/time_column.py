@@ -18,7 +18,7 @@ from geogrid.readers.table.numbers import sample, stripped_text
 from geogrid.readers.table.times import read_times, with_dates, zone_in_name
 
 _NAT, _DAY = np.iinfo(np.int64).min, 86_400_000_000
-_TIME_LIKE = re.compile(r"\d\d?[-./]\d\d?[-./]\d|\d:\d\d|^\d{8}|^\d{5,6}\b")
+TIME_LIKE = re.compile(r"\d\d?[-./]\d\d?[-./]\d|\d:\d\d|^\d{8}|^\d{5,6}\b")
 
 
 class Times(NamedTuple):
@@ -114,7 +114,7 @@ def _hint(times: Times) -> Message | None:
 def looks_like_time(column: pd.Series) -> bool:
     """A quick look at a few values, before the cost of reading a whole column."""
     texts = sample(column, 20)
-    alike = sum(bool(_TIME_LIKE.search(text)) for text in texts)
+    alike = sum(bool(TIME_LIKE.search(text)) for text in texts)
     return 2 * alike > len(texts) and not names.is_identifier(column.name)
 
 

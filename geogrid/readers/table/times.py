@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from geogrid.base.arrays import Floats, Mask
 from geogrid.base.errors import InputError
+from geogrid.base.summary import Summary
 from geogrid.earth.crs import Pair
 from geogrid.earth.timezones import timezones_at
 from geogrid.readers.options import Reading
@@ -70,7 +71,9 @@ def zone_in_name(name: str) -> timezone | None:
     return timezone(timedelta(minutes=_offset_minutes(offset))) if found else None
 
 
-def local_to_utc(times: pd.Series, zone: str, lonlat: Pair, person: pd.Series | None) -> pd.Series:
+def local_to_utc(
+    times: pd.Series, zone: str, lonlat: Pair, person: pd.Series | None, summary: Summary
+) -> pd.Series:
     """Take times with no zone as those of a named zone, or of the "local" one at each position.
 
     The hour that the clocks skip counts as the next.
@@ -81,6 +84,7 @@ def local_to_utc(times: pd.Series, zone: str, lonlat: Pair, person: pd.Series | 
         part = pd.DatetimeIndex(times[zones == i])
         first = np.ones(len(part), bool)
         if (twice := part.tz_localize(name, "NaT", pd.Timedelta("1h")).isna() & part.notna()).any():
+            summary.say("In the hour that the clocks repeat, times are placed by their order.")
             whose = None if person is None else person[zones == i][twice]
             first[twice] = _is_first_pass(part[twice], whose, np.sign(np.diff(part.asi8)).sum() < 0)
         utc[zones == i] = part.tz_localize(name, first, pd.Timedelta("1h")).tz_convert(None)

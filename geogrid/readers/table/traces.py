@@ -13,6 +13,7 @@ from geogrid.readers.table.time_column import Times, find_time, unread
 from geogrid.readers.table.times import local_to_utc
 
 Roles = dict[str, str]
+ZONE_TAKEN = "Times have no zone, and are taken as {} time."
 
 
 def trace_columns(
@@ -43,8 +44,9 @@ def trace_columns(
             summary.say(problem)
     for role, times in found.items():
         if times.dt.tz is None and (zone := reading.input_timezone):
-            found[role] = local_to_utc(times, zone, points.lonlat, rows.get(roles.get("user")))
-            summary.say(f"Times have no zone, and are taken as {zone} time.")
+            summary.say(ZONE_TAKEN.format(zone))
+            person = rows.get(roles.get("user"))
+            found[role] = local_to_utc(times, zone, points.lonlat, person, summary)
     if "end" in found and VERTEX_SHARE in rows:
         found["time"], found["end"] = _along_lines(found["time"], found["end"])
     if "device" in roles:

@@ -14,9 +14,9 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import csv
 
+from geogrid.base.arrays import Ints
 from geogrid.base.errors import InputError, NoPositions, first_line
 from geogrid.base.summary import Summary
-from geogrid.points import USER
 from geogrid.readers.guards import parse_xml
 from geogrid.readers.options import Reading
 from geogrid.readers.table import Table
@@ -78,13 +78,10 @@ def layout_of(data: bytes | mmap, path: Path, reading: Reading, summary: Summary
     return layout
 
 
-def parse(
-    data: bytes | mmap, layout: Layout, path: Path, reading: Reading, *, from_top: bool = True
-) -> Table:
+def parse(data: bytes | mmap, layout: Layout, reading: Reading, *, from_top: bool = True) -> Table:
     """Parse UTF-8 text. Where it starts at the top of its file, rows are indexed by line number."""
     skip = layout.skip * from_top
-    above = re.match(rb"(?:[^\r\n]*(?:\r\n|\r|\n|\Z)){%d}" % skip, data)
-    start = above.end() if above else 0
+    start = after_lines(data, skip)
     body, rows = memoryview(data)[start:], None
     quotes = bytes(body).count(b'"') if data.find(b'"', start) >= 0 else 0
     # A quote that is never closed would swallow the rest of the file without an error.
@@ -93,8 +90,23 @@ def parse(
             break
     rows = _read_ragged(body, layout) if rows is None else rows
     rows.index = pd.RangeIndex(skip + 1, skip + 1 + len(rows), name="line" if from_top else None)
-    rows = mopsi.apply_layout(_without_blanks(rows), layout.format, path)
-    return Table(rows, layout.format, untyped=True, text=(USER,) * (layout.format == mopsi.ROUTE))
+    return mopsi.apply_layout(Table(_without_blanks(rows), layout.format, untyped=True))
+
+
+def parse_joined(texts: list[bytes], layout: Layout, reading: Reading) -> tuple[Table, Ints]:
+    """Parse several files of one layout as one table, and give the number of each row's file."""
+    bodies = [text[after_lines(text, layout.skip) :].rstrip(b"\r\n") for text in texts]
+    table = parse(b"\n".join([*bodies, b""]), layout, reading, from_top=False)
+    lines = [np.count_nonzero(np.frombuffer(body, np.uint8) == ord("\n")) + 1 for body in bodies]
+    if table.rows.index.max() != sum(lines):
+        raise BrokenTable("The rows are not the lines of the files.")
+    return table, np.repeat(np.arange(len(texts)), lines)[table.rows.index - 1]
+
+
+def after_lines(data: bytes | mmap, n: int) -> int:
+    """Where some text goes on after its first lines."""
+    above = re.match(rb"(?:[^\r\n]*(?:\r\n|\r|\n|\Z)){%d}" % n, data)
+    return above.end() if above else 0
 
 
 def _column_types(body: memoryview, layout: Layout, reading: Reading) -> list[dict[str, Any]]:

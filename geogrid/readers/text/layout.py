@@ -27,12 +27,16 @@ _POSITION = re.compile(
 
 
 class Layout(NamedTuple):
-    """The separator, the number of lines before the data, the columns' names, and their origin."""
+    """The separator, the number of lines before the data, the columns' names, and their origin.
+
+    Names are ``guessed`` where only the range of the coordinates shows which is which.
+    """
 
     separator: str
     skip: int
     names: list[str]
     format: str = "text table"
+    guessed: bool = False
 
 
 def find_layout(head: str, path: Path, reading: Reading) -> Layout:
@@ -94,6 +98,9 @@ def _header_score(rows: list[list[str]], i: int, reading: Reading) -> tuple[int,
     names = rows[i]
     if all(_POSITION.fullmatch(name) for name in names if name):
         return None
+    # With a wrong separator, a whole header would pass for one column of both coordinates.
+    if len(names) == 1 and len(re.findall(r"[,;|\t]", names[0])) > 1:
+        return None
     try:
         roles = find_roles(names, reading)
     except SeveralPositions:
@@ -145,7 +152,8 @@ def _without_header(splits: dict[str, list[list[str]]], path: Path, reading: Rea
     if len(above) == width or reading.named or reading.listed:
         raise _no_header_error(above if len(above) == width else [], reading)
     sample = pd.DataFrame([rows[i] for i in data if len(rows[i]) == width], dtype="str")
-    return Layout(separator, data[0], *_name_by_values(sample, path, reading))
+    names, origin = _name_by_values(sample, path, reading)
+    return Layout(separator, data[0], names, origin, guessed=origin != mopsi.ROUTE)
 
 
 def _is_data(row: list[str]) -> bool:

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from geogrid.base.arrays import Floats
 from geogrid.points import USER
+from geogrid.readers.table import Table
 from geogrid.readers.table.numbers import degrees
 
 ROUTE = "Mopsi route"
@@ -34,13 +34,13 @@ def _mostly(holds: np.ndarray) -> bool:
     return bool(holds.mean() > 0.5)
 
 
-def apply_layout(rows: pd.DataFrame, layout: str, path: Path) -> pd.DataFrame:
+def apply_layout(table: Table) -> Table:
     """Apply what a layout implies. A route's person is the name of its folder."""
-    if layout == SCALED_LOCATIONS:
-        return rows.assign(
-            **{name: (degrees(rows[name], "") / _SCALE).astype("str") for name in ("lat", "lon")}
-        )
-    if layout == ROUTE:
-        altitude = rows["altitude"].mask(rows["altitude"].isin(["-1", "-1.0"]))
-        return rows.assign(altitude=altitude, **{USER: path.absolute().parent.name})
-    return rows
+    rows = table.rows
+    if table.format == SCALED_LOCATIONS:
+        scaled = {name: (degrees(rows[name], "") / _SCALE).astype("str") for name in ("lat", "lon")}
+        return table._replace(rows=rows.assign(**scaled))
+    if table.format == ROUTE:
+        rows = rows.assign(altitude=rows["altitude"].mask(rows["altitude"].isin(["-1", "-1.0"])))
+        return table._replace(rows=rows, text=(USER,), person=lambda path: path.parent.name)
+    return table
