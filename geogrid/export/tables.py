@@ -1,6 +1,5 @@
 """CSV and Parquet, written one part after another."""
 
-import csv
 import json
 from collections.abc import Iterable
 from pathlib import Path
@@ -12,25 +11,18 @@ import pyarrow.parquet as pq
 import shapely
 
 from geogrid.base.errors import InputError, first_line
-
-_FORMULA = r"\s*[=+\-@]|[\t\r]"
-_SIGNED_NUMBER = r"\s*[+-][\d.,]*(?:[eE][+-]?\d+)?\s*"
+from geogrid.export.csv_text import csv_lines
 
 
 def write_csv(parts: Iterable[pd.DataFrame], path: Path) -> None:
     """Write parts with the same columns as one table."""
-    with path.open("w", encoding="utf-8", newline="") as file:
+    with path.open("wb") as file:
         columns = None
         for part in map(without_geometry, parts):
-            names = _escape_formulas(pd.Series(part.columns.astype(str)))
-            header, columns = columns is None and names.tolist(), _same_columns(columns, part)
-            text = {
-                n: _escape_formulas(part[n]) for n in part if part[n].dtype.kind not in "iufbMm"
-            }
-            # Python leaves a lone carriage return unquoted, and readers then start a new row.
-            returns = any(c.str.contains("\r", regex=False).any() for c in (names, *text.values()))
-            quoting = csv.QUOTE_NONNUMERIC if returns else csv.QUOTE_MINIMAL
-            part.assign(**text)[columns].to_csv(file, header=header, index=False, quoting=quoting)
+            if columns is None:
+                file.writelines(csv_lines(pd.DataFrame([[*part.columns]], dtype="str")))
+            columns = _same_columns(columns, part)
+            file.writelines(csv_lines(part[columns]))
 
 
 def write_parquet(parts: Iterable[pd.DataFrame], path: Path) -> None:
@@ -89,10 +81,3 @@ def without_geometry(frame: pd.DataFrame) -> pd.DataFrame:
             for name, values in added.items()
         }
     )
-
-
-def _escape_formulas(column: pd.Series) -> pd.Series:
-    """A leading apostrophe keeps a spreadsheet from running text as a formula."""
-    text = column.astype("str").str.replace(r"([\r\n])=", r"\1'=", regex=True)
-    risky = text.str.match(_FORMULA, na=False) & ~text.str.fullmatch(_SIGNED_NUMBER, na=False)
-    return text.mask(risky, "'" + text[risky]) if risky.any() else text
