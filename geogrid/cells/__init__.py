@@ -21,6 +21,7 @@ from geogrid.earth.projection import Projection
 from geogrid.grid import Lattice
 from geogrid.polygons.reproject import unproject
 from geogrid.polygons.squares import tolerance_for
+from geogrid.readers.guards import collection_paused
 from geogrid.results.kinds import as_int_if_whole
 
 # A point on a grid line belongs to the cell east or north of it, even after reprojection.
@@ -122,12 +123,13 @@ def _squares(
     require_few(len(grid.cells))
     on_lines = (np.abs(near - np.rint(near / size) * size) < 2 * _SHIFT).any()
     low, high = (np.add(grid.cells, side) * size - _SHIFT * on_lines for side in (0, 1))
-    squares = shapely.box(*low.T, *high.T)
     table = pd.DataFrame(
         {"cell_id": _ids(grid.cells), "n_points": grid.sums[:, 1], "weight": grid.weight}
     )
+    with collection_paused():
+        squares = shapely.box(*low.T, *high.T)
+        polygons = unproject(squares, projection, data.crs, tolerance_for(lattice), near)
     area = np.full(len(table), size**2) if projection.centre else _ground_area(squares, projection)
-    polygons = unproject(squares, projection, data.crs, tolerance_for(lattice), near)
     return table.drop(columns=["n_points"] * data.has_areas), polygons, area
 
 

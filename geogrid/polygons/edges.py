@@ -12,6 +12,10 @@ import numpy as np
 import shapely
 
 from geogrid.base.arrays import Floats, Ints, Shapes, ranges
+from geogrid.base.threads import in_parts
+
+Ragged = tuple[Floats, Ints, Ints, Ints]
+_MOST_PARTS = 8
 
 
 class Edges(NamedTuple):
@@ -28,7 +32,7 @@ class Edges(NamedTuple):
         """Take the edges from shapely's ragged arrays."""
         ring, step = ranges(np.maximum(np.diff(ring_starts) - 1, 0).astype(np.int64))
         vertex = ring_starts[ring] + step
-        a, b = xy[vertex], xy[vertex + 1]
+        a, b = np.take(xy, vertex, axis=0), np.take(xy, vertex + 1, axis=0)
         backwards = np.where(a[:, 0] == b[:, 0], a[:, 1] > b[:, 1], a[:, 0] > b[:, 0])
         low, high = np.where(backwards[:, None], b, a), np.where(backwards[:, None], a, b)
         return cls(
@@ -36,7 +40,7 @@ class Edges(NamedTuple):
         )
 
 
-def ragged(polygons: Shapes) -> tuple[Floats, Ints, Ints, Ints]:
+def ragged(polygons: Shapes) -> Ragged:
     """Coordinates, and where each ring, each part and each polygon starts."""
     sizes = shapely.get_num_coordinates(polygons)
     is_polygon = shapely.get_type_id(polygons) == shapely.GeometryType.POLYGON
@@ -46,6 +50,15 @@ def ragged(polygons: Shapes) -> tuple[Floats, Ints, Ints, Ints]:
     with_a_multi = np.append(polygons, shapely.MultiPolygon())
     _, xy, (rings, parts, wholes) = shapely.to_ragged_array(with_a_multi, include_z=False)
     return xy, rings.astype(np.int64), parts.astype(np.int64), wholes[:-1].astype(np.int64)
+
+
+def from_ragged(xy: Floats, rings: Ints, parts: Ints, wholes: Ints) -> Shapes:
+    """The reverse of `ragged`. Those of one part are polygons."""
+    kinds = shapely.GeometryType
+    if (np.diff(wholes) == 1).all():
+        return np.asarray(shapely.from_ragged_array(kinds.POLYGON, xy, (rings, parts)))
+    offsets = (rings, parts, wholes)
+    return _unwrap_single_parts(shapely.from_ragged_array(kinds.MULTIPOLYGON, xy, offsets))
 
 
 def _unwrap_single_parts(multipolygons: Shapes) -> Shapes:
@@ -77,25 +90,23 @@ def polygon_parts(shapes: Shapes) -> tuple[Shapes, Ints]:
 
 def make_valid(polygons: Shapes) -> Shapes:
     """Make invalid polygons valid, and keep them polygons."""
-    invalid = ~shapely.is_valid(polygons)
+    invalid = ~in_parts(shapely.is_valid, polygons)
     valid = shapely.make_valid(polygons[invalid], method="structure", keep_collapsed=False)
     polygons = polygons.copy()
     polygons[invalid] = collect_by_label(*polygon_parts(valid), len(valid))
     return polygons
 
 
-def densify(polygons: Shapes, longest: Callable[[Floats, Floats], Floats]) -> Shapes:
+def densify(polygons: Ragged, longest: Callable[[Floats, Floats], Floats]) -> Ragged:
     """Split edges evenly until none is longer than ``longest(low, high)`` allows."""
-
-    def splits(edges: Edges) -> tuple[Ints, Floats]:
-        length = np.hypot(*(edges.high - edges.low).T)
+    while len((edges := Edges.of(*polygons[:3])).low):
+        wanted = np.ceil(np.hypot(*(edges.high - edges.low).T) / longest(edges.low, edges.high))
         # A few parts at a time, since what is allowed varies along a long edge.
-        parts = np.clip(np.ceil(length / longest(edges.low, edges.high)), 1, 8).astype(np.int64)
+        parts = np.clip(wanted, 1, _MOST_PARTS).astype(np.int64)
         edge, step = ranges(parts - 1)
-        return edge, (step + 1) / parts[edge]
-
-    while (denser := _insert(polygons, splits)) is not polygons:
-        polygons = denser
+        polygons = _insert(polygons, edges, edge, (step + 1) / parts[edge])
+        if not (wanted > _MOST_PARTS).any():
+            break
     return polygons
 
 
@@ -105,39 +116,32 @@ def add_vertices_near(polygons: Shapes, points: Floats, tolerance: float) -> Sha
         return polygons
     points = np.unique(points, axis=0)
     tree = shapely.STRtree(shapely.box(*(points - tolerance).T, *(points + tolerance).T))
-
-    def perpendiculars(edges: Edges) -> tuple[Ints, Floats]:
-        edge, point = tree.query(
-            shapely.linestrings(np.stack([edges.low, edges.high], 1)), "intersects"
-        )
-        along, towards = (edges.high - edges.low)[edge], points[point] - edges.low[edge]
-        length = np.hypot(*along.T) + 1e-300
-        at = (along * towards).sum(axis=1) / length
-        # A vertex that is already beside the point will do.
-        inner = np.minimum(at, length - at) > 1e-4 * tolerance
-        edge, fraction = np.unique([edge[inner], (at / length)[inner]], axis=1)
-        return edge.astype(np.int64), fraction
-
-    touched = np.unique(tree.query(polygons)[0])
+    if len(touched := np.unique(tree.query(polygons)[0])) == 0:
+        return polygons
+    edges = Edges.of(*(own := ragged(polygons[touched]))[:3])
+    edge, point = tree.query(
+        shapely.linestrings(np.stack([edges.low, edges.high], 1)), "intersects"
+    )
+    along, towards = (edges.high - edges.low)[edge], points[point] - edges.low[edge]
+    length = np.hypot(*along.T) + 1e-300
+    at = (along * towards).sum(axis=1) / length
+    # A vertex that is already beside the point will do.
+    inner = np.minimum(at, length - at) > 1e-4 * tolerance
+    edge, fraction = np.unique([edge[inner], (at / length)[inner]], axis=1)
     polygons = polygons.copy()
-    polygons[touched] = _insert(polygons[touched], perpendiculars)
+    polygons[touched] = from_ragged(*_insert(own, edges, edge.astype(np.int64), fraction))
     return polygons
 
 
-def _insert(polygons: Shapes, where: Callable[[Edges], tuple[Ints, Floats]]) -> Shapes:
-    xy, rings, parts, wholes = ragged(polygons)
-    edges = Edges.of(xy, rings, parts)
-    if len(edges.low) == 0:
-        return polygons
-    edge, fraction = where(edges)
-    if len(edge) == 0:
-        return polygons
+def _insert(polygons: Ragged, edges: Edges, edge: Ints, fraction: Floats) -> Ragged:
+    """Add a vertex at a fraction of each of some edges."""
+    xy, rings, parts, wholes = polygons
+    low, high = (np.take(ends, edge, axis=0) for ends in (edges.low, edges.high))
     order = np.lexsort((np.where(edges.backwards[edge], -fraction, fraction), edge))
-    edge, fraction = edge[order], fraction[order]
-    new = edges.low[edge] + (edges.high - edges.low)[edge] * fraction[:, None]
-    after = edges.vertex[edge]
-    offsets = (rings + np.searchsorted(after, rings), parts, wholes)
-    kind = shapely.GeometryType.MULTIPOLYGON
-    return _unwrap_single_parts(
-        shapely.from_ragged_array(kind, np.insert(xy, after + 1, new, axis=0), offsets)
+    new, after = (low + (high - low) * fraction[:, None])[order], edges.vertex[edge[order]]
+    return (
+        np.insert(xy, after + 1, new, axis=0),
+        rings + np.searchsorted(after, rings),
+        parts,
+        wholes,
     )

@@ -3,19 +3,23 @@
 from collections.abc import Callable
 
 import numpy as np
+import pandas as pd
 import shapely
 from pyproj import CRS
 
-from geogrid.base.arrays import Floats, Shapes
+from geogrid.base.arrays import Floats, Ints, Shapes, floats, ranges, sums
 from geogrid.base.errors import InputError
 from geogrid.earth.crs import EARTH_RADIUS, METRES_PER_DEGREE, WGS84, from_lonlat, to_lonlat
 from geogrid.earth.projection import Projection
 from geogrid.polygons.edges import (
+    Ragged,
     add_vertices_near,
     collect_by_label,
     densify,
+    from_ragged,
     make_valid,
     polygon_parts,
+    ragged,
 )
 
 _WORLD = shapely.box(-180, -90, 180, 90)
@@ -35,13 +39,37 @@ def unproject(
     """
 
     def longest(low: Floats, high: Floats) -> Floats:
-        lat = np.maximum(*(np.abs(projection.rough_inverse(ends)[1]) for ends in (low, high)))
+        ends, end = _distinct(np.vstack([low, high]))
+        lat = np.abs(projection.rough_inverse(ends)[1])[end].reshape(2, -1).max(axis=0)
         # An edge may pass nearer to a pole than its ends do.
         lat = np.minimum(lat + np.hypot(*(high - low).T) / (2 * METRES_PER_DEGREE), 90)
         return _longest_segment(lat, tolerance)
 
-    polygons = add_vertices_near(densify(polygons, longest), near, 2 * tolerance)
-    return _transform_shapes(polygons, projection.to_crs, projection.crs, crs)
+    def move(target: CRS) -> Shapes:
+        vertices, vertex = _distinct(dense[0])
+        moved = _require_finite(projection.to_crs(vertices, target), target)
+        return from_ragged(np.take(moved, vertex, axis=0), *dense[1:])
+
+    dense = densify(_oriented(*ragged(polygons)), longest)
+    if len(near):
+        dense = ragged(add_vertices_near(from_ragged(*dense), near, 2 * tolerance))
+    return _transform_shapes(polygons, move, projection.crs, crs)
+
+
+def _oriented(xy: Floats, rings: Ints, parts: Ints, wholes: Ints) -> Ragged:
+    """As shapely's `orient_polygons`, without the cost of making each polygon again."""
+    ring, step = ranges(np.diff(rings))
+    x, y = (xy - np.take(xy, rings[ring], axis=0)).T
+    is_ccw = sums(ring[1:], x[:-1] * y[1:] - x[1:] * y[:-1], len(rings) - 1) > 0
+    if (wrong := is_ccw != np.isin(np.arange(len(is_ccw)), parts)).any():
+        xy = xy[np.where(wrong[ring], rings[ring + 1] - 1 - step, rings[ring] + step)]
+    return xy, rings, parts, wholes
+
+
+def _distinct(xy: Floats) -> tuple[Floats, Ints]:
+    """The distinct positions, and which each row is. Polygons share most of their vertices."""
+    which, positions = pd.factorize(floats(xy).view(complex).ravel(), use_na_sentinel=False)
+    return positions.view(float).reshape(-1, 2), which
 
 
 def project(polygons: Shapes, crs: CRS, projection: Projection, tolerance: float) -> Shapes:
@@ -57,7 +85,8 @@ def project(polygons: Shapes, crs: CRS, projection: Projection, tolerance: float
         x = np.where(crs.is_geographic & (xy[:, 0] == -180), 180, xy[:, 0])
         return _require_finite(projection.from_crs(x, xy[:, 1], crs), projection.crs)
 
-    return make_valid(shapely.transform(densify(polygons, longest), step))
+    xy, *offsets = densify(ragged(polygons), longest)
+    return make_valid(from_ragged(step(xy), *offsets))
 
 
 def to_crs(shapes: Shapes, source: CRS, target: CRS) -> Shapes:
@@ -78,7 +107,13 @@ def to_crs(shapes: Shapes, source: CRS, target: CRS) -> Shapes:
             moved[west] = step(xy[west] * [-1, 1], crs)  # The sides of the cut must meet exactly.
         return moved
 
-    return _transform_shapes(shapes, step, source, target)
+    def move(crs: CRS) -> Shapes:
+        oriented = shapely.orient_polygons(shapes)
+        return np.asarray(
+            shapely.transform(oriented, lambda xy: _require_finite(step(xy, crs), crs))
+        )
+
+    return _transform_shapes(shapes, move, source, target)
 
 
 def from_degrees(polygons: Shapes, crs: CRS) -> Shapes:
@@ -122,18 +157,17 @@ def _ends_at_antimeridian(crs: CRS) -> bool:
 
 
 def _transform_shapes(
-    shapes: Shapes, step: Callable[[Floats, CRS], Floats], source: CRS, target: CRS
+    shapes: Shapes, move: Callable[[CRS], Shapes], source: CRS, target: CRS
 ) -> Shapes:
+    """``move`` gives the shapes in a CRS vertex by vertex, with their insides to the left."""
     if (
         source.is_projected
         and target.is_projected
         and source != target
         and _ends_at_antimeridian(target)
     ):
-        return to_crs(_transform_shapes(shapes, step, source, WGS84), WGS84, target)
-    moved = shapely.transform(
-        shapely.orient_polygons(shapes), lambda xy: _require_finite(step(xy, target), target)
-    )
+        return to_crs(_transform_shapes(shapes, move, source, WGS84), WGS84, target)
+    moved = move(target)
     areal = shapely.get_dimensions(shapes) == 2
     if target.is_geographic and not source.is_geographic:
         west, _, east, _ = shapely.bounds(moved).T
