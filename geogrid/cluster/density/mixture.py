@@ -1,5 +1,7 @@
 """The densest cells, by a mixture of Gaussians whose widths double, fitted to the points."""
 
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -29,32 +31,47 @@ class Densest(NamedTuple):
     mix: Floats
 
 
-class _Layer(NamedTuple):
-    """The weight in cells of one size, and its smoothed density.
-
-    ``falloff`` is the part of a weight that smoothing leaves in its own cell, and in the next.
-    """
+@dataclass
+class _Layer:
+    """The weight in cells of one size, and its density, which is smoothed unless ``is_raw``."""
 
     side: int
     grid: Grid
-    cells: Ints
-    density: Floats
-    falloff: Floats
+    is_raw: bool = False
 
-    @classmethod
-    def of(cls, finest: Grid, side: int) -> "_Layer":
-        grid, _ = Grid.of(floats(finest.cells), Lattice.square(side), finest.weight)
-        cells, density, _ = smooth(grid.cells, grid.weight)
-        return cls(side, grid, cells, density / side**2, KERNEL[2:4])
+    @cached_property
+    def smoothed(self) -> tuple[Ints, Floats]:
+        """The cells that the weight reaches, and its density there."""
+        if self.is_raw:
+            return self.grid.cells, self.grid.weight
+        cells, density, _ = smooth(self.grid.cells, self.grid.weight)
+        return cells, density / self.side**2
 
     def at(self, X: Floats) -> Floats:
-        keys = self.cells[:, 0] * SPAN + self.cells[:, 1]
-        return _interpolate(keys, self.density, X / self.side - 0.5)
+        cells, density = self.smoothed
+        return _interpolate(_keys(cells), density, X / self.side - 0.5)
+
+    def around(self, X: Floats) -> "_Layer":
+        """Only the cells that add to the density at some positions, to have fewer to smooth."""
+        keys, reach = _keys(self.grid.cells), len(KERNEL) // 2
+        below = _keys(np.floor(X / self.side - 0.5).astype(np.int64))
+        columns = (below + SPAN * np.arange(-reach, reach + 2)[:, None]).ravel()
+        begin, end = (
+            np.bincount(np.searchsorted(keys, columns + step), minlength=len(keys) + 1)
+            for step in (-reach, reach + 2)
+        )
+        kept = np.cumsum(begin - end)[:-1] > 0
+        return replace(self, grid=Grid(self.grid.cells[kept], self.grid.sums[kept]))
 
     def own_share(self, X: Floats) -> Floats:
         """What a weight of 1 adds to the density at its own position."""
         off_centre = np.abs(X / self.side % 1 - 0.5)
-        return np.asarray(np.interp(off_centre, [0, 1], self.falloff).prod(axis=1) / self.side**2)
+        falloff = [1.0, 0.0] if self.is_raw else KERNEL[2:4]  # In its own cell, and in the next.
+        return np.asarray(np.interp(off_centre, [0, 1], falloff).prod(axis=1) / self.side**2)
+
+
+def _keys(cells: Ints) -> Ints:
+    return cells[:, 0] * SPAN + cells[:, 1]
 
 
 def densest_cells(
@@ -67,11 +84,15 @@ def densest_cells(
     not divided further. The search stops early where cells would be too many.
     With ``repeats``, the mixture has an unsmoothed part, for events that recur at one address.
     """
-    layers = [_Layer(1, grid, grid.cells, grid.weight * repeats, np.array([1.0, 0.0]))]
-    layers += [_Layer.of(grid, 2**step) for step in range(n_widths)]
+    weights = Grid(grid.cells, grid.sums[:, :1])
+    layers = [_Layer(1, Grid(grid.cells, weights.sums * repeats), is_raw=True), _Layer(1, weights)]
+    for step in range(1, n_widths):
+        finer = layers[-1].grid
+        coarser, _ = Grid.of(floats(finer.cells), Lattice.square(2), finer.weight)
+        layers.append(_Layer(2**step, coarser))
     mix, candidates = _fit(layers, grid), np.empty((0, 2), np.int64)
     for step, layer in list(enumerate(layers))[:0:-1]:
-        around = np.vstack([candidates, layer.cells])
+        around = np.vstack([candidates, layer.smoothed[0]])
         ground = Grid.merge([layer.grid, Grid(around, np.zeros((len(around), 1)))])
         centres, density = Lattice.square(layer.side).centres(ground.cells), 0 * ground.weight
         for wider in step + np.flatnonzero(mix[step:]):
@@ -101,7 +122,7 @@ def _fit(layers: list[_Layer], grid: Grid) -> Floats:
     """The shares under which each point is likeliest given all the others, by EM."""
     rows = slice(None, None, len(grid.cells) // _FITTED_CELLS + 1)
     X, (weight, count) = floats(grid.cells[rows] + 0.5), grid.sums[rows].T
-    whole = np.column_stack([layer.at(X) for layer in layers])
+    whole = np.column_stack([layer.around(X).at(X) for layer in layers])
     others = whole - np.column_stack([weight / count * layer.own_share(X) for layer in layers])
     others[others < 1e-6 * whole] = 0  # What is left there is rounding.
     in_reach = others.any(axis=1)
@@ -109,8 +130,9 @@ def _fit(layers: list[_Layer], grid: Grid) -> Floats:
         return np.eye(1, len(layers), 1).ravel()
     others, weight = others[in_reach], weight[in_reach] / weight[in_reach].sum()
     mix = np.full(len(layers), 1 / len(layers))
-    for _ in range(_ROUNDS):
-        mix *= (weight / (others @ mix)) @ others
+    others = np.ascontiguousarray(others.T)
+    for _ in range(_ROUNDS):  # BLAS would spend longer on its threads than on these products.
+        mix *= np.einsum("ij,j", others, weight / np.einsum("ij,i", others, mix))
     # A narrow Gaussian with a chance share would put a speck on every point.
     return np.where(mix < _LEAST_SHARE, 0, np.round(mix, 4))
 

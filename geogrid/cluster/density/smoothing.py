@@ -59,19 +59,17 @@ def smooth(cells: Ints, count: Floats) -> tuple[Ints, Floats, Ints]:
     """Blur one axis at a time. Return the cells reached, their density, and the rows of the old."""
     density, occupied = count, np.arange(len(cells))
     for _ in range(cells.shape[1]):
-        cells, density, moved = _blur_last_axis(np.ascontiguousarray(cells), floats(density))
+        # The axes rotate before each blur, while the cells are fewer. The last leaves them sorted.
+        order = stable_order(cells[:, -1])
+        rank = np.empty_like(order)
+        rank[order] = np.arange(len(order))
+        cells = np.roll(np.take(cells, order, axis=0), 1, axis=1)
+        cells, density, moved = _blur_last_axis(np.ascontiguousarray(cells), floats(density[order]))
         if len(cells) == 0:
             raise InputError(
                 f"Smoothing needs over {MAX_CELLS:,} cells.", "Use a larger {cell_size}."
             )
-        order = stable_order(cells[:, -1])
-        rank = np.empty_like(order)
-        rank[order] = np.arange(len(order))
-        cells, density, occupied = (
-            np.roll(cells[order], 1, axis=1),
-            density[order],
-            rank[moved[occupied]],
-        )
+        occupied = moved[rank[occupied]]
     return cells, density, occupied
 
 
