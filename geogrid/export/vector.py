@@ -25,6 +25,7 @@ def write_layer(frame: gpd.GeoDataFrame, path: Path, layer: str) -> dict[str, st
     driver = DRIVERS[path.suffix.lower()]
     is_shapefile = path.suffix.lower() == ".shp"
     frame = frame.rename(columns=str)
+    frame.attrs = {}  # pandas would copy the summary at every step.
     for name in frame.columns.drop(frame.geometry.name):
         kind = frame[name].dtype.kind
         if kind == "m" or (kind == "M" and is_shapefile) or frame[name].dtype == object:

@@ -45,23 +45,27 @@ class Hours(NamedTuple):
     def of(cls, date: Ints, diary: Diary, which: Mask, least: float = 0.0) -> "Hours":
         """Sum some slots, and keep the sums of at least ``least`` hours."""
         n = diary.place.max() + 1
-        keys, key = np.unique(date[which] * n + diary.place[which], return_inverse=True)
+        keys, key = distinct((date * n + diary.place)[which])
         hours = sums(key, diary.hours[which], len(keys))
-        return cls(*np.divmod(keys[hours >= least], n), hours[hours >= least])
+        kept = hours >= least
+        return cls(*np.divmod(keys[kept], n), hours[kept])
 
     def at(self, place: int) -> "Hours":
         """The rows of one place."""
-        return Hours._make(column[self.place == place] for column in self)
+        return self._where(self.place == place)
 
     def between(self, first: int, last: int) -> "Hours":
         """The rows from one date to another; all, if that leaves none."""
         inside = (self.date >= first) & (self.date <= last)
-        return Hours._make(column[inside] for column in self) if inside.any() else self
+        return self._where(inside) if inside.any() else self
+
+    def _where(self, which: Mask) -> "Hours":
+        return Hours(self.date[which], self.place[which], self.hours[which])
 
     @property
     def n_dates(self) -> int:
         """How many dates have a row."""
-        return len(np.unique(self.date))
+        return len(set(self.date.tolist()))
 
     @property
     def span(self) -> str:
@@ -69,12 +73,23 @@ class Hours(NamedTuple):
         return "from {} to {}".format(*self.date[[0, -1]].astype("M8[D]"))
 
 
+def distinct(values: Ints) -> tuple[Ints, Ints]:
+    """As ``np.unique`` with its inverse, whose fixed cost would be most of a short diary's."""
+    found = np.array(sorted(set(values.tolist())), np.int64)
+    return found, found.searchsorted(values)
+
+
+def among(values: Ints, ordered: Ints) -> Mask:
+    """As ``np.isin``, for sorted values to look among, and likewise with less fixed cost."""
+    return np.asarray(ordered.searchsorted(values) < ordered.searchsorted(values, "right"))
+
+
 def periods(table: Hours) -> list[tuple[int, int, int]]:
     """Split the dates into periods. Give each period's main place, first date and last date."""
     if len(table.date) == 0:
         return []
-    dates, date = np.unique(table.date, return_inverse=True)
-    places, place = np.unique(table.place, return_inverse=True)
+    dates, date = distinct(table.date)
+    places, place = distinct(table.place)
     # The shares of a date sum to 1, or to less if it has under six hours of data.
     share = table.hours / np.maximum(sums(date, table.hours, len(dates)), 6)[date]
     leader = places[_best_path(np.searchsorted(date, np.arange(len(dates) + 1)), place, share)]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from geogrid.base.arrays import Mask, sums
-from geogrid.habits.diary import Diary, Hours, Role, periods
+from geogrid.habits.diary import Diary, Hours, Role, among, distinct, periods
 
 _LEAST_NIGHTS = 2
 # What each hour of the day counts for: more, the more people are asleep in it.
@@ -17,17 +17,18 @@ _TIE = 0.75
 def find_homes(diary: Diary, silent_at_night: Mask) -> tuple[list[Role], str]:
     """The home of each period of a person's, or why there is none."""
     at_night, can_be = (diary.hour >= 22) | (diary.hour < 6), ~silent_at_night[diary.place]
-    nights = Hours.of(diary.evening, diary, at_night & can_be, least=1.0)
+    evening = diary.evening
+    nights = Hours.of(evening, diary, at_night & can_be, least=1.0)
     if _repeated(nights).size == 0:
         if (at_night & ~can_be).any():
             return [], "the logger is on by day and silent every night, like a work phone"
         return [], "no place has two nights" if at_night.any() else "there are no stays at night"
     # A day can stand for the sleep only where the night is known to have been spent elsewhere.
-    known = Hours.of(diary.evening, diary, diary.hour < 6, least=4.0).date
-    days = Hours.of(diary.evening, diary, np.isin(diary.evening, known) & can_be, least=_SLEEP)
-    counts = np.isin(diary.place, np.append(_repeated(nights), _repeated(days)))
+    known = Hours.of(evening, diary, diary.hour < 6, least=4.0).date
+    days = Hours.of(evening, diary, among(evening, known) & can_be, least=_SLEEP)
+    counts = among(diary.place, _repeated(nights)) | among(diary.place, _repeated(days))
     weighted = diary._replace(hours=diary.hours * _ASLEEP[diary.hour])
-    scores = Hours.of(diary.evening, weighted, counts & np.isin(diary.evening, nights.date))
+    scores = Hours.of(evening, weighted, counts & among(evening, nights.date))
     roles, found = [], periods(scores)
     for home, first, last in found:
         first, last = (first, last) if len(found) > 1 else nights.date[[0, -1]]
@@ -41,7 +42,7 @@ def _repeated(table: Hours) -> np.ndarray:
 
 
 def _is_tied(home: int, scores: Hours, nights: Hours) -> bool:
-    places, place = np.unique(scores.place, return_inverse=True)
+    places, place = distinct(scores.place)
     hours = sums(place, scores.hours, len(places))
     counts = np.bincount(nights.place, minlength=places.max() + 1)[places]
     is_home = places == home

@@ -24,11 +24,14 @@ def homes_and_workplaces(
         if len(diary.hours) == 0:
             reasons[person] = dict.fromkeys(("home", "work"), "the stays have no length")
             continue
-        homes, why_no_home = find_homes(diary, silent_at_night)
+        # A person's places are numbered in a row. From 0, they index small arrays.
+        first = diary.place.min()
+        diary, silent = diary._replace(place=diary.place - first), silent_at_night[first:]
+        homes, why_no_home = find_homes(diary, silent)
         workplaces, why_no_work = find_workplaces(
-            diary, [home.place for home in homes], stay_hours, silent_at_night
+            diary, [home.place for home in homes], stay_hours, silent
         )
-        roles += homes + workplaces
+        roles += [role._replace(place=role.place + first) for role in homes + workplaces]
         lacking = {"home": why_no_home, "work": why_no_work}
         if any(lacking.values()):
             reasons[person] = {role: why for role, why in lacking.items() if why}

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from geogrid.base.arrays import Floats, Mask
-from geogrid.habits.diary import Diary, Hours, Role, periods
+from geogrid.habits.diary import Diary, Hours, Role, among, periods
 
 _LEAST_DAYS = 3
 # Errands are short and go to several places, so one with few long stays must lead clearly.
@@ -21,10 +21,10 @@ def find_workplaces(
     diary: Diary, homes: list[int], stay_hours: Floats, silent_at_night: Mask
 ) -> tuple[list[Role], str]:
     """The workplace of each period of a person's, or the rule that the likeliest place failed."""
-    away, length = ~np.isin(diary.place, homes), stay_hours[diary.stay]
+    away, length = ~among(diary.place, np.sort(homes)), stay_hours[diary.stay]
     office_hours = (diary.weekday < 5) & (diary.hour >= 9) & (diary.hour < 17)
     observed = Hours.of(diary.day, diary, office_hours)
-    _, own = np.unique(diary.place, return_inverse=True)
+    own = diary.place
     slept_at = np.bincount(own, diary.hours * ((diary.hour < 6) - _SLEPT_AT_SHARE))[own] > 0
     slept_at &= ~silent_at_night[diary.place]
     is_first = np.diff(diary.stay, prepend=-1) != 0

@@ -252,8 +252,9 @@ def checked_result(result: object) -> tuple[gpd.GeoDataFrame, Kind | None]:
     geometry = "line" if types and types <= {"LineString", "MultiLineString"} else "polygon"
     geometry = "point" if types == {"Point"} else geometry
     last_own = result.columns.get_loc(result.geometry.name) or len(result.columns)
+    header = pd.DataFrame(columns=result.columns)  # Each step on the result would copy its summary.
     for kind in (kind for kind in KINDS if kind.geometry == geometry or result.empty):
-        names = list(kind.restore(result[:0]).columns)
+        names = list(kind.restore(header).columns)
         places = [names.index(name) for name in kind.required if name in names]
         complete = len(places) == len(kind.required)
         if complete or (kind.required[0] in names and kind.geometry == "polygon"):
