@@ -54,7 +54,9 @@ def ragged(polygons: Shapes) -> Ragged:
 
 def from_ragged(xy: Floats, rings: Ints, parts: Ints, wholes: Ints) -> Shapes:
     """The reverse of `ragged`. Those of one part are polygons."""
-    kinds = shapely.GeometryType
+    kinds, has_rings = shapely.GeometryType, np.diff(parts) > 0
+    # shapely crashes on a part with no rings, as that of an empty polygon.
+    parts, wholes = parts[np.append(True, has_rings)], np.append(0, np.cumsum(has_rings))[wholes]
     if (np.diff(wholes) == 1).all():
         return np.asarray(shapely.from_ragged_array(kinds.POLYGON, xy, (rings, parts)))
     offsets = (rings, parts, wholes)
