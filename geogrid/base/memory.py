@@ -1,7 +1,9 @@
 """How much memory a run can still get, so that a job that needs more is refused at once."""
 
+import gc
 import math
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -29,8 +31,20 @@ def free_memory() -> float:
     return float(free)
 
 
-def require_memory(needed: float, what: str, advice: str, *, reserved: bool = False) -> None:
-    """Refuse work that needs more bytes than are free. Those only ``reserved`` cost no RAM."""
-    if needed > _SMALL and needed > (free := free_address_space() if reserved else free_memory()):
+def require_memory(needed: float, what: str, advice: str) -> None:
+    """Refuse work that needs more bytes than are free."""
+    if needed > _SMALL and needed > (free := free_memory()):
         sizes = f"it needs about {needed / 2**30:,.1f} GiB, and {free / 2**30:,.1f} GiB is free"
         raise InputError(f"{what} is too large for memory: {sizes}.", advice)
+
+
+@contextmanager
+def collection_paused() -> Iterator[None]:
+    """Python would search millions of new objects for cycles, and double its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()

@@ -10,6 +10,7 @@ import shapely
 
 from geogrid.base.arrays import Floats, Ints, Shapes, significant
 from geogrid.base.errors import InputError, whole_number
+from geogrid.base.memory import collection_paused
 from geogrid.base.units import Length, count_text, length_text, metres
 from geogrid.cells.hexagonal import hexagon_table, require_few
 from geogrid.dataset.binning import Binned
@@ -21,7 +22,6 @@ from geogrid.earth.projection import Projection
 from geogrid.grid import Lattice
 from geogrid.polygons.reproject import unproject
 from geogrid.polygons.squares import tolerance_for
-from geogrid.readers.guards import collection_paused
 from geogrid.results.kinds import as_int_if_whole
 
 # A point on a grid line belongs to the cell east or north of it, even after reprojection.

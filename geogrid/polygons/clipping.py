@@ -6,7 +6,9 @@ it. Clipping a concave ring leaves bridges of no area along the line, which canc
 
 import numpy as np
 
-from geogrid.base.arrays import Floats, Ints, Mask, kernel
+from geogrid.base.arrays import Floats, Ints, Mask, inner_kernel, kernel
+
+_LEVELS = 4
 
 
 @kernel
@@ -90,33 +92,36 @@ def share_out(
     """The people of some rings in each zone of a power diagram.
 
     Also give rows of two zones and the rate at which the first loses people as its price rises.
+    It is fastest on rings in spatial order.
     """
     k = len(centres)
     load, rates, found = np.zeros(k), np.empty((64 * (len(people) + k) + 8 * len(xy), 3)), 0
     whole, work, spare, _ = _buffers(starts)
-    cost, rivals = np.empty(k), np.empty(k, np.int64)
+    # Each level lists the zones that may reach its run of rings: one ring, 16, and so on.
+    cost, lists, listed = (
+        np.empty(k),
+        np.empty((_LEVELS + 1, k), np.int64),
+        np.empty(_LEVELS + 1, np.int64),
+    )
+    for zone in range(k):
+        lists[_LEVELS, zone] = zone
+    listed[_LEVELS] = k
     for ring in range(len(people)):
+        for level in range(_LEVELS - 1, -1, -1):
+            if ring % 16**level == 0:
+                last = min(ring + 16**level, len(people))
+                x, y, radius = _circle(xy, starts[ring], starts[last])
+                wider = lists[level + 1, : listed[level + 1]]
+                listed[level] = _rivals(x, y, radius, centres, prices, wider, cost, lists[level])
         n = _load(xy, starts[ring], starts[ring + 1], whole)
-        area, x, y = _moments(whole, 0, n)
+        area, rivals = _moments(whole, 0, n)[0], lists[0, : listed[0]]
         if area == 0:
             continue
-        radius, best, listed = 0.0, 0, 0
         for i in range(n):
             whole[i, 0], whole[i, 1] = whole[i, 0] - x, whole[i, 1] - y
-            radius = max(radius, np.hypot(whole[i, 0], whole[i, 1]))
-        for zone in range(k):
-            cost[zone] = (centres[zone, 0] - x) ** 2 + (centres[zone, 1] - y) ** 2 + prices[zone]
-            best = zone if cost[zone] < cost[best] else best
-        for zone in range(k):
-            apart = (centres[zone, 0] - centres[best, 0]) ** 2 + (
-                centres[zone, 1] - centres[best, 1]
-            ) ** 2
-            if (cost[zone] - cost[best]) ** 2 <= 4 * radius**2 * apart:
-                rivals[listed] = zone
-                listed += 1
-        for zone in rivals[:listed]:
+        for zone in rivals:
             m = _load(whole, 0, n, work)
-            for other in rivals[:listed]:
+            for other in rivals:
                 if other != zone and m:
                     dx, dy = (
                         centres[other, 0] - centres[zone, 0],
@@ -137,6 +142,41 @@ def share_out(
                     rates[found, 2] = along / (2 * (dx * dx + dy * dy)) * people[ring] / area
                     found += 1
     return load, rates[:found]
+
+
+@inner_kernel
+def _circle(xy: Floats, start: int, end: int) -> tuple[float, float, float]:
+    """The centre and the radius of a circle around some vertices."""
+    left = bottom = np.inf
+    right = top = -np.inf
+    for i in range(start, end):
+        left, right = min(left, xy[i, 0]), max(right, xy[i, 0])
+        bottom, top = min(bottom, xy[i, 1]), max(top, xy[i, 1])
+    return (left + right) / 2, (bottom + top) / 2, np.hypot(right - left, top - bottom) / 2
+
+
+@inner_kernel
+def _rivals(
+    x: float,
+    y: float,
+    radius: float,
+    centres: Floats,
+    prices: Floats,
+    among: Ints,
+    cost: Floats,
+    found: Ints,
+) -> int:
+    """List the zones that may reach a circle, with their cost at its centre. Return how many."""
+    best, listed = among[0], 0
+    for zone in among:
+        cost[zone] = (centres[zone, 0] - x) ** 2 + (centres[zone, 1] - y) ** 2 + prices[zone]
+        best = zone if cost[zone] < cost[best] else best
+    for zone in among:
+        dx, dy = centres[zone, 0] - centres[best, 0], centres[zone, 1] - centres[best, 1]
+        if zone == best or (cost[zone] - cost[best]) ** 2 <= 4 * radius**2 * (dx * dx + dy * dy):
+            found[listed] = zone
+            listed += 1
+    return listed
 
 
 @kernel

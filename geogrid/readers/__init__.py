@@ -7,13 +7,13 @@ import geopandas as gpd
 import pandas as pd
 
 from geogrid.base.errors import InputError
+from geogrid.base.memory import collection_paused
 from geogrid.base.summary import Summary
 from geogrid.base.units import count_text
 from geogrid.earth.crs import crs_name
 from geogrid.points import USER, Points
 from geogrid.readers.files import read_files
 from geogrid.readers.folders import PathLike
-from geogrid.readers.guards import collection_paused
 from geogrid.readers.options import Reading, ReadOptions
 from geogrid.readers.table import Table, to_points
 

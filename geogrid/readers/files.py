@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from geogrid.base.errors import InputError, NoPositions
-from geogrid.base.memory import require_memory
+from geogrid.base.memory import collection_paused, require_memory
 from geogrid.base.summary import Summary
 from geogrid.base.units import count_text, list_text
 from geogrid.earth.crs import WGS84, crs_name
@@ -22,7 +22,7 @@ from geogrid.readers import packed
 from geogrid.readers.folders import distinct_names, files_in, read_each
 from geogrid.readers.formats import format_of
 from geogrid.readers.formats.layers import choose_layer
-from geogrid.readers.guards import CONVERT, USE_DASK, collection_paused, errors_naming_file
+from geogrid.readers.guards import CONVERT, USE_DASK, errors_naming_file
 from geogrid.readers.options import Reading
 from geogrid.readers.origin import file_points, for_one_file
 from geogrid.readers.table.names import find_roles

@@ -1,6 +1,5 @@
 """What is refused before a library reads it, and how a library's errors are reported."""
 
-import gc
 import re
 import zipfile
 from collections.abc import Iterator
@@ -41,18 +40,6 @@ def errors_naming_file(name: object) -> Iterator[None]:
         raise error.within(name) from error.__cause__
     except MemoryError:
         raise InputError("The file is too large for memory.", CONVERT).within(name) from None
-
-
-@contextmanager
-def collection_paused() -> Iterator[None]:
-    """Python would search millions of new objects for cycles, and double its time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 def check_unpacked_size(size: int) -> None:

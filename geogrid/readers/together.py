@@ -16,12 +16,11 @@ import pandas as pd
 from geogrid.base import progress
 from geogrid.base.arrays import Ints
 from geogrid.base.errors import InputError
-from geogrid.base.memory import free_memory
+from geogrid.base.memory import collection_paused, free_memory
 from geogrid.base.summary import Summary
 from geogrid.points import Points
 from geogrid.readers import packed
 from geogrid.readers.formats import Joiner, format_of
-from geogrid.readers.guards import collection_paused
 from geogrid.readers.options import Reading
 from geogrid.readers.origin import file_points, for_one_file, path_columns, path_fields
 from geogrid.readers.table.alike import groups_alike, holds_for_each_file

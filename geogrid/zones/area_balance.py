@@ -4,35 +4,31 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import spsolve
 
-from geogrid.base.arrays import Floats, sums
+from geogrid.base.arrays import Floats, floats, sums
+from geogrid.cluster.balanced.locations import along_curve
 from geogrid.cluster.balanced.power import Diagram
 from geogrid.polygons.clipping import share_out
 from geogrid.polygons.patches import Patches
 from geogrid.zones.problem import Plan
 
-_CONVERGED = 1e-9
 _MOST_STEPS = 80
 
 
-def balance_by_area(plan: Plan, patches: Patches, even: bool, error: Floats | float = 0.0) -> Plan:
-    """Adjust a plan's borders to the areas. ``error`` is the true load minus the area estimate."""
+def balance_by_area(plan: Plan, patches: Patches, even: bool, within: float) -> Plan:
+    """Adjust a plan's borders to the areas, until loads err by ``within`` people at most."""
     if not isinstance(plan.partition, Diagram) or len(plan.heavy) or len(plan.load) == 1:
         return plan
-    target = np.full(len(plan.load), plan.load.mean()) if even else _under_capacity(plan)
+    target = plan.targets(even)
     target *= patches.people.sum() / target.sum()
-    partition, load = _solve_prices(patches, plan.partition, target - error)
-    return plan._replace(partition=partition, load=load + error)
+    partition, load = _solve_prices(patches, plan.partition, target, within)
+    return plan._replace(partition=partition, load=load)
 
 
-def _under_capacity(plan: Plan) -> Floats:
-    """The planned loads, with what rounding put over a capacity moved to where there is room."""
-    target = np.minimum(plan.load, plan.capacity)
-    room = np.minimum(plan.capacity - target, plan.load.sum()) * np.where(target > 0, 1, 1e-9)
-    return np.asarray(target + room * ((plan.load.sum() - target.sum()) / max(room.sum(), 1e-300)))
-
-
-def _solve_prices(patches: Patches, diagram: Diagram, target: Floats) -> tuple[Diagram, Floats]:
+def _solve_prices(
+    patches: Patches, diagram: Diagram, target: Floats, within: float
+) -> tuple[Diagram, Floats]:
     """Move the borders until each zone holds its target. Return the loads that were reached."""
+    patches = patches.take(along_curve(floats(patches.measures()[:, 1:3])))
     load, rates = _loads(patches, diagram)
     best, damping = (np.abs(load - target).max(), diagram, load), 1e-6
     # If no border crosses a populated area, the damping alone sets the step size.
@@ -41,7 +37,7 @@ def _solve_prices(patches: Patches, diagram: Diagram, target: Floats) -> tuple[D
         1e-3 * target.mean() / float(np.ptp(patches.xy[::97], axis=0).max() + 1) ** 2,
     )
     for _ in range(_MOST_STEPS):
-        if best[0] <= _CONVERGED * target.mean():
+        if best[0] <= within:
             break
         step = spsolve(
             (rates + damping * usual * sparse.eye_array(len(target))).tocsc(), load - target

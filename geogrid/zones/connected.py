@@ -15,7 +15,8 @@ from geogrid.dataset.study_area import TOLERANCE
 from geogrid.polygons.locate import first_holder, holder_or_nearest
 from geogrid.polygons.reproject import project
 from geogrid.zones.drawing import count_pieces, count_points
-from geogrid.zones.people import GATHERED_LOCATIONS, NO_POSITIONS, AtLocations, OverAreas
+from geogrid.zones.gathering import GATHERED_LOCATIONS
+from geogrid.zones.people import NO_POSITIONS, AtLocations, OverAreas
 from geogrid.zones.plan import new_limits
 from geogrid.zones.problem import People, Plan, Zoning, ZoningProblem
 from geogrid.zones.units import Units, around_locations, of_areas

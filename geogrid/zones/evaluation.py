@@ -23,7 +23,8 @@ from geogrid.polygons.locate import first_holder
 from geogrid.polygons.reproject import to_crs
 from geogrid.results.kinds import STATION_AT, ZONES
 from geogrid.zones.drawing import count_drawn, count_pieces
-from geogrid.zones.people import OverAreas, gather
+from geogrid.zones.gathering import gather
+from geogrid.zones.people import OverAreas
 from geogrid.zones.problem import Plan, Zoning, ZoningProblem
 from geogrid.zones.request import Request
 from geogrid.zones.table import tabulate
@@ -77,7 +78,7 @@ def evaluate(
     data, projection = prepared.data, prepared.extent.projection()
     summed, given = checked_columns(data, sum), Areas.read(areas, data, "The areas", id_column)
     projected = given.in_plane(projection, data.summary)
-    people = gather(data, projection, None, None)
+    people = gather(prepared, projection, None, None)
     problem = ZoningProblem(
         request, prepared, projection, people, Sites.none(), shapely.Polygon(), True
     )

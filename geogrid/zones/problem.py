@@ -43,6 +43,14 @@ class Plan(NamedTuple):
     load: Floats
     capacity: Floats
 
+    def targets(self, even: bool) -> Floats:
+        """Equal loads; or those planned, with any excess moved to where there is room."""
+        if even:
+            return np.full(len(self.load), self.load.mean())
+        target, total = np.minimum(self.load, self.capacity), self.load.sum()
+        room = np.minimum(self.capacity - target, total) * np.where(target > 0, 1, 1e-9)
+        return np.asarray(target + room * ((total - target.sum()) / max(room.sum(), 1e-300)))
+
 
 class Part(NamedTuple):
     """Some of the study area, and the zones that share it.

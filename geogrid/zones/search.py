@@ -9,7 +9,6 @@ import numpy as np
 from geogrid.base.arrays import Floats
 from geogrid.base.errors import InputError
 from geogrid.base.limits import MAX_ZONES
-from geogrid.base.memory import require_memory
 from geogrid.base.units import amount_text
 from geogrid.cluster.balanced.loads import excess
 from geogrid.zones.connected import InUnits, plan_connected
@@ -20,8 +19,6 @@ from geogrid.zones.replan import replan
 Found = TypeVar("Found", Plan, Zoning)
 
 _ADD_STATIONS = "add stations with {n_zones} or {capacity}."
-# Transport reserves room for an arc between every two zones, though it writes very little of it.
-_RESERVED_PER_PAIR = 64
 
 
 def least_zones(problem: ZoningProblem) -> int:
@@ -44,9 +41,6 @@ def least_zones(problem: ZoningProblem) -> int:
     if k > MAX_ZONES:
         problem_text = f"That takes {k:,} zones; the limit is {MAX_ZONES:,}."
         raise InputError(problem_text, "Give a larger {capacity}.")
-    if request.method != "grid":
-        what, advice = f"A plan of {k:,} zones", "Ask for fewer with {n_zones} or {capacity}."
-        require_memory(_RESERVED_PER_PAIR * k**2, what, advice, reserved=True)
     if not people.divisible:
         _require_room(problem, _capacities(problem, k + bool(request.capacity)).max())
     return k

@@ -16,7 +16,7 @@ from geogrid.dataset.sites import Sites
 from geogrid.dataset.study_area import Boundary, padded_hull
 from geogrid.polygons.mosaic import cover, outline
 from geogrid.zones.connected import InUnits
-from geogrid.zones.people import gather
+from geogrid.zones.gathering import gather
 from geogrid.zones.previous import covering
 from geogrid.zones.problem import ZoningProblem
 from geogrid.zones.request import Request
@@ -52,7 +52,7 @@ class Setting(NamedTuple):
             if sites is None
             else Sites.read(sites, prepared, projection, request.capacity)
         )
-        people = gather(data, projection, edge, request.spread)
+        people = gather(prepared, projection, edge, request.spread)
         hull = np.vstack([people.hull, existing.xy])
         area = edge.around(people.positions) if edge else padded_hull(hull, projection)
         earlier = previous and (previous, previous.in_plane(projection, data.summary))

@@ -13,7 +13,7 @@ from geogrid.cluster.balanced.locations import Locations, curve_positions
 from geogrid.dataset.study_area import hull_vertices
 from geogrid.polygons.patches import Patches
 
-_CELLS_PER_STRETCH = 16
+_CELLS_PER_STRETCH = 2
 _CORNERS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
 
 

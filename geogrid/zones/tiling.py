@@ -6,6 +6,7 @@ import numpy as np
 import shapely
 
 from geogrid.base.arrays import Floats, Ints, Shapes, floats, rows_by_label
+from geogrid.base.threads import in_threads
 from geogrid.cluster.balanced.even_grid import Tiling
 from geogrid.cluster.balanced.power import Diagram
 from geogrid.grid import link_within
@@ -52,7 +53,7 @@ class _Cut(NamedTuple):
     @classmethod
     def of(cls, plan: Plan, area: shapely.Geometry) -> "_Cut":
         frame, partition = np.reshape(area.bounds, (2, 2)), plan.partition
-        own_cells = _cells(Diagram(plan.locations.X, np.zeros(len(plan.label))), plan.heavy, frame)
+        own_cells = heavy_cells(plan, area)
         if isinstance(partition, Diagram):
             return cls(plan, _cells(partition, np.arange(len(plan.zone_of_part)), frame), own_cells)
         assert partition is not None
@@ -73,14 +74,21 @@ class _Cut(NamedTuple):
         return label
 
 
+def heavy_cells(plan: Plan, area: shapely.Geometry) -> Shapes:
+    """The ground of each location that has a zone to itself: all that is nearest to it."""
+    nearest = Diagram(plan.locations.X, np.zeros(len(plan.label)))
+    return _cells(nearest, plan.heavy, np.reshape(area.bounds, (2, 2)))
+
+
 def _cells(diagram: Diagram, which: Ints, frame: Floats) -> Shapes:
     """Some cells of a power diagram, to well beyond a frame, with shared corners exact."""
     centres, prices = floats(diagram.centres), floats(diagram.prices)
     # All cells end at one box, so that the two sides of a border have the same ends.
     box = frame + np.ptp(frame, axis=0).max() * np.array([[-1], [1]])
-    rings = [
-        power_cell(zone, centres, prices, box - centres[zone]) + centres[zone] for zone in which
-    ]
+    rings = in_threads(
+        lambda zone: power_cell(zone, centres, prices, box - centres[zone]) + centres[zone],
+        which.tolist(),
+    )
     if not rings:
         return np.empty(0, object)
     corners = np.vstack(rings)

@@ -116,6 +116,23 @@ def test_zones_from_cells_balance_and_repeat(client, tmp_path, stacked):
         assert_same(zones, gg.make_zones(frame, n_zones=20))
 
 
+@pytest.mark.parametrize("stack", [0, 9000])
+def test_many_zones_are_corrected_from_a_sample_of_the_points(monkeypatch, tmp_path, stack):
+    monkeypatch.setattr("geogrid.zones.borders._IN_BANDS", 60_000)
+    monkeypatch.setattr("geogrid.zones.gathering._STRETCHES", 20_000)
+    xy = simulate.city(1_200_000, seed=3)
+    xy[:stack] = xy[0]
+    (points := at(xy)).to_parquet(tmp_path / "people.parquet", row_group_size=300_000)
+    frame = dd.read_parquet(tmp_path / "people.parquet", split_row_groups=True)
+    zones = gg.make_zones(frame, n_zones=300)
+    assert "summed up in" in notes(zones)
+    held = np.sort(np.bincount(gg.assign(points, zones)))
+    assert held.tolist() == sorted(zones.population)
+    assert held[-1] >= stack
+    light = held[: -1 if stack else None]
+    assert np.abs(light / light.mean() - 1).max() < 0.001
+
+
 def test_killing_a_worker_changes_nothing(client, people, tmp_path):
     def die_once(part):
         if 40_000 in part.index and not (tmp_path / "died").exists():

@@ -1,6 +1,7 @@
 """The spacing of distinct locations, and the cell sizes that it calls for."""
 
 from bisect import bisect_left
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -32,25 +33,27 @@ class Sample(NamedTuple):
     def of(cls, X: Floats) -> "Sample":
         """Sample some points."""
         X, threshold = floats(X), 1.1 * _SAMPLE_SIZE / max(len(X), 1)
-
-        def below(some: slice) -> "Sample":
-            rows, hashes, repeats = _hashes_below(X[some].view(np.uint64), threshold)
-            return cls(hashes, np.take(X[some], rows, axis=0), repeats)
-
+        parts = [X[rows] for rows in row_ranges(len(X))]
         # The first threshold assumes distinct points. It rises if many are repeated.
         while True:
-            sample = cls.merge(in_threads(below, row_ranges(len(X))))
+            sample = cls.merge(in_threads(partial(cls.below, threshold=threshold), parts))
             if len(sample.X) >= _SAMPLE_SIZE or threshold >= 1:
                 return sample
             threshold *= min(1.3 * _SAMPLE_SIZE / max(len(sample.X), 1), 100)
 
     @classmethod
-    def merge(cls, parts: list["Sample"]) -> "Sample":
+    def below(cls, X: Floats, threshold: float) -> "Sample":
+        """About a share of the distinct locations, in no order: those with hashes below it."""
+        rows, hashes, repeats = _hashes_below(floats(X).view(np.uint64), threshold)
+        return cls(hashes, np.take(X, rows, axis=0), repeats)
+
+    @classmethod
+    def merge(cls, parts: list["Sample"], size: int = _SAMPLE_SIZE) -> "Sample":
         """The sample of several chunks together."""
         hashes, X, repeats = map(np.concatenate, zip(*parts))
         hashes, first, same = np.unique(hashes, return_index=True, return_inverse=True)
         columns = hashes, X[first], floats(np.bincount(same, repeats))
-        return cls._make(column[:_SAMPLE_SIZE] for column in columns)
+        return cls._make(column[:size] for column in columns)
 
     @property
     def n_distinct(self) -> float:

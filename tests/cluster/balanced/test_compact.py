@@ -35,6 +35,23 @@ def test_transport_costs_what_a_linear_program_does(seed):
     assert cost == pytest.approx(least_cost(X, weight, centres, low, high), rel=1e-7)
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_transport_is_exact_where_zones_are_too_many_for_all_pairs(seed):
+    """Centres far from their people, on a line or on one spot are not their zones' neighbours."""
+    random = np.random.default_rng(seed)
+    n, k = 250, 40
+    X = random.normal(size=(n, 2)) + 30 * random.integers(3, size=(n, 2))
+    centres = random.normal(20, 60, (k, 2)) * [[1, 1], [1, 0], [0, 0], [1, 1]][seed % 4]
+    weight = random.lognormal(size=n) ** (seed % 2)
+    share = weight.sum() * random.dirichlet(np.ones(k))
+    low, high = [(share, share), (0 * share, 1.1 * share), (0.8 * share, 1.1 * share)][seed % 3]
+    point, zone, amount = transport(X, weight, centres, np.zeros(k + 1), low, high)
+    load = np.bincount(zone, amount, k)
+    assert (low - 1e-6 <= load).all() and (load <= high + 1e-6).all()
+    cost = (amount * ((X[point] - centres[zone]) ** 2).sum(axis=1)).sum()
+    assert cost == pytest.approx(least_cost(X, weight, centres, low, high), rel=1e-7)
+
+
 @pytest.mark.parametrize(("n", "k"), [(60, 4), (200, 10), (203, 7), (500, 3), (31, 30)])
 def test_the_assignment_is_optimal_for_its_own_centroids(n, k):
     X = np.random.default_rng(n).normal(size=(n, 2)) ** 3
@@ -78,6 +95,17 @@ def test_the_cheapest_zones_equal_brute_force():
     )
     expected = np.argsort(((X[:, None] - centres) ** 2).sum(axis=2) + prices, axis=1)[:, :3]
     assert (cheapest(X, centres, prices, 3) == expected).all()
+    assert (cheapest(X, centres, prices, 1) == expected[:, :1]).all()
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_hundreds_of_clusters(weighted):
+    random = np.random.default_rng(0)
+    X = random.standard_t(3, (40_123, 2))
+    weight = random.lognormal(0, 0.5, len(X)) if weighted else np.ones(len(X))
+    load = np.bincount(cluster.even_compact(X, 600, weights=weight), weight)
+    assert len(load) == 600
+    assert np.ptp(load) <= (2 * weight.mean() if weighted else 1)
 
 
 @pytest.mark.parametrize("weights", [[1, -1, 1], [1, np.nan, 1], [0, 0, 0], [1, 1]])
