@@ -105,12 +105,12 @@ def _look_up(values: Ints, rows: NDArray[np.int32], found: Ints) -> None:
         found[i] = values[rows[i]]
 
 
-def stable_order(keys: Ints) -> Ints:
+def stable_order(keys: NDArray[np.integer]) -> Ints:
     """As a stable ``np.argsort``. Sorting keys and rows as one number is several times faster."""
     bits = len(keys).bit_length()
     if len(keys) == 0 or int(np.ptp(keys)).bit_length() + bits > 62:
         return np.argsort(keys, kind="stable")
-    packed = sorted_with_rows(keys - np.int64(keys.min()))
+    packed = sorted_with_rows(np.subtract(keys, keys.min(), dtype=np.int64))
     packed &= (1 << bits) - 1
     return packed
 
@@ -136,7 +136,7 @@ def take_rows(X: Floats, rows: Ints) -> Floats:
     return found
 
 
-def rows_by_label(labels: Ints, n: int) -> list[Ints]:
+def rows_by_label(labels: NDArray[np.integer], n: int) -> list[Ints]:
     """The rows, in order, that have each label from 0 to n - 1."""
     return np.split(stable_order(labels), np.cumsum(np.bincount(labels + 1, minlength=n + 1)))[1:-1]
 

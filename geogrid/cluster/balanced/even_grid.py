@@ -1,13 +1,12 @@
 """Even clusters on a grid, after Xie, Shi and Fu: add cells until the quota, and halve the last."""
 
-from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from geogrid.base.arrays import Floats, Ints
+from geogrid.base.arrays import Floats, Ints, bounds, kernel, rows_by_label
 from geogrid.base.errors import whole_number
 from geogrid.base.limits import MAX_EVEN_DIVISIONS
 from geogrid.cluster.balanced.locations import Locations, checked_locations
@@ -15,6 +14,8 @@ from geogrid.grid import Lattice, bin_points
 
 # Right, below, below right, below left, left, above left, above, above right; rows run downwards.
 _AROUND = ((0, 1), (1, 0), (1, 1), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1))
+# The owners of cells that no cluster has.
+_EMPTY, _WAITING = -1, -2
 
 Box = tuple[float, float, float, float]
 Cell = tuple[int, int]
@@ -62,7 +63,8 @@ def even_grid(
     X, people, location, k = checked_locations(X, n_clusters, weights)
     label, rest = people.set_aside(k)
     divisions = checked_grid_size(divisions, k)
-    lattice = Lattice.dividing(people.X.min(axis=0), people.X.max(axis=0), divisions)
+    low, high = bounds(people.X)
+    lattice = Lattice.dividing(low, high, divisions)
     label[label < 0] = grid_partition(
         rest, k - int((label >= 0).sum()), lattice, divisions, 0
     ).label
@@ -96,8 +98,7 @@ def grid_partition(
         for cell in grid.spiral():
             if grid.fill(cell, cluster, quota if cluster < k - 1 else np.inf):
                 break
-    grid.assign_empty_cells()
-    return Tiling(grid.label, np.array(grid.boxes), np.array(grid.box_label))
+    return grid.tiling()
 
 
 class _Grid:
@@ -107,13 +108,18 @@ class _Grid:
         self.people, self.clearance, self.size = people, clearance, divisions
         self.xs, self.ys = (lattice.origin + np.arange(divisions + 1)[:, None] * lattice.size).T
         cells, cell = bin_points(people.X, *lattice)
-        members = np.split(np.argsort(cell, kind="stable"), np.cumsum(np.bincount(cell))[:-1])
+        members = rows_by_label(cell, len(cells))
         self.waiting: dict[Cell, list[tuple[Box, Ints]]] = {}
         for (column, up), rows in zip(cells.tolist(), members):
             place = divisions - 1 - up, column
             self.waiting[place] = [(self._box(place), rows)]
         self.populated = np.array(list(self.waiting))
-        self.owner = np.full((divisions, divisions), -1)
+        self.owner = np.full((divisions, divisions), _EMPTY)
+        self.owner[tuple(self.populated.T)] = _WAITING
+        self.queue, self.is_cut = (
+            np.empty((divisions**2, 2), np.int64),
+            np.zeros(self.owner.shape, bool),
+        )
         self.label = np.full(len(people.X), -1)
         self.boxes: list[Box] = []
         self.box_label: list[int] = []
@@ -124,24 +130,22 @@ class _Grid:
         up, column = self.size - 1 - cell[0], cell[1]
         return self.xs[column], self.ys[up], self.xs[column + 1], self.ys[up + 1]
 
-    def _around(self, cell: Cell) -> Iterator[Cell]:
-        for down, right in _AROUND:
-            row, column = cell[0] + down, cell[1] + right
-            if 0 <= row < self.size and 0 <= column < self.size and self.owner[row, column] < 0:
-                yield row, column
-
     def spiral(self) -> Iterator[Cell]:
-        """The first unvisited cell, then the neighbours of each cell in the order they joined."""
+        """The first unvisited cell, then the neighbours of each cell in the order they joined.
+
+        Those with nobody in them join the cluster on the way.
+        """
         while self.owner.flat[self.first] >= 0:
             self.first += 1
         cell = divmod(self.first, self.size)
         while True:
             yield cell
-            joined = deque([cell])
-            while joined:
-                for cell in self._around(joined.popleft()):
+            self.queue[0], done, joined = cell, 0, 1
+            while done < joined:
+                done, joined = _spread(self.owner, self.queue, done, joined, False)
+                cell = tuple(self.queue[joined - 1].tolist())
+                if done < joined:
                     yield cell
-                    joined.append(cell)
             # Enclosed by visited cells: go on from the nearest unvisited cell that has people.
             self.populated = self.populated[self.owner[tuple(self.populated.T)] < 0]
             cell = tuple(
@@ -158,19 +162,20 @@ class _Grid:
             over = len(rows) > 0 if self.one_each else after > quota
             if over and len(rows) > 1:
                 pieces += self._halve(box, rows)
+                self.is_cut[cell] = True
             elif over and not self.one_each and after - quota > quota - self.taken:
                 pieces.append((box, rows))
                 full = True
             else:
                 self.label[rows] = cluster
                 self.taken, self.n_taken = after, self.n_taken + len(rows)
-                self._assign_box(box, cluster)
+                self._assign_box(cell, box, cluster)
                 reached = over if self.one_each else after >= quota
                 full = reached or self.n_taken == len(self.label)
         # Halves that hold nobody go with the last cluster in the cell.
         if not any(len(rows) for _, rows in pieces):
             for box, _ in pieces:
-                self._assign_box(box, cluster)
+                self._assign_box(cell, box, cluster)
             self.owner[cell] = cluster
         return full
 
@@ -192,20 +197,43 @@ class _Grid:
             ((left, middle, right, top), rows[first]),
         ]
 
-    def _assign_box(self, box: Box, cluster: int) -> None:
-        self.boxes.append(box)
-        self.box_label.append(cluster)
+    def _assign_box(self, cell: Cell, box: Box, cluster: int) -> None:
+        if self.is_cut[cell]:
+            self.boxes.append(box)
+            self.box_label.append(cluster)
 
-    def assign_empty_cells(self) -> None:
-        """Let the clusters spread, side to side, over the cells that none of them took."""
-        edge = deque((row, column) for row, column in np.argwhere(self.owner >= 0).tolist())
-        while edge:
-            source = edge.popleft()
-            for cell in self._around(source):
-                if cell[0] == source[0] or cell[1] == source[1]:
-                    self.owner[cell] = self.owner[source]
-                    self._assign_box(self._box(cell), int(self.owner[cell]))
-                    edge.append(cell)
+    def tiling(self) -> Tiling:
+        """Let the clusters spread over the cells that none took, and join each row's runs."""
+        taken = np.argwhere(self.owner >= 0)
+        self.queue[: len(taken)] = taken
+        _spread(self.owner, self.queue, 0, len(taken), True)
+        whole = np.where(self.is_cut, -1, self.owner)
+        changes = np.diff(whole, prepend=-1, append=-1) != 0
+        row, left = np.nonzero(changes[:, :-1] & (whole >= 0))
+        right, up = np.nonzero(changes[:, 1:] & (whole >= 0))[1] + 1, self.size - 1 - row
+        runs = np.column_stack([self.xs[left], self.ys[up], self.xs[right], self.ys[up + 1]])
+        labels = np.append(whole[row, left], np.array(self.box_label, np.int64))
+        return Tiling(self.label, np.vstack([runs, np.reshape(self.boxes, (-1, 4))]), labels)
+
+
+@kernel
+def _spread(owner: Ints, queue: Ints, done: int, joined: int, by_sides: bool) -> tuple[int, int]:
+    """Give empty cells the owner of the queued cell beside them, and queue them in turn.
+
+    Stop once a cell with people is queued. Return how many cells are done, and how many queued.
+    """
+    while done < joined:
+        for down, right in _AROUND:
+            row, column = queue[done, 0] + down, queue[done, 1] + right
+            is_inside = 0 <= row < len(owner) and 0 <= column < len(owner)
+            if is_inside and owner[row, column] < 0 and not (by_sides and down and right):
+                queue[joined, 0], queue[joined, 1] = row, column
+                joined += 1
+                if owner[row, column] == _WAITING:
+                    return done, joined
+                owner[row, column] = owner[queue[done, 0], queue[done, 1]]
+        done += 1
+    return done, joined
 
 
 def _between(low: float, high: float, values: Floats) -> float:
