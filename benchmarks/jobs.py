@@ -79,11 +79,13 @@ def write_inputs(n, population, week):
 
 
 def in_library(function, file):
+    Path("out.gpkg").unlink(missing_ok=True)
     gg.write(result := function(file), "out.gpkg")
     gg.explore(result).save("out.html")
 
 
 def by_command(words, file):
+    Path("out.gpkg").unlink(missing_ok=True)
     rest = [file, "-o", "out.gpkg", "--map", "out.html", "--overwrite"]
     command = [sys.executable, "-m", "geogrid", *words.split(), *rest]
     subprocess.run(command, check=True, capture_output=True)

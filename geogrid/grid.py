@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from geogrid.base.arrays import Floats, Ints, floats, kernel, stable_order, sums
+from geogrid.base.arrays import Floats, Ints, floats, inner_kernel, kernel, stable_order, sums
 from geogrid.base.errors import InputError
 from geogrid.base.limits import MAX_CELLS
 from geogrid.base.threads import in_threads, row_ranges
@@ -155,10 +155,12 @@ def link_within(X: Floats, distance: float) -> Ints:
 
 def components(n: int, a: ArrayLike, b: ArrayLike) -> Ints:
     """Number the connected parts of a graph, in the order of their first nodes."""
-    return _components(n, np.array(a, np.int64), np.array(b, np.int64))
+    parent, part = np.arange(n), np.empty(n, np.int64)
+    _components(np.array(a, np.int64), np.array(b, np.int64), parent, part)
+    return part
 
 
-@kernel
+@inner_kernel
 def find_root(parent: Ints, node: int) -> int:
     """Follow a disjoint-set forest to a node's root, and compress the path."""
     while parent[node] != node:
@@ -168,37 +170,30 @@ def find_root(parent: Ints, node: int) -> int:
 
 
 @kernel
-def _components(n: int, a: Ints, b: Ints) -> Ints:
-    parent = np.arange(n)
+def _components(a: Ints, b: Ints, parent: Ints, part: Ints) -> None:
     for edge in range(len(a)):
         one, other = find_root(parent, a[edge]), find_root(parent, b[edge])
         parent[max(one, other)] = min(one, other)
-    part = np.empty(n, np.int64)
     count = 0
-    for node in range(n):
+    for node in range(len(part)):
         root = find_root(parent, node)
         part[node] = count if root == node else part[root]
         count += root == node
-    return part
 
 
-@kernel
 def _bin(
     X: Floats, origin: tuple[float, ...], size: tuple[float, ...], cell: NDArray[np.int32]
 ) -> tuple[Ints, bool]:
     d = len(origin)
-    cells = np.empty((256, d), np.int64)
+    cells = np.empty((1024, d), np.int64)
     done = found = 0
     while True:
-        table = _hash_table(cells[:found], len(cells))
+        table = np.full(4 * len(cells), -1, np.int32)
         done, found = _bin_until_full(X, origin, size, table, cells, cell, done, found)
         if done == len(X) or found < len(cells) or found > MAX_CELLS:
             return cells[:found], done == len(X)
-        larger = np.empty((4 * found, d), np.int64)
-        for row in range(found):
-            for axis in range(d):
-                larger[row, axis] = cells[row, axis]
-        cells = larger
+        cells, smaller = np.empty((4 * found, d), np.int64), cells
+        cells[:found] = smaller
 
 
 @kernel
@@ -212,7 +207,16 @@ def _bin_until_full(
     done: int,
     found: int,
 ) -> tuple[int, int]:
+    """Hash the cells found so far, and go on. Return the number of points done, and of cells."""
     last = len(table) - 1
+    for row in range(found):
+        code = np.uint64(0)
+        for axis in range(len(origin)):
+            code = _hash_step(code, cells[row, axis])
+        slot = np.int64(code >> np.uint64(32)) & last
+        while table[slot] >= 0:
+            slot = (slot + 1) & last
+        table[slot] = row
     for i in range(done, len(X)):
         if found == len(cells):
             return i, found
@@ -238,26 +242,9 @@ def _bin_until_full(
     return len(X), found
 
 
-@kernel
+@inner_kernel
 def _hash_step(code: np.uint64, index: np.int64) -> np.uint64:
     return ((code ^ (code >> np.uint64(29))) + np.uint64(index)) * _MIX
-
-
-@kernel
-def _hash_table(cells: Ints, capacity: int) -> NDArray[np.int32]:
-    slots = 1024
-    while slots < 3 * capacity:
-        slots *= 2
-    table = np.full(slots, -1, np.int32)
-    for row in range(len(cells)):
-        code = np.uint64(0)
-        for axis in range(cells.shape[1]):
-            code = _hash_step(code, cells[row, axis])
-        slot = np.int64(code >> np.uint64(32)) & (slots - 1)
-        while table[slot] >= 0:
-            slot = (slot + 1) & (slots - 1)
-        table[slot] = row
-    return table
 
 
 @kernel

@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from geogrid.base.threads import batches, in_threads, row_ranges
@@ -40,8 +41,7 @@ def inner_kernel(function: F) -> F:
 
     It needs no entry from Python and no counting of references, so it compiles and runs faster.
     """
-    options: Any = {"no_cpython_wrapper": True, "_nrt": False, "forceinline": True}
-    return cast(F, numba.njit(**options, **_OPTIONS)(function))
+    return register_jitable(_nrt=False, forceinline=True, **_OPTIONS)(function)
 
 
 @cache
@@ -78,10 +78,14 @@ def ranges(lengths: Ints) -> tuple[Ints, Ints]:
     return which, np.arange(len(which)) - (np.cumsum(lengths) - lengths)[which]
 
 
-@kernel
 def search_sorted(ordered: Floats, values: Floats) -> Ints:
     """As ``np.searchsorted``, but in blocks of values, so that their memory reads overlap."""
-    found = np.zeros(len(values), np.int64)
+    _search_sorted(ordered, values, found := np.zeros(len(values), np.int64))
+    return found
+
+
+@kernel
+def _search_sorted(ordered: Floats, values: Floats, found: Ints) -> None:
     for start in range(0, len(values) if len(ordered) else 0, 256):
         size, block, wanted = len(ordered), found[start : start + 256], values[start : start + 256]
         while size:
@@ -89,7 +93,6 @@ def search_sorted(ordered: Floats, values: Floats) -> Ints:
             for i in range(len(block)):
                 block[i] += half * (ordered[np.uint64(block[i] + half - 1)] < wanted[i])
             size -= half
-    return found
 
 
 def look_up(values: Ints, rows: NDArray[np.int32]) -> Ints:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geogrid.base.arrays import Floats, Ints, Mask, kernel
+from geogrid.base.arrays import Floats, Ints, Mask, inner_kernel, kernel
 from geogrid.base.defaults import MAX_GAP, MIN_DURATION, RADIUS
 from geogrid.base.units import Duration, Length, metres, seconds
 from geogrid.dataset.fixes import usable_tracks
@@ -100,7 +100,7 @@ def _scan(
     return found[:n], centres[:n]
 
 
-@kernel
+@inner_kernel
 def _extend(
     first: int,
     end: int,
@@ -147,7 +147,7 @@ def _extend(
     return fix, until, silent, fixes
 
 
-@kernel
+@inner_kernel
 def _end_of_spike(
     fix: int,
     end: int,
@@ -175,7 +175,7 @@ def _end_of_spike(
     return fix
 
 
-@kernel
+@inner_kernel
 def _distance(xyz: Floats, fix: int, centre: Floats) -> float:
     dx, dy, dz = xyz[fix, 0] - centre[0], xyz[fix, 1] - centre[1], xyz[fix, 2] - centre[2]
     return float(np.sqrt(dx * dx + dy * dy + dz * dz))

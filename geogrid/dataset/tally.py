@@ -12,6 +12,7 @@ from geogrid.points import Points
 from geogrid.polygons.locate import Locator, RasterLocator
 
 _LONGEST = np.pi * EARTH_RADIUS
+_SPLIT = 2.0**25
 
 
 class Stations(NamedTuple):
@@ -51,8 +52,13 @@ class Tally(NamedTuple):
         n_points, total = (sums(np.where(label < 0, n, label), w, n + 1) for w in (None, weight))
         metres, squares, beyond, farthest = np.zeros((4, n + 1))
         if stations:
-            xyz = geocentric(floats(lon), floats(lat))
-            _add_distances(label, floats(weight), xyz, *stations, metres, squares, beyond, farthest)
+            # Integer sums are the same in any order. Squares are split in two to keep precision.
+            per_metre = 2.0 ** (62 - np.ceil(np.log2(stations.total * _LONGEST)))
+            xyz, whole = geocentric(floats(lon), floats(lat)), np.zeros((3, n + 1), np.int64)
+            _add_distances(
+                label, floats(weight), xyz, *stations[:2], per_metre, whole, beyond, farthest
+            )
+            metres, squares = whole[0] / per_metre, (whole[1] * _SPLIT + whole[2]) / per_metre
         return cls(n_points, total, metres, squares, beyond, farthest, np.empty((0, 2)))
 
     @classmethod
@@ -94,16 +100,11 @@ def _add_distances(
     xyz: Floats,
     stations: Floats,
     max_range: float,
-    total: float,
-    metres: Floats,
-    squares: Floats,
+    per_metre: float,
+    fixed_point: Ints,
     beyond: Floats,
     farthest: Floats,
 ) -> None:
-    # Integer sums are the same in any order. Squares are split in two to keep their precision.
-    per_metre = 2.0 ** (62 - np.ceil(np.log2(total * _LONGEST)))
-    per_square = per_metre / 2.0**25
-    fixed_point = np.zeros((3, len(stations)), np.int64)
     for i in range(len(label)):
         zone = label[i]
         if zone < 0 or weight[i] == 0:
@@ -112,12 +113,9 @@ def _add_distances(
         for axis in range(3):
             chord += (xyz[i, axis] - stations[zone, axis]) ** 2
         distance = 2 * EARTH_RADIUS * np.arcsin(min(np.sqrt(chord) / (2 * EARTH_RADIUS), 1.0))
-        square = weight[i] * distance * distance * per_square
+        square = weight[i] * distance * distance * (per_metre / _SPLIT)
         fixed_point[0, zone] += int(weight[i] * distance * per_metre + 0.5)
         fixed_point[1, zone] += int(square)
-        fixed_point[2, zone] += int((square - int(square)) * 2.0**25)
+        fixed_point[2, zone] += int((square - int(square)) * _SPLIT)
         beyond[zone] += weight[i] * (distance > max_range)
         farthest[zone] = max(farthest[zone], distance)
-    for zone in range(len(stations)):
-        metres[zone] = fixed_point[0, zone] / per_metre
-        squares[zone] = (fixed_point[1, zone] + fixed_point[2, zone] / 2.0**25) / per_square

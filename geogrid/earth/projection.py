@@ -19,7 +19,7 @@ from geogrid.earth.crs import (
     invert_exactly,
     to_lonlat,
 )
-from geogrid.grid import bin_points, link_within
+from geogrid.grid import link_within
 
 FAR_APART = 500_000.0
 # Outliers lie farther from the rest than the rest is wide, within these bounds.
@@ -160,8 +160,8 @@ class Extent(NamedTuple):
     def _linked(self, gap: float) -> Ints:
         """Each tile's group, the largest first. More than about ``gap`` metres lie between two."""
         side = gap / 4
-        blocks, block = bin_points(self._positions(), np.zeros(3), np.full(3, side))
-        group = link_within(floats(blocks) * side, gap)[block]
+        blocks, block = np.unique(self._positions() // side, axis=0, return_inverse=True)
+        group = link_within(floats(blocks) * side, gap)[block.ravel()]
         size = sums(group, self.counts, group.max() + 1)
         return np.asarray(np.argsort(np.argsort(-size, kind="stable"))[group])
 

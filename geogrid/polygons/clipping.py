@@ -210,14 +210,14 @@ def _buffers(starts: Ints) -> tuple[Floats, Floats, Floats, Floats]:
     return np.empty(shape), np.empty(shape), np.empty(shape), np.empty(shape)
 
 
-@kernel
+@inner_kernel
 def _load(xy: Floats, start: int, end: int, ring: Floats) -> int:
     for i in range(end - start):
         ring[i, 0], ring[i, 1], ring[i, 2] = xy[start + i, 0], xy[start + i, 1], -1.0
     return end - start
 
 
-@kernel
+@inner_kernel
 def _cells_across(ring: Floats, n: int, axis: int, size: float) -> tuple[int, int]:
     if n == 0:
         return 0, -1
@@ -227,7 +227,7 @@ def _cells_across(ring: Floats, n: int, axis: int, size: float) -> tuple[int, in
     return int(np.floor(low / size)), int(np.floor(high / size))
 
 
-@kernel
+@inner_kernel
 def _clip(ring: Floats, n: int, dx: float, dy: float, most: float, tag: float, out: Floats) -> int:
     """Keep the part of a ring where ``dx * x + dy * y <= most``."""
     m = 0
@@ -248,7 +248,7 @@ def _clip(ring: Floats, n: int, dx: float, dy: float, most: float, tag: float, o
     return m
 
 
-@kernel
+@inner_kernel
 def _moments(xy: Floats, start: int, end: int) -> tuple[float, float, float]:
     """The signed area and the centroid of a ring."""
     if start == end:

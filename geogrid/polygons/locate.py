@@ -5,7 +5,18 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from geogrid.base.arrays import Floats, Ints, Mask, Shapes, floats, kernel, ranges, search_sorted
+from geogrid.base.arrays import (
+    Floats,
+    Ints,
+    Mask,
+    Shapes,
+    floats,
+    kernel,
+    ranges,
+    search_sorted,
+    stable_order,
+    take_rows,
+)
 from geogrid.polygons.edges import Edges, ragged
 
 _RASTER = 768
@@ -30,42 +41,46 @@ class Locator(NamedTuple):
         xy, rings, parts, wholes = ragged(polygons)
         edges = Edges.of(xy, rings, parts)
         segments = np.hstack([edges.low, edges.high])
-        bottom, top = np.sort(segments[:, 1::2], axis=1).T
-        cuts = np.unique(xy[:, 1])
-        while True:
-            first, last = (
-                np.searchsorted(cuts, bottom - tolerance),
-                np.searchsorted(cuts, top + tolerance),
-            )
-            entries = int((last - first + 1).sum())
-            budget = 2 * len(segments) + 50_000
-            if entries <= budget:
-                break
-            cuts = cuts[:: max(2, entries // budget)]
+        bottom = np.minimum(segments[:, 1], segments[:, 3]) - tolerance
+        top = np.maximum(segments[:, 1], segments[:, 3]) + tolerance
+        cuts = _cuts(floats(np.unique(xy[:, 1])), bottom, top)
+        first, last = search_sorted(cuts, bottom), search_sorted(cuts, top)
         edge, step = ranges(last - first + 1)
         strip = first[edge] + step
-        order = np.argsort(strip, kind="stable")
+        order = stable_order(strip)
         edge, strip = edge[order], strip[order]
         part = edges.part[edge]
         starts = np.flatnonzero(np.diff(strip, prepend=-1) | np.diff(part, prepend=-1))
         left = np.minimum.reduceat(segments[edge, 0], starts) - tolerance
         right = np.maximum.reduceat(segments[edge, 2], starts) + tolerance
-        order = np.lexsort((left, strip[starts]))
+        order = np.argsort(left, kind="stable")
+        order = order[stable_order(strip[starts[order]])]
         sizes = np.diff(starts, append=len(edge))[order]
         group, step = ranges(sizes)
         first_group = np.searchsorted(strip[starts], np.arange(len(cuts) + 2))
         spans = floats(np.column_stack([left, right, right])[order])
         _running_maximum(spans, first_group)
         polygon = ranges(np.diff(wholes))[0][part[starts][order]]
-        in_order = floats(segments[edge[starts[order][group] + step]])
+        in_order = take_rows(segments, edge[starts[order][group] + step])
         first_edge = np.append(0, np.cumsum(sizes))
-        return cls(
-            floats(cuts), first_group, spans, polygon, first_edge, in_order, float(tolerance)
-        )
+        return cls(cuts, first_group, spans, polygon, first_edge, in_order, float(tolerance))
 
     def find(self, x: Floats, y: Floats) -> tuple[Ints, Mask]:
         """The first polygon that holds or touches each point, or -1; and whether it is near."""
-        return _find(floats(x), floats(y), *self)
+        label, near = search_sorted(self.cuts, floats(y)), np.zeros(len(x), bool)
+        _find(floats(x), floats(y), *self[1:], label, near)
+        return label, near
+
+
+def _cuts(heights: Floats, bottom: Floats, top: Floats) -> Floats:
+    """Thin out the heights of vertices until edges lie in about two strips each."""
+    budget, every = 2 * len(top) + 50_000, len(top) // 50_000 | 1
+    some = np.sort(bottom[::every]), np.sort(top[::every])
+    while True:
+        first, last = (np.searchsorted(heights, ends) for ends in some)
+        if (entries := every * int((last - first).sum()) + len(top)) <= budget:
+            return floats(heights)
+        heights = heights[:: max(2, entries // budget)]
 
 
 def first_holder(polygons: Shapes, xy: Floats) -> Ints:
@@ -135,15 +150,16 @@ def _running_maximum(spans: Floats, first_group: Ints) -> None:
 def _find(
     xs: Floats,
     ys: Floats,
-    cuts: Floats,
     first_group: Ints,
     spans: Floats,
     polygon: Ints,
     first_edge: Ints,
     edges: Floats,
     tolerance: float,
-) -> tuple[Ints, Mask]:
-    label, near = search_sorted(cuts, ys), np.zeros(len(xs), np.bool_)
+    label: Ints,
+    near: Mask,
+) -> None:
+    """Replace each point's strip, in ``label``, by its polygon."""
     for i in range(len(xs)):
         x, y, strip, found = xs[i], ys[i], label[i], -1
         first, last = first_group[strip], first_group[strip + 1]
@@ -168,4 +184,3 @@ def _find(
             if (inside or touches) and (found < 0 or polygon[group] < found):
                 found = polygon[group]
         label[i] = found
-    return label, near

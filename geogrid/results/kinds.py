@@ -248,7 +248,7 @@ def checked_result(result: object) -> tuple[gpd.GeoDataFrame, Kind | None]:
         raise InputError(f"The result must be a GeoDataFrame, not {type(result).__name__}.")
     if result.crs is None:
         raise InputError("The result has no CRS. Give it one with set_crs.")
-    types, ranked = set(result.geom_type.dropna()), []
+    types, ranked = set(result.geom_type.dropna().unique()), []
     geometry = "line" if types and types <= {"LineString", "MultiLineString"} else "polygon"
     geometry = "point" if types == {"Point"} else geometry
     last_own = result.columns.get_loc(result.geometry.name) or len(result.columns)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geogrid.base.arrays import Floats, floats, kernel, search_sorted
+from geogrid.base.arrays import Floats, Ints, floats, kernel, search_sorted
 from geogrid.cluster.balanced.locations import Locations, curve_positions
 from geogrid.dataset.study_area import hull_vertices
 from geogrid.polygons.patches import Patches
@@ -43,7 +43,9 @@ class Sketch(NamedTuple):
     def of(cls, xy: Floats, weight: Floats, cuts: Cuts) -> "Sketch":
         """Sum up a chunk."""
         places = floats(curve_positions(xy, cuts.corner, cuts.side))
-        sums = _add_up(floats(xy), floats(weight), places, cuts.places)
+        sums = np.zeros((len(cuts.places) * _CELLS_PER_STRETCH, 5))
+        stretch = search_sorted(cuts.places, places)
+        _add_up(floats(xy), floats(weight), places, cuts.places, stretch, sums)
         return cls(sums, hull_vertices(xy))
 
     @classmethod
@@ -62,18 +64,17 @@ class Sketch(NamedTuple):
 
 
 @kernel
-def _add_up(xy: Floats, weight: Floats, places: Floats, cuts: Floats) -> Floats:
-    cell = search_sorted(cuts, places)
+def _add_up(
+    xy: Floats, weight: Floats, places: Floats, cuts: Floats, cell: Ints, sums: Floats
+) -> None:
     for i in range(len(xy)):
         stretch = cell[i] - 1
         along = (places[i] - cuts[stretch]) / (cuts[stretch + 1] - cuts[stretch])
         cell[i] = stretch * _CELLS_PER_STRETCH + min(
             int(along * _CELLS_PER_STRETCH), _CELLS_PER_STRETCH - 1
         )
-    sums = np.zeros((len(cuts) * _CELLS_PER_STRETCH, 5))
     for i in range(len(xy)):
         sums[cell[i], 0] += weight[i]
         for axis in range(2):
             sums[cell[i], 1 + axis] += weight[i] * xy[i, axis]
             sums[cell[i], 3 + axis] += weight[i] * xy[i, axis] ** 2
-    return sums

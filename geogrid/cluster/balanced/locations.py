@@ -68,7 +68,8 @@ class Locations(NamedTuple):
         if n >= len(self.X):
             return self
         each = self.weight.sum() / n
-        return Locations(_run_centroids(self.X, self.weight, each, n), np.full(n, each))
+        _run_centroids(self.X, self.weight, each, centroids := np.zeros((n, 2)))
+        return Locations(centroids, np.full(n, each))
 
     def rounded(self, n: int) -> "Locations":
         """The locations with weights rounded to n equal parts in all. Some round to nothing."""
@@ -173,9 +174,8 @@ def _hilbert(X: Floats, left: float, bottom: float, scale: float, turns: Ints, k
 
 
 @kernel
-def _run_centroids(X: Floats, weight: Floats, each: float, n: int) -> Floats:
-    centroids = np.zeros((n, 2))
-    run, room = 0, each
+def _run_centroids(X: Floats, weight: Floats, each: float, centroids: Floats) -> None:
+    run, room, n = 0, each, len(centroids)
     for i in range(len(X)):
         left = weight[i]
         while left > 0:
@@ -185,4 +185,3 @@ def _run_centroids(X: Floats, weight: Floats, each: float, n: int) -> Floats:
             left, room = left - taken, room - taken
             if room <= 0 and run < n - 1:
                 run, room = run + 1, each
-    return centroids

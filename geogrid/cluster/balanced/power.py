@@ -63,7 +63,8 @@ class _Borders(NamedTuple):
 
 def _borders(X: Floats, label: Ints, centres: Floats, prices: Floats) -> _Borders:
     options = cheapest(X, centres, prices, min(3, len(centres)))
-    other, extra = _least_extras(X, label, centres, options)
+    other, extra = (np.full((len(centres), _MOST_BORDERS), none) for none in (-1, np.inf))
+    _least_extras(X, label, centres, options, other, extra)
     zone, slot = np.nonzero(other >= 0)
     apart = np.hypot(*(centres[zone] - centres[other[zone, slot]]).T)
     return _Borders(zone.copy(), other[zone, slot], extra[zone, slot], 2 * apart + 1e-300)
@@ -113,7 +114,7 @@ def cheapest(X: Floats, centres: Floats, prices: Floats, m: int) -> Ints:
     return found
 
 
-@kernel
+@inner_kernel
 def squared(X: Floats, i: int, centres: Floats, zone: int) -> float:
     """The squared distance from a point to a centre."""
     dx, dy = X[i, 0] - centres[zone, 0], X[i, 1] - centres[zone, 1]
@@ -201,9 +202,9 @@ def _rank(
 
 
 @kernel
-def _least_extras(X: Floats, label: Ints, centres: Floats, options: Ints) -> tuple[Ints, Floats]:
-    other = np.full((len(centres), _MOST_BORDERS), -1)
-    extra = np.full((len(centres), _MOST_BORDERS), np.inf)
+def _least_extras(
+    X: Floats, label: Ints, centres: Floats, options: Ints, other: Ints, extra: Floats
+) -> None:
     for i in range(len(X)):
         zone = label[i]
         own = squared(X, i, centres, zone)
@@ -217,7 +218,6 @@ def _least_extras(X: Floats, label: Ints, centres: Floats, options: Ints) -> tup
             if slot < _MOST_BORDERS:
                 other[zone, slot] = rival
                 extra[zone, slot] = min(extra[zone, slot], squared(X, i, centres, rival) - own)
-    return other, extra
 
 
 @kernel

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geogrid.base.arrays import Floats, Ints, Mask, kernel
+from geogrid.base.arrays import Floats, Ints, Mask, inner_kernel, kernel
 from geogrid.cluster.connected.graph import Graph
 from geogrid.cluster.connected.moves import (
     AREA,
@@ -61,6 +61,23 @@ class Outcome(NamedTuple):
     label: Ints
 
 
+class _Run(NamedTuple):
+    """The plan and the best so far, and each zone's totals and scores.
+
+    Then two lists of units, each with a mask: those that may lie on a border, and those that have
+    moved since the best plan.
+    """
+
+    label: Ints
+    best: Ints
+    totals: Floats
+    scores: Floats
+    border: Ints
+    is_listed: Mask
+    changed: Ints
+    has_changed: Mask
+
+
 def anneal(graph: Graph, goal: Goal, label: Ints, sweeps: int, heat: float, seed: int) -> Outcome:
     """Improve a connected plan, in a number of sweeps along its borders."""
     k = len(goal.low)
@@ -70,9 +87,18 @@ def anneal(graph: Graph, goal: Goal, label: Ints, sweeps: int, heat: float, seed
     strength = np.full(k, _FIRST_PENALTY * max(temperature, float(goal.stake.mean())) / step**2)
     aims = np.where(goal.low > 0, goal.low + margin, 0), goal.high - margin
     asked = np.column_stack([goal.low, goal.high, *aims, strength, np.zeros(k), goal.sites])
-    best = _anneal(
-        graph, goal, asked, label.copy(), Search.of(graph), sweeps, temperature, step, seed
+    n, best = len(label), label.copy()
+    run = _Run(
+        label.copy(),
+        best,
+        zone_totals(graph, label, k),
+        np.zeros((k, 3)),
+        np.arange(n),
+        np.ones(n, bool),
+        np.empty(n, np.int64),
+        np.zeros(n, bool),
     )
+    _anneal(graph, goal, asked, run, Search.of(graph), sweeps, temperature, step, seed)
     return judged(graph, goal, best)
 
 
@@ -88,14 +114,14 @@ def judged(graph: Graph, goal: Goal, label: Ints) -> Outcome:
     return Outcome(float(miss @ miss), float(cost + goal.stake @ (label != goal.home)), label)
 
 
-@kernel
+@inner_kernel
 def _raggedness(area: float, perimeter: float) -> float:
     """Less the Polsby-Popper score. That hardly changes along a coast, so the length counts too."""
     length = max(perimeter / np.sqrt(max(area, 1e-300)), 1.0)
     return float(_LENGTH * length - 4 * np.pi / length**2)
 
 
-@kernel
+@inner_kernel
 def _cost(
     asked: Floats,
     zone: int,
@@ -122,18 +148,15 @@ def _anneal(
     graph: Graph,
     goal: Goal,
     asked: Floats,
-    label: Ints,
+    run: _Run,
     search: Search,
     sweeps: int,
     hottest: float,
     step: float,
     seed: int,
-) -> Ints:
+) -> None:
+    label, best, totals, scores, border, is_listed, changed, has_changed = run
     n, k = len(label), len(asked)
-    totals, scores = zone_totals(graph, label, k), np.zeros((k, 3))
-    # The units that may lie on a border; and those that have moved since the best plan.
-    border, is_listed = np.arange(n), np.ones(n, np.bool_)
-    changed, has_changed, best = np.empty(n, np.int64), np.zeros(n, np.bool_), label.copy()
     n_border, n_changed, cost, least_cost, least_miss = n, 0, 0.0, 0.0, -1.0
     random = np.uint64(seed + 1) * np.uint64(0x9E3779B97F4A7C15)
     for sweep in range(2 * sweeps):
@@ -196,10 +219,9 @@ def _anneal(
                 for mover in changed[:n_changed]:
                     best[mover], has_changed[mover] = label[mover], False
                 n_changed, least_miss, least_cost = 0, miss, cost
-    return best
 
 
-@kernel
+@inner_kernel
 def _adjust_penalties(asked: Floats, totals: Floats, done: float, stiffening: float) -> None:
     """Move each multiplier towards what holds its load. Near the end, press the zones that miss."""
     for zone in range(len(asked)):
@@ -215,7 +237,7 @@ def _adjust_penalties(asked: Floats, totals: Floats, done: float, stiffening: fl
         asked[zone, _SHIFT] = min(max(shift + _FOLLOW * (off - shift), -1.0), 1.0) / factor
 
 
-@kernel
+@inner_kernel
 def _score(asked: Floats, totals: Floats, scores: Floats, zone: int, shape: float) -> float:
     """Note a zone's cost, penalty and squared miss. Return the sum of the first two."""
     weight, x, y = totals[zone, WEIGHT], totals[zone, MOMENT_X], totals[zone, MOMENT_Y]
@@ -228,7 +250,7 @@ def _score(asked: Floats, totals: Floats, scores: Floats, zone: int, shape: floa
     return cost + penalty
 
 
-@kernel
+@inner_kernel
 def _pressure(asked: Floats, totals: Floats, giver: int, taker: int, step: float) -> float:
     """What it is worth to cross an empty unit, to reach people who must change zones."""
     gap = totals[giver, WEIGHT] - asked[giver, _HIGH] + asked[taker, _LOW] - totals[taker, WEIGHT]
@@ -237,7 +259,7 @@ def _pressure(asked: Floats, totals: Floats, giver: int, taker: int, step: float
     )
 
 
-@kernel
+@inner_kernel
 def _other_zone(graph: Graph, label: Ints, unit: int, random: int) -> int:
     """One of the other zones that a unit touches, or -1."""
     first, degree = graph.starts[unit], graph.starts[unit + 1] - graph.starts[unit]
@@ -249,7 +271,7 @@ def _other_zone(graph: Graph, label: Ints, unit: int, random: int) -> int:
     return -1
 
 
-@kernel
+@inner_kernel
 def _if_moved(
     graph: Graph, goal: Goal, asked: Floats, label: Ints, totals: Floats, unit: int, taker: int
 ) -> tuple[float, int]:
@@ -277,12 +299,12 @@ def _if_moved(
     return total, n_beside
 
 
-@kernel
+@inner_kernel
 def _staked(goal: Goal, unit: int, giver: int, taker: int) -> float:
     return float(goal.stake[unit] * (int(goal.home[unit] == giver) - int(goal.home[unit] == taker)))
 
 
-@kernel
+@inner_kernel
 def _add(units: Ints, is_in: Mask, n: int, unit: int) -> int:
     if is_in[unit]:
         return n

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geogrid.base.arrays import Floats, Ints, kernel
+from geogrid.base.arrays import Floats, Ints, inner_kernel, kernel
 from geogrid.cluster.connected.graph import Graph
 
 # The columns of a zone's totals.
@@ -29,10 +29,14 @@ class Search(NamedTuple):
         return cls(seen, queue, moving, n)
 
 
-@kernel
 def zone_totals(graph: Graph, label: Ints, k: int) -> Floats:
     """A row of totals for each zone."""
-    totals = np.zeros((k, 6))
+    _add_up(graph, label, totals := np.zeros((k, 6)))
+    return totals
+
+
+@kernel
+def _add_up(graph: Graph, label: Ints, totals: Floats) -> None:
     for unit in range(len(label)):
         shared = 0.0
         for border in range(graph.starts[unit], graph.starts[unit + 1]):
@@ -44,10 +48,9 @@ def zone_totals(graph: Graph, label: Ints, k: int) -> Floats:
         totals[zone, AREA] += graph.area[unit]
         totals[zone, PERIMETER] += graph.perimeter[unit] - shared
         totals[zone, UNITS] += 1
-    return totals
 
 
-@kernel
+@inner_kernel
 def move(graph: Graph, label: Ints, totals: Floats, unit: int, taker: int) -> None:
     """Give a unit to another zone."""
     giver, weight = label[unit], graph.weight[unit]
@@ -64,7 +67,7 @@ def move(graph: Graph, label: Ints, totals: Floats, unit: int, taker: int) -> No
     label[unit] = taker
 
 
-@kernel
+@inner_kernel
 def must_follow(graph: Graph, label: Ints, search: Search, unit: int, n_beside: int) -> int:
     """List a unit, and what it alone connects to the rest of its zone, such as an enclave.
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from geogrid.base.arrays import Floats, Ints, Mask, kernel, sums
+from geogrid.base.arrays import Floats, Ints, Mask, inner_kernel, kernel, sums
 from geogrid.cluster.covering.matching import Demand, Places
 from geogrid.cluster.covering.strips import Strips, apart, beside, within
 
@@ -161,7 +161,7 @@ def recentre(problem: Problem, state: State, moving: Ints) -> None:
         state.place[j], state.is_taken[here] = here, True
 
 
-@kernel
+@inner_kernel
 def _lift(problem: Problem, state: State, j: int) -> int:
     """Take a station away. Return the weight that its neighbours cannot take over."""
     xyz, reach, people = problem.places.xyz, problem.places.reach, problem.demand.strips.xyz
@@ -185,7 +185,7 @@ def _lift(problem: Problem, state: State, j: int) -> int:
     return lost
 
 
-@kernel
+@inner_kernel
 def _put_down(problem: Problem, state: State, j: int, there: int) -> int:
     """Put a station at a place, where it takes the nearest unserved. Return their weight."""
     weight, found, room = problem.demand.weight, state.found, problem.places.room[there]
@@ -208,7 +208,7 @@ def _put_down(problem: Problem, state: State, j: int, there: int) -> int:
     return int(problem.places.room[there] - room)
 
 
-@kernel
+@inner_kernel
 def _steps(problem: Problem, state: State, home: int, temperature: float) -> tuple[int, int]:
     """A short Metropolis walk from a place. Return where it ends, and the gain there."""
     people, weight, places = problem.demand.strips.xyz, problem.demand.weight, problem.places
@@ -232,7 +232,7 @@ def _steps(problem: Problem, state: State, home: int, temperature: float) -> tup
     return here, gain
 
 
-@kernel
+@inner_kernel
 def _gain_at(problem: Problem, state: State, place: int) -> int:
     if state.is_taken[place]:
         return 0
@@ -242,7 +242,7 @@ def _gain_at(problem: Problem, state: State, place: int) -> int:
     return int(min(total, room))
 
 
-@kernel
+@inner_kernel
 def _vacant_place(problem: Problem, state: State, unserved: Ints, near: int) -> int:
     """A candidate near another, or else near an unserved person. Heavier ones are likelier."""
     if near < 0:
@@ -255,7 +255,7 @@ def _vacant_place(problem: Problem, state: State, unserved: Ints, near: int) -> 
     return _step_from(problem, state, near, 1.5)
 
 
-@kernel
+@inner_kernel
 def _step_from(problem: Problem, state: State, place: int, longest: float) -> int:
     scale = problem.places.reach[place] * longest * (0.03 + _uniform(state.random) ** 2)
     x = problem.places.xy[place, 0] + scale * (2 * _uniform(state.random) - 1)
@@ -263,7 +263,7 @@ def _step_from(problem: Problem, state: State, place: int, longest: float) -> in
     return beside(problem.candidates, x, y)
 
 
-@kernel
+@inner_kernel
 def _in_reach(problem: Problem, place: int, factor: float, found: Ints) -> int:
     xy, xyz, reach, _ = problem.places
     return within(problem.demand.strips, xy[place], xyz[place], factor * reach[place], found)
@@ -279,7 +279,7 @@ def _unserved(problem: Problem, state: State) -> Ints:
     return rows[:n]
 
 
-@kernel
+@inner_kernel
 def _uniform(random: NDArray[np.uint64]) -> float:
     random[0] = random[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
     return (int(random[0] >> np.uint64(33)) + 0.5) / 2**31

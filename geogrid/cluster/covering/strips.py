@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geogrid.base.arrays import Floats, Ints, floats, kernel
+from geogrid.base.arrays import Floats, Ints, floats, inner_kernel
 
 
 class Strips(NamedTuple):
@@ -33,7 +33,7 @@ class Strips(NamedTuple):
         return cls(xy, xyz, key, left, bottom, width, height, stretch), order
 
 
-@kernel
+@inner_kernel
 def within(strips: Strips, xy: Floats, xyz: Floats, reach: float, found: Ints) -> int:
     """Put the rows within reach of a position in ``found``, and return their number."""
     points, key, width, height = strips.xyz, strips.key, strips.width, strips.height
@@ -53,7 +53,7 @@ def within(strips: Strips, xy: Floats, xyz: Floats, reach: float, found: Ints) -
     return n
 
 
-@kernel
+@inner_kernel
 def beside(strips: Strips, x: float, y: float) -> int:
     """A row near a position: the nearer of the two around it in its strip."""
     key = (y - strips.bottom) // strips.height * strips.width + x - strips.left
@@ -63,14 +63,14 @@ def beside(strips: Strips, x: float, y: float) -> int:
     return before if to_before < abs(xy[after, 0] - x) + abs(xy[after, 1] - y) else after
 
 
-@kernel
+@inner_kernel
 def apart(one: Floats, i: int, other: Floats, j: int) -> float:
     """The squared distance between two rows of positions in space."""
     dx, dy, dz = one[i, 0] - other[j, 0], one[i, 1] - other[j, 1], one[i, 2] - other[j, 2]
     return float(dx * dx + dy * dy + dz * dz)
 
 
-@kernel
+@inner_kernel
 def _first_from(key: Floats, value: float) -> int:
     first, size = 0, len(key)
     while size:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from geogrid.base.arrays import Floats, Ints, Mask, floats, kernel
+from geogrid.base.arrays import Floats, Ints, Mask, floats, inner_kernel, kernel
 from geogrid.base.errors import InputError, positive_number, whole_number
 from geogrid.base.limits import MAX_CLASSIC_CELLS, MAX_DIVISIONS
 from geogrid.cluster.checks import checked_points, checked_weights
@@ -172,7 +172,7 @@ def _advance(
     return new_end
 
 
-@kernel
+@inner_kernel
 def _next_centre(
     level: float,
     label: Ints,
