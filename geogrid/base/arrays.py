@@ -132,6 +132,13 @@ def sorted_with_rows(keys: Ints) -> Ints:
     return keys
 
 
+def side_by_side(x: Floats, y: Floats) -> Floats:
+    """As ``np.column_stack``, on all cores."""
+    xy = np.empty((len(x), 2))
+    in_threads(lambda rows: np.stack([x[rows], y[rows]], 1, xy[rows]), batches(len(x)))
+    return xy
+
+
 def take_rows(X: Floats, rows: Ints) -> Floats:
     """As ``X[rows]``, on all cores."""
     found = np.empty((len(rows), *X.shape[1:]))

@@ -82,7 +82,7 @@ def batches(n: int, size: int = 250_000) -> list[slice]:
 
 
 def in_parts(function: Callable[..., Any], *shapes: NDArray[Any]) -> NDArray[Any]:
-    """Apply one of shapely's functions to arrays, each thread to some of the rows."""
+    """Apply a function to arrays of geometries, each thread to some of the rows."""
     # Copies, because shapely locks and unlocks the arrays that it is given.
     parts = [[own[rows].copy() for own in shapes] for rows in row_ranges(len(shapes[0]), 2_000)]
     return np.concatenate(in_threads(lambda part: function(*part), parts))

@@ -11,6 +11,7 @@ import shapely
 from geogrid.base.arrays import Floats, Ints, Shapes, significant
 from geogrid.base.errors import InputError, whole_number
 from geogrid.base.memory import collection_paused
+from geogrid.base.threads import in_parts
 from geogrid.base.units import Length, count_text, length_text, metres
 from geogrid.cells.hexagonal import hexagon_table, require_few
 from geogrid.dataset.binning import Binned
@@ -128,7 +129,10 @@ def _squares(
     )
     with collection_paused():
         squares = shapely.box(*low.T, *high.T)
-        polygons = unproject(squares, projection, data.crs, tolerance_for(lattice), near)
+        polygons = in_parts(
+            lambda some: unproject(some, projection, data.crs, tolerance_for(lattice), near),
+            squares,
+        )
     area = np.full(len(table), size**2) if projection.centre else _ground_area(squares, projection)
     return table.drop(columns=["n_points"] * data.has_areas), polygons, area
 

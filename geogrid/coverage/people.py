@@ -80,7 +80,7 @@ class People(NamedTuple):
         if np.isfinite(heaviest):
             order = stable_order(cell)
             total = np.cumsum(self.weight[order])
-            before = np.append(0, np.cumsum(sums(cell, self.weight, cell.max())))[cell[order]]
+            before = np.append(0, np.cumsum(sums(cell, self.weight, cell.max() + 1)))[cell[order]]
             part = np.column_stack([cell[order], (total - before) / heaviest])
             cell[order] = bin_points(floats(part), *Lattice.square(1))[1]
         n = int(cell.max()) + 1

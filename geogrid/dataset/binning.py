@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geogrid.base.arrays import Floats
+from geogrid.base.arrays import Floats, side_by_side
 from geogrid.base.errors import InputError
+from geogrid.cluster.balanced.locations import along_curve
 from geogrid.earth.projection import Projection
 from geogrid.grid import Grid, Lattice, round_for_exact_sums
 from geogrid.points import Points
@@ -56,9 +57,9 @@ class Binned(NamedTuple):
 def patches_of(points: Points, projection: Projection) -> Patches:
     """The populated areas of some rows, in the order of their positions and not the input's."""
     assert points.areas is not None
-    order = np.lexsort((points.weights, points.y, points.x))
+    order = along_curve(side_by_side(points.x, points.y), points.weights)
     order = order[points.weights[order] > 0]
-    patches = Patches.of(points.areas[order], points.weights[order], points.crs, projection)
+    patches = Patches.of(points.areas.take(order, 0), points.weights[order], points.crs, projection)
     return patches._replace(row=order[patches.row])
 
 

@@ -47,8 +47,9 @@ class Counter(NamedTuple):
         area = shapely.area(projected)
         tolerance = max(1e-5 * float(np.sqrt(np.median(area[area > 0]))) if area.any() else 0, 1e-3)
         # Vertices are treated like points, so that the sides of a narrow tip cannot cross.
-        near = np.vstack([positions, np.unique(shapely.get_coordinates(projected), axis=0)])
-        near = near[Locator.of(projected, 2 * tolerance).find(*near.T)[1]]
+        vertices = np.unique(shapely.get_coordinates(projected), axis=0)
+        locator = Locator.of(projected, 2 * tolerance)
+        near = np.vstack([xy[locator.find(*xy.T)[1]] for xy in (positions, vertices)])
         polygons = unproject(projected, self.projection, self.prepared.data.crs, tolerance, near)
         return Drawn(projected, polygons, tolerance)
 
@@ -64,7 +65,7 @@ class Counter(NamedTuple):
     def samples(self, pieces: Patches, k: int) -> tuple[Floats, Floats, Ints]:
         """Points that stand for some areas closely enough to give the distances in k polygons."""
         fine = max(self.range / 20, np.sqrt(pieces.measures()[:, 0].sum() / 2e6))
-        return pieces.samples(pieces.people.sum() / (2000 * k), fine)
+        return pieces.samples(pieces.people.sum() / min(2000 * k, 2e6), fine)
 
     def of_areas(
         self,

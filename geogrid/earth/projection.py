@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 from pyproj import CRS, Geod
 
-from geogrid.base.arrays import Floats, Ints, floats, kernel, sums
+from geogrid.base.arrays import Floats, Ints, floats, kernel, side_by_side, sums
 from geogrid.base.errors import InputError
 from geogrid.earth.crs import (
     EARTH_RADIUS,
@@ -62,7 +62,7 @@ class Projection:
 
     def forward(self, lon: Floats, lat: Floats) -> Floats:
         """Degrees to (n, 2) metres."""
-        xy = np.column_stack(from_lonlat(lon, lat, self.crs))
+        xy = side_by_side(*from_lonlat(lon, lat, self.crs))
         return xy if self._unit == 1 else xy * self._unit
 
     def inverse(self, xy: Floats) -> Pair:
@@ -127,9 +127,10 @@ class Extent(NamedTuple):
 
     @classmethod
     def _from_tiles(cls, tiles: Ints, counts: Floats | None) -> "Extent":
-        total = np.bincount(tiles, counts)
-        occupied = np.flatnonzero(total)
-        return cls(occupied, floats(total[occupied]))
+        first = tiles.min(initial=_ROWS * _COLUMNS)
+        total = np.bincount(tiles - first, counts)
+        occupied = np.flatnonzero(total > 0)
+        return cls(occupied + first, floats(total[occupied]))
 
     def _positions(self) -> Floats:
         row, column = np.divmod(self.tiles, _COLUMNS)

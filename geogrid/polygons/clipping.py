@@ -110,7 +110,9 @@ def share_out(
         for level in range(_LEVELS - 1, -1, -1):
             if ring % 16**level == 0:
                 last = min(ring + 16**level, len(people))
-                x, y, radius = _circle(xy, starts[ring], starts[last])
+                left, bottom, right, top = _box(xy, starts[ring], starts[last])
+                x, y = (left + right) / 2, (bottom + top) / 2
+                radius = np.hypot(right - x, top - y)
                 wider = lists[level + 1, : listed[level + 1]]
                 listed[level] = _rivals(x, y, radius, centres, prices, wider, cost, lists[level])
         n = _load(xy, starts[ring], starts[ring + 1], whole)
@@ -119,16 +121,8 @@ def share_out(
             continue
         for i in range(n):
             whole[i, 0], whole[i, 1] = whole[i, 0] - x, whole[i, 1] - y
-        for zone in rivals:
-            m = _load(whole, 0, n, work)
-            for other in rivals:
-                if other != zone and m:
-                    dx, dy = (
-                        centres[other, 0] - centres[zone, 0],
-                        centres[other, 1] - centres[zone, 1],
-                    )
-                    m = _clip(work, m, dx, dy, (cost[other] - cost[zone]) / 2, float(other), spare)
-                    work, spare = spare, work
+        for slot, zone in enumerate(rivals):
+            m = _in_zone(work, _load(whole, 0, n, work), rivals, slot, centres, cost, spare)
             load[zone] += _moments(work, 0, m)[0] * people[ring] / area
             for i in range(m):
                 other, j = int(work[i, 2]), (i + 1) % m
@@ -145,14 +139,13 @@ def share_out(
 
 
 @inner_kernel
-def _circle(xy: Floats, start: int, end: int) -> tuple[float, float, float]:
-    """The centre and the radius of a circle around some vertices."""
+def _box(xy: Floats, start: int, end: int) -> tuple[float, float, float, float]:
     left = bottom = np.inf
     right = top = -np.inf
     for i in range(start, end):
         left, right = min(left, xy[i, 0]), max(right, xy[i, 0])
         bottom, top = min(bottom, xy[i, 1]), max(top, xy[i, 1])
-    return (left + right) / 2, (bottom + top) / 2, np.hypot(right - left, top - bottom) / 2
+    return left, bottom, right, top
 
 
 @inner_kernel
@@ -179,26 +172,55 @@ def _rivals(
     return listed
 
 
-@kernel
 def power_cell(zone: int, centres: Floats, prices: Floats, box: Floats) -> Floats:
     """The corners of a zone of a power diagram, within a box, both relative to its centre."""
-    work, spare = np.empty((len(centres) + 8, 3)), np.empty((len(centres) + 8, 3))
-    for corner in range(4):
-        work[corner, 0], work[corner, 1] = box[(corner + 1) // 2 % 2, 0], box[corner // 2, 1]
-    m, radius = 4, np.inf
-    # Outwards from the zone's own place in the list, where its neighbours are likeliest to be.
-    for step in range(1, 2 * len(centres)):
-        other = zone + (step + 1) // 2 * (1 if step % 2 else -1)
-        if not 0 <= other < len(centres):
-            continue
+    work, spare = np.empty((2, len(centres) + 8, 3))
+    work[:4, 0], work[:4, 1] = box[[0, 1, 1, 0], 0], box[[0, 0, 1, 1], 1]
+    every, cost = np.arange(len(centres)), np.empty(len(centres))
+    return work[: _power_cell(zone, centres, prices, every, cost, work, spare), :2].copy()
+
+
+@kernel
+def _power_cell(
+    zone: int,
+    centres: Floats,
+    prices: Floats,
+    every: Ints,
+    cost: Floats,
+    work: Floats,
+    spare: Floats,
+) -> int:
+    for other in range(len(centres)):
         dx, dy = centres[other, 0] - centres[zone, 0], centres[other, 1] - centres[zone, 1]
-        most = (dx * dx + dy * dy + (prices[other] - prices[zone])) / 2
-        if most < 0 or most * most < radius * radius * (dx * dx + dy * dy):
-            m = _clip(work, m, dx, dy, most, -1.0, spare)
-            work, spare, radius = spare, work, 0.0
-            for i in range(m):
-                radius = max(radius, abs(work[i, 0]) + abs(work[i, 1]))
-    return work[:m, :2]
+        cost[other] = dx * dx + dy * dy + (prices[other] - prices[zone])
+    return _in_zone(work, 4, every, zone, centres, cost, spare)
+
+
+@inner_kernel
+def _in_zone(
+    ring: Floats, m: int, among: Ints, slot: int, centres: Floats, cost: Floats, spare: Floats
+) -> int:
+    """Clip a ring to where the zone in a slot is cheapest, given each one's cost at the origin.
+
+    New edges are tagged with the zone beyond them.
+    """
+    zone = among[slot]
+    left, bottom, right, top = _box(ring, 0, m)
+    # Outwards from the zone's own place in the list, where its neighbours are likeliest to be.
+    for step in range(2, 2 * max(slot + 1, len(among) - slot)):
+        place = slot - (step >> 1) if step & 1 else slot + (step >> 1)
+        if 0 <= place < len(among):
+            other = among[place]
+            dx, dy = centres[other, 0] - centres[zone, 0], centres[other, 1] - centres[zone, 1]
+            most = (cost[other] - cost[zone]) / 2
+            if max(dx * left, dx * right) + max(dy * bottom, dy * top) > most:
+                m = _clip(ring, m, dx, dy, most, float(other), spare)
+                if m == 0:
+                    break
+                for i in range(m):
+                    ring[i, 0], ring[i, 1], ring[i, 2] = spare[i, 0], spare[i, 1], spare[i, 2]
+                left, bottom, right, top = _box(ring, 0, m)
+    return m
 
 
 @kernel

@@ -17,6 +17,7 @@ from geogrid.base.arrays import (
     stable_order,
     take_rows,
 )
+from geogrid.base.threads import batches, in_threads
 from geogrid.polygons.edges import Edges, ragged
 
 _RASTER = 768
@@ -67,8 +68,13 @@ class Locator(NamedTuple):
 
     def find(self, x: Floats, y: Floats) -> tuple[Ints, Mask]:
         """The first polygon that holds or touches each point, or -1; and whether it is near."""
-        label, near = search_sorted(self.cuts, floats(y)), np.zeros(len(x), bool)
-        _find(floats(x), floats(y), *self[1:], label, near)
+        label, near = np.empty(len(x), np.int64), np.zeros(len(x), bool)
+
+        def some(rows: slice) -> None:
+            label[rows] = search_sorted(self.cuts, ys := floats(y[rows]))
+            _find(floats(x[rows]), ys, *self[1:], label[rows], near[rows])
+
+        in_threads(some, batches(len(x), 100_000))
         return label, near
 
 

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from geogrid.base.arrays import floats
+from geogrid.base.arrays import floats, side_by_side
 from geogrid.cluster.density.scale import Sample, finest_sizes, size_for_areas
 from geogrid.dataset.binning import Binned
 from geogrid.dataset.chunks import Dataset
@@ -46,10 +46,10 @@ def bin_groups(data: Dataset, groups: Groups, sizes: list[float]) -> list[Binned
 
 
 def _sample(groups: Groups, points: Points) -> list[Sample]:
-    lonlat, counts = np.column_stack(points.lonlat), points.weights > 0
-    every = bool(counts.all())
+    lonlat, counts = side_by_side(*points.lonlat), points.weight
+    every = counts is None or counts.all()
     return [
-        Sample.of(lonlat[rows] if every else lonlat[rows][counts[rows]])
+        Sample.of(lonlat[rows] if every else lonlat[rows][points.weights[rows] > 0])
         for rows in groups.split(*points.lonlat)
     ]
 

@@ -4,14 +4,16 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import spsolve
 
-from geogrid.base.arrays import Floats, floats, sums
-from geogrid.cluster.balanced.locations import along_curve
+from geogrid.base.arrays import Floats, sums
+from geogrid.base.threads import in_threads
 from geogrid.cluster.balanced.power import Diagram
 from geogrid.polygons.clipping import share_out
 from geogrid.polygons.patches import Patches
 from geogrid.zones.problem import Plan
 
 _MOST_STEPS = 80
+# Fixed, so that sums are the same on any number of threads.
+_PARTS = 8
 
 
 def balance_by_area(plan: Plan, patches: Patches, even: bool, within: float) -> Plan:
@@ -28,7 +30,6 @@ def _solve_prices(
     patches: Patches, diagram: Diagram, target: Floats, within: float
 ) -> tuple[Diagram, Floats]:
     """Move the borders until each zone holds its target. Return the loads that were reached."""
-    patches = patches.take(along_curve(floats(patches.measures()[:, 1:3])))
     load, rates = _loads(patches, diagram)
     best, damping = (np.abs(load - target).max(), diagram, load), 1e-6
     # If no border crosses a populated area, the damping alone sets the step size.
@@ -36,6 +37,8 @@ def _solve_prices(
         rates.diagonal().mean(),
         1e-3 * target.mean() / float(np.ptp(patches.xy[::97], axis=0).max() + 1) ** 2,
     )
+    # The last digit of a price may move more people than that.
+    within = max(within, 4 * (rates.diagonal() * np.spacing(np.abs(diagram.prices))).max())
     for _ in range(_MOST_STEPS):
         if best[0] <= within:
             break
@@ -61,7 +64,9 @@ def _loads(patches: Patches, diagram: Diagram) -> tuple[Floats, sparse.csr_array
     label = diagram.label(patches.xy)
     # Zones are convex, so one that holds all of a ring's vertices holds the ring.
     crossed = np.minimum.reduceat(label, first) != np.maximum.reduceat(label, first)
-    load, flows = share_out(*patches.take(crossed)[:3], *diagram)
+    parts = [patches.take(rows) for rows in np.array_split(np.flatnonzero(crossed), _PARTS)]
+    loads, rates = zip(*in_threads(lambda part: share_out(*part[:3], *diagram), parts))
+    load, flows = np.sum(loads, axis=0), np.vstack(rates)
     load += sums(label[first[~crossed]], patches.people[~crossed], k)
     between = sparse.coo_array((flows[:, 2], flows[:, :2].T.astype(int)), (k, k)).tocsr()
     return load, sparse.diags_array(between.sum(axis=1)) - between

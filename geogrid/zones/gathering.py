@@ -13,6 +13,7 @@ from geogrid.base.arrays import (
     floats,
     sorted_with_rows,
     sums,
+    take_rows,
 )
 from geogrid.base.threads import batches, in_threads
 from geogrid.cluster.balanced.locations import Locations
@@ -98,10 +99,16 @@ def _merge_within_a_centimetre(found: Locations) -> Locations:
     if n == len(rows):
         return found
     leaders = rows[np.unique(group, return_index=True)[1]]
-    X, weight, kept = found.X.copy(), found.weight.copy(), np.ones(len(found.X), bool)
-    X[leaders], weight[leaders] = centroids(group, *near, n), sums(group, near.weight, n)
+    kept = np.ones(len(found.X), bool)
     kept[rows], kept[leaders] = False, True
-    return Locations(np.compress(kept, X, axis=0), weight[kept])
+    left = np.flatnonzero(kept)
+    X, weight, at = (
+        take_rows(found.X, left),
+        take_rows(found.weight, left),
+        np.searchsorted(left, leaders),
+    )
+    X[at], weight[at] = centroids(group, *near, n), sums(group, near.weight, n)
+    return Locations(X, weight)
 
 
 def _may_have_neighbours(X: Floats, distance: float) -> Ints:

@@ -20,7 +20,7 @@ from geogrid.zones.borders import Inside, corrected
 from geogrid.zones.drawing import count_by_area, count_points
 from geogrid.zones.problem import People, Plan, Zoning, ZoningProblem
 
-_SAMPLES_PER_ZONE = 600
+_SAMPLES_PER_ZONE, _MOST_SAMPLES = 600, 1_000_000
 # Each correction is a pass over the input. The last two are only for a capacity or a tolerance.
 _USUAL_CORRECTIONS, _CORRECTIONS = 2, 4
 # With fewer cells than this to a zone, a plan that was made on them is not worth counting.
@@ -63,7 +63,8 @@ class OverAreas(People):
     patches: Patches
 
     def locations(self, n_zones: int) -> Locations:
-        xy, people, _ = self.patches.samples(self.total / (_SAMPLES_PER_ZONE * max(n_zones, 30)))
+        n = min(_SAMPLES_PER_ZONE * max(n_zones, 30), _MOST_SAMPLES)
+        xy, people, _ = self.patches.samples(self.total / n)
         return Locations.of(xy, round_for_exact_sums(people, self.total))[0]
 
     def split(self, areas: Shapes) -> list[People | None]:

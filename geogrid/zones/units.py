@@ -104,8 +104,7 @@ def of_areas(
     points: Points, projection: Projection, boundary: shapely.Geometry | None, areas: Shapes
 ) -> tuple[Units, Patches]:
     """An input's polygons inside a boundary; or its pixels and the empty ones, inside the areas."""
-    order = np.lexsort((points.weights, points.y, points.x))
-    order = order[along_curve(np.column_stack([points.x, points.y])[order])]
+    order = along_curve(np.column_stack([points.x, points.y]), points.weights)
     if lattice := _lattice_over(points, areas, projection):
         shapes, row = lattice
         pieces, source, _ = split_by(shapes, _in_crs(areas, projection, points.crs))

@@ -9,6 +9,7 @@ import sys
 import zipfile
 from pathlib import Path
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
 import pytest
@@ -105,12 +106,12 @@ def test_a_small_file_that_unpacks_to_a_large_one(tmp_path):
 
 
 @posix
-def test_many_zones_under_a_cap_on_memory():
-    words = ("zones", DATA / "finland_towns.csv", "--spread", "2km", "--zones")
-    done = capped(*words, "10,000")
-    assert done.returncode == 2
-    assert "Ask for fewer with --zones" in done.stderr and "--dask" not in done.stderr
-    assert capped(*words, 20).returncode == 0
+def test_the_most_zones_fit_under_a_cap_on_memory(tmp_path):
+    lonlat = np.random.default_rng(0).normal([24.9, 60.2], 0.1, (30_000, 2))
+    np.savetxt(path := tmp_path / "a.csv", lonlat, delimiter=",", header="lon,lat", comments="")
+    done = capped("zones", path, "--zones", "10,000", "-o", tmp_path / "a.gpkg")
+    assert done.returncode == 0
+    assert gpd.read_file(tmp_path / "a.gpkg", layer=0).population.tolist() == [3] * 10_000
 
 
 @pytest.mark.parametrize("number", ["150,000", "150 000", "150000.0"])

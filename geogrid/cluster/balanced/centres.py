@@ -58,6 +58,8 @@ def _best_placements(
     seed: int = 0,
 ) -> list[Placement]:
     k, random = len(low), np.random.default_rng(seed)
+    if 2 * stages[-1][0] * k < len(people.X):  # Coarser cells are unions of the finest.
+        people = people.coarsen(stages[-1][0] * k)
     cells = people.coarsen(16 * k)
     placements = [
         _start(centres, sites, random) for centres in _bisect(*cells, random.random((starts, k, 2)))

@@ -124,8 +124,8 @@ def curve_positions(X: Floats, corner: Floats, side: float) -> Ints:
     return keys
 
 
-def along_curve(X: Floats) -> Ints:
-    """The order of some points along the Hilbert curve through their extent."""
+def along_curve(X: Floats, *then: Floats) -> Ints:
+    """The order of some points along the Hilbert curve through their extent, and then by keys."""
     (x, y), (low, high), bits = X.T, bounds(X), len(X).bit_length()
     key = curve_positions(X, low, (high - low).max() or 1.0)
     # Sorting the first bits of each key with its row, as one number, is several times faster.
@@ -136,7 +136,7 @@ def along_curve(X: Floats) -> Ints:
     order[tied] = rows[np.argsort(key[rows])]
     tied = tied[_repeats(key[order[tied]])]
     rows = order[tied]
-    order[tied] = rows[np.lexsort((y[rows], x[rows], key[rows]))]
+    order[tied] = rows[np.lexsort([column[rows] for column in (*then, y, x, key)])]
     return order
 
 

@@ -80,7 +80,7 @@ def read(path: Path, reading: Reading, summary: Summary) -> Points:
         column, row, values = _populated(raster, band, mask, _window(raster, crs, reading))
         indices = column[:, None] + _CORNERS[:, 0], row[:, None] + _CORNERS[:, 1]
         corners = np.stack(raster.transform * indices, axis=2)
-    x, y = corners.mean(axis=1).T.copy()
+    x, y = np.einsum("ijk->ki", corners, order="C") / 4
     rows = _people(values, band.unit, corners, crs, path, summary)
     points = Points(rows, x, y, crs, areas=corners, about=Description(("GeoTIFF",)))
     return drop_invalid_positions(points, reading, {}, summary)
