@@ -15,6 +15,8 @@ COMMAND = str(Path(sys.executable).with_name("geogrid"))
 JOBS = [
     "regions data/joensuu_trace",
     "zones data/city.csv --capacity 150000",
+    "zones data/city.csv --zones 10 --method connected",
+    "coverage data/city.csv --range 3km --target 95% --capacity 150000",
     "habits data/joensuu_trace",
     "cells data/city.csv --cell-size 500m",
 ]

@@ -55,51 +55,50 @@ def corrected(
     Zones are sampled more densely where the ``variance`` of the given plan is high. An error of
     ``allowed`` people is not worth mending.
     """
-    diagram, zones, prepared = plan.partition, plan.zone_of_part, problem.prepared
+    diagram, zones, k = plan.partition, plan.zone_of_part, len(plan.zone_of_part)
     assert isinstance(diagram, Diagram)
-    k, doubt = len(zones), (variance + 1e-9) / (variance + 1e-9).mean()
-    band = _IN_BANDS / prepared.extent.counts.sum() * (0.1 + 0.9 * doubt)
-    heavy = Locator.of(heavy_cells(plan, problem.area)) if len(plan.heavy) else None
-    step = partial(
-        _sample,
-        inside,
-        diagram,
-        heavy,
-        len(plan.load),
-        band,
-        prepared.total / prepared.extent.counts.sum(),
-    )
-    found = prepared.data.reduce(step, _Sampled.merge, "Correcting the borders")
-
-    load = np.empty(len(plan.load))
+    found, load = _sampled(plan, diagram, problem, inside, variance), np.empty(len(plan.load))
     load[np.append(zones, plan.label[plan.heavy])] = found.load
     own = plan._replace(load=plan.load[zones], capacity=plan.capacity[zones])
-    target = own.targets(problem.sites.capacity is None)
-    target *= found.load[:k].sum() / target.sum()
-    if (found.weight % 1 == 0).all():
+    target = own.targets(problem.sites.capacity is None, allowed / 2)
+    target *= load[zones].sum() / target.sum()
+    if (found.weight % 1 == 0).all():  # Whole people leave transport no point to split.
         target = np.diff(np.rint(np.cumsum(target)), prepend=0)
 
     sample, location = Locations.of(floats(found.X), found.weight * found.times)
     before = diagram.label(sample.X)
-    unseen = found.load[:k] - sums(before, sample.weight, k)
-    heaviest = sums(location, found.weight, len(sample.X)).max()
-    wanted = np.maximum(target - unseen, 0)
-    diagram, after = _transported(sample, diagram, wanted)
-    if np.abs(sums(after, sample.weight, k) - wanted).max() > allowed and heaviest > allowed:
+    sampling_error = load[zones] - sums(before, sample.weight, k)
+    wanted = np.maximum(target - sampling_error, 0)
+    after, diagram = _transported(sample, diagram, wanted)
+    is_off = np.abs(sums(after, sample.weight, k) - wanted).max() > allowed
+    if is_off and sums(location, found.weight, len(sample.X)).max() > allowed:
         # A heavy location lies on a border.
-        aim = Aim(own.capacity - unseen, True, wanted, NO_SITES, negligible=allowed / 2)
+        aim = Aim(own.capacity - sampling_error, True, wanted, NO_SITES, negligible=allowed / 2)
         after, diagram = rebalance(sample, after, diagram, wanted, aim)
-    load[zones] = unseen + sums(after, sample.weight, k)
-    doubt = found.weight**2 * found.times * (found.times - 1) * (before != after)[location]
-    variance = sums(before[location], doubt, k) + sums(after[location], doubt, k)
+    load[zones] = sampling_error + sums(after, sample.weight, k)
+
+    of_moved = found.weight**2 * found.times * (found.times - 1) * (before != after)[location]
+    variance = sums(before[location], of_moved, k) + sums(after[location], of_moved, k)
     return plan._replace(partition=diagram, load=load), variance
 
 
-def _transported(sample: Locations, diagram: Diagram, target: Floats) -> tuple[Diagram, Ints]:
+def _transported(sample: Locations, diagram: Diagram, target: Floats) -> tuple[Ints, Diagram]:
     prices = np.append(diagram.prices, 0.0)
     flow = transport(*sample, diagram.centres, prices, target, target)
     label, moved = round_plan(flow, sample.weight, target), diagram._replace(prices=prices[:-1])
-    return widen_margins(sample.X, label, moved, centred=False)[0], label
+    return label, widen_margins(sample.X, label, moved, centred=False)[0]
+
+
+def _sampled(
+    plan: Plan, diagram: Diagram, problem: ZoningProblem, inside: Inside, variance: Floats
+) -> _Sampled:
+    """Make the pass. Most of the sample goes to the zones in proportion to their variance."""
+    prepared, variance = problem.prepared, variance + 1e-9
+    n_rows = prepared.extent.counts.sum()
+    band = _IN_BANDS / n_rows * (0.1 + 0.9 * variance / variance.mean())
+    heavy = Locator.of(heavy_cells(plan, problem.area)) if len(plan.heavy) else None
+    step = partial(_sample, inside, diagram, heavy, len(plan.load), band, prepared.total / n_rows)
+    return prepared.data.reduce(step, _Sampled.merge, "Correcting the borders")
 
 
 def _sample(

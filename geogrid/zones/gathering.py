@@ -42,6 +42,7 @@ from geogrid.zones.sketch import Cuts, Sketch
 GATHERED_LOCATIONS = 1_000_000
 # So many that none holds a whole zone's people, unless they stand on one spot.
 _STRETCHES = 250_000
+# The length of a strip in sorting keys. It is large and irregular, so that strips seldom collide.
 _STRIP = 0x1E3779B97F4A7C15
 
 
@@ -55,10 +56,9 @@ def gather(
         x, y = shapely.get_coordinates(shapely.convex_hull(empty.geometry())).T
         corners = projection.from_crs(x, y, data.crs)
         return _over_areas(areas_inside(data, projection, boundary, spread), boundary, corners)
-    if not data.in_memory and (sample := _sample_if_many(prepared, spread)) is not None:
-        return _in_cells(
-            data, partial(points_inside, projection, boundary), projection.forward(*sample.T)
-        )
+    if not data.in_memory and (sample := _sample_if_many(prepared, boundary, spread)) is not None:
+        inside = partial(points_inside, projection, boundary)
+        return _in_cells(data, inside, projection.forward(*sample.T))
     step = partial(_locations, projection, None if spread else boundary)
     found, hull = data.reduce(step, _merge_locations, "Projecting")
     if spread:
@@ -82,9 +82,8 @@ def _locations(
 
 def _merge_locations(parts: list[tuple[Locations, Floats]]) -> tuple[Locations, Floats]:
     locations, hulls = zip(*parts)
-    return Locations.distinct(*map(np.concatenate, zip(*locations))), hull_vertices(
-        np.vstack(hulls)
-    )
+    merged = Locations.distinct(*map(np.concatenate, zip(*locations)))
+    return merged, hull_vertices(np.vstack(hulls))
 
 
 def _merge_within_a_centimetre(found: Locations) -> Locations:
@@ -102,11 +101,8 @@ def _merge_within_a_centimetre(found: Locations) -> Locations:
     kept = np.ones(len(found.X), bool)
     kept[rows], kept[leaders] = False, True
     left = np.flatnonzero(kept)
-    X, weight, at = (
-        take_rows(found.X, left),
-        take_rows(found.weight, left),
-        np.searchsorted(left, leaders),
-    )
+    X, weight = (take_rows(column, left) for column in found)
+    at = np.searchsorted(left, leaders)
     X[at], weight[at] = centroids(group, *near, n), sums(group, near.weight, n)
     return Locations(X, weight)
 
@@ -131,27 +127,28 @@ def _may_have_neighbours(X: Floats, distance: float) -> Ints:
     return np.unique(np.concatenate(in_threads(in_strips, (0, 1))))
 
 
-def _sample_if_many(prepared: PreparedInput, spread: float | None) -> Floats | None:
+def _sample_if_many(
+    prepared: PreparedInput, boundary: Boundary | None, spread: float | None
+) -> Floats | None:
     """Positions to cut the curve at, if there are too many distinct ones to gather."""
-    share, merge = (
-        _STRETCHES / prepared.extent.counts.sum(),
-        partial(Sample.merge, size=2 * _STRETCHES),
-    )
-    if _STRETCHES / share <= GATHERED_LOCATIONS:
+    if (n_rows := prepared.extent.counts.sum()) <= GATHERED_LOCATIONS:
         return None
-    sample = prepared.data.reduce(partial(_sample, share), merge, "Sampling").X
+    share, merge = _STRETCHES / n_rows, partial(Sample.merge, size=2 * _STRETCHES)
+    step = partial(_sample, None if spread else boundary)
+    sample = prepared.data.reduce(partial(step, share), merge, "Sampling").X
     # The count is an estimate, so it gets the benefit of the doubt.
-    if (len(sample) - 4 * np.sqrt(len(sample))) / min(share, 1) <= GATHERED_LOCATIONS:
+    if (len(sample) - 4 * np.sqrt(len(sample))) / share <= GATHERED_LOCATIONS:
         return None
     require_few_to_spread(len(sample) / share if spread else 0)
-    if share < 1 and len(sample) < 0.8 * _STRETCHES:  # Many rows share their locations.
+    if len(sample) < 0.8 * _STRETCHES:  # Many rows are outside, or share a location.
         share *= _STRETCHES / len(sample)
-        sample = prepared.data.reduce(partial(_sample, share), merge, "Sampling").X
+        sample = prepared.data.reduce(partial(step, share), merge, "Sampling").X
     return floats(sample)
 
 
-def _sample(share: float, points: Points) -> Sample:
-    return Sample.below(np.column_stack(points.lonlat), share)
+def _sample(boundary: Boundary | None, share: float, points: Points) -> Sample:
+    lonlat = np.column_stack(points.lonlat)
+    return Sample.below(lonlat[boundary.holds(points)] if boundary else lonlat, share)
 
 
 def _in_cells(data: Dataset, inside: Inside, sample: Floats) -> People:

@@ -4,12 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from geogrid.base.arrays import (
-    Floats,
-    Ints,
-    Shapes,
-    rows_by_label,
-)
+from geogrid.base.arrays import Floats, Ints, Shapes, rows_by_label
 from geogrid.cluster.balanced.loads import BALANCED, excess
 from geogrid.cluster.balanced.locations import Locations
 from geogrid.cluster.balanced.power import Diagram
@@ -21,7 +16,8 @@ from geogrid.zones.drawing import count_by_area, count_points
 from geogrid.zones.problem import People, Plan, Zoning, ZoningProblem
 
 _SAMPLES_PER_ZONE, _MOST_SAMPLES = 600, 1_000_000
-# Each correction is a pass over the input. The last two are only for a capacity or a tolerance.
+# Each correction and each count is a pass over the input.
+# The last two are only for a capacity or a tolerance.
 _USUAL_CORRECTIONS, _CORRECTIONS = 2, 4
 # With fewer cells than this to a zone, a plan that was made on them is not worth counting.
 _FINE_ENOUGH = 2_000
@@ -108,6 +104,13 @@ class InCells(OverAreas):
     def negligible(self, n_zones: int) -> float:
         return self.total / len(self.cells.X) / 2
 
+    def balance(self, plan: Plan, even: bool) -> Plan:
+        """Only a count can tell whether a zone is over its capacity, so the loads are the aims."""
+        if not isinstance(plan.partition, Diagram) or len(plan.heavy):
+            return plan
+        plan = plan._replace(load=plan.targets(even, BALANCED / 2 * plan.load.mean()))
+        return super().balance(plan, even)._replace(load=plan.load)
+
     def draw_and_count(self, plan: Plan, problem: ZoningProblem) -> Zoning:
         """Count the points themselves. Until zones match the plan, move borders among them."""
         if not isinstance(plan.partition, Diagram) or len(plan.zone_of_part) < 2:
@@ -115,8 +118,9 @@ class InCells(OverAreas):
         allowed = (problem.request.tolerance or BALANCED) * plan.load.mean()
 
         def miss(zoning: Zoning) -> tuple[float, float]:
-            load = zoning.counts.weight[:-1]
-            return excess(load, plan.capacity).sum(), np.abs(load - zoning.plan.load).max()
+            load, own = zoning.counts.weight[:-1], plan.zone_of_part
+            aim = load[own].mean() if problem.sites.capacity is None else zoning.plan.load[own]
+            return excess(load, plan.capacity).sum(), np.abs(load[own] - aim).max()
 
         variance, counted = np.ones(len(plan.zone_of_part)), []
         is_likely = len(self.cells.X) >= _FINE_ENOUGH * len(plan.load)

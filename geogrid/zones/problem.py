@@ -43,12 +43,18 @@ class Plan(NamedTuple):
     load: Floats
     capacity: Floats
 
-    def targets(self, even: bool) -> Floats:
-        """Equal loads; or those planned, with any excess moved to where there is room."""
+    def targets(self, even: bool, margin: float = 0.0) -> Floats:
+        """Equal loads; or those planned, with any excess moved to where there is room.
+
+        Those stay a ``margin`` below their capacities, as far as everyone still fits.
+        """
         if even:
             return np.full(len(self.load), self.load.mean())
-        target, total = np.minimum(self.load, self.capacity), self.load.sum()
-        room = np.minimum(self.capacity - target, total) * np.where(target > 0, 1, 1e-9)
+        total = self.load.sum()
+        spare = max(np.minimum(self.capacity, total).sum() - total, 0) / len(self.load)
+        most = np.maximum(self.capacity - min(margin, spare / 2), 0)
+        target = np.minimum(self.load, most)
+        room = np.minimum(most - target, total) * np.where(target > 0, 1, 1e-9)
         return np.asarray(target + room * ((total - target.sum()) / max(room.sum(), 1e-300)))
 
 

@@ -133,6 +133,27 @@ def test_many_zones_are_corrected_from_a_sample_of_the_points(monkeypatch, tmp_p
     assert np.abs(light / light.mean() - 1).max() < 0.001
 
 
+@pytest.fixture(scope="module")
+def crowd(tmp_path_factory):
+    points, path = at(simulate.city(1_200_000, seed=4)), tmp_path_factory.mktemp("crowd") / "a.pq"
+    points.to_parquet(path, row_group_size=300_000)
+    return points, dd.read_parquet(path, split_row_groups=True)
+
+
+def test_full_sites_among_more_points_than_are_gathered(crowd):
+    points, frame = crowd
+    sites = points[:30].assign(capacity=[2000, 5000] + [50_000] * 28)
+    zones, exact = (gg.make_zones(source, sites=sites) for source in (frame, points))
+    assert (zones.population <= sites.capacity).all()
+    assert np.abs(zones.population - exact.population).max() < 400
+
+
+def test_a_boundary_with_few_of_many_points_gives_the_zones_of_memory(crowd):
+    points, frame = crowd
+    boundary = as_geodataframe(points[:1]).geometry[0].buffer(0.003)
+    assert_same(*(gg.make_zones(one, n_zones=9, boundary=boundary) for one in (frame, points)))
+
+
 def test_killing_a_worker_changes_nothing(client, people, tmp_path):
     def die_once(part):
         if 40_000 in part.index and not (tmp_path / "died").exists():

@@ -4,7 +4,7 @@ Each zone must take between a low and a high load. One more node, the sink, stan
 it has a price like a zone's, and zones with a higher price are full.
 
 Paths run between neighbouring zones only. The plan is then checked against all centres, and any
-pair of zones that shows it wrong joins the graph, so the result is exact.
+pair of zones that shows it wrong joins the graph, until there is none.
 """
 
 import numpy as np
@@ -15,6 +15,9 @@ from geogrid.cluster.balanced.power import Diagram
 
 # Up to this many zones, all pairs are neighbours.
 _FEW = 24
+# A point that passes through zones can end in a wrong one with no arc missing. Another round
+# mends that; but not if it only seems so through rounding, so such rounds are limited.
+_MOST_IDLE_ROUNDS = 12
 _STRIDE = 1_000_003  # A prime.
 
 
@@ -35,20 +38,24 @@ def solved_network(X: Floats, weight: Floats, start: Diagram, low: Floats, high:
     """The network of the best plan, with the arcs that it took to find it."""
     k, pairs, label = len(low), _neighbours(start.centres), start.label(X)
     net = Network.of(X, weight, start, low, high)
-    while True:
+    idle = 0
+    while idle < _MOST_IDLE_ROUNDS:
         net = net.with_arcs(pairs)
         net.pieces["zone"][: len(X)] = label
         solve(net)
         if len(pairs) == k * (k - 1):
-            return net
+            break
         label = net.diagram().label(X)
-        known, pairs = pairs, _both_ways(_wrong_pairs(net, label), k, pairs)
-        if len(pairs) == len(known):
-            return net
+        wanted = np.hstack([_wrong_pairs(net, label), _ways_out(net)])
+        if not wanted.size:
+            break
+        known, pairs = pairs, _both_ways(wanted, k, pairs)
+        idle += len(pairs) == len(known)
+    return net
 
 
 def _neighbours(centres: Floats) -> Ints:
-    """Pairs of zones that are likely to touch, and that link all zones."""
+    """Pairs of zones that are likely to touch."""
     k = len(centres)
     if k <= _FEW:
         return np.flatnonzero(~np.eye(k, dtype=bool))
@@ -74,6 +81,23 @@ def _wrong_pairs(net: Network, label: Ints) -> Ints:
     own, least = squares + prices[pairs]
     is_wrong = own - least > 1e-13 * (squares + np.abs(prices[pairs])).sum(axis=0)
     return pairs[:, is_wrong & (amount[rows] > 0)]
+
+
+def _ways_out(net: Network) -> Ints:
+    """Pair each zone that is out of bounds with the nearest that can help it.
+
+    Such zones are left where empty ones, which pass nobody on, cut the graph apart.
+    """
+    zones, centres = net.zones[:-1], net.diagram().centres
+    load = zones["quota"] + zones["excess"]
+    over, under, noise = load - zones["high"], zones["low"] - load, 1e-7 * load.mean()
+    pairs = [np.empty((2, 0), np.int64)]
+    for miss in (over, under):
+        stuck, able = np.flatnonzero(miss > noise), np.flatnonzero(miss < -noise)
+        if len(stuck) and len(able):
+            nearest = Diagram(centres[able], np.zeros(len(able))).label(centres[stuck])
+            pairs.append(np.stack([stuck, able[nearest]]))
+    return np.hstack(pairs)
 
 
 @kernel

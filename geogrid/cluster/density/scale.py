@@ -55,12 +55,6 @@ class Sample(NamedTuple):
         columns = hashes, X[first], floats(np.bincount(same, repeats))
         return cls._make(column[:size] for column in columns)
 
-    @property
-    def n_distinct(self) -> float:
-        """How many distinct locations the sample was drawn from, to about 1%."""
-        n = len(self.hashes)
-        return n if n < _SAMPLE_SIZE else n / float(self.hashes[-1])
-
 
 def effective_points(total: float, squares: float) -> float:
     """Kish's sample size: how many equal points would give as sure a density as these weights."""

@@ -52,6 +52,26 @@ def test_transport_is_exact_where_zones_are_too_many_for_all_pairs(seed):
     assert cost == pytest.approx(least_cost(X, weight, centres, low, high), rel=1e-7)
 
 
+def test_every_piece_ends_in_a_cheapest_zone():
+    for seed in range(150):
+        random = np.random.default_rng(seed)
+        X, centres = random.normal(size=(200, 2)), random.normal(size=(40, 2))
+        prices, share = np.zeros(41), np.full(40, 5.0)
+        point, zone, _ = transport(X, np.ones(200), centres, prices, share, share)
+        cost = ((X[:, None] - centres) ** 2).sum(axis=2) + prices[:-1]
+        np.testing.assert_allclose(cost[point, zone], cost.min(axis=1)[point], atol=1e-9)
+
+
+@pytest.mark.parametrize("is_fixed", [False, True])
+def test_transport_gets_past_zones_that_hold_nobody(is_fixed):
+    X, centres = (np.column_stack([x, 0 * x]) for x in (np.linspace(-1, 1, 250), np.arange(37.0)))
+    high = np.repeat([10.0, 0, 10, 0, 20], [1, 12, 2, 11, 11])
+    point, zone, amount = transport(X, np.ones(250), centres, np.zeros(38), high * is_fixed, high)
+    np.testing.assert_allclose(np.bincount(zone, amount), high)
+    cost = amount @ ((X[point] - centres[zone]) ** 2).sum(axis=1)
+    assert cost == pytest.approx(least_cost(X, np.ones(250), centres, 0 * high, high))
+
+
 @pytest.mark.parametrize(("n", "k"), [(60, 4), (200, 10), (203, 7), (500, 3), (31, 30)])
 def test_the_assignment_is_optimal_for_its_own_centroids(n, k):
     X = np.random.default_rng(n).normal(size=(n, 2)) ** 3

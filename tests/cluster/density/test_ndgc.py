@@ -97,7 +97,7 @@ def test_stacks_and_chunks_leave_the_sample_as_it_is():
     stacked = np.vstack([X, np.repeat(X[:3], 300_000, axis=0)])
     merged = Sample.merge([Sample.of(part) for part in np.array_split(stacked[::-1], 5)])
     assert (Sample.of(X).X == merged.X).all()
-    assert merged.n_distinct == pytest.approx(200_000, rel=0.03)
+    assert len(merged.X) / merged.hashes[-1] == pytest.approx(200_000, rel=0.03)
 
 
 def test_light_clusters_can_be_left_out():
