@@ -52,7 +52,8 @@ def measure(*words):
 
 
 def run(job, folder, out):
-    return measure("geogrid", *job.split(), folder, "--dask", "-q", "-o", out, "--overwrite")
+    out.unlink(missing_ok=True)
+    return measure("geogrid", *job.split(), folder, "--dask", "-q", "-o", out)
 
 
 def main():
@@ -69,7 +70,7 @@ def main():
             rows.append([f"{files * ROWS:,}", "read and project once", base, 1, memory, ""])
             for job in jobs:
                 seconds, memory = run(job, folder, out)
-                off = gpd.read_file(out).get("deviation_pct")
+                off = gpd.read_file(out, layer=0).get("deviation_pct")
                 worst = "" if off is None else off.abs().max()
                 rows.append(["", job, seconds, seconds / base, memory, worst])
     header = ["Points", "Work", "Seconds", "Times reading", "GB", "Worst deviation %"]

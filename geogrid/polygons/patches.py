@@ -9,7 +9,7 @@ from pyproj import CRS
 from geogrid.base.arrays import Floats, Ints, Mask, Shapes, floats, ranges
 from geogrid.base.errors import InputError
 from geogrid.base.limits import MAX_CELLS
-from geogrid.base.threads import in_parts
+from geogrid.base.threads import in_parts, in_threads, row_ranges
 from geogrid.earth.projection import Projection
 from geogrid.polygons.clipping import dice_rings, in_rings, ring_measures
 from geogrid.polygons.edges import make_valid, polygon_parts
@@ -93,11 +93,19 @@ class Patches(NamedTuple):
         """
         sizes = floats(np.broadcast_to(size, self.people.shape))
         area, _, _, radius = self.measures().T
+
+        def some(rings: slice) -> tuple[Floats, Floats, Ints]:
+            room = int(min(((2 * radius[rings] / sizes[rings] + 2) ** 2).sum() + 1, MAX_CELLS))
+            pieces, ring = dice_rings(self.xy, self.starts[rings.start :], sizes[rings], room)
+            ring += rings.start
+            return pieces[:, 1:], pieces[:, 0] * self.people[ring], ring
+
         if (area / sizes**2).sum() < MAX_CELLS:
-            room = int(min(((2 * radius / sizes + 2) ** 2).sum() + 1, MAX_CELLS))
-            pieces, ring = dice_rings(self.xy, self.starts, sizes, room)
-            if len(ring) < room:
-                return floats(pieces[:, 1:]), pieces[:, 0] * self.people[ring], ring
+            xy, people, ring = map(
+                np.concatenate, zip(*in_threads(some, row_ranges(len(sizes), 20_000)))
+            )
+            if len(ring) < MAX_CELLS:
+                return floats(xy), people, ring
         raise InputError(f"The areas cover over {MAX_CELLS:,} cells.", "Use a larger {cell_size}.")
 
     def samples(self, most_people: float, most_size: float = np.inf) -> tuple[Floats, Floats, Ints]:
