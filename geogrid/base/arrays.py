@@ -176,6 +176,17 @@ def bounds(X: Floats) -> Floats:
     return np.array([few.min(axis=0), few.max(axis=0)])
 
 
+@inner_kernel
+def box_of(xy: Floats, start: int, end: int) -> tuple[float, float, float, float]:
+    """The left, bottom, right and top of some rows, for kernels."""
+    left = bottom = np.inf
+    right = top = -np.inf
+    for i in range(start, end):
+        left, right = min(left, xy[i, 0]), max(right, xy[i, 0])
+        bottom, top = min(bottom, xy[i, 1]), max(top, xy[i, 1])
+    return left, bottom, right, top
+
+
 def centroids(labels: Ints, positions: Floats, weight: Floats, n: int) -> Floats:
     """The weighted mean position for each label; the origin where it has no weight."""
     moments = np.column_stack([sums(labels, weight * axis, n) for axis in positions.T])

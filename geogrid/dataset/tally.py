@@ -49,7 +49,8 @@ class Tally(NamedTuple):
         stations: Stations | None,
     ) -> "Tally":
         """Add up labelled points."""
-        n_points, total = (sums(np.where(label < 0, n, label), w, n + 1) for w in (None, weight))
+        place = np.where(label < 0, n, label)
+        n_points, total = (sums(place, w, n + 1) for w in (None, weight))
         metres, squares, beyond, farthest = np.zeros((4, n + 1))
         if stations:
             # Integer sums are the same in any order. Squares are split in two to keep precision.

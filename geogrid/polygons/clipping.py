@@ -6,7 +6,7 @@ it. Clipping a concave ring leaves bridges of no area along the line, which canc
 
 import numpy as np
 
-from geogrid.base.arrays import Floats, Ints, Mask, inner_kernel, kernel
+from geogrid.base.arrays import Floats, Ints, Mask, box_of, inner_kernel, kernel
 
 _LEVELS = 4
 
@@ -110,7 +110,7 @@ def share_out(
         for level in range(_LEVELS - 1, -1, -1):
             if ring % 16**level == 0:
                 last = min(ring + 16**level, len(people))
-                left, bottom, right, top = _box(xy, starts[ring], starts[last])
+                left, bottom, right, top = box_of(xy, starts[ring], starts[last])
                 x, y = (left + right) / 2, (bottom + top) / 2
                 radius = np.hypot(right - x, top - y)
                 wider = lists[level + 1, : listed[level + 1]]
@@ -136,16 +136,6 @@ def share_out(
                     rates[found, 2] = along / (2 * (dx * dx + dy * dy)) * people[ring] / area
                     found += 1
     return load, rates[:found]
-
-
-@inner_kernel
-def _box(xy: Floats, start: int, end: int) -> tuple[float, float, float, float]:
-    left = bottom = np.inf
-    right = top = -np.inf
-    for i in range(start, end):
-        left, right = min(left, xy[i, 0]), max(right, xy[i, 0])
-        bottom, top = min(bottom, xy[i, 1]), max(top, xy[i, 1])
-    return left, bottom, right, top
 
 
 @inner_kernel
@@ -205,7 +195,7 @@ def _in_zone(
     New edges are tagged with the zone beyond them.
     """
     zone = among[slot]
-    left, bottom, right, top = _box(ring, 0, m)
+    left, bottom, right, top = box_of(ring, 0, m)
     # Outwards from the zone's own place in the list, where its neighbours are likeliest to be.
     for step in range(2, 2 * max(slot + 1, len(among) - slot)):
         place = slot - (step >> 1) if step & 1 else slot + (step >> 1)
@@ -219,7 +209,7 @@ def _in_zone(
                     break
                 for i in range(m):
                     ring[i, 0], ring[i, 1], ring[i, 2] = spare[i, 0], spare[i, 1], spare[i, 2]
-                left, bottom, right, top = _box(ring, 0, m)
+                left, bottom, right, top = box_of(ring, 0, m)
     return m
 
 

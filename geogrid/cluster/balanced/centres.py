@@ -1,5 +1,6 @@
 """Where the centres go: Lloyd's iteration with exact loads, on coarse cells."""
 
+import math
 from functools import partial
 from typing import NamedTuple
 
@@ -80,7 +81,9 @@ def _cells(people: Locations, k: int, per_zone: int) -> Locations:
     n = len(people.X)
     if per_zone * k < n or k <= MANY_ZONES:
         return people.coarsen(per_zone * k)
-    return people.rounded(k * (n // k or 1) * -(-16 // (n // k or 1)))
+    # At least 16 parts to a zone, in a multiple of its locations, so equal weights stay equal.
+    in_zone = max(n // k, 1)
+    return people.rounded(k * in_zone * math.ceil(16 / in_zone))
 
 
 def converge_on_points(

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geogrid.base.arrays import Floats, Ints, floats, inner_kernel, kernel
-from geogrid.base.threads import in_threads
+from geogrid.base.arrays import Floats, Ints, box_of, floats, inner_kernel, kernel
+from geogrid.base.threads import batches, in_threads
 
 # Runs of points are divided in eight until they are this short.
 _BLOCK, _LEVELS = 16, 5
@@ -103,14 +103,11 @@ def cheapest(X: Floats, centres: Floats, prices: Floats, m: int) -> Ints:
     """The m cheapest zones of each point, among all. It is fastest on points in spatial order."""
     found = np.empty((len(X), m), np.int64)
 
-    def search(start: int) -> None:
-        rows, lists = (
-            slice(start, start + _CHUNK),
-            np.empty((_LEVELS + 1, len(centres) + 1), np.int64),
-        )
+    def search(rows: slice) -> None:
+        lists = np.empty((_LEVELS + 1, len(centres) + 1), np.int64)
         _cheapest(X[rows], centres, prices, lists, np.empty(m), found[rows])
 
-    in_threads(search, range(0, len(X), _CHUNK))
+    in_threads(search, batches(len(X), _CHUNK))
     return found
 
 
@@ -158,11 +155,7 @@ def _shortlist(
     if lists[level + 1, k] == 1:
         lists[level, 0], lists[level, k] = lists[level + 1, 0], 1
         return
-    left = bottom = np.inf
-    right = top = -np.inf
-    for i in range(start, min(start + size, len(X))):
-        left, right = min(left, X[i, 0]), max(right, X[i, 0])
-        bottom, top = min(bottom, X[i, 1]), max(top, X[i, 1])
+    left, bottom, right, top = box_of(X, start, min(start + size, len(X)))
     x, y = (left + right) / 2, (bottom + top) / 2
     _rank(x, y, centres, prices, lists, level + 1, costs, found, start)
     for slot in range(lists[level + 1, k]):
