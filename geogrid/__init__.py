@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from geogrid import cluster
-    from geogrid.base.errors import GeogridWarning, InputError
+    from geogrid.base.errors import GeogridWarning, InputError, ResultError
     from geogrid.cells import grid_cells
     from geogrid.coverage import coverage_curve, plan_coverage
     from geogrid.export import write
@@ -28,6 +28,7 @@ __version__ = "0.2.0"
 __all__ = [
     "GeogridWarning",
     "InputError",
+    "ResultError",
     "assign",
     "cluster",
     "coverage_curve",
@@ -54,7 +55,7 @@ __all__ = [
 # Names are imported on first use, so that `geogrid --help` waits for no GIS library.
 _HOMES = {
     "cells": ["grid_cells"],
-    "base.errors": ["GeogridWarning", "InputError"],
+    "base.errors": ["GeogridWarning", "InputError", "ResultError"],
     "coverage": ["coverage_curve", "plan_coverage"],
     "export": ["write"],
     "habits.areas": ["flows", "presence"],

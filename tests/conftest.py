@@ -3,6 +3,7 @@ from pathlib import Path
 
 import matplotlib
 import pytest
+from hypothesis import HealthCheck, settings
 from typer.testing import CliRunner
 
 import geogrid as gg
@@ -10,6 +11,13 @@ from geogrid.cli import app
 from tests.checks import DATA
 
 matplotlib.use("Agg")
+
+# The tests in hunt/ try the same few inputs on every run, or with --hypothesis-profile long many
+# new ones.
+_UNTIMED = settings(deadline=None, suppress_health_check=list(HealthCheck), database=None)
+settings.register_profile("quick", _UNTIMED, max_examples=25, derandomize=True)
+settings.register_profile("long", _UNTIMED, max_examples=1000, derandomize=False, print_blob=True)
+settings.load_profile("quick")
 
 
 @pytest.fixture(scope="session")

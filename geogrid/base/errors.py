@@ -41,6 +41,22 @@ class NoPositions(InputError):
     """A file holds no positions at all. In a folder, it is a stray file."""
 
 
+class ResultError(RuntimeError):
+    """A result failed geogrid's own check of it. That is a fault in geogrid, not in the input.
+
+    Examples
+    --------
+    >>> print(ResultError("a zone is over its capacity"))  # doctest: +ELLIPSIS
+    The result failed geogrid's own check: a zone is over its capacity. This is a fault in ...
+    """
+
+    def __str__(self) -> str:
+        return (
+            f"The result failed geogrid's own check: {self.args[0]}. This is a fault in geogrid."
+            " Please report it, with the options and, if you can share it, the input."
+        )
+
+
 class GeogridWarning(UserWarning):
     """Rows of the input were left out. ``result.attrs["geogrid"]["skipped"]`` counts them."""
 

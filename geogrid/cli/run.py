@@ -15,7 +15,7 @@ from typing import Any, get_args
 import typer
 
 from geogrid.base import progress
-from geogrid.base.errors import GeogridWarning, InputError, first_line
+from geogrid.base.errors import GeogridWarning, InputError, ResultError, first_line
 from geogrid.cli.display import Display
 from geogrid.cli.options import InputOptions, OutputOptions, RunOptions, TimeOptions, as_flag
 
@@ -122,6 +122,9 @@ def _supervise(
     except (InputError, OSError, MemoryError) as error:
         print(f"Error: {_explain(error)}", file=sys.stderr)
         raise typer.Exit(2) from None
+    except ResultError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        raise typer.Exit(1) from None
 
 
 @contextmanager
