@@ -131,10 +131,16 @@ def amounts(column: pd.Series, what: str) -> Floats:
     if (bad := np.flatnonzero(~((values >= 0) & (values < 1e18)))).size:
         found = column.iloc[bad[0]]
         where = f"{'line' if column.index.name == 'line' else 'row'} {column.index[bad[0]]}"
+        codes = column.iloc[bad].astype("str").fillna("NA").str.removesuffix(".0").unique()
+        are_codes = (
+            what == "weight" and len(codes) <= numbers.MAX_CODES and "," not in "".join(codes)
+        )
         raise InputError(
             f"The {what} column {column.name!r} has"
             f" {'no value' if pd.isna(found) else repr(str(found)[:60])} in {where}. It must be a"
-            " number from zero up in every row."
+            " number from zero up in every row.",
+            "If that means no value, give {missing} to skip such rows." * are_codes,
+            missing=",".join(sorted(codes)),
         )
     return values
 

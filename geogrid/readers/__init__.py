@@ -1,6 +1,7 @@
 """Files and frames to points. Input is validated here, once, and other code relies on that."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Protocol, TypeAlias, Unpack, runtime_checkable
 
 import geopandas as gpd
@@ -16,6 +17,10 @@ from geogrid.readers.files import read_files
 from geogrid.readers.folders import PathLike
 from geogrid.readers.options import Reading, ReadOptions
 from geogrid.readers.table import Table, to_points
+from geogrid.readers.table.times import to_utc
+
+# Marks a frame in which `read_points` blanked codes, so that jobs skip those rows as in the file.
+_BLANKED = "missing_as_blank"
 
 
 @runtime_checkable
@@ -53,6 +58,9 @@ def read_points(source: Source, **options: Unpack[ReadOptions]) -> gpd.GeoDataFr
         The order of dates such as 03/04/2021, where the column does not show it.
     input_timezone : str, optional
         The zone of times that have none: a name, or "local" for that at each position.
+    missing : number, str or list, optional
+        The publisher's codes for "no value", such as -99997 or "X". They become blank, and a job
+        skips the rows whose weight is blank.
 
     Returns
     -------
@@ -78,16 +86,19 @@ def read_frame(source: Source, reading: Reading) -> gpd.GeoDataFrame:
     with collection_paused():
         shapes = gpd.array.GeometryArray(points.geometry())
     frame = gpd.GeoDataFrame(rows.assign(geometry=shapes), geometry="geometry", crs=points.crs)
+    summary.facts |= {_BLANKED: True} if reading.missing else {}
     return summary.attach(frame)
 
 
 def read(source: Source, reading: Reading, summary: Summary) -> Points:
     """Read any source that fits in memory, and add how it was read to the summary."""
     if isinstance(source, Trajectories):
-        source = _points_of(source)
+        source = _points_of(source, summary)
     if isinstance(source, gpd.GeoSeries):
         source = source.to_frame("geometry")
     if isinstance(source, pd.DataFrame):
+        if source.attrs.get("geogrid", {}).get(_BLANKED):
+            reading = replace(reading, missing=reading.missing or ("NA",))
         points = to_points(Table(source, type(source).__name__), reading, summary)
     else:
         points = read_files(source, reading, summary)
@@ -97,14 +108,14 @@ def read(source: Source, reading: Reading, summary: Summary) -> Points:
     return points
 
 
-def _points_of(source: Trajectories) -> gpd.GeoDataFrame:
+def _points_of(source: Trajectories, summary: Summary) -> gpd.GeoDataFrame:
     """Each trajectory's points, with its object's id, or else its own, as the person."""
     frames = []
     for one in getattr(source, "trajectories", [source]):
-        frame, person = (
-            one.to_point_gdf(return_orig_tz=True),
-            one.id if one.obj_id is None else one.obj_id,
-        )
+        frame, person = one.to_point_gdf(), one.id if one.obj_id is None else one.obj_id
+        # movingpandas keeps clock times, and cannot itself restore the hour that the clocks repeat.
+        if one.df_orig_tz is not None:
+            frame = frame.set_axis(to_utc(frame.index, one.df_orig_tz, None, summary))
         frames.append(frame if USER in frame else frame.assign(**{USER: person}))
     if not frames:
         raise InputError("The collection has no trajectories.")

@@ -19,7 +19,7 @@ PathLike = str | os.PathLike[str]
 _HIDDEN = (".", "__MACOSX")
 # Parts of other files, styles, and the bookkeeping of Spark and Dask.
 _NO_INPUT = re.compile(
-    r"(?i).*\.(dbf|shx|prj|cpg|qix|sbn|sbx|qmd|qml|shp\.xml|aux\.xml)|_(SUCCESS|.*metadata|.*ed_\d+)"
+    r"(?i).*\.(dbf|shx|prj|cpg|qix|sbn|sbx|qmd|qml|tfw|shp\.xml|aux\.xml)|_(SUCCESS|.*metadata|.*ed_\d+)"
 )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypedDict
 
+import numpy as np
 from pyproj import CRS
 
 from geogrid.base.errors import InputError, one_of
@@ -29,6 +30,7 @@ class ReadOptions(TypedDict, total=False):
     decimal: Literal[".", ","] | None
     date_order: Literal["dmy", "mdy", "ymd"] | None
     input_timezone: str | None
+    missing: float | str | Sequence[float | str] | None
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,7 @@ class Reading:
     decimal: str | None = None
     date_order: str | None = None
     input_timezone: str | None = None
+    missing: tuple[str, ...] = ()
     times: bool | Literal["of a trace"] = True
     weight: str | None = None
     fallback_crs: CRS | None = None
@@ -83,8 +86,14 @@ class Reading:
             decimal and one_of(decimal, "decimal", (".", ",")),
             order and one_of(order, "date_order", ("dmy", "mdy", "ymd")),
             zone if zone in (None, "local") else checked_timezone(zone, "input_timezone"),
+            _codes(options.get("missing")),
             **for_the_job,
         )
+
+
+def _codes(missing: Any) -> tuple[str, ...]:
+    codes = missing.split(",") if isinstance(missing, str) else np.ravel(missing).tolist()
+    return tuple(str(code).strip() for code in codes if code is not None)
 
 
 def role_named(word: str) -> str | None:

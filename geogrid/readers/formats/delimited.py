@@ -1,6 +1,7 @@
 """Text tables: CSV, TSV, space-separated and the like."""
 
 import mmap
+import re
 from collections.abc import Hashable, Iterator
 from functools import partial
 from pathlib import Path
@@ -10,7 +11,7 @@ from geogrid.base.arrays import Ints
 from geogrid.base.errors import InputError
 from geogrid.base.summary import Summary
 from geogrid.readers import text
-from geogrid.readers.formats import Format, Joiner, LoadPiece
+from geogrid.readers.formats import Format, Joiner, LoadPiece, nmea
 from geogrid.readers.options import Reading
 from geogrid.readers.table import Table
 from geogrid.readers.text.layout import Layout
@@ -21,6 +22,8 @@ BYTES_PER_PIECE = 32 * 2**20
 def _read(path: Path, reading: Reading, summary: Summary) -> Table:
     with path.open("rb") as file:
         mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    if re.match(nmea.FORMAT.start, mapped[:4096], re.S):  # Many loggers name their files .txt.
+        return nmea.read(path, reading, summary)
     data = text.as_utf8(mapped, reading.encoding, summary)
     return text.parse(data, text.layout_of(data, path, reading, summary), reading)
 

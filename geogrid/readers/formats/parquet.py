@@ -1,9 +1,11 @@
 """Parquet and GeoParquet."""
 
 import json
+import re
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import geopandas as gpd
 import pandas as pd
@@ -23,6 +25,7 @@ from geogrid.readers.table.numbers import rounded_integers
 ROWS_PER_PIECE = 1_000_000
 _BYTES_PER_VALUE = 16
 _WORK_PER_ROW = 160
+_GEOMETRY_TYPE = r"Geo(?:metry|graphy)\(crs=(.*?)(, algorithm=\w+)?\)$"
 _DAMAGE = (pa.ArrowException, json.JSONDecodeError, UnicodeError, ShapelyError)
 
 
@@ -31,7 +34,7 @@ def _read(path: Path, reading: Reading, summary: Summary) -> Table:
         file = pq.ParquetFile(handle)
         per_row = file.metadata.num_columns * _BYTES_PER_VALUE + _WORK_PER_ROW
         require_memory(file.metadata.num_rows * per_row, "The file", USE_DASK)
-        return _from_arrow(file.read())
+        return _from_arrow(file.read(), file)
 
 
 def _pieces(path: Path, reading: Reading) -> Iterator[LoadPiece]:
@@ -48,12 +51,26 @@ def _pieces(path: Path, reading: Reading) -> Iterator[LoadPiece]:
 
 def _read_row_groups(path: Path, groups: list[int], summary: Summary) -> Table:
     with damage_raises(*_DAMAGE), pa.OSFile(str(path)) as handle:
-        return _from_arrow(pq.ParquetFile(handle).read_row_groups(groups, use_threads=False))
+        file = pq.ParquetFile(handle)
+        return _from_arrow(file.read_row_groups(groups, use_threads=False), file)
 
 
-def _from_arrow(table: pa.Table) -> Table:
-    """Take the geometry and its CRS from GeoParquet's metadata, where there is any."""
-    geo = json.loads((table.schema.metadata or {}).get(b"geo", "{}"))
+def _geo_metadata(file: pq.ParquetFile) -> Any:
+    """GeoParquet's metadata; or the same for Parquet's own GEOMETRY or GEOGRAPHY type."""
+    metadata = file.metadata.metadata or {}
+    if b"geo" in metadata:
+        return json.loads(metadata[b"geo"])
+    for column in file.schema:
+        if found := re.match(_GEOMETRY_TYPE, str(column.logical_type), re.S):
+            crs = (found[1] or "OGC:CRS84").replace("srid:", "EPSG:", 1)
+            crs = metadata.get(crs.removeprefix("projjson:").encode(), b"").decode() or crs
+            about = {"encoding": "WKB", "crs": None if crs == "EPSG:0" else crs}
+            return {"primary_column": column.name, "columns": {column.name: about}}
+    return {}
+
+
+def _from_arrow(table: pa.Table, file: pq.ParquetFile) -> Table:
+    geo = _geo_metadata(file)
     name = geo.get("primary_column")
     others = [n for n in table.column_names if n != name and not n.startswith("__index_level")]
     rows = table.select(others).to_pandas(ignore_metadata=True, split_blocks=True)

@@ -5,6 +5,7 @@ import warnings
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple
+from xml.etree.ElementTree import Element
 
 import numpy as np
 import pandas as pd
@@ -22,6 +23,7 @@ from geogrid.readers.formats import Format
 from geogrid.readers.formats.layers import choose_layer
 from geogrid.readers.guards import damage_raises
 from geogrid.readers.options import Reading
+from geogrid.readers.table.numbers import MAX_CODES
 from geogrid.readers.table.positions import drop_invalid_positions
 from geogrid.readers.text import read_xml
 
@@ -31,29 +33,28 @@ _PER_AREA = r"(?i)(?:/|\bper |\s(?=\w+\^?[-⁻]))\s*(?:sq\w*\.? ?)?"
 _PER_AREA += r"(km|kilomet|ha\b|hectare|mi\b|mile|m[2²^⁻-]|met)"
 _IN_KM2 = {"km": 1, "ki": 1, "ha": 100, "he": 100, "mi": 1 / 2.589988}
 _TAKE_A_PART = "Take a part with {bbox}."
+_IF_NO_DATA = "If that means no data, give {missing}."
 
 
 class _Band(NamedTuple):
-    """A band's number and what its values mean. The .aux.xml beside the file overrides the file."""
+    """A band's number and what its values mean."""
 
     number: int
-    nodata: float
+    nodata: tuple[str, ...]
     scale: float
     offset: float
     unit: str
 
     @classmethod
-    def of(cls, raster: Any, number: int, path: Path) -> "_Band":
-        beside, i = Path(f"{path}.aux.xml"), number - 1
-        root = read_xml(beside, "PAMDataset", Reading(), Summary()) if beside.exists() else None
-        found = [] if root is None else root.iterfind(f"PAMRasterBand[@band='{number}']/*")
+    def of(cls, raster: Any, number: int, aux: Element, reading: Reading) -> "_Band":
+        found, i = aux.iterfind(f"PAMRasterBand[@band='{number}']/*"), number - 1
         own: dict[str, Any] = {"Scale": raster.scales[i], "Offset": raster.offsets[i]}
         own |= {"NoDataValue": "nan", "UnitType": raster.units[i]} | {e.tag: e.text for e in found}
         tags = [v for k, v in (raster.tags() | raster.tags(number)).items() if "unit" in k.lower()]
         unit = " ".join(filter(None, [own["UnitType"], *tags, raster.descriptions[i]]))
         with damage_raises(TypeError, ValueError):
             nodata, scale, offset = (float(own[k]) for k in ("NoDataValue", "Scale", "Offset"))
-        return cls(number, nodata, scale, offset, unit)
+        return cls(number, (str(nodata), *reading.missing), scale, offset, unit)
 
 
 def read(path: Path, reading: Reading, summary: Summary) -> Points:
@@ -70,20 +71,38 @@ def read(path: Path, reading: Reading, summary: Summary) -> Points:
         )
         if any("OVERVIEW_FILE" in file.tags(ns="OVERVIEWS") for file in (raster, *mask)):
             raise InputError("The raster links to another file, which geogrid does not follow.")
-        if raster.transform.is_identity or not (reading.crs or raster.crs):
-            raise InputError(
-                "The raster is not georeferenced.", "If it only lacks a CRS, give {crs}."
-            )
-        crs = reading.crs or parse_crs(raster.crs.to_wkt())
+        aux = Element("PAMDataset")
+        if (beside := Path(f"{path}.aux.xml")).exists():
+            aux = read_xml(beside, aux.tag, Reading(), Summary())
+        transform, crs = _georeference(raster, aux, path, reading)
         bands = [str(band) for band in raster.indexes]
-        band = _Band.of(raster, int(choose_layer(bands, bands, reading, summary)), path)
-        column, row, values = _populated(raster, band, mask, _window(raster, crs, reading))
+        band = _Band.of(raster, int(choose_layer(bands, bands, reading, summary)), aux, reading)
+        window = _window(raster, transform, crs, reading)
+        column, row, values = _populated(raster, band, mask, window)
         indices = column[:, None] + _CORNERS[:, 0], row[:, None] + _CORNERS[:, 1]
-        corners = np.stack(raster.transform * indices, axis=2)
+        corners = np.stack(transform * indices, axis=2)
     x, y = np.einsum("ijk->ki", corners, order="C") / 4
     rows = _people(values, band.unit, corners, crs, path, summary)
     points = Points(rows, x, y, crs, areas=corners, about=Description(("GeoTIFF",)))
     return drop_invalid_positions(points, reading, {}, summary)
+
+
+def _georeference(raster: Any, aux: Element, path: Path, reading: Reading) -> tuple[Any, CRS]:
+    """In GDAL's order: the .aux.xml beside the file, the file itself, and then its world file."""
+    from affine import Affine, loadsw  # It comes with rasterio.
+
+    transform = raster.transform
+    with damage_raises(TypeError, ValueError):
+        if numbers := aux.findtext("GeoTransform"):
+            transform = Affine.from_gdal(*map(float, numbers.split(",")))
+        elif transform.is_identity and (world := path.with_suffix(".tfw")).exists():
+            transform = loadsw(world.read_text("ascii"))
+    if transform.is_identity or transform.is_degenerate:
+        raise InputError("The raster is not georeferenced: it does not say where its pixels lie.")
+    own = aux.findtext("SRS") or aux.findtext(".//SpatialReference/WKT") or raster.crs
+    if not (reading.crs or own):
+        raise InputError("The raster has no coordinate system.", "Give it with {crs}.")
+    return transform, reading.crs or parse_crs(own)
 
 
 def _people(
@@ -103,13 +122,13 @@ def _people(
     return pd.DataFrame({"population": values * km2 * _IN_KM2.get(per[1].lower()[:2], 1e6)})
 
 
-def _window(raster: Any, crs: CRS, reading: Reading) -> tuple[range, range]:
+def _window(raster: Any, transform: Any, crs: CRS, reading: Reading) -> tuple[range, range]:
     """The rows and columns that may lie in the box, so that a part of a huge raster can be read."""
     rows, columns = range(raster.height), range(raster.width)
     box = reading.bbox
-    if box and box[0] < box[2] and (crs.is_projected or raster.bounds.right <= 181):
+    if box and box[0] < box[2] and (crs.is_projected or (transform * (raster.width, 0))[0] <= 181):
         west, south, east, north = box_in(box, crs)
-        across, down = ~raster.transform * np.array([[west, west, east, east], [south, north] * 2])
+        across, down = ~transform * np.array([[west, west, east, east], [south, north] * 2])
         if np.isfinite([across, down]).all():
             rows = rows[max(int(down.min()) - 1, 0) : max(int(down.max()) + 2, 0)]
             columns = columns[max(int(across.min()) - 1, 0) : max(int(across.max()) + 2, 0)]
@@ -127,8 +146,9 @@ def _populated(
     for top in rows[::step] if columns else ():
         strip = ((top, min(top + step, rows.stop)), (columns.start, columns.stop))
         values = raster.read(band.number, window=strip, masked=True)
-        if not np.isnan(band.nodata):
-            values[np.isclose(values.data, band.nodata, rtol=1e-7, atol=0)] = np.ma.masked
+        for code in pd.to_numeric(band.nodata, errors="coerce"):
+            if not np.isnan(code):
+                values[np.isclose(values.data, code, rtol=1e-7, atol=0)] = np.ma.masked
         for file in mask:
             values[file.read(min(band.number, file.count), window=strip) == 0] = np.ma.masked
         largest = np.iinfo(values.dtype).max if values.dtype.kind in "iu" else 1e30
@@ -136,14 +156,16 @@ def _populated(
             full = np.argwhere(too_high)
             raise InputError(
                 f"{len(full):,} pixels hold {values.max():.10g}, which looks like no data;"
-                f" the first is in row {full[0, 0] + top}, column {full[0, 1] + columns.start}."
-                " Set it as the raster's nodata value, or if it is a count, use a wider type."
+                f" the first is in row {full[0, 0] + top}, column {full[0, 1] + columns.start}.",
+                "If it is a count, save the raster in a wider type. " + _IF_NO_DATA,
+                missing=",".join([*band.nodata[1:], str(values.max())]),
             )
-        values = (values.astype(float) * band.scale + band.offset).filled(0)
-        if (values < 0).any():
+        stored, values = values.data, (values.astype(float) * band.scale + band.offset).filled(0)
+        if len(codes := np.unique(stored[values < 0])):
             raise InputError(
-                f"The raster has negative values, such as {np.nanmin(values):g}. If that means "
-                "no data, set it as the raster's nodata value."
+                f"The raster has negative values, such as {np.nanmin(values):g}.",
+                _IF_NO_DATA * (len(codes) <= MAX_CODES),
+                missing=",".join([*band.nodata[1:], *map(str, codes[:MAX_CODES])]),
             )
         row, column = np.nonzero(values > 0)
         found.append((column + columns.start, row + top, values[row, column]))

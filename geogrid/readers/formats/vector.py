@@ -16,6 +16,7 @@ from pyproj.exceptions import ProjError
 
 from geogrid.base.errors import InputError
 from geogrid.base.summary import Summary
+from geogrid.points import END
 from geogrid.readers.formats import Format
 from geogrid.readers.formats.layers import choose_layer
 from geogrid.readers.guards import damage_raises
@@ -52,6 +53,8 @@ def read(path: Path, reading: Reading, summary: Summary) -> Table:
         for column in rounded_integers(rows, rows):
             exact = pyogrio.read_arrow(_literal(path), columns=[column], **options)[1][column]
             rows[column] = pd.array(exact.to_pylist())
+    if name == "shapefile" and "started_at" in rows and END not in rows:
+        rows = rows.rename(columns={"finished": END, END[:10]: END})  # Names have ten letters.
     return Table(rows, name)
 
 

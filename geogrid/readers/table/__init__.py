@@ -19,7 +19,7 @@ from geogrid.readers.table.coordinates import geometry_of, read_coordinates
 from geogrid.readers.table.index import with_index_as_columns
 from geogrid.readers.table.names import find_roles, is_identifier, is_population
 from geogrid.readers.table.positions import drop_invalid_positions
-from geogrid.readers.table.quality import drop_outliers, drop_suppressed
+from geogrid.readers.table.quality import drop_outliers, drop_suppressed, without_codes
 from geogrid.readers.table.traces import trace_columns
 
 TOTAL = re.compile(r"(?i)\s*(grand )?(totals?|totale|sum|summe|summa|gesamt|yhteensä)\s*:?\s*")
@@ -56,6 +56,7 @@ def to_points(table: Table, reading: Reading, summary: Summary) -> Points:
     roles = known | find_roles(
         list(rows), reading, position=geometry_of(rows) is None and not known
     )
+    rows = without_codes(rows, roles, reading)
     points = _without_totals(read_coordinates(rows, roles, reading, summary), summary)
     if reading.fallback_crs and points.crs is WGS84 and (np.abs(points.x) > 360).any():
         points = replace(points, crs=reading.fallback_crs)

@@ -18,6 +18,7 @@ from geogrid.points import Points
 from geogrid.readers.options import Reading
 from geogrid.readers.table import TOTAL, names
 from geogrid.readers.table.numbers import is_text, stripped_text
+from geogrid.readers.table.quality import without_codes
 from geogrid.readers.table.time_column import TIME_LIKE
 from geogrid.readers.table.traces import ZONE_TAKEN
 
@@ -44,7 +45,7 @@ def groups_alike(rows: pd.DataFrame, file: Ints, n_files: int, reading: Reading)
     if not (sizes := np.bincount(file, minlength=n_files)).all():
         return _each_alone(sizes == 0)
     traits = [np.zeros(n_files, int)]
-    for _, column in rows.select_dtypes(exclude="geometry").items():
+    for _, column in without_codes(rows, {}, reading).select_dtypes(exclude="geometry").items():
         traits += _traits(column, sizes, reading)
     return np.unique(np.column_stack(traits), axis=0, return_inverse=True)[1].ravel()
 

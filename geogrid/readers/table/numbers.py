@@ -11,12 +11,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from geogrid.base.arrays import Floats, floats
+from geogrid.base.arrays import Floats, Mask, floats
 from geogrid.base.errors import InputError
 from geogrid.readers.options import Reading
 from geogrid.readers.table.names import NAME_THEM, is_population
 
 BLANK = ("", "na", "n/a", "#n/a", "nan", "null", "none", "nat", "-", "\\n")
+# A publisher has a few codes for no value. More negative values than this are real ones.
+MAX_CODES = 4
 _DEFAULTS = Reading()
 _ASCII = {ord("−"): ord("-")} | {code: code - 0xFEE0 for code in range(0xFF0B, 0xFF1A)}
 _NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
@@ -56,7 +58,7 @@ def degrees(column: pd.Series, hemispheres: str) -> Floats:
         return floats(plain.to_numpy(np.float64, na_value=np.nan))
     text = _in_ascii(stripped_text(column))
     text = text.str.replace(",", ".")
-    values = _parse_or_nan(text)
+    values = parse_or_nan(text)
     odd = np.isnan(values) & text.notna().to_numpy()
     if odd.any():
         values[odd] = _sexagesimal(text[odd].str.upper(), hemispheres, str(column.name))
@@ -97,10 +99,17 @@ def _sexagesimal(text: pd.Series, hemispheres: str, name: str) -> Floats:
             "the columns look swapped.",
             NAME_THEM,
         )
-    d, m, s = (_parse_or_nan(parts[part]) for part in "dms")
+    d, m, s = (parse_or_nan(parts[part]) for part in "dms")
     m, s = np.nan_to_num(m), np.nan_to_num(s)
     sign = np.where((parts["sign"] == "-") | letter.isin(["S", "W"]), -1, 1)
     return np.where((m <= 60) & (s <= 60), sign * (d + m / 60 + s / 3600), np.nan)
+
+
+def is_one_of(values: Floats, codes: Iterable[str]) -> Mask:
+    """Which numbers equal some codes, which a file may have rounded to 32 bits."""
+    numbers = pd.to_numeric(list(codes), errors="coerce")
+    with np.errstate(over="ignore"):
+        return np.isin(values, [*numbers, *numbers.astype(np.float32)])
 
 
 def rounded_integers(rows: pd.DataFrame, names: Iterable[str]) -> list[str]:
@@ -153,7 +162,7 @@ def counts(column: pd.Series, likely: str | None, reading: Reading = _DEFAULTS) 
             text = text.str.replace(mark, "")
     text = text.str.replace(",", ".")
     plain = _plain_numbers(text)
-    return pd.Series(_parse_or_nan(text), column.index) if plain is None else plain
+    return pd.Series(parse_or_nan(text), column.index) if plain is None else plain
 
 
 def _may_be_grouped(text: pd.Series, mark: str) -> bool:
@@ -207,6 +216,7 @@ def first_cast(text: pa.ChunkedArray, *kinds: pa.DataType) -> pa.ChunkedArray | 
     return None
 
 
-def _parse_or_nan(text: pd.Series) -> Floats:
+def parse_or_nan(text: pd.Series) -> Floats:
+    """Plain numbers; NaN for any other text."""
     numbers = pa.array(text.where(text.str.fullmatch(_NUMBER, na=False)).astype("str"))
     return floats(pc.cast(numbers, pa.float64()).to_numpy(zero_copy_only=False))

@@ -5,11 +5,12 @@ import re
 import numpy as np
 import pandas as pd
 
+from geogrid.base.arrays import Mask
 from geogrid.base.summary import Summary
 from geogrid.points import Points
 from geogrid.readers.options import Reading
 from geogrid.readers.table import numbers
-from geogrid.readers.table.names import is_time_of_fix, is_weight, normalise_name
+from geogrid.readers.table.names import is_identifier, is_time_of_fix, is_weight, normalise_name
 
 _GOOD_IF_TRUE = ("visible", "valid", "isvalid")
 _FLAG = re.compile(r"visible|(is)?valid|(is|gps|.*marked)?outlier")
@@ -34,8 +35,31 @@ def drop_outliers(
     return points if keep.all() else points.take(keep)
 
 
+def without_codes(rows: pd.DataFrame, roles: dict[str, str], reading: Reading) -> pd.DataFrame:
+    """Blank the user's codes for no value. An id, or one coordinate alone, may equal a code."""
+    if not reading.missing:
+        return rows
+    ids = {roles.get("user"), roles.get("device"), *filter(is_identifier, rows)}
+    names = [name for name in rows.select_dtypes(exclude="geometry") if name not in ids]
+    found = {name: _is_code(rows[name], reading.missing) for name in names}
+    if (lon := roles.get("lon", "")) in found and (lat := roles.get("lat", "")) in found:
+        found[lon] = found[lat] = found[lon] & found[lat]
+    rows = rows.copy(deep=False)
+    for name in (name for name in found if found[name].any()):
+        rows[name] = rows[name].mask(found[name])
+    return rows
+
+
+def _is_code(column: pd.Series, codes: tuple[str, ...]) -> Mask:
+    if column.dtype.kind in "iuf":
+        return numbers.is_one_of(column.to_numpy(np.float64, na_value=np.nan), codes)
+    text = column.astype("str").str.strip()
+    values = numbers.parse_or_nan(text.str.replace(",", "."))
+    return np.asarray(text.isin(codes) | numbers.is_one_of(values, codes))
+
+
 def drop_suppressed(points: Points, reading: Reading, summary: Summary) -> Points:
-    """Statistical offices write -1 or a dash for a count that they withhold."""
+    """Statistical offices write -1, a dash or a code for a count that they withhold."""
     for name in (name for name in points.rows if is_weight(name, reading)):
         column = points.rows[name]
         if reading.decimal and numbers.is_text(column):
@@ -46,6 +70,10 @@ def drop_suppressed(points: Points, reading: Reading, summary: Summary) -> Point
             if numbers.is_text(column)
             else column == -1
         )
+        if reading.missing:
+            withheld |= (
+                numbers.stripped_text(column) if numbers.is_text(column) else column
+            ).isna()
         if (withheld := withheld.to_numpy(bool, na_value=False)).any():
             summary.skip(f"{name} is suppressed", withheld.sum())
             points = points.take(~withheld)

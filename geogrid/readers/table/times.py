@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from datetime import timedelta, timezone
+from datetime import timedelta, timezone, tzinfo
 
 import numpy as np
 import pandas as pd
@@ -74,21 +74,25 @@ def zone_in_name(name: str) -> timezone | None:
 def local_to_utc(
     times: pd.Series, zone: str, lonlat: Pair, person: pd.Series | None, summary: Summary
 ) -> pd.Series:
-    """Take times with no zone as those of a named zone, or of the "local" one at each position.
-
-    The hour that the clocks skip counts as the next.
-    """
+    """Take times with no zone as those of a named zone, or of the "local" one at each position."""
     zones, names = timezones_at(*lonlat) if zone == "local" else (np.zeros(len(times), int), [zone])
     utc = np.empty(len(times), "M8[us]")
     for i, name in enumerate(names):
-        part = pd.DatetimeIndex(times[zones == i])
-        first = np.ones(len(part), bool)
-        if (twice := part.tz_localize(name, "NaT", pd.Timedelta("1h")).isna() & part.notna()).any():
-            summary.say("In the hour that the clocks repeat, times are placed by their order.")
-            whose = None if person is None else person[zones == i][twice]
-            first[twice] = _is_first_pass(part[twice], whose, np.sign(np.diff(part.asi8)).sum() < 0)
-        utc[zones == i] = part.tz_localize(name, first, pd.Timedelta("1h")).tz_convert(None)
+        part, whose = times[zones == i], None if person is None else person[zones == i]
+        utc[zones == i] = to_utc(pd.DatetimeIndex(part), name, whose, summary).tz_convert(None)
     return pd.Series(utc, times.index).dt.tz_localize("UTC")
+
+
+def to_utc(
+    times: pd.DatetimeIndex, zone: str | tzinfo, person: pd.Series | None, summary: Summary
+) -> pd.DatetimeIndex:
+    """Convert one zone's clock times. The hour that the clocks skip counts as the next."""
+    first = np.ones(len(times), bool)
+    if (twice := times.tz_localize(zone, "NaT", pd.Timedelta("1h")).isna() & times.notna()).any():
+        summary.say("In the hour that the clocks repeat, times are placed by their order.")
+        whose = None if person is None else person[twice]
+        first[twice] = _is_first_pass(times[twice], whose, np.sign(np.diff(times.asi8)).sum() < 0)
+    return times.tz_localize(zone, first, pd.Timedelta("1h")).tz_convert("UTC")
 
 
 def _is_first_pass(times: pd.DatetimeIndex, person: pd.Series | None, backwards: bool) -> Mask:
