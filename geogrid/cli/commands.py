@@ -184,13 +184,15 @@ class FlowOptions:
 def flows(job: "Job", options: FlowOptions) -> None:
     """Count the trips between areas, and the people in them by the hour."""
     from geogrid.base.errors import InputError
+    from geogrid.habits.areas import Located
 
     if job.output.labels:
-        raise InputError("are of polygons, and flows are lines.", about="labels")
+        raise InputError("cannot be used with flows, which are lines.", about="labels")
     job.check(tables=[options.presence], also_read=[options.areas])
+    located = Located.of(job.input, options.areas, options.id_column, options.min_people, {})
     if options.presence:
-        job.table(gg.presence(job.input, **given(options, "presence")), options.presence)
-    job.deliver(gg.flows(job.input, **given(options, "presence")))
+        job.table(located.presence(), options.presence)
+    job.deliver(located.flows())
 
 
 @dataclass

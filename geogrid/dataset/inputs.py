@@ -1,10 +1,10 @@
 """The first steps of every analysis: open the input, weigh it, and find its extent."""
 
+import copy
 from functools import partial
 from typing import Any, Literal, NamedTuple, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
-from pyproj import CRS
 
 from geogrid import readers
 from geogrid.base import progress
@@ -31,7 +31,7 @@ class Input:
     """A source and how to read it. The first job to use it opens it, and it then stays open.
 
     So a job checks its options before anything is read, and the caller can go on to label or
-    draw the very rows and weights that the job used.
+    draw the very rows and weights that the job used. Each job has a summary of its own.
     """
 
     def __init__(self, source: "Source", options: Options, *, dask: bool = False) -> None:
@@ -39,34 +39,40 @@ class Input:
         self.window, self.options = Window.split(options)
         self.data: Dataset | None = None
         self.prepared: PreparedInput | None = None
+        self._as_read: Dataset | None = None
 
     @classmethod
     def of(cls, source: "Source", options: Options) -> "Input":
         """Any source as an input."""
         return source if isinstance(source, Input) else cls(source, options)
 
-    def open(
-        self,
-        *,
-        times: bool | Literal["of a trace"] = False,
-        weight: str | None = None,
-        fallback_crs: CRS | None = None,
-    ) -> Dataset:
-        """The dataset. The keywords are those of `Reading`."""
-        if self.data is None:
-            reading = Reading.of(
-                self.options, times=times, weight=weight, fallback_crs=fallback_crs
-            )
-            if self.dask or isinstance(self.source, DaskFrame):
-                from geogrid.dataset.partitions import Partitioned
+    def open(self, **reading: Any) -> Dataset:
+        """The dataset as the first job left it, with that job's weights and summary."""
+        return self.data or self.for_job(**reading)
 
-                self.data = Partitioned.open(self.source, reading)
-            else:
-                progress.report("Reading")
-                summary = Summary()
-                self.data = Dataset(readers.read(self.source, reading, summary), summary)
-            self.data.summary.facts |= {"window": self.window.text} if self.window.text else {}
-        return self.data
+    def for_job(self, *, times: bool | Literal["of a trace"] = False, **reading: Any) -> Dataset:
+        """The dataset as it was read, with a new summary. The keywords are those of `Reading`."""
+        if self._as_read is None:
+            self._as_read = self._read(Reading.of(self.options, times=times, **reading))
+        data = _with_own_summary(self._as_read)
+        data.summary.facts |= {"window": self.window.text} if self.window.text else {}
+        self.data = self.data or data
+        return data
+
+    def _read(self, reading: Reading) -> Dataset:
+        if self.dask or isinstance(self.source, DaskFrame):
+            from geogrid.dataset.partitions import Partitioned
+
+            return Partitioned.open(self.source, reading)
+        progress.report("Reading")
+        summary = Summary()
+        return Dataset(readers.read(self.source, reading, summary), summary)
+
+
+def _with_own_summary(data: Dataset) -> Dataset:
+    own = copy.copy(data)
+    own.summary = copy.deepcopy(data.summary)
+    return own
 
 
 Source: TypeAlias = readers.Source | DaskFrame | Input
@@ -92,8 +98,8 @@ def prepare_input(
     """Open and weigh an input. Its weights are rounded so that they add up alike in any order."""
     given, weight = Input.of(source, options), None if str(weight).lower() == "none" else weight
     if given.prepared:
-        return given.prepared
-    data = given.open(
+        return given.prepared._replace(data=_with_own_summary(given.prepared.data))
+    data = given.for_job(
         times=bool(given.window.text) or (weight == "auto" and "of a trace"), weight=weight
     )
     data, timing = apply_weights(data, weight, given.window, as_people=as_people)
@@ -103,8 +109,9 @@ def prepare_input(
     if total == 0:
         raise InputError("Every row has a weight of zero.", "Give {weight:none} to count rows.")
     given.data = data.map(partial(_round_weights, total))
-    given.prepared = PreparedInput(given.data, extent, float(f"{total:.12g}"), timing)
-    return given.prepared
+    prepared = PreparedInput(given.data, extent, float(f"{total:.12g}"), timing)
+    given.prepared = prepared._replace(data=_with_own_summary(given.data))
+    return prepared
 
 
 def _measure(points: Points) -> tuple[Extent, float]:

@@ -71,11 +71,7 @@ def presence(
     0  Town        0     8    0.5     0.5
     1  Town        0     9    1.0     1.0
     """
-    located = _Located.of(stays, areas, id_column, min_people, options)
-    table = located.presence(located.summary)
-    ids = located.labeller.named(table.pop("area").to_numpy())
-    table.insert(0, f"area_{ids.name}" if ids.name in table else ids.name, ids.array)
-    return located.summary.attach(table)
+    return Located.of(stays, areas, id_column, min_people, options).presence()
 
 
 def flows(
@@ -112,19 +108,10 @@ def flows(
       from_id to_id  trips  n_people  median_minutes
     0    West  East      1         1            10.0
     """
-    located = _Located.of(stays, areas, id_column, min_people, options)
-    table, labeller, crs = located.flows(), located.labeller, located.stays.points.crs
-    a, b = (table.pop(end).to_numpy() for end in "ab")
-    table.insert(0, "from_id", labeller.named(a).array)
-    table.insert(1, "to_id", labeller.named(b).array)
-    used, end = np.unique(np.append(a, b), return_inverse=True)
-    at = _anchors(labeller, used)[end]
-    lines = lines_between(at[: len(a)], at[len(a) :], crs)
-    result = located.summary.attach(gpd.GeoDataFrame(table, geometry=lines, crs=crs))
-    return attach(result, "areas", _areas_with_weeks(located, used))
+    return Located.of(stays, areas, id_column, min_people, options).flows()
 
 
-class _Located(NamedTuple):
+class Located(NamedTuple):
     """Stays, with the row of each one's area or -1."""
 
     stays: StayArrays
@@ -143,12 +130,15 @@ class _Located(NamedTuple):
         id_column: str | None,
         min_people: object,
         options: Options,
-    ) -> "_Located":
+    ) -> "Located":
+        """Read stays, or find those of a trace, and look up their areas."""
         least, labeller = checked_min_people(min_people), Labeller(areas, id_column)
         given = Input.of(source, options)
         if isinstance(source, pd.DataFrame) and {"started_at", END} <= set(source):
             stays = StayArrays.read(source, given.options, summary := Summary())
-        elif (data := given.open(times=True)).in_memory and _are_stays(data.schema.about.columns):
+        elif (data := given.for_job(times=True)).in_memory and _are_stays(
+            data.schema.about.columns
+        ):
             stays = StayArrays.of(
                 with_valid_times(data.points, data.summary), summary := data.summary
             )
@@ -159,7 +149,27 @@ class _Located(NamedTuple):
             raise InputError("No stay is inside the areas.", "Check the extent and CRS of {areas}.")
         return cls(stays, area, stays.clock(given.window), labeller, given.window, least, summary)
 
-    def presence(self, summary: Summary) -> pd.DataFrame:
+    def presence(self) -> pd.DataFrame:
+        """The result of `presence`."""
+        table = self.hourly(self.summary)
+        ids = self.labeller.named(table.pop("area").to_numpy())
+        table.insert(0, f"area_{ids.name}" if ids.name in table else ids.name, ids.array)
+        return self.summary.attach(table)
+
+    def flows(self) -> gpd.GeoDataFrame:
+        """The result of `flows`."""
+        table, labeller, crs = self._trips(), self.labeller, self.stays.points.crs
+        a, b = (table.pop(end).to_numpy() for end in "ab")
+        table.insert(0, "from_id", labeller.named(a).array)
+        table.insert(1, "to_id", labeller.named(b).array)
+        used, end = np.unique(np.append(a, b), return_inverse=True)
+        at = _anchors(labeller, used)[end]
+        lines = lines_between(at[: len(a)], at[len(a) :], crs)
+        result = self.summary.attach(gpd.GeoDataFrame(table, geometry=lines, crs=crs))
+        return attach(result, "areas", _areas_with_weeks(self, used))
+
+    def hourly(self, summary: Summary) -> pd.DataFrame:
+        """The hours and people for each row of the areas and each hour of the week."""
         stays, slots = self.stays, self.window.cut(self.stays.slots(self.clock))
         area, hour, length = self.area[slots.row], slots.hour_of_week, slots.end - slots.start
         exposure = self._exposures()[self.clock.zone[slots.row], hour]
@@ -188,7 +198,7 @@ class _Located(NamedTuple):
             found[zone] = self.window.exposure(*span, self.clock.names[zone])
         return found
 
-    def flows(self) -> pd.DataFrame:
+    def _trips(self) -> pd.DataFrame:
         stay, minutes, _ = Journeys.of(self.stays)
         in_window = self.window.holds(self.clock.take(stay).local(self.stays.ended[stay]))
         stay, minutes = stay[in_window], minutes[in_window]
@@ -234,9 +244,9 @@ def _anchors(labeller: Labeller, rows: Ints) -> Floats:
     return floats(shapely.get_coordinates(to_crs(middle, labeller.crs, WGS84)))
 
 
-def _areas_with_weeks(located: _Located, with_flows: Ints) -> gpd.GeoDataFrame:
+def _areas_with_weeks(located: Located, with_flows: Ints) -> gpd.GeoDataFrame:
     """The areas that have flows or presence to show, each with its people in each hour."""
-    table, labeller = located.presence(Summary()), located.labeller
+    table, labeller = located.hourly(Summary()), located.labeller
     rows = np.union1d(table["area"], with_flows).astype(np.int64)
     week = np.zeros((len(rows), HOURS_OF_WEEK))
     week[np.searchsorted(rows, table["area"]), 24 * table["weekday"] + table["hour"]] = table[

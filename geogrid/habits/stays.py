@@ -78,7 +78,7 @@ def find_stays(
     """
     rule = Rule.of(radius, min_duration, max_gap)
     given = Input.of(source, options)
-    stays = stays_of(data := given.open(times=True), rule, given.window)
+    stays = stays_of(data := given.for_job(times=True), rule, given.window)
     return data.summary.attach(stays)
 
 
