@@ -12,19 +12,17 @@ from pyproj import CRS
 from geogrid.base.errors import InputError, require
 from geogrid.earth.crs import WGS84, CRSLike, is_wgs84, parse_crs
 from geogrid.export import excel, geojson, style, tables, vector
-from geogrid.export.package import tables_in
+from geogrid.export.layers import write_result
 from geogrid.export.staging import Staging
 from geogrid.export.targets import SHAPEFILE_INDEXES, real_path
 from geogrid.polygons.reproject import to_crs
-from geogrid.results.attached import attached
-from geogrid.results.kind import Kind
-from geogrid.results.kinds import STATION_AT, STATIONS, checked_result
-from geogrid.results.stations import stations
+from geogrid.results.kinds import checked_result
 
 _GEOJSON = (".geojson", ".json")
 _STYLED_BY_NAME = (*_GEOJSON, ".parquet", ".geoparquet", ".fgb", ".shp")
 TABLES = {".csv": tables.write_csv, ".parquet": tables.write_parquet, ".xlsx": excel.write_excel}
 SUFFIXES = (*_STYLED_BY_NAME, ".gpkg", ".csv", ".xlsx")
+NO_SHAPES_IN_EXCEL = "has no effect on an .xlsx file, which holds no polygons or lines."
 
 
 def write(
@@ -42,7 +40,8 @@ def write(
     result : GeoDataFrame
     path : path
         The extension sets the format: .geojson, .gpkg, .parquet, .fgb, .shp, .csv, or .xlsx, which
-        has no polygons. A GeoPackage keeps its other layers, and gets any stations as another.
+        has no polygons. A GeoPackage keeps its other layers, and gets the result's side layers,
+        such as its stations, in place of those of the result that it replaces.
     dst_crs : optional
         The file's CRS: by default the result's, or WGS84 for CSV. GeoJSON is always WGS84.
     style : bool
@@ -59,6 +58,12 @@ def write(
     ...     sorted(os.listdir(folder))
     ['zones.geojson', 'zones.qml']
     """
+    suffix = Path(path).suffix.lower()
+    if layer is not None and suffix not in (".gpkg", ".fgb"):
+        raise InputError(f"has no effect on a {suffix} file.", "Write a .gpkg.", about="layer")
+    loses_shapes = suffix == ".xlsx" and (checked_result(result)[0].geom_type != "Point").any()
+    if dst_crs is not None and loses_shapes:
+        raise InputError(NO_SHAPES_IN_EXCEL, "Write a .csv or a .gpkg.", about="dst_crs")
     with Staging() as staging:
         stage(result, Path(path), staging, dst_crs=dst_crs, styled=style, layer=layer)
 
@@ -98,19 +103,11 @@ def stage(
     frame, suffix = reproject_frame(result, checked_target(target, dst_crs)), target.suffix.lower()
     real, name = real_path(target), layer or (kind.name if kind else target.stem)
     fields: dict[str, str] = {}
-    notes: list[str] = []
     with staging.file(target) as path:
         if suffix == ".gpkg":
-            package = staging.package(real, path)
-            package.edit(partial(_write_package_layer, frame, kind, name, styled, notes))
-            if kind and kind.has_stations and set(STATION_AT) <= set(frame):
-                name, rows = f"{layer}_stations" if layer else "stations", stations(frame)
-                package.edit(partial(_write_package_layer, rows, STATIONS, name, styled, notes))
-            if kind and kind.beside and (rows := attached(frame, kind.beside.name)) is not None:
-                name = f"{layer}_{kind.beside.name}" if layer else kind.beside.name
-                rows = rows.drop(columns="week", errors="ignore")
-                package.edit(partial(_write_package_layer, rows, kind.beside, name, styled, notes))
-            return notes
+            return staging.package(real, path).edit(
+                partial(write_result, frame, kind, name, styled)
+            )
         if suffix in _GEOJSON:
             with path.open("w", encoding="utf-8") as file:
                 geojson.dump(frame, file)
@@ -120,8 +117,9 @@ def stage(
             TABLES.get(suffix, tables.write_parquet)([frame], path)
     if suffix == ".shp":  # An earlier shapefile's index would hide features of the new one.
         staging.obsolete += [real.with_suffix(index) for index in SHAPEFILE_INDEXES]
-    if styled and kind and suffix in _STYLED_BY_NAME:
-        return _stage_style(style.qml(frame, kind, fields), real, staging)
+    if suffix in _STYLED_BY_NAME:
+        qml = style.qml(frame, kind, fields) if styled and kind else None
+        return _stage_style(qml, real, staging)
     return []
 
 
@@ -131,13 +129,17 @@ def stage_table(table: pd.DataFrame, target: Path, staging: Staging) -> None:
         TABLES[target.suffix.lower()]([table], path)
 
 
-def _stage_style(qml: str, real: Path, staging: Staging) -> list[str]:
+def _stage_style(qml: str | None, real: Path, staging: Staging) -> list[str]:
     """QGIS gives a .qml to every layer of the same name, so it must suit them all."""
     path = real.with_suffix(".qml")
     saved = path.read_text(encoding="utf-8", errors="replace") if path.exists() else None
     if saved is not None and not style.is_ours(saved):
         return [f"Kept your own style in {path.name}."]
     others = [real.with_suffix(s) for s in _STYLED_BY_NAME if s != real.suffix.lower()]
+    if qml is None:  # The style of the file that is replaced would apply to the new one.
+        if not any(map(Path.exists, others)):
+            staging.obsolete.append(path)
+        return []
     if any(source.resolve() in others for source in staging.protected.inputs):
         return [f"{real.name} has no style, since it would change the input of the same name."]
     earlier = saved if any(map(Path.exists, others)) else None
@@ -146,16 +148,3 @@ def _stage_style(qml: str, real: Path, staging: Staging) -> list[str]:
         return []
     staging.styles[path] = None
     return [f"The files named {real.stem} would share a style, so they have none. Name them apart."]
-
-
-def _write_package_layer(
-    rows: gpd.GeoDataFrame, kind: Kind | None, name: str, styled: bool, notes: list[str], path: Path
-) -> None:
-    before = tables_in(path)
-    name = before.get(name.lower(), name)
-    fields = vector.write_layer(rows, path, name)
-    # GDAL starts a file anew if it cannot open it.
-    if lost := [t for t in before.keys() - tables_in(path).keys() if not t.startswith("rtree_")]:
-        raise InputError(f"{path.name} would lose its table {min(lost)}. Write to another file.")
-    if not style.store(path, name, style.qml(rows, kind, fields) if styled and kind else None):
-        notes.append(f"Kept your own style for the layer {name}.")

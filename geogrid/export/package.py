@@ -25,14 +25,14 @@ class Package:
 
     def __init__(self, target: Path, staged: Path) -> None:
         self.target, self.staged = target, staged
-        self._edits: list[Callable[[Path], None]] = []
+        self._edits: list[Callable[[Path], object]] = []
         self._watcher: sqlite3.Connection | None = None
         self._start()
 
-    def edit(self, change: Callable[[Path], None]) -> None:
-        """Make a change in the copy."""
+    def edit(self, change: Callable[[Path], list[str]]) -> list[str]:
+        """Make a change in the copy, and return its notes."""
         self._edits.append(change)
-        change(self.staged)
+        return change(self.staged)
 
     def publish(self) -> None:
         """Put the copy in place."""
@@ -78,6 +78,8 @@ class Package:
                 raise _Changed
 
         copy_database(self.staged, self.target, check_again)
+        # While another program has the file open, the old content would stay in it and its log.
+        self._watcher.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
 
     def _create(self) -> None:
         try:
@@ -97,12 +99,12 @@ def is_database(path: Path) -> bool:
 
 
 def tables_in(path: Path) -> dict[str, str]:
-    """The tables of a database, by their names in lower case, as SQLite compares them."""
+    """The tables and views of a database, by their names in lower case, as SQLite compares them."""
     if not path.exists():
         return {}
     with closing(sqlite3.connect(path)) as database:
-        names = database.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
-    return {name.lower(): name for (name,) in names}
+        names = database.execute("SELECT name FROM sqlite_master WHERE type IN ('table', 'view')")
+        return {name.lower(): name for (name,) in names}
 
 
 def copy_database(

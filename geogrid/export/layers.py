@@ -1,0 +1,152 @@
+"""A result's layers in a GeoPackage: its own, and side layers such as its stations."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import geopandas as gpd
+
+from geogrid.base.errors import InputError
+from geogrid.base.units import list_text
+from geogrid.export import style, vector
+from geogrid.export.package import tables_in
+from geogrid.readers.options import Reading
+from geogrid.readers.table.names import find_roles
+from geogrid.results.attached import attached
+from geogrid.results.kind import Kind
+from geogrid.results.kinds import KINDS, STATION_AT, STATIONS, ZONES
+from geogrid.results.stations import stations
+
+_STATION_KEY = ["zone_id", *STATION_AT]
+_ELSEWHERE = "Write to another file."
+
+
+def write_result(
+    frame: gpd.GeoDataFrame, kind: Kind | None, name: str, styled: bool, path: Path
+) -> list[str]:
+    """Write a result in place of an earlier one and its side layers. Return notes."""
+    if frame.empty and name == ZONES.name and name not in tables_in(path) and _stations_in(path):
+        kind, name = STATIONS, STATIONS.name  # With no rows, stations look like zones.
+    earlier = _side_layers(path, name)
+    if kind is STATIONS and name == kind.name:
+        _check_stations_replaceable(frame, path)
+    notes, written = _write_layer(frame, kind, name, styled, path), [name]
+    for side, rows in _sides_of(frame, kind):
+        free = (n for n in _side_names(name, side) if n.lower() not in tables_in(path))
+        if not (layer := earlier.pop(side.name, None) or next(free, None)):
+            raise InputError(f"{path.name} has another layer {name}_{side.name}. {_ELSEWHERE}")
+        if layer != _side_names(name, side)[0]:
+            notes.append(f"{path.name} has another layer {side.name}, so these are in {layer}.")
+        notes += _write_layer(rows, side, layer, styled, path)
+        written.append(layer)
+    for layer in earlier.values():
+        _remove_layer(path, layer)
+    if least := frame.attrs.get("geogrid", {}).get("min_people"):
+        _keep_private(path, least, written)
+    return notes
+
+
+def _sides_of(frame: gpd.GeoDataFrame, kind: Kind | None) -> list[tuple[Kind, gpd.GeoDataFrame]]:
+    sides = []
+    if kind and kind.has_stations and set(STATION_AT) <= set(frame):
+        sides.append((STATIONS, stations(frame)))
+    if kind and kind.beside and (rows := attached(frame, kind.beside.name)) is not None:
+        sides.append((kind.beside, rows.drop(columns="week", errors="ignore")))
+    return sides
+
+
+def _side_names(result: str, side: Kind) -> list[str]:
+    """The names that a side layer may have. The plain one is for a result with its default name."""
+    owners = [k.name for k in KINDS if k.beside is side or (side is STATIONS and k.has_stations)]
+    prefixed = f"{result}_{side.name}"
+    return [side.name, prefixed] if result.lower() in owners else [prefixed]
+
+
+def _side_layers(path: Path, result: str) -> dict[str, str]:
+    """The side layers of a saved result, by kind. Content decides, since a name may be a user's."""
+    found, own = {}, _stations_in(path, result)
+    for layer in _side_names(result, STATIONS) if own is not None else ():
+        if _stations_in(path, layer) == own:
+            found[STATIONS.name] = layer
+    for kind in KINDS:
+        if kind.beside and set(kind.required) <= _columns(path, result):
+            for layer in _side_names(result, kind.beside):
+                if set(kind.beside.columns) <= _columns(path, layer):
+                    found[kind.beside.name] = layer
+    return found
+
+
+def _check_stations_replaceable(frame: gpd.GeoDataFrame, path: Path) -> None:
+    """Stations that are written alone replace neither a user's layer nor another result's."""
+    saved, new = _stations_in(path), frame.reindex(columns=_STATION_KEY)
+    if "stations" in tables_in(path) and saved != list(new.itertuples(index=False)):
+        owners = (_side_layers(path, kind.name) for kind in KINDS if kind.has_stations)
+        if saved is None or any("stations" in sides.values() for sides in owners):
+            raise InputError(f"{path.name} has another layer stations. {_ELSEWHERE}")
+
+
+def _keep_private(path: Path, least: int, written: list[str]) -> None:
+    """Refuse a file whose other layers show fewer people, and clear what was deleted from it."""
+    others = tables_in(path).keys() - {name.lower() for name in written}
+    if shown := sorted(layer for layer in others if _shows_fewer(path, layer, least)):
+        raise InputError(
+            f"{path.name} has layers that show where fewer than {least:,} people were:"
+            f" {list_text(shown)}. {_ELSEWHERE}"
+        )
+    _query(path, "VACUUM")
+
+
+def _shows_fewer(path: Path, layer: str, least: int) -> bool:
+    columns = _columns(path, layer)
+    if layer == "labels" or "user" in find_roles([*columns], Reading(), position=False):
+        return True
+    if "n_people" in columns:
+        return bool(_query(path, f"SELECT 1 FROM {_quoted(layer)} WHERE n_people < ?", least))
+    # Zones tile the ground, so they show no one's position.
+    return any(set(kind.required) <= columns for kind in KINDS if kind not in (ZONES, STATIONS))
+
+
+def _write_layer(
+    rows: gpd.GeoDataFrame, kind: Kind | None, name: str, styled: bool, path: Path
+) -> list[str]:
+    before = tables_in(path)
+    name = before.get(name.lower(), name)
+    fields = vector.write_layer(rows, path, name)
+    # GDAL starts a file anew if it cannot open it.
+    if lost := [t for t in before.keys() - tables_in(path).keys() if not t.startswith("rtree_")]:
+        raise InputError(f"{path.name} would lose its table {min(lost)}. {_ELSEWHERE}")
+    is_ours = style.store(path, name, style.qml(rows, kind, fields) if styled and kind else None)
+    return [] if is_ours else [f"Kept your own style for the layer {name}."]
+
+
+def _remove_layer(path: Path, layer: str) -> None:
+    """Remove a layer with its index, its style and its rows in the GeoPackage's own tables."""
+    tables = tables_in(path)
+    style.store(path, layer := tables[layer.lower()], None)
+    for table in (layer, *(f"rtree_{layer}_{column}" for column in _columns(path, layer))):
+        _query(path, f"DROP TABLE IF EXISTS {_quoted(table)}")
+    for table in tables:
+        if table.startswith("gpkg_") and "table_name" in _columns(path, table):
+            _query(path, f"DELETE FROM {_quoted(table)} WHERE table_name = ?", layer)
+
+
+def _stations_in(path: Path, layer: str = "stations") -> list[Any] | None:
+    if not set(_STATION_KEY) <= _columns(path, layer):
+        return None
+    return _query(path, f"SELECT {', '.join(_STATION_KEY)} FROM {_quoted(layer)}")
+
+
+def _columns(path: Path, layer: str) -> set[str]:
+    return {name for (name,) in _query(path, "SELECT name FROM pragma_table_info(?)", layer)}
+
+
+def _query(path: Path, statement: str, *values: object) -> list[Any]:
+    if not path.exists():
+        return []
+    with closing(sqlite3.connect(path, isolation_level=None)) as database:
+        return database.execute(statement, values).fetchall()
+
+
+def _quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
