@@ -21,6 +21,7 @@ from geogrid.export.labels import check_partitioned, stage_labels
 from geogrid.export.staging import Staging
 from geogrid.export.targets import Protected, as_written, files_of, real_path
 from geogrid.readers.folders import existing_path
+from geogrid.results.kinds import STATIONS, checked_result
 
 _PAGES = (".html", ".htm")
 _PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
@@ -42,6 +43,7 @@ class Job:
         staging: Staging,
     ) -> None:
         self.names, self.output, self.staging = source.inputs, output, staging
+        self._results = output.output or []
         dask = work.dask or work.scheduler is not None
         self.input = Input(source.inputs, given(source, "inputs") | given(window), dask=dask)
         self.page: dict[str, Any] = {"tiles": output.tiles} if output.tiles else {}
@@ -66,8 +68,8 @@ class Job:
     ) -> None:
         """Refuse, before any work, outputs that could not or should not be written."""
         out = self.output
-        export.checked_target(out.output or Path("stdout.geojson"), out.dst_crs)
-        for path in filter(None, [out.labels, *layers]):
+        shapes = [*filter(None, [*layers, out.labels])]
+        for path in (*(self._results or [Path("stdout.geojson")]), *shapes):
             export.checked_target(path, out.dst_crs)
         views: list[tuple[Path | None, tuple[str, ...]]] = [(out.map, _PAGES + _PICTURES)]
         views += [(out.summary, (".json",))]
@@ -77,7 +79,8 @@ class Job:
         for view, suffixes in views:
             if view and view.suffix.lower() not in suffixes:
                 raise InputError(f"{view} must end in one of {' '.join(suffixes)}.")
-        if out.tiles:
+        self._refuse_unused(has_page=any(pages), has_shapes=bool(shapes))
+        if out.tiles is not None:
             from geogrid.maps.background import background
 
             background(out.tiles)
@@ -86,12 +89,8 @@ class Job:
             raise InputError(problem, "Give {labels} or {min_people}, not both.")
         if out.labels and self.input.dask:
             check_partitioned(out.labels)
-        self._targets = [
-            *filter(
-                None,
-                (out.output, *layers, out.labels, out.map, out.summary, *pages, *tables, *charts),
-            )
-        ]
+        others = out.map, out.summary, *pages, *tables, *charts
+        self._targets = [*self._results, *shapes, *filter(None, others)]
         names = [name for name in (*self.names, *also_read) if name and name != "-"]
         self.staging.protected = Protected(tuple(map(existing_path, names)), out.overwrite)
         reals = [real_path(path) for path in self._targets]
@@ -101,8 +100,26 @@ class Job:
             for file in files_of(real):
                 self.staging.protected.check(file)
 
+    def _refuse_unused(self, *, has_page: bool, has_shapes: bool) -> None:
+        """Refuse an option that none of the outputs would use."""
+        out = self.output
+        has_page |= out.map is not None and out.map.suffix.lower() in _PAGES
+        if out.tiles is not None and not has_page:
+            raise InputError("needs a web map.", "Give {map:map.html}.", about="tiles")
+        if not (has_page or out.map) and (out.title is not None or out.no_points):
+            unused = "no_points" if out.no_points else "title"
+            raise InputError("needs a map.", "Give {map:map.html}.", about=unused)
+        suffixes = {path.suffix.lower() for path in self._results}
+        if out.dst_crs is not None and suffixes == {".xlsx"} and not has_shapes:
+            raise InputError(
+                export.NO_SHAPES_IN_EXCEL, "Add {output:result.gpkg}.", about="dst_crs"
+            )
+
     def write(self, result: gpd.GeoDataFrame, path: Path) -> None:
         """Write a result to a file."""
+        is_shared = real_path(path) in map(real_path, self._results)
+        if is_shared and checked_result(result)[1] is STATIONS:
+            return  # The result's own GeoPackage gets its stations anyway.
         progress.report("Writing")
         self._notes += export.stage(
             result, path, self.staging, dst_crs=self.output.dst_crs, styled=not self.output.no_style
@@ -124,9 +141,9 @@ class Job:
     def deliver(self, result: gpd.GeoDataFrame) -> None:
         """Write the result, its labels and its map."""
         out = self.output
-        if out.output:
-            self.write(result, out.output)
-        else:
+        for path in self._results:
+            self.write(result, path)
+        if not self._results:
             self._for_stdout = result
         if out.labels:
             stage_labels(self.input.open(), result, out.labels, self.staging, out.dst_crs)

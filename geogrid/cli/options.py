@@ -93,9 +93,10 @@ class OutputOptions:
     """What to write, and how."""
 
     output: Annotated[
-        Path | None,
+        list[Path] | None,
         option(
-            "The result: .geojson .gpkg .parquet .fgb .shp .csv .xlsx. By default, to stdout.",
+            "The result: .geojson .gpkg .parquet .fgb .shp .csv .xlsx. Repeat for more files."
+            " By default, to stdout.",
             "FILE",
             "-o",
             "--output",

@@ -10,7 +10,8 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import fields
-from typing import Any, get_args
+from types import GenericAlias
+from typing import Annotated, Any, get_args, get_origin
 
 import typer
 
@@ -31,7 +32,10 @@ def as_command(function: Callable[..., None]) -> Callable[..., None]:
         groups = [own, TimeOptions, OutputOptions, InputOptions, RunOptions]
 
     def command(**given: Any) -> None:
-        options, *shared = (group(*(given[f.name] for f in fields(group))) for group in groups)
+        options, *shared = (
+            group(*(_value(f.name, f.type, given[f.name]) for f in fields(group)))
+            for group in groups
+        )
         if is_job:
             _run_job(lambda job: function(job, options), *shared)
         else:
@@ -46,11 +50,32 @@ def as_command(function: Callable[..., None]) -> Callable[..., None]:
 
 def _parameter(name: str, annotation: Any) -> inspect.Parameter:
     """An option is required unless it is a switch or may be None."""
-    kind = get_args(annotation)[0]
+    kind, about = get_args(annotation)
     default = False if kind is bool else None if type(None) in get_args(kind) else _REQUIRED
+    if single := _single_type(annotation):
+        # The parser would keep only the last of several values, so it is asked for them all.
+        annotation = Annotated[GenericAlias(list, single), about]
     return inspect.Parameter(
         name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation
     )
+
+
+def _single_type(annotation: Any) -> type | None:
+    """The type of an option that takes one value; None for a switch or a list."""
+    kind = get_args(annotation)[0]
+    kind = get_args(kind)[0] if type(None) in get_args(kind) else kind
+    return None if kind is bool or get_origin(kind) is list else kind
+
+
+def _value(name: str, annotation: Any, parsed: Any) -> Any:
+    """An option's value. One that takes a single value must not be given two different ones."""
+    if not _single_type(annotation):
+        return parsed
+    first, *others = dict.fromkeys(parsed or [None])
+    if others:
+        problem = f"it takes one value, but got both {first} and {others[0]}."
+        raise typer.BadParameter(problem, param_hint=as_flag(name, None))
+    return first
 
 
 def _run_job(

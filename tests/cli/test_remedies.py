@@ -75,7 +75,8 @@ def test_following_the_first_remedy(run, case):
     message = run(*words.split(), "input", code=2).stderr
     flag, value = re.search(r"(--[a-z-]+)(?: (?!to |or )(\.|\S*[^\s.,;]))?", message).groups()
     value = re.sub("NAME", lambda _: values.pop(0), value) if value else values.pop()
-    run(*words.split(), "input", flag, *shlex.split(value))
+    others = re.sub(rf"{flag} [^-\s]\S*", "", words)  # The advice replaces a value that was given.
+    run(*others.split(), "input", flag, *shlex.split(value))
 
 
 def capped(*words):
