@@ -74,6 +74,7 @@ class InputOptions:
     layer: Annotated[Text, option("The layer, sheet or band to read.", "NAME")]
     encoding: Annotated[Text, option("The encoding of text, such as cp1251.", "NAME")]
     decimal: Annotated[Text, option("The decimal mark, where 1.234 is ambiguous.", ".|,")]
+    missing: Annotated[Text, option("Codes that mean no value, such as -99997.", "CODE[,CODE]")]
     date_order: Annotated[Text, option("The order of dates such as 03/04/2021.", "dmy|mdy|ymd")]
     input_timezone: Annotated[Text, option("The zone of times that have none, or local.", "NAME")]
 

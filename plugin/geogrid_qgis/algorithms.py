@@ -18,6 +18,7 @@ from .environment import find_command
 from .jobs import Job, Parameter
 from .parameters import Values, definition
 from .process import run
+from .sources import files_behind, would_replace, written_layers
 
 _INPUTS = (
     Parameter("input", "any layer", "Input layer", "Points, or polygons with a population."),
@@ -29,6 +30,7 @@ _INPUTS = (
 _OF_TRACES = ("habits", "flows")
 # The layers that a GeoPackage gets beside a result, which are loaded with it.
 _BESIDE = {"coverage": ("stations", "unserved"), "flows": ("areas",)}
+_STYLED_BY_NAME = (".geojson", ".json", ".parquet", ".fgb", ".shp")
 
 
 class _Styler(QgsProcessingLayerPostProcessorInterface):
@@ -76,13 +78,19 @@ class JobAlgorithm(QgsProcessingAlgorithm):
             inputs = [p for p in self.inputs if parameters.get(p.name)]
             if len(inputs) != 1:
                 raise QgsProcessingException("Give one input: a layer, a raster or a file.")
-            source = values.whole_file(_INPUTS[0]) or ["--", *values.of(inputs[0])]
             given = {p: values.of(p) for p in (self.output, *self.job.parameters)}
-            outputs = {
-                p.name: own[0] for p, own in given.items() if own and p.kind.endswith(" out")
-            }
-            has_other_layers = Path(outputs["OUTPUT"]).exists()
-            options = [_argument(p, value) for p, own in given.items() for value in own]
+            outputs = {p: own[0] for p, own in given.items() if own and p.kind.endswith(" out")}
+            existed = {path for path in outputs.values() if Path(path).expanduser().exists()}
+            options = self._protect_inputs(values, outputs)
+            source = values.of_input(inputs[0])
+            if values.clip is not None:
+                feedback.pushInfo("Left out the part of the input that lies outside the extent.")
+            options += [
+                _argument(p, value)
+                for p, own in given.items()
+                for value in own
+                if p.flag != "layer" or inputs[0].kind == "file"
+            ]
             code, lines = run([command, self.name(), *options, "--overwrite", *source], feedback)
         if code:
             message = "".join(lines[-1:]).removeprefix("Error: ")
@@ -90,26 +98,63 @@ class JobAlgorithm(QgsProcessingAlgorithm):
             raise QgsProcessingException(
                 re.sub(r"--[a-z\d-]+", lambda flag: labels.get(flag[0], flag[0]), message)
             )
-        self._load_styled(outputs, context, has_other_layers)
-        return outputs
+        return self._load_styled(outputs, existed, context)
 
-    def _load_styled(self, outputs: dict[str, str], context: Any, has_other_layers: bool) -> None:
-        path, layers = outputs["OUTPUT"], context.layersToLoadOnCompletion()
-        if path.lower().endswith(".gpkg"):
-            if has_other_layers:
-                outputs["OUTPUT"] = f"{path}|layername={self.job.layer}"
-            if path in layers:
-                main = layers[outputs["OUTPUT"]] = layers.pop(path)
-                for name in _BESIDE.get(self.name(), ()):
-                    details = QgsProcessingContext.LayerDetails(name.title(), main.project, name)
+    def _protect_inputs(self, values: Values, outputs: dict[Parameter, str]) -> list[str]:
+        """Refuse to replace an input's file. The command cannot tell, where it gets a copy.
+
+        Returns an option if an output's style would apply to an input of the same name.
+        """
+        options = set()
+        for parameter in (*self.inputs, *self.job.parameters):
+            layer = values.layer(parameter)
+            for file in files_behind(layer, values.context) if layer is not None else ():
+                for path in outputs.values():
+                    if would_replace(path, file):
+                        raise QgsProcessingException(
+                            f'{Path(path).name} is an input, of "{parameter.label}".'
+                            " Write to another file."
+                        )
+                    pair = Path(path).expanduser().resolve(), file.resolve()
+                    is_styled = all(one.suffix.lower() in _STYLED_BY_NAME for one in pair)
+                    if is_styled and pair[0].with_suffix("") == pair[1].with_suffix(""):
+                        options.add("--no-style")
+        return list(options)
+
+    def _load_styled(
+        self, outputs: dict[Parameter, str], existed: set[str], context: Any
+    ) -> dict[str, str]:
+        """Have QGIS load each output's own layers, with their styles. Return their sources."""
+        asked, results = context.layersToLoadOnCompletion(), {}
+        layers = {key: one for key, one in asked.items() if key not in outputs.values()}
+        others, paths = set(layers), list(outputs.values())
+        for parameter, path in outputs.items():
+            found = {path: ""}
+            if parameter.kind == "layer out" and path.lower().endswith(".gpkg"):
+                names = self._layer_names(parameter, outputs)
+                found = {f"{path}|layername={name}": name for name in names}
+            is_alone = path not in existed and paths.count(path) == 1
+            results[parameter.name] = path if is_alone else next(iter(found))
+            for i, (source, name) in enumerate(found.items() if path in asked else ()):
+                details = asked[path]
+                if i or paths.count(path) > 1:
+                    details = QgsProcessingContext.LayerDetails(name.title(), details.project, name)
                     details.forceName = True
-                    layers[f"{path}|layername={name}"] = details
+                layers[source if i else results[parameter.name]] = details
         context.setLayersToLoadOnCompletion(layers)
-        for source in (
-            source for source in layers if source.split("|")[0] in {path, *outputs.values()}
-        ):
+        for source in layers.keys() - others:
             _STYLERS.append(_Styler())
             context.layerToLoadOnCompletionDetails(source).setPostProcessor(_STYLERS[-1])
+        return results
+
+    def _layer_names(self, parameter: Parameter, outputs: dict[Parameter, str]) -> list[str]:
+        """An output's layer in its GeoPackage, and the side layers that are loaded with it."""
+        path = outputs[parameter]
+        if parameter == self.output:
+            return written_layers(path, self.job.layer, _BESIDE.get(self.name(), ()))
+        if parameter.flag == "stations" and would_replace(path, Path(outputs[self.output])):
+            return written_layers(path, self.job.layer, ("stations",))[1:]
+        return [parameter.flag]
 
 
 def _argument(parameter: Parameter, value: str) -> str:

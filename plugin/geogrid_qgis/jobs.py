@@ -56,7 +56,7 @@ _SPREAD = _P("spread", "distance", "Spread points over a radius", "So that a bor
 _SITES = _P("sites", "points", "Existing stations", "They stay put. A field named capacity or range gives each its own.")
 _STATIONS = _P("stations", "layer out", "Stations", "The stations as points.")
 _BEYOND = _P("range", "distance", "Count the people beyond", "Those farther than this from their station.")
-_AREAS = _P("areas", "polygons", "Areas", "Any polygons, or a result of geogrid.", is_required=True)
+_AREAS = _P("areas", "polygons or table", "Areas", "Any polygons, or a result of geogrid.", is_required=True)
 _AREA_ID = _P("id-column", "field", "Field that names the areas", "By default it is a name or a code that is unique.", ("AREAS",))
 _MIN_PEOPLE = _P("min-people", "count", "Fewest people", "Leave out what fewer people made.")
 _SHARED = (
@@ -67,6 +67,10 @@ _SHARED = (
         _P("timezone", "text", "Time zone of local hours", "Such as Europe/Helsinki. By default it is that at each position."),
         _P("input-timezone", "text", "Time zone of the input", "For times that have none: UTC, local, or a name."),
         _P("columns", "text", "Fields by role", "Where they are not found by name, such as time=when,user=who."),
+        _P("layer", "text", "Layer or band", "The layer or sheet of a file that has several, or the band of a raster."),
+        _P("encoding", "text", "Encoding", "Of a text file, such as cp1251."),
+        _P("decimal", "choice", "Decimal mark", "For a text file in which 1.234 is ambiguous.", (".", ",")),
+        _P("missing", "text", "Codes for no value", "Such as -99997, or several with commas between them."),
         _P("date-order", "choice", "Order of dates", "For dates such as 03/04/2021.", ("dmy", "mdy", "ymd")),
         _P("crs", "crs", "CRS of the input", "For a file that does not say."),
         _P("bbox", "extent", "Only this extent", "The input outside is left out."),
@@ -108,7 +112,7 @@ JOBS = (
         _SITES,
         _BOUNDARY,
         _P("within", "polygons", "Borders to keep within", "No zone crosses these polygons' borders."),
-        _P("previous", "polygons", "Earlier plan", "Its ids are kept, and as few people as can be change zones."),
+        _P("previous", "polygons or table", "Earlier plan", "Polygons, or a table of unit ids and zone ids. Its ids are kept, and as few people as can be change zones."),
         _SUM,
         *_advanced(
             _P("id-column", "text", "Field that names those polygons", "Of the borders to keep within, or else of the earlier plan."),
@@ -134,7 +138,7 @@ JOBS = (
         _P("curve", "file out", "Curve", "People served by the number of stations.", ("png", "pdf", *_TABLES)),
     )),
     Job("evaluate", "zones", "Evaluate a plan", "Gives the population, balance, distances, parts and compactness of any polygons.", (
-        _AREAS, _AREA_ID, *_WEIGHT, _BEYOND, _SUM,
+        _AREAS._replace(help="Any polygons, or a table of unit ids and zone ids."), _AREA_ID, *_WEIGHT, _BEYOND, _SUM,
     )),
     Job("habits", "places", "Location habits", "Finds each person's stays and places in a trace, home and work among them. The result shows where people live: guard it as you would addresses.", (
         _P("radius", "distance", "Radius of a stay", "100 m by default."),

@@ -171,6 +171,14 @@ def test_no_option_takes_the_last_of_two_values(run):
                 assert f"{flag}: it takes one value, but got both 1 and 2" in error
 
 
+def test_the_code_for_no_value_may_be_negative(run):
+    Path("in.csv").write_text("lon,lat,people\n5,52,30\n5.1,52,-99997\n5.2,52,12\n")
+    words = "cells", "in.csv", "--cell-size", "1km", "-o", "a.csv"
+    assert "--missing -99997" in run(*words, code=2).stderr
+    run(*words, "--missing", "-99997")
+    assert pd.read_csv("a.csv").weight.sum() == 42
+
+
 def test_an_option_may_repeat_its_value(job):
     assert job("zones", "--zones 2").stdout == job("zones", "").stdout
 

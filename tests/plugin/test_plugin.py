@@ -10,6 +10,8 @@ from pathlib import Path
 from zipfile import ZipFile
 
 import geopandas as gpd
+import numpy as np
+import pandas as pd
 import pytest
 import typer
 
@@ -25,9 +27,9 @@ PROCESS = (
 )
 PYTHON = os.environ.get("GEOGRID_QGIS_PYTHON", "/usr/bin/python3")
 COMMAND = shutil.which("geogrid", path=Path(sys.executable).parent)
-# What Processing does by itself, or what only a file needs that QGIS could not open.
+COMES_WITH_QGIS = {"qgis", "osgeo", "numpy"}
+# What Processing does by itself.
 NOT_IN_QGIS = {"output", "overwrite", "quiet", "dask", "scheduler", "no-style", "dst-crs"}
-NOT_IN_QGIS |= {"layer", "encoding", "decimal"}
 
 
 def test_the_parameters_are_the_commands_options():
@@ -47,11 +49,11 @@ def test_the_parameters_are_the_commands_options():
     assert f"version={gg.__version__}\n" in (SOURCE / "metadata.txt").read_text(encoding="utf-8")
 
 
-def test_it_imports_only_qgis_and_the_standard_library():
+def test_it_imports_only_what_comes_with_qgis():
     nodes = [n for file in SOURCE.glob("*.py") for n in ast.walk(ast.parse(file.read_bytes()))]
     names = [alias.name for n in nodes if isinstance(n, ast.Import) for alias in n.names]
     names += [n.module for n in nodes if isinstance(n, ast.ImportFrom) and not n.level]
-    assert {name.split(".")[0] for name in names} - sys.stdlib_module_names == {"qgis"}
+    assert {name.split(".")[0] for name in names} - sys.stdlib_module_names == COMES_WITH_QGIS
 
 
 @pytest.fixture(scope="module")
@@ -65,7 +67,7 @@ def home(tmp_path_factory):
     return folder
 
 
-def qgis(home, *words, **variables):
+def qgis(home, *words, cwd=None, **variables):
     variables |= {
         "HOME": str(home),
         "QGIS_CUSTOM_CONFIG_PATH": str(home),
@@ -73,7 +75,7 @@ def qgis(home, *words, **variables):
     }
     environment = os.environ | {"PATH": os.defpath} | variables
     words = [shutil.which(words[0]), *map(str, words[1:])]
-    return subprocess.run(words, cwd=home, env=environment, capture_output=True, text=True)
+    return subprocess.run(words, cwd=cwd or home, env=environment, capture_output=True, text=True)
 
 
 def process(home, name, **given):
@@ -143,3 +145,141 @@ def test_selected_features_in_memory_styles_models_and_cancel(ready):
     assert (served, renderer, served + unserved) == (again, "graduatedSymbol", 40)
     assert found["model"] == [20, 20, 20]
     assert "cancelled" in found and not list(ready.glob("*cancelled*"))
+
+
+@pytest.fixture
+def desktop(home, tmp_path, monkeypatch):
+    """Run jobs in one session of QGIS, in an empty folder. See ``with_files.py``."""
+    monkeypatch.chdir(tmp_path)
+    plugins, script = (
+        home / "profiles/default/python/plugins",
+        Path(__file__).parent / "with_files.py",
+    )
+
+    def invoke(*cases, failing=0):
+        words = PYTHON, script, plugins, json.dumps(cases)
+        printed = qgis(home, *words, cwd=tmp_path, GEOGRID_COMMAND=COMMAND)
+        assert printed.stdout, printed.stderr
+        found = json.loads(printed.stdout.splitlines()[-1])
+        assert sum(not one["is_done"] for one in found) == failing, [one["log"] for one in found]
+        return found
+
+    return invoke
+
+
+@pytest.fixture
+def lattice():
+    """Simulated points 1 km apart, where the meridians lean far from the grid's north."""
+    x, y = (axis.ravel() for axis in np.mgrid[200_500:220_000:1000, 7_600_500:7_620_000:1000])
+    shapes = gpd.points_from_xy(x, y)
+    return gpd.GeoDataFrame({"people": np.arange(400) % 7 + 1}, geometry=shapes, crs=3067)
+
+
+def test_no_output_replaces_an_inputs_file(desktop, lattice, tmp_path):
+    for name in ("a.shp", "a.geojson", "a.gpkg", "a.fgb", "b.geojson"):
+        lattice.to_file(name)
+    lattice.assign(x=lattice.geometry.x, y=lattice.geometry.y).to_csv("a.csv")
+    Path("link.geojson").symlink_to("a.geojson")
+    Path("hard.fgb").hardlink_to("a.fgb")
+    Path("a.vrt").write_text(
+        '<OGRVRTDataSource><OGRVRTLayer name="a"><SrcDataSource>a.shp</SrcDataSource>'
+        "</OGRVRTLayer></OGRVRTDataSource>"
+    )
+    text = f"{(tmp_path / 'a.csv').as_uri()}?xField=x&yField=y&crs=EPSG:3067"
+    text = {"vector": text, "provider": "delimitedtext"}
+    cases = [
+        {"INPUT": "a.shp", "OUTPUT": "a.shp"},
+        {"INPUT": {"vector": "a.shp"}, "OUTPUT": "a.SHP"},
+        {"INPUT": {"vector": "a.geojson", "filter": "people > 2"}, "OUTPUT": "a.geojson"},
+        {"INPUT": {"vector": "a.geojson", "select": "people > 2"}, "OUTPUT": "link.geojson"},
+        {"INPUT": {"vector": "a.fgb", "select": "people > 2"}, "LABELS": "hard.fgb"},
+        {"INPUT": {"vector": "a.gpkg|layername=a", "filter": "people > 2"}, "OUTPUT": "a.gpkg"},
+        {"INPUT": text, "LABELS": "a.csv"},
+        {"INPUT": text, "CURVE": "a.csv"},
+        {"INPUT": {"vector": "a.vrt"}, "OUTPUT": "a.shp"},
+        {"INPUT": {"vector": "?layer=ogr:a.shp:a", "provider": "virtual"}, "OUTPUT": "a.shp"},
+        {"INPUT": {"vector": "a.shp", "join": text}, "LABELS": "a.csv"},
+        {"INPUT": "a.shp", "SITES": "b.geojson", "STATIONS": "b.geojson"},
+        {"INPUT_FILE": "a.shp", "CANDIDATES": "b.geojson", "OUTPUT": "b.geojson"},
+    ]
+    # QGIS changes a counter in the first 100 bytes of a GeoPackage that it opens.
+    before = {path: path.read_bytes()[100:] for path in Path().iterdir()}
+    usual = {"RANGE": 9000, "OUTPUT": "new.gpkg"}
+    found = desktop(*(("coverage", usual | case) for case in cases), failing=len(cases))
+    assert all("is an input" in one["log"] for one in found)
+    assert {path: path.read_bytes()[100:] for path in Path().iterdir()} == before
+    desktop(("cells", {"INPUT": "a.shp", "CELL_SIZE": 9000, "OUTPUT": "a.parquet"}))
+    assert not Path("a.qml").exists()
+
+
+def test_a_filter_or_a_selection_keeps_the_zones_of_times(desktop):
+    # One event in each hour of a day, whose weight is its hour in Helsinki.
+    times = pd.date_range("2024-06-03 00:30", periods=24, freq="h", tz="Europe/Helsinki")
+    shapes = gpd.points_from_xy(25 + np.arange(24) % 5 / 10, 60 + np.arange(24) % 7 / 10)
+    events = gpd.GeoDataFrame({"people": times.hour}, geometry=shapes, crs=4326)
+    events.assign(time=times.tz_convert("UTC")).to_file("utc.gpkg")
+    events.assign(time=times.tz_convert("Asia/Kolkata")).to_file("offset.geojson")
+    events.assign(time=times.tz_localize(None)).to_file("local.geojson")
+    inputs = [
+        {"INPUT": {"vector": "utc.gpkg", "filter": "people > 2"}},
+        {"INPUT": {"vector": "offset.geojson", "select": "people > 2"}},
+        {"INPUT": {"vector": "local.geojson", "filter": "people > 2"}, "INPUT_TIMEZONE": "local"},
+    ]
+    usual = {"CELL_SIZE": 9000, "HOURS": "8-10", "WEIGHT": "people"}
+    desktop(*(("cells", usual | one | {"OUTPUT": f"{i}.csv"}) for i, one in enumerate(inputs)))
+    assert [pd.read_csv(f"{i}.csv").weight.sum() for i in range(3)] == [8 + 9] * 3
+
+
+def test_rasters_and_extents_are_read_as_qgis_shows_them(desktop, lattice):
+    rasterio = pytest.importorskip("rasterio")
+    values = lattice.people.to_numpy("int16").reshape(20, 20).T[::-1]
+    grid = rasterio.Affine(1000, 0, 200_000, 0, -1000, 7_620_000)
+    for name, crs, scale in (("a.tif", 3067, 1), ("wrong.tif", 3857, 1), ("scaled.tif", 3067, 10)):
+        with rasterio.open(name, "w", "GTiff", 20, 20, 1, f"EPSG:{crs}", grid, "int16") as file:
+            file.write(values, 1)
+            file.scales = [scale]
+    lattice.to_file("a.gpkg")
+    lattice.to_crs(3035).to_file("other.gpkg")
+    extent, people = "203200,215700,7604200,7612700 [EPSG:3067]", lattice.people
+    inside = lattice.cx[203_200:215_700, 7_604_200:7_612_700].people.sum()
+    cases = [
+        ({"INPUT_RASTER": {"raster": "a.tif", "no_data": [[5, 7]]}}, people[people < 5].sum()),
+        ({"INPUT_RASTER": {"raster": "scaled.tif", "no_data": [[20, 70]]}}, 10 * sum(people == 1)),
+        ({"INPUT_RASTER": {"raster": "wrong.tif", "crs": "EPSG:3067"}}, people.sum()),
+        ({"INPUT_RASTER": "a.tif", "BBOX": extent}, inside),
+        ({"INPUT": "other.gpkg", "BBOX": extent}, inside),
+        (
+            {"INPUT_FILE": "a.gpkg", "BBOX": "19,19.9,68,68.45 [EPSG:4326]"},
+            lattice.to_crs(4326).cx[19:19.9, 68:68.45].people.sum(),
+        ),
+    ]
+    jobs = [case | {"CELL_SIZE": 5000, "OUTPUT": f"{i}.fgb"} for i, (case, _) in enumerate(cases)]
+    jobs.append({"INPUT_FILE": "a.gpkg", "BBOX": extent, "CELL_SIZE": 5000, "OUTPUT": "a.csv"})
+    found = desktop(*(("cells", job) for job in jobs), failing=1)
+    assert "Give the extent in EPSG:4326" in found[-1]["log"]
+    for i, (_, expected) in enumerate(cases):
+        assert gpd.read_file(f"{i}.fgb").weight.sum() == pytest.approx(expected)
+    assert gpd.read_file("2.fgb").crs == 3067
+
+
+def test_the_right_layers_of_a_package_are_loaded_and_read(desktop, lattice):
+    lattice.to_file("in.gpkg")
+    for name in ("mine", "stations"):
+        lattice[:7].to_file("a.gpkg", layer=name)
+    plan = gg.plan_coverage(lattice, range="3km", add=3)
+    gg.write(plan, "plan.gpkg")
+    both = {"INPUT": "in.gpkg", "OUTPUT": {"load": "a.gpkg"}}
+    coverage, zones, _, _ = desktop(
+        ("coverage", both | {"RANGE": 3000, "SITES": "plan.gpkg"}),
+        ("zones", both | {"ZONES": 2, "STATIONS": both["OUTPUT"], "LABELS": both["OUTPUT"]}),
+        ("cells", {"INPUT": "plan.gpkg", "CELL_SIZE": 5000, "OUTPUT": "first.csv"}),
+        ("cells", {"INPUT_FILE": "a.gpkg", "LAYER": "mine", "H3": 3, "OUTPUT": "mine.csv"}),
+    )
+    n_unserved = len(gpd.read_file("plan.gpkg", layer="unserved"))
+    expected = {"coverage": 3, "coverage_stations": 3, "unserved": n_unserved}
+    assert coverage["loaded"] == {f"a.gpkg|layername={k}": n for k, n in expected.items()}
+    expected = {"zones": 2, "zones_stations": 2, "labels": 400}
+    assert zones["loaded"] == {f"a.gpkg|layername={k}": n for k, n in expected.items()}
+    assert zones["results"]["LABELS"].endswith("a.gpkg|layername=labels")
+    assert pd.read_csv("first.csv").weight.sum() == pytest.approx(plan.population.sum())
+    assert pd.read_csv("mine.csv").weight.sum() == 28
