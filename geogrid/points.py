@@ -1,8 +1,10 @@
 """The input as columns of numbers: what every reader gives and every analysis takes."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -23,6 +25,8 @@ DEVICE = "device_tag"
 STANDARD_NAMES = {"time": TIME, "end": END, "user": USER, "accuracy": ACCURACY, "device": DEVICE}
 # The part of its row that a vertex of a line or a multipoint stands for.
 VERTEX_SHARE = "vertex_share"
+# The lowest ids of each part include the lowest of the whole, so their counts add up exactly.
+ID_SAMPLE = 500
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,11 @@ class Description:
     a time of day, or None where there are too few to tell. ``zoned`` is whether times
     have a zone, and ``no_time`` says why a column that looks like times was not used. With
     ``text_ids``, user ids are still text though they may be numbers.
+
+    The rest can be judged only for the whole input. ``unused`` has the error for each option that
+    meant nothing. ``id_counts`` has the rows of the lowest user ids, or is None where the ids are
+    surely people. ``tables`` has each set of columns, with the names of the files that may not be
+    pooled with others unasked. ``person_files`` are the paths that stand as user ids.
     """
 
     formats: tuple[str, ...] = ()
@@ -43,12 +52,23 @@ class Description:
     no_time: Message | None = None
     text_ids: bool = False
     weighted_by_time: bool = False
+    unused: dict[str, Message] = field(default_factory=dict)
+    id_counts: dict[str, int] | None = field(default_factory=dict)
+    tables: dict[frozenset[str], list[str]] = field(default_factory=dict)
+    person_files: frozenset[str] = frozenset()
 
     @classmethod
     def merge(cls, parts: Sequence["Description"]) -> "Description":
         """The description of several files or partitions together."""
         if len(zoned := {part.zoned for part in parts} - {None}) > 1:
             raise InputError("Only some of the files' times have a zone.", "Give {input_timezone}.")
+        ids: Counter[str] = Counter()
+        tables: dict[frozenset[str], list[str]] = {}
+        for part in parts:
+            ids.update(part.id_counts)
+            for columns, names in part.tables.items():
+                tables.setdefault(columns, []).extend(names)
+        are_people = any(part.id_counts is None for part in parts)
         return cls(
             tuple(dict.fromkeys(name for part in parts for name in part.formats)),
             {role: name for part in parts for role, name in part.columns.items()},
@@ -58,7 +78,19 @@ class Description:
             next((part.no_time for part in parts if part.no_time), None),
             all(part.text_ids for part in parts),
             all(part.weighted_by_time for part in parts),
+            {k: why for k, why in parts[0].unused.items() if all(k in p.unused for p in parts)},
+            None if are_people else dict(sorted(ids.items())[:ID_SAMPLE]),
+            tables,
+            frozenset().union(*(part.person_files for part in parts)),
         )
+
+    def settled(self) -> "Description":
+        """For a whole input: ids that almost never repeat number the rows, and are not people."""
+        counts = self.id_counts or {}
+        if len(counts) < 20 or sum(counts.values()) > 1.2 * len(counts):
+            return self
+        columns = {role: name for role, name in self.columns.items() if role != "user"}
+        return replace(self, columns=columns, text_ids=False)
 
 
 @dataclass(frozen=True)
@@ -112,10 +144,12 @@ class Points:
 
     def within(self, whole: Description) -> "Points":
         """These points as part of a whole input. If that names nobody, all are one person."""
-        rows = self.rows
-        if "user" in whole.columns:
+        rows, whole = self.rows, whole.settled()
+        if whole.person_files:
+            rows = rows.assign(**dict.fromkeys(("file", USER), _short_names(rows[USER], whole)))
+        elif "user" in whole.columns:
             rows = rows.assign(**{USER: rows.get(USER)})
-        elif USER in rows and rows[USER].isna().all():
+        elif USER in rows and (whole.id_counts or rows[USER].isna().all()):
             rows = rows.drop(columns=USER)
         return self.changed(rows=rows, about=whole)
 
@@ -138,6 +172,16 @@ class Points:
         if "lonlat" in self.__dict__ and self.lonlat[0] is not self.x:
             points.__dict__["lonlat"] = self.lonlat[0][which], self.lonlat[1][which]
         return points
+
+
+def _short_names(paths: pd.Series, whole: Description) -> pd.Series:
+    """Each file's name, after as many of its folders as it takes to tell all the files apart."""
+    for depth in count(1):
+        names = {path: "/".join(path.split("/")[-depth:]) for path in whole.person_files}
+        if len({*names.values()}) == len(names):
+            break
+    row, own = pd.factorize(paths, use_na_sentinel=False)
+    return pd.Series(own.map(lambda path: names.get(path, path)).take(row), paths.index)
 
 
 def person_key(user_id: object) -> str:

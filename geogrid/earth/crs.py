@@ -33,7 +33,7 @@ def parse_crs(value: CRSLike, keyword: str = "") -> CRS:
     if crs is None or not (crs.is_geographic or crs.is_projected):
         raise InputError(
             f"{str(value)[:60]!r} is no coordinate system that can be placed on Earth.",
-            f"Give a code, as in {{{keyword or 'crs'}:EPSG:3067}}.",
+            f"Give its EPSG code with {{{keyword or 'crs'}}}.",
         )
     return WGS84 if is_wgs84(crs) else crs
 

@@ -9,12 +9,13 @@ import pandas as pd
 
 from geogrid.base.errors import InputError
 from geogrid.base.memory import collection_paused
+from geogrid.base.messages import Message
 from geogrid.base.summary import Summary
 from geogrid.base.units import count_text
 from geogrid.earth.crs import crs_name
 from geogrid.points import USER, Points
 from geogrid.readers.files import read_files
-from geogrid.readers.folders import PathLike
+from geogrid.readers.folders import PathLike, refuse_unlike_tables
 from geogrid.readers.options import Reading, ReadOptions
 from geogrid.readers.table import Table, to_points
 from geogrid.readers.table.times import to_utc
@@ -45,11 +46,13 @@ def read_points(source: Source, **options: Unpack[ReadOptions]) -> gpd.GeoDataFr
     columns : str, list or dict, optional
         Columns by role, as ``"lon=X,lat=Y"`` or a dict; or, where there is no header, their order,
         as ``"lat,lon,time"``. The roles are lon, lat, wkt, time, date, end, user, device,
-        accuracy and outlier. A column of "none" switches a role off.
+        accuracy and outlier; and latlon or lonlat for a column that has both coordinates. A column
+        of "none" switches a role off.
     bbox : (west, south, east, north), optional
         Keep only the rows in this box, in WGS84.
     layer : str, optional
-        The layer, sheet or band, where there are several.
+        The layer, sheet or band, where there are several. In a folder or a zip, the files' name or
+        a pattern such as "*-street.csv"; "*" pools files that have different columns.
     encoding : str, optional
         The encoding of text that is not UTF-8, UTF-16 or Windows-1252.
     decimal : {".", ","}, optional
@@ -127,12 +130,20 @@ def describe(n: int, points: Points, summary: Summary) -> None:
     if n == 0:
         why = [*summary.left_out()] or ["It has no rows."]
         raise InputError(" ".join(["The input has no positions.", *why]))
-    about, crs = points.about, crs_name(points.crs)
+    about, crs = points.about.settled(), crs_name(points.crs)
+    if unused := next(iter(about.unused.values()), None):
+        raise InputError(unused.text, unused.advice, about=unused.about)
+    refuse_unlike_tables(about.tables, summary)
     noun = "point" if points.areas is None else "pixel" if points.areas.ndim == 3 else "polygon"
     how = [" + ".join(about.formats), crs] + [count_text(about.files, "file")] * (about.files > 1)
     used = ", ".join(f"{role}={name}" for role, name in about.columns.items())
     summary.reading = f"Read {count_text(n, noun)} ({', '.join(how)}){used and f', with {used}'}."
     summary.facts |= {"format": how[0], "columns": about.columns, "n_points": n, "crs": crs}
     summary.facts |= {"files": about.files} if about.files else {}
-    if "user" not in about.columns and USER in points.rows and not points.rows[USER].count():
+    if (name := points.about.columns.get("user")) and "user" not in about.columns:
+        note = f"The values of {name!r} almost never repeat, so they are not taken as people."
+        summary.say(
+            Message(note, "If they are, give {columns}.", values={"columns": f"user={name}"})
+        )
+    elif "user" not in about.columns and USER in points.rows and not points.rows[USER].count():
         summary.say("The column of user ids is empty, so all rows are one person's.")

@@ -19,7 +19,7 @@ from geogrid.earth.crs import WGS84, crs_name
 from geogrid.points import DEVICE, TIME, USER, Description, Points
 from geogrid.polygons.reproject import to_crs
 from geogrid.readers import packed
-from geogrid.readers.folders import distinct_names, files_in, read_each
+from geogrid.readers.folders import chosen_files, distinct_names, files_in, read_each
 from geogrid.readers.formats import format_of
 from geogrid.readers.formats.layers import choose_layer
 from geogrid.readers.guards import CONVERT, USE_DASK, errors_naming_file
@@ -35,8 +35,9 @@ def read_files(source: object, reading: Reading, summary: Summary) -> Points:
     parts: list[Points] = []
     names = distinct_names(source)
     paths = {name: Path(name).expanduser() for name in names if name != "-"}
-    read = _reader([*paths.values()], reading, summary)
-    for name in names:
+    chosen, reading = chosen_files([*paths.values()], reading)
+    read, left_out = _reader(chosen, reading, summary), {*paths.values()} - {*chosen}
+    for name in (name for name in names if paths.get(name) not in left_out):
         with errors_naming_file("Standard input" if name == "-" else name):
             if name == "-":
                 parts += _read_stream(sys.stdin.buffer, "stdin", reading, summary)
@@ -120,9 +121,13 @@ def with_numeric_ids(points: Points) -> Points:
 def _read_folder(
     folder: Path, reading: Reading, summary: Summary, within: tuple[packed.Unpacker, ...]
 ) -> list[Points]:
-    files = files_in(folder)
+    files, reading = chosen_files(files_in(folder), replace(reading, in_folder=True))
     # The shapefiles of a zip are its layers.
-    if within and (shapefiles := [path for path in files if path.suffix.lower() == ".shp"]):
+    if (
+        within
+        and not reading.pooled
+        and (shapefiles := [path for path in files if path.suffix.lower() == ".shp"])
+    ):
         layers = {path.stem: path for path in shapefiles}
         if len(layers) < len(shapefiles):
             layers = {str(path.relative_to(folder).with_suffix("")): path for path in shapefiles}

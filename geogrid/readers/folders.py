@@ -4,15 +4,20 @@ import os
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from os.path import commonprefix
 from pathlib import Path
 from typing import Any, TypeVar
 
 from geogrid.base import progress
 from geogrid.base.errors import InputError, NoPositions
 from geogrid.base.summary import Summary
+from geogrid.base.units import list_text
 from geogrid.readers import packed
 from geogrid.readers.formats import by_suffix
 from geogrid.readers.guards import errors_naming_file
+from geogrid.readers.options import Reading
 
 T = TypeVar("T")
 PathLike = str | os.PathLike[str]
@@ -20,6 +25,9 @@ _HIDDEN = (".", "__MACOSX")
 # Parts of other files, styles, and the bookkeeping of Spark and Dask.
 _NO_INPUT = re.compile(
     r"(?i).*\.(dbf|shx|prj|cpg|qix|sbn|sbx|qmd|qml|tfw|shp\.xml|aux\.xml)|_(SUCCESS|.*metadata|.*ed_\d+)"
+)
+_MAY_HAVE_LAYERS = re.compile(
+    r"(?i).*\.(gpkg|shp|fgb|xls.|gpx|km.|tiff?|.*json.?|rec|zip|gz)|[^.]*"
 )
 
 
@@ -59,6 +67,52 @@ def files_in(folder: Path) -> list[Path]:
             elif not _NO_INPUT.fullmatch(entry.name) and Path(entry).is_file():
                 files.append(folder / entry.name)
     return files
+
+
+def chosen_files(files: list[Path], reading: Reading) -> tuple[list[Path], Reading]:
+    """The files whose names match the layer, if any do; and the options to read them with."""
+    if not (layer := str(reading.layer or "").lower()):
+        return files, reading
+    # A name with no extension may be that of a layer within the files.
+    plain = [p for p in files if p.is_file() and not _MAY_HAVE_LAYERS.fullmatch(p.name)]
+    by_stem = {path for path in plain if path.stem.lower() == layer}
+    chosen = [p for p in files if p in by_stem or (_is_single(p) and _matches(p.name, layer))]
+    if files and not chosen and len(plain) == len(files):
+        names = list_text(path.name for path in files)
+        raise NoPositions(f"There is no layer or file {reading.layer!r}, only: {names}.")
+    return (chosen, replace(reading, layer=None)) if chosen else (files, reading)
+
+
+def _is_single(path: Path) -> bool:
+    return path.is_file() and path.suffix.lower() != ".zip"
+
+
+def _matches(name: str, pattern: str) -> bool:
+    name = name.lower()
+    return any(
+        fnmatchcase(one, pattern.lower().replace("[", "[[]"))
+        for one in (name, name.removesuffix(".gz"))
+    )
+
+
+def refuse_unlike_tables(tables: dict[frozenset[str], list[str]], summary: Summary) -> None:
+    """Files with different columns may list different things, such as crimes and their outcomes."""
+    if len(tables) > 1:
+        summary.say("The files have different columns. Their rows are pooled.")
+    first, *others = sorted(filter(tables.get, tables), key=len, reverse=True) or [frozenset()]
+    if not others:
+        return
+    own, rest = tables[first], [name for kind in others for name in tables[kind]]
+    start, end = (commonprefix([name[::way] for name in own])[::way] for way in (1, -1))  # noqa: RUF071
+    pattern = start if start in own else f"{start}*{end}"
+    fits = all(_matches(n, pattern) for n in own) and not any(_matches(n, pattern) for n in rest)
+    raise InputError(
+        f"The files have different columns: {own[0]} has {list_text(sorted(first - others[0]), 4)},"
+        f" which {rest[0]} lacks.",
+        ("Choose files by name, as in {layer}." if fits else "Give the files of one kind alone.")
+        + " To pool them all, give {layer:*}.",
+        layer=pattern,
+    )
 
 
 def is_input_in(folder: Path, path: Path) -> bool:

@@ -12,6 +12,7 @@ from geogrid.earth.crs import CRSLike, parse_crs
 from geogrid.earth.timezones import checked_timezone
 
 ROLES = ("lon", "lat", "wkt", "time", "date", "end", "user", "device", "accuracy", "outlier")
+ORDERS = ("latlon", "lonlat")
 _SYNONYMS = {
     "x": "lon", "longitude": "lon", "lng": "lon", "y": "lat", "latitude": "lat",
     "tracked_at": "time", "timestamp": "time", "user_id": "user", "finished_at": "end",
@@ -39,10 +40,12 @@ class Reading:
 
     ``named`` maps roles to column names; ``listed`` is what ``columns`` gave without roles, and
     ``off`` the roles that it set to none.
+    ``order`` is "latlon" or "lonlat", where ``columns`` gave that for a column of both.
     ``times`` is off where the job has no use for them, so that their spelling cannot stop it;
     nor can it where only those "of a trace" matter, and the rows do not look like one.
     ``fallback_crs`` is for an input with no CRS whose coordinates cannot be degrees.
     ``kind``, such as "Point", is the geometry to look for among several layers.
+    ``in_folder`` is for files that the user did not name one by one, and ``pooled`` is layer="*".
     ``evidence`` is what earlier pieces of the same file have shown; see `shown`.
     """
 
@@ -50,6 +53,7 @@ class Reading:
     named: dict[str, str] = field(default_factory=dict)
     listed: tuple[str, ...] = ()
     off: frozenset[str] = frozenset()
+    order: str = ""
     bbox: tuple[float, float, float, float] | None = None
     layer: str | None = None
     encoding: str | None = None
@@ -57,10 +61,12 @@ class Reading:
     date_order: str | None = None
     input_timezone: str | None = None
     missing: tuple[str, ...] = ()
+    pooled: bool = False
     times: bool | Literal["of a trace"] = True
     weight: str | None = None
     fallback_crs: CRS | None = None
     kind: str = ""
+    in_folder: bool = False
     evidence: dict[str, set[Any]] | None = None
 
     def shown(self, question: str, answers: set[Any]) -> set[Any]:
@@ -77,16 +83,18 @@ class Reading:
             raise TypeError(f"got an unexpected keyword argument {unknown[0]!r}")
         crs, zone = options.get("crs"), options.get("input_timezone")
         decimal, order = options.get("decimal"), options.get("date_order")
+        pooled = options.get("layer") == "*"
         return cls(
             None if crs is None else parse_crs(crs, "crs"),
             *_columns(options.get("columns")),
             checked_box(options.get("bbox"), "bbox"),
-            options.get("layer"),
+            None if pooled else options.get("layer"),
             options.get("encoding"),
             decimal and one_of(decimal, "decimal", (".", ",")),
             order and one_of(order, "date_order", ("dmy", "mdy", "ymd")),
             zone if zone in (None, "local") else checked_timezone(zone, "input_timezone"),
             _codes(options.get("missing")),
+            pooled,
             **for_the_job,
         )
 
@@ -104,22 +112,25 @@ def role_named(word: str) -> str | None:
 
 def _columns(
     columns: str | Sequence[str] | Mapping[str, str] | None,
-) -> tuple[dict[str, str], tuple[str, ...], frozenset[str]]:
-    listed, named = [], {}
+) -> tuple[dict[str, str], tuple[str, ...], frozenset[str], str]:
+    listed, named, order = [], {}, ""
     if not isinstance(columns, Mapping):
         items = [*map(str, columns.split(",") if isinstance(columns, str) else columns or ())]
         listed = [item.strip() for item in items if "=" not in item]
         columns = {a.strip(): b.strip() for a, sign, b in (i.partition("=") for i in items) if sign}
     for word, name in columns.items():
-        if not (role := role_named(word)) or name == "":
+        if word.lower() in ORDERS:
+            named["lon"], named["lat"], order = name, name, word.lower()
+        elif (role := role_named(word)) and name != "":
+            named[role] = name
+        else:
             raise InputError(
                 f"takes pairs such as lon=X,lat=Y, not {word}={name}. "
-                f"The roles are {', '.join(ROLES)}.",
+                f"The roles are {', '.join(ROLES + ORDERS)}.",
                 about="columns",
             )
-        named[role] = name
     off = frozenset(role for role, name in named.items() if str(name).lower() == "none")
-    return {role: name for role, name in named.items() if role not in off}, tuple(listed), off
+    return {r: name for r, name in named.items() if r not in off}, tuple(listed), off, order
 
 
 def checked_box(

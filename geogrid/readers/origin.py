@@ -1,5 +1,6 @@
 """The columns that a file's path gives its rows."""
 
+import re
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
@@ -14,8 +15,15 @@ from geogrid.base.summary import Summary
 from geogrid.points import USER, Points
 from geogrid.readers.options import Reading
 from geogrid.readers.table import Table, to_points
+from geogrid.readers.table.names import is_position
+from geogrid.readers.table.time_column import is_track
 
 PERSON_BY_FILE = "file"
+# Packed files are unpacked into a folder with a random name.
+_SCRATCH = r"^.*/geogrid-\w{8}/"
+# Formats whose columns the publisher chooses.
+_TABLES = {"text table", "Excel", "Parquet", "GeoParquet"}
+_TABLES |= {"GeoJSON", "GeoPackage", "shapefile", "FlatGeobuf"}
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -26,10 +34,11 @@ def for_one_file(reading: Reading) -> Reading:
 
 
 def path_fields(path: Path, reading: Reading) -> dict[str, str | None]:
-    """The values of folders such as user_id=7 around a file, and its name for user=file."""
+    """The values of folders such as user_id=7 around a file, and its path for user=file."""
     folders = takewhile(lambda name: "=" in name, path.absolute().parts[-2::-1])
     fields = dict(unquote(name).split("=", 1) for name in folders)
-    fields |= {PERSON_BY_FILE: path.stem} if reading.named.get("user") == PERSON_BY_FILE else {}
+    if reading.named.get("user") == PERSON_BY_FILE:
+        fields[PERSON_BY_FILE] = re.sub(_SCRATCH, "", path.absolute().with_suffix("").as_posix())
     return {name: None if value == _HIVE_NULL else value for name, value in fields.items()}
 
 
@@ -54,4 +63,14 @@ def file_points(
     table = table._replace(rows=rows.assign(**added) if added else rows, text=(*table.text, *added))
     points = to_points(table, reading, summary)
     text_ids = points.about.columns.get("user") in added.keys() - {PERSON_BY_FILE}
-    return points.changed(about=replace(points.about, text_ids=text_ids, files=len(paths)))
+    about = replace(points.about, text_ids=text_ids, files=len(paths))
+    if PERSON_BY_FILE in added and about.columns.get("user") == PERSON_BY_FILE:
+        people_files = (str(path_fields(path, reading)[PERSON_BY_FILE]) for path in paths)
+        about = replace(about, person_files=frozenset(people_files))
+    if table.format in _TABLES and len(points):
+        # Traces from different devices belong together, whatever else each has recorded.
+        is_trace = about.has_clock and (about.id_counts is None or is_track(points))
+        may_differ = is_trace or reading.pooled or not reading.in_folder
+        columns = frozenset(str(name).lower() for name in rows if not is_position(str(name)))
+        about = replace(about, tables={columns: [] if may_differ else [p.name for p in paths]})
+    return points.changed(about=about)

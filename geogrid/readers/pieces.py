@@ -11,7 +11,7 @@ from geogrid.base.errors import InputError, NoPositions
 from geogrid.base.summary import Summary
 from geogrid.points import Points
 from geogrid.readers import packed
-from geogrid.readers.folders import distinct_names, existing_path, files_in, read_each
+from geogrid.readers.folders import chosen_files, distinct_names, existing_path, files_in, read_each
 from geogrid.readers.formats import LoadPiece, format_of
 from geogrid.readers.guards import errors_naming_file
 from geogrid.readers.options import Reading
@@ -24,12 +24,14 @@ Piece = Callable[[], tuple[Points, Summary]]
 def pieces_of(source: object, reading: Reading, summary: Summary) -> list[Piece]:
     """Plan the reading of files and folders."""
     pieces: list[Piece] = []
-    plan = partial(_plan_file, reading=reading)
-    for path in map(existing_path, distinct_names(source)):
+    paths, reading = chosen_files([*map(existing_path, distinct_names(source))], reading)
+    for path in paths:
         with errors_naming_file(path):
-            pieces += (
-                read_each(path, files_in(path), plan, summary) if path.is_dir() else plan(path)
-            )
+            if path.is_dir():
+                files, own = chosen_files(files_in(path), replace(reading, in_folder=True))
+                pieces += read_each(path, files, partial(_plan_file, reading=own), summary)
+            else:
+                pieces += _plan_file(path, reading)
     if not pieces:
         raise InputError("The input has no rows.")
     return pieces

@@ -31,7 +31,7 @@ def read(path: Path, reading: Reading, summary: Summary) -> Table:
         name = choose_layer(list(heads), usable or list(heads)[:1], reading, summary)
         data = _as_text(book[name], None)
     table = text.parse(data, text.layout_of(data, path, reading, Summary()), reading)
-    return table._replace(format="Excel")
+    return table._replace(format="Excel", takes=("layer",))
 
 
 def _has_coordinates(head: bytes, path: Path, reading: Reading) -> bool:

@@ -39,7 +39,7 @@ def _table(rows: pd.DataFrame) -> Table:
     columns = {name: degrees(rows[name], "") for name in ("lat", "lon", "altitude_ft")}
     when = {TIME: rows["date"] + " " + rows["time"]}
     rows = pd.DataFrame(columns | when, rows.index, copy=False)
-    return Table(rows, "GeoLife", utc=True, person=_person)
+    return Table(rows, "GeoLife", utc=True, person=_person, takes=("encoding",))
 
 
 def _person(path: Path) -> str:

@@ -43,7 +43,7 @@ def _join(files: list[_Content], path: Path, reading: Reading, _: Summary) -> tu
     x, y = (degrees(rows.pop(name).rename(None), "") for name in _ATTRIBUTES)
     rows = gpd.GeoDataFrame(rows.dropna(axis=1, how="all"), geometry=gpd.points_from_xy(x, y))
     file = np.repeat(np.arange(len(files)), [len(own["lon"]) for _, own in files])
-    return Table(rows, f"GPX {kind}", utc=True), file
+    return Table(rows, f"GPX {kind}", utc=True, takes=("layer", "encoding")), file
 
 
 FORMAT = Format((".gpx",), _read, rb"<(.*<)?gpx", memory=XML_MEMORY, joiner=Joiner(_load, _join))

@@ -14,6 +14,7 @@ import shapely
 from geogrid.base.summary import Summary
 from geogrid.earth.crs import parse_crs
 from geogrid.readers.formats import Format
+from geogrid.readers.formats.layers import choose_layer
 from geogrid.readers.formats.records import flatten, records_table
 from geogrid.readers.guards import check_json, damage_raises
 from geogrid.readers.options import Reading
@@ -31,8 +32,10 @@ def _read(path: Path, reading: Reading, summary: Summary) -> Table:
     is_geometry = isinstance(document, dict) and _GEOMETRY.fullmatch(str(document.get("type")))
     if features := [{"geometry": document}] if is_geometry else _features(document):
         crs = document.get("crs") if isinstance(document, dict) and not reading.crs else None
-        return _geojson(features, crs)
-    return records_table(document, reading, summary)
+        own = document.get("name") if isinstance(document, dict) else None
+        choose_layer(layers := [str(own or path.stem)], layers, reading, summary)
+        return _geojson(features, crs)._replace(takes=("layer", "encoding"))
+    return records_table(document, reading, summary)._replace(takes=("layer", "encoding"))
 
 
 def _parse(data: bytes) -> Any:

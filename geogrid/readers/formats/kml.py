@@ -13,6 +13,7 @@ from geogrid.base.errors import InputError, NoPositions
 from geogrid.base.summary import Summary
 from geogrid.points import END, TIME
 from geogrid.readers.formats import XML_MEMORY, Format
+from geogrid.readers.formats.layers import choose_layer
 from geogrid.readers.guards import damage_raises
 from geogrid.readers.options import Reading
 from geogrid.readers.table import Table
@@ -22,7 +23,12 @@ from geogrid.readers.text import read_xml
 def read(path: Path, reading: Reading, summary: Summary) -> Table:
     """Read the placemarks: tracks by their fixes, and other geometries as they are."""
     records: list[dict[str, object]] = []
-    for mark, began, ended in _placemarks(read_xml(path, "kml", reading, summary), None, None):
+    root = read_xml(path, "kml", reading, summary)
+    if reading.layer:  # As in GDAL, the layers are the folders, or else the document.
+        groups = [*root.iter("Document"), *root.iter("Folder")]
+        layers = {path.stem: root} | {g.findtext("name", path.stem).strip(): g for g in groups}
+        root = layers[choose_layer([*layers], [], reading, summary)]
+    for mark, began, ended in _placemarks(root, None, None):
         fields: dict[str, object] = {"name": mark.findtext("name", "").strip() or None}
         for data in mark.iterfind(".//Data"):
             fields[data.get("name", "data")] = data.findtext("value", "").strip() or None
@@ -40,7 +46,7 @@ def read(path: Path, reading: Reading, summary: Summary) -> Table:
     rows = gpd.GeoDataFrame(records, crs=4326)
     rows = rows.drop(columns=[n for n in ("name", TIME, END) if n in rows and not rows[n].count()])
     rows = rows.astype({name: "str" for name in rows if name != "geometry"})
-    return Table(rows, "KML", untyped=True, decimal=".")
+    return Table(rows, "KML", untyped=True, decimal=".", takes=("layer", "encoding"))
 
 
 def _placemarks(

@@ -9,7 +9,7 @@ from geogrid.readers.options import Reading
 def choose_layer(names: list[str], usable: list[str], reading: Reading, summary: Summary) -> str:
     """The layer that the user named, or else the only usable one."""
     if reading.layer is not None:
-        usable = [name for name in names if name.lower() == reading.layer.lower()][:1]
+        usable = [name for name in names if name.lower() == str(reading.layer).lower()][:1]
         if not usable:
             raise InputError(f"There is no layer {reading.layer!r}, only: {list_text(names)}.")
     if not usable:

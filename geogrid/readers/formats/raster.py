@@ -25,6 +25,7 @@ from geogrid.readers.guards import damage_raises
 from geogrid.readers.options import Reading
 from geogrid.readers.table.numbers import MAX_CODES
 from geogrid.readers.table.positions import drop_invalid_positions
+from geogrid.readers.table.unused import unused_options
 from geogrid.readers.text import read_xml
 
 _CORNERS = np.array([[0, 0], [0, 1], [1, 1], [1, 0]])
@@ -83,7 +84,8 @@ def read(path: Path, reading: Reading, summary: Summary) -> Points:
         corners = np.stack(transform * indices, axis=2)
     x, y = np.einsum("ijk->ki", corners, order="C") / 4
     rows = _people(values, band.unit, corners, crs, path, summary)
-    points = Points(rows, x, y, crs, areas=corners, about=Description(("GeoTIFF",)))
+    unused = unused_options(reading, "layer", *["decimal"] * (reading.decimal == "."))
+    points = Points(rows, x, y, crs, areas=corners, about=Description(("GeoTIFF",), unused=unused))
     return drop_invalid_positions(points, reading, {}, summary)
 
 

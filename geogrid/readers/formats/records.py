@@ -19,7 +19,8 @@ from geogrid.points import END, TIME
 from geogrid.readers.formats.layers import choose_layer
 from geogrid.readers.options import Reading
 from geogrid.readers.table import Table
-from geogrid.readers.table.coordinates import no_coordinates, read_pair
+from geogrid.readers.table.axes import read_axes
+from geogrid.readers.table.coordinates import no_coordinates
 from geogrid.readers.table.names import (
     NO_HINT,
     NoSuchColumn,
@@ -165,7 +166,7 @@ def _with_plain_positions(rows: pd.DataFrame) -> pd.DataFrame:
         first = next(iter(rows[name].dropna().head(1)), "")
         if re.search("(?i)geo:|°|latlng", f"{name} {first}") and re.match(_PAIR, str(first)):
             pair = rows[name].astype("str").str.extract(_PAIR)
-        elif name.endswith("coordinates") and re.fullmatch(r"\[[-\d., ]+\]", str(first)):
+        elif _is_geojson(name, rows) and re.fullmatch(r"\[[-\d., ]+\]", str(first)):
             pair = pd.DataFrame({"lat": rows[name].str[1], "lon": rows[name].str[0]})
         else:
             continue
@@ -173,6 +174,12 @@ def _with_plain_positions(rows: pd.DataFrame) -> pd.DataFrame:
             **pair.add_prefix(re.sub("(?i)latlng", "at", name) + ".")
         )
     return rows
+
+
+def _is_geojson(name: str, rows: pd.DataFrame) -> bool:
+    """Outside GeoJSON's objects, a list of two numbers may have either order."""
+    kind = name.removesuffix("coordinates") + "type"
+    return name.endswith("geometry.coordinates") or (name.endswith("coordinates") and kind in rows)
 
 
 def _time_names(rows: pd.DataFrame) -> list[str]:
@@ -228,7 +235,7 @@ def _fixes(rows: pd.DataFrame, reading: Reading) -> Iterator[pd.DataFrame]:
             start, end = end or start, None
         elif _FIRST & set(words(lon)):
             end = None
-        x, y = read_pair(own[lon], own[lat], reading, Summary())
+        x, y = read_axes(own, lon, lat, reading, Summary())
         part = pd.DataFrame({"lon": x, "lat": y, TIME: read_times(own[start], reading)})
         part[END] = read_times(own[end], reading) if end else part[TIME][:0]
         roles = find_roles(list(own), reading, position=False)

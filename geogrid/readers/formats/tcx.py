@@ -24,7 +24,7 @@ def read(path: Path, reading: Reading, summary: Summary) -> Table:
     points = read_xml(path, "TrainingCenterDatabase", reading, summary).iter("Trackpoint")
     records = [[point.findtext(field) for field in _FIELDS.values()] for point in points]
     rows = pd.DataFrame(records, columns=list(_FIELDS), dtype="str")
-    return Table(rows, "TCX", untyped=True, utc=True, decimal=".")
+    return Table(rows, "TCX", untyped=True, utc=True, decimal=".", takes=("encoding",))
 
 
 FORMAT = Format((".tcx",), read, rb"<(.*<)?TrainingCenter", memory=XML_MEMORY)

@@ -55,7 +55,7 @@ def read(path: Path, reading: Reading, summary: Summary) -> Table:
             rows[column] = pd.array(exact.to_pylist())
     if name == "shapefile" and "started_at" in rows and END not in rows:
         rows = rows.rename(columns={"finished": END, END[:10]: END})  # Names have ten letters.
-    return Table(rows, name)
+    return Table(rows, name, takes=("layer", "encoding"))
 
 
 def _literal(path: Path) -> str:

@@ -12,15 +12,17 @@ import pandas as pd
 from geogrid.base.errors import InputError
 from geogrid.base.summary import Summary
 from geogrid.earth.crs import WGS84
-from geogrid.points import STANDARD_NAMES, VERTEX_SHARE, Description, Points
+from geogrid.points import ID_SAMPLE, STANDARD_NAMES, USER, VERTEX_SHARE, Description, Points
 from geogrid.readers.options import ROLES, Reading
 from geogrid.readers.table import numbers
+from geogrid.readers.table.codes import finest_squares
 from geogrid.readers.table.coordinates import geometry_of, read_coordinates
 from geogrid.readers.table.index import with_index_as_columns
-from geogrid.readers.table.names import find_roles, is_identifier, is_population
+from geogrid.readers.table.names import NO_HINT, find_roles, is_identifier, is_population, time_rank
 from geogrid.readers.table.positions import drop_invalid_positions
 from geogrid.readers.table.quality import drop_outliers, drop_suppressed, without_codes
-from geogrid.readers.table.traces import trace_columns
+from geogrid.readers.table.traces import TIME_OPTIONS, trace_columns
+from geogrid.readers.table.unused import decimal_applies, unused_options
 
 TOTAL = re.compile(r"(?i)\s*(grand )?(totals?|totale|sum|summe|summa|gesamt|yhteensä)\s*:?\s*")
 
@@ -33,6 +35,7 @@ class Table(NamedTuple):
     ``keys`` are columns that group the rows, and may tell people or devices apart.
     ``roles`` are the position's columns, where the format knows them and the user named none.
     ``person`` gives the rows' user id from their file's path.
+    ``takes`` lists which of the options "layer" and "encoding" apply to the file.
     """
 
     rows: pd.DataFrame
@@ -44,18 +47,16 @@ class Table(NamedTuple):
     keys: tuple[str, ...] = ()
     roles: dict[str, str] | None = None
     person: Callable[[Path], str] | None = None
+    takes: tuple[str, ...] = ()
 
 
-def to_points(table: Table, reading: Reading, summary: Summary) -> Points:
+def to_points(table: Table, given: Reading, summary: Summary) -> Points:
     """Turn a table into points."""
-    rows, reading = table.rows, replace(reading, decimal=reading.decimal or table.decimal)
+    rows, reading = table.rows, replace(given, decimal=given.decimal or table.decimal)
     if not rows.columns.is_unique:
         raise InputError(f"Two columns are named {rows.columns[rows.columns.duplicated()][0]!r}.")
     rows = with_index_as_columns(rows, reading)
-    known = {} if reading.listed or "wkt" in reading.named else table.roles or {}
-    roles = known | find_roles(
-        list(rows), reading, position=geometry_of(rows) is None and not known
-    )
+    roles = _roles(rows, table.roles or {}, reading)
     rows = without_codes(rows, roles, reading)
     points = _without_totals(read_coordinates(rows, roles, reading, summary), summary)
     if reading.fallback_crs and points.crs is WGS84 and (np.abs(points.x) > 360).any():
@@ -68,10 +69,16 @@ def to_points(table: Table, reading: Reading, summary: Summary) -> Points:
     if VERTEX_SHARE in points.rows and VERTEX_SHARE not in rows:
         points = points.changed(rows=_share_among_vertices(points.rows))
     found: dict[str, pd.Series] = {}
-    about = Description()
+    # Where a job does not read times, options about them are judged by the columns' names.
+    about, options = Description(), TIME_OPTIONS * any(time_rank(str(n)) < NO_HINT for n in rows)
     if reading.times and "time" not in reading.off:
         utc = table.utc or {"location-long", "timestamp"} <= set(rows.columns)  # That is Movebank.
-        roles, found, about = trace_columns(points, roles, table.keys, reading, utc, summary)
+        roles, found, about, options = trace_columns(
+            points, roles, table.keys, reading, utc, summary
+        )
+    degrees = [roles["lon"], roles["lat"]] if "lon" in roles and points.crs.is_geographic else []
+    if given.decimal and decimal_applies(rows, given.decimal, degrees):
+        options.append("decimal")
     if "user" in roles:
         ids = points.rows[roles["user"]]
         found["user"] = ids.str.strip() if isinstance(ids.dtype, pd.StringDtype) else ids
@@ -79,9 +86,30 @@ def to_points(table: Table, reading: Reading, summary: Summary) -> Points:
     if "user" in found and found["user"].isna().all():
         used.remove("user")
     columns = {role: str(roles[role]) for role in ROLES if role in used and role in roles}
-    about = replace(about, formats=(table.format,), columns=columns)
+    unused = unused_options(given, "columns", *table.takes, *options)
+    about = replace(about, formats=(table.format,), columns=columns, unused=unused)
+    if "user" in columns:
+        about = replace(about, id_counts=_count_ids(found["user"], "end" in roles, reading))
     rows = _with_standard_names(points.rows, roles, found, reading)
     return points.changed(rows=rows, about=about)
+
+
+def _roles(rows: pd.DataFrame, known: dict[str, str], reading: Reading) -> dict[str, str]:
+    """The columns of each role: by their names, or for grid codes by their values."""
+    known = {} if reading.listed or "wkt" in reading.named else known
+    position = geometry_of(rows) is None and not known
+    roles = known | find_roles(list(rows), reading, position=position)
+    if position and not ("lon" in roles or "wkt" in reading.named):
+        roles |= {"wkt": squares} if (squares := finest_squares(rows)) else {}
+    return roles
+
+
+def _count_ids(ids: pd.Series, are_visits: bool, reading: Reading) -> dict[str, int] | None:
+    """The rows of the lowest ids, or None if these are surely people. Each may have one visit."""
+    is_certain = ids.name == USER or are_visits or "user" in reading.named or reading.listed
+    if is_certain or (head := ids.iloc[:20_000]).nunique() < head.count() / 2:
+        return None
+    return dict(ids.astype("str").value_counts().sort_index().head(ID_SAMPLE).items())
 
 
 def _without_totals(points: Points, summary: Summary) -> Points:

@@ -113,11 +113,14 @@ def holds_for_each_file(points: Points, sizes: Ints, reading: Reading, summary: 
     """Whether reading met nothing that a file must answer for alone. ``sizes`` are rows kept."""
     if any(note != Message(ZONE_TAKEN.format(reading.input_timezone)) for note in summary.notes):
         return False
-    if "position out of range" in summary.skipped or "wkt" in points.about.columns:
+    columns = points.about.columns
+    if "position out of range" in summary.skipped or "wkt" in columns:
+        return False
+    if "lon" in columns and columns["lon"] == columns["lat"]:  # Values may decide their order.
         return False
     if not points.crs.is_geographic and (np.abs(points.x) <= 360).any():
         return False
-    if (time := points.about.columns.get("time")) is None:
+    if (time := columns.get("time")) is None:
         return True
     # Numbers with no name are times only if in order, and two columns of times must agree.
     rivals = [n for n in points.rows if names.time_rank(n) == names.time_rank(time) < names.NO_HINT]

@@ -20,6 +20,19 @@ _Y = {"y", "northing", "northings", "north", "ycoord", "ycoordinate", "coordy", 
 _PLAIN = {"e7", "deg", "degrees", "decimal", "dd", "dms", "n", "s", "e", "w", "m", "wgs", "wgs84"}
 _PLAIN |= {"point", "coord", "coords", "coordinate", "location", "position", "pos", "gps", "geo"}
 _PLAIN |= {"centroid", "center", "centre", "utm", "koord", "map", "mp", "geometry"}
+_PLAIN |= {"d", "dg", "degree", "grad", "grados", "graus"}
+_MINUTES, _SECONDS = r"m|mn|mi|min|mins|minut[a-z]*", r"s|sc|se[ckg]s?|se[ckg][ou]nd[a-z]*"
+_DEGREES = r"d|dd|dg|de?gr[a-z]*|deg|gra[du][a-z]*"
+# Beside a coordinate's name, these make it a measure of that coordinate's error.
+_ERRORS = {"err", "error", "acc", "accuracy", "sd", "std", "stddev", "sigma", "precision", "delta"}
+# Datums that lie 10 m or more from WGS84. China's map services shift positions on purpose.
+_DATUMS = {
+    "GCJ-02": "gcj|gaode|amap|高德|火星", "BD-09": r"\bbd(09|\b)|baidu|百度",
+    "EPSG:4267": "nad ?(19)?27", "EPSG:4230": r"\bed ?(19)?50", "EPSG:4277": "osgb ?(19)?36",
+    "EPSG:4301": "tokyo|日本測地系", "EPSG:4202": "agd ?66", "EPSG:4203": "agd ?84",
+    "EPSG:4272": "nzgd ?(19)?49", "EPSG:4618": r"\bsad ?69", "EPSG:4248": "psad ?56",
+    "EPSG:4284": "pulkovo|sk ?42", "EPSG:4314": "dhdn", "EPSG:4123": "kkj", "EPSG:3821": "twd ?67",
+}  # fmt: skip
 
 # Whole names without their punctuation, the likeliest first.
 _NAMES = {
@@ -74,6 +87,7 @@ def words(name: str) -> tuple[str, ...]:
     """A name's lower-case words, without accents, punctuation, or a unit in brackets."""
     text = re.sub(r"(?<=\S)\s*[(\[][^()\[\]]*[)\]]\s*$", "", name[:200])
     text = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=GPS)(?=[A-Z][a-z])|(?i:(?<=\w)(?=e7$))", " ", text)
+    text = re.sub(r"(?i)^(lat|long?)(deg|min|sec|d|m|s)$", r"\1 \2", text)
     plain = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
     return tuple(re.findall(r"[^\W_]+", plain.lower()))
 
@@ -199,7 +213,7 @@ def _coordinates(columns: Sequence[str], reading: Reading) -> dict[str, str]:
     families.append(({"lange", "laenge"}, {"breite"}))
     for strict in (True, False):
         for family in families:
-            xs, ys = (_matching(columns, names, strict) for names in family)
+            xs, ys = (_likeliest(columns, _matching(columns, names, strict)) for names in family)
             # acc_x and acc_y are no position, but a given CRS shows that some x and y are.
             is_vague = not strict and family[0] is _X and not (_easting(xs) or reading.crs)
             if not (xs and ys) or is_vague:
@@ -207,13 +221,66 @@ def _coordinates(columns: Sequence[str], reading: Reading) -> dict[str, str]:
             if xs == ys and len(xs) == 1:
                 return {"lon": xs[0], "lat": xs[0]}
             if len(xs) > 1 or len(ys) > 1:
+                lon, lat = next(iter(coordinate_pairs([*xs, *ys])), (xs[0], ys[0]))
                 raise SeveralPositions(
                     f"Several columns could be the position: {list_text([*xs, *ys])}.",
                     "Choose, as in {columns}.",
-                    columns=f"lon={xs[0]},lat={ys[0]}",
+                    columns=f"lon={lon},lat={lat}",
                 )
             return {"lon": xs[0], "lat": ys[0]}
     return {}
+
+
+def _likeliest(columns: Sequence[str], found: list[str]) -> list[str]:
+    """Of one axis's columns, leave out errors, and other datums where there is a choice."""
+    found = [name for name in found if not _ERRORS & set(words(str(name)))]
+    found = [name for name in found if not datum_in_name(name)] or found
+    # Minutes and seconds are read with their degrees.
+    return [name for name in found if len(found) > 1 and angle_parts(columns, name)[1:]] or found
+
+
+def datum_in_name(name: str) -> str | None:
+    """The datum that a column's name states, if that is far from WGS84."""
+    text = " ".join(_all_words(name))
+    return next((datum for datum, pattern in _DATUMS.items() if re.search(pattern, text)), None)
+
+
+def angle_parts(columns: Sequence[str], name: str) -> list[str]:
+    """A column of degrees, with those of its minutes and seconds if there are any.
+
+    Their names differ from its own only in the unit; or they follow it, and are only the unit.
+    """
+    parts, own = [name], _without(name, _DEGREES)
+    for unit in (_MINUTES, _SECONDS):
+        following = columns[columns.index(parts[-1]) + 1 :][:1]
+        found = [one for one in of_same_axis(columns, name) if _without(one, unit) == own]
+        found += [one for one in following if not _without(one, unit)]
+        parts += [one for one in found if _without(one, unit) != _without(one, "")][:1]
+        if len(parts) == 1:
+            break
+    return parts
+
+
+def _without(name: str, unit: str) -> set[str]:
+    return {word for word in _all_words(name) if not re.fullmatch(rf"{unit}|\d+", word)}
+
+
+def of_same_axis(columns: Sequence[str], name: str) -> list[str]:
+    """The other columns that are named as a longitude, or as a latitude, if this one is."""
+    axis: set[str] = next((own for own in (_LON, _LAT) if _matching([name], own, False)), set())
+    found = _matching(columns, axis, False)
+    are_bounds = any("max" in words(str(column)) for column in found)  # As in lat_min, lat_max.
+    return [column for column in found if column != name and not are_bounds]
+
+
+def has_sequel(columns: Sequence[str], name: str) -> bool:
+    """Whether the next column may hold more of a coordinate: it has its axis's name, or none."""
+    following = "".join(map(str, columns[columns.index(name) + 1 :][:1]))
+    return following in of_same_axis(columns, name) or following.startswith(("column_", "Unnamed"))
+
+
+def _all_words(name: str) -> tuple[str, ...]:
+    return words(re.sub(r"[(\[]", " ", str(name)))
 
 
 class NoSuchColumn(InputError):
@@ -240,8 +307,7 @@ def _matching(columns: Sequence[str], names: set[str], strict: bool) -> list[str
     return found
 
 
-def latitude_first(name: str) -> bool:
-    """Whether a column that holds both coordinates names the latitude first."""
-    return normalise_name(name).find("lat") < max(
-        normalise_name(name).find(lon) for lon in ("lon", "lng")
-    )
+def order_in_name(name: str) -> str:
+    """For a column of both coordinates, "latlon" or "lonlat" if its name says which is first."""
+    orders = {"latlon": r"lat.*(lon|lng)|\by ?x\b", "lonlat": r"(lon|lng).*lat|\bx ?y\b"}
+    return next((key for key in orders if re.search(orders[key], " ".join(_all_words(name)))), "")

@@ -100,6 +100,7 @@ def _sexagesimal(text: pd.Series, hemispheres: str, name: str) -> Floats:
             NAME_THEM,
         )
     d, m, s = (parse_or_nan(parts[part]) for part in "dms")
+    d[(d % 1 > 0) & ~np.isnan(m)] = np.nan  # These are two numbers, as in a list.
     m, s = np.nan_to_num(m), np.nan_to_num(s)
     sign = np.where((parts["sign"] == "-") | letter.isin(["S", "W"]), -1, 1)
     return np.where((m <= 60) & (s <= 60), sign * (d + m / 60 + s / 3600), np.nan)

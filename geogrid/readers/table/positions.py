@@ -10,6 +10,7 @@ from geogrid.base.summary import Summary
 from geogrid.earth.crs import crs_name
 from geogrid.points import Points
 from geogrid.readers.options import Reading
+from geogrid.readers.table.names import order_in_name
 
 
 def drop_invalid_positions(
@@ -77,6 +78,11 @@ def _refuse_if_misread(
         problem = f"Latitude {y:g} with longitude {x:g} is impossible: the columns look swapped."
         if "lon" not in roles:
             raise InputError(problem, "Swap the axes where the file was made.")
+        if roles["lon"] == roles["lat"]:
+            was_lonlat = (reading.order or order_in_name(roles["lon"])) == "lonlat"
+            others = [f"{r}={name}" for r, name in reading.named.items() if r not in ("lon", "lat")]
+            both = f"{'latlon' if was_lonlat else 'lonlat'}={roles['lon']}"
+            raise InputError(problem, "Give {columns}.", columns=",".join([both, *others]))
         swap = {roles["lon"]: roles["lat"], roles["lat"]: roles["lon"]}
         pairs = reading.named | (
             {} if reading.listed else {"lon": roles["lat"], "lat": roles["lon"]}
@@ -86,7 +92,8 @@ def _refuse_if_misread(
     if share > 0.5:
         raise InputError(
             f"Coordinates such as {x:.10g}, {y:.10g} are not degrees.",
-            "If they are metres or feet, give their coordinate system, as in {crs:EPSG:3067}.",
+            "If they are metres or feet, give the EPSG code that the publisher states, with {crs}."
+            " If they are scaled degrees, or degrees and minutes run together, convert them first.",
         )
 
 

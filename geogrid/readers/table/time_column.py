@@ -15,7 +15,7 @@ from geogrid.points import Points
 from geogrid.readers.options import Reading
 from geogrid.readers.table import names
 from geogrid.readers.table.numbers import sample, stripped_text
-from geogrid.readers.table.times import read_times, with_dates, zone_in_name
+from geogrid.readers.table.times import holds_dates, is_clock, read_times, with_dates, zone_in_name
 
 _NAT, _DAY = np.iinfo(np.int64).min, 86_400_000_000
 TIME_LIKE = re.compile(r"\d\d?[-./]\d\d?[-./]\d|\d:\d\d|^\d{8}|^\d{5,6}\b")
@@ -86,7 +86,7 @@ def find_time(
         try:
             best = _only_one(found) if found else best
         except InputError as error:
-            if (rank < names.WEAK_HINT and _needs_times(points, reading)) or _is_track(points):
+            if (rank < names.WEAK_HINT and _needs_times(points, reading)) or is_track(points):
                 raise
             return best, error.message
         if best and best.share >= 0.5 and best.has_clock:
@@ -119,13 +119,19 @@ def looks_like_time(column: pd.Series) -> bool:
 
 
 def _date_for(name: str, rows: pd.DataFrame, roles: dict[str, str], reading: Reading) -> str | None:
-    """The date beside a time of day: the nearest column that is named as one, left first."""
-    order = list(rows.columns)
-    dates = [n for n in order if n != name and names.DATE_WORDS & set(names.words(str(n)))]
+    """The column of dates for a time of day: that with the most similar name, or the nearest."""
     if "date" in reading.off or (names.time_rank(name) == names.NO_HINT and "time" not in roles):
         return None
-    nearest = min(dates, key=lambda n: abs(order.index(n) - order.index(name) + 0.1), default=None)
-    return roles.get("date", nearest)
+    if not is_clock(rows[name]):
+        return None
+    order, own = list(rows.columns), set(names.words(str(name)))
+
+    def distance(other: str) -> tuple[int, int, float]:
+        shared = len(own & set(names.words(str(other))))
+        return -shared, names.time_rank(other), abs(order.index(other) - order.index(name) + 0.1)
+
+    others = sorted((n for n in order if n != name and n not in roles.values()), key=distance)
+    return roles.get("date") or next((n for n in others if holds_dates(rows[n])), None)
 
 
 def _needs_no_name(times: Times, column: pd.Series) -> bool:
@@ -162,10 +168,10 @@ def _only_one(found: list[Times]) -> Times:
 
 
 def _needs_times(points: Points, reading: Reading) -> bool:
-    return reading.times is True or "time" in reading.named or _is_track(points)
+    return reading.times is True or "time" in reading.named or is_track(points)
 
 
-def _is_track(points: Points) -> bool:
+def is_track(points: Points) -> bool:
     """Whether most rows lie much nearer to the next one than to the rest, so that times matter."""
     xy = (points.x + 1j * points.y)[:1000]
     return len(xy) > 2 and bool(np.median(np.abs(np.diff(xy))) < 0.1 * xy.std())

@@ -15,9 +15,12 @@ from geogrid.base.summary import Summary
 from geogrid.earth.crs import Pair
 from geogrid.earth.timezones import timezones_at
 from geogrid.readers.options import Reading
+from geogrid.readers.table.names import DATE_WORDS, words
 from geogrid.readers.table.numbers import first_cast, is_text, sample, stripped_text
 
 _DATE = r"^(?P<a>\d{1,4})(?P<mark>[./-]) ?(?P<b>\d{1,2})[./-] ?(?P<c>\d{4}|\d{1,2})\.?"
+_MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]{0,6}"
+_ANY_DATE = rf"({_DATE}|\d{{8}}T|.*\b{_MONTH}\.? \d\d?\w*,? \d{{4}}|.*\d[ -]?{_MONTH},?[ -]?\d\d).*"
 _CLOCK = (
     r"(?:(?:T|,? +(?:KLO |AT )?)(?P<h>\d{1,2})[:.](?P<m>\d\d)(?:[:.](?P<s>\d\d(?:[.,]\d+)?))?"
     r" ?(?P<half>[AP]\.?M\.?)?)?"
@@ -28,9 +31,25 @@ _BASIC_ISO = r"^(\d{4}):?(\d\d):?(\d\d)[T _-](\d\d):?(\d\d):?(\d\d)"
 _HAS_ZONE = r"\d:\d\d.*(?:Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)\b|\dZ$"
 
 
+def is_clock(column: pd.Series) -> bool:
+    """Whether a column holds times of day with no date, as 10:30 or 103000."""
+    return column.dtype.kind != "M" and (_mostly(column, _ONLY_CLOCK) or _is_compact(column))
+
+
+def _is_compact(clock: pd.Series) -> bool:
+    return _mostly(clock, r"\d{1,6}(\.\d+)?") and _mostly(clock, r"\d{5,6}(\.\d+)?", 0)
+
+
+def holds_dates(column: pd.Series) -> bool:
+    """Whether a column holds dates. Bare digits, and full times, must be named as dates too."""
+    if DATE_WORDS & set(words(str(column.name))):
+        return _mostly(column, _ANY_DATE + r"|\d{5,}(\.0)?")
+    return _mostly(column, _ANY_DATE) and not _mostly(column, r".*(:|\dT)(?!00).*", 0.1)
+
+
 def with_dates(clock: pd.Series, dates: pd.Series, reading: Reading) -> pd.Series | None:
     """A time of day joined to its date, as text. None if the column is no bare time of day."""
-    if _mostly(clock, r"\d{1,6}(\.\d+)?") and _mostly(clock, r"\d{5,6}(\.\d+)?", 0):
+    if _is_compact(clock):
         digits = stripped_text(clock).str.replace(r"\.\d+$", "", regex=True).str.zfill(6)
         clock = digits.str.replace(r"(..)(..)(..)", r"\1:\2:\3", regex=True)
     if not _mostly(clock, _ONLY_CLOCK):
@@ -62,6 +81,15 @@ def read_times(column: pd.Series, reading: Reading, *, named: bool = False) -> p
             times = _from_text(text, reading)
     assert times is not None
     return (times if times.dt.tz is None else times.dt.tz_convert("UTC")).dt.as_unit("us")
+
+
+def zone_agrees(written: str, time: pd.Series, zone: str, lonlat: Pair) -> bool:
+    """Whether a time is ``written`` with the offset from UTC that a zone has at that time."""
+    offset = re.search(r"[T ]\d\d:?\d\d.*?([+-]\d\d?(:?\d\d)?)$", written)
+    clock = time.dt.tz_convert(None) + timedelta(
+        minutes=_offset_minutes(offset[1] if offset else "")
+    )
+    return bool((local_to_utc(clock, zone, lonlat, None, Summary()) == time).all())
 
 
 def zone_in_name(name: str) -> timezone | None:
@@ -208,12 +236,18 @@ def _date_order(
     if not (year_unclear or day_first) and ((parts["mark"] == ".").all() or (a == b).all()):
         return "dmy"
     example = text[a != b].iloc[0] if (a != b).any() else text.iloc[0]
+    fits = {
+        "dmy": not month_first and a.max() <= 31,
+        "mdy": not day_first,
+        "ymd": not month_first and (parts["c"].str.len() < 4).all(),
+    }
+    offers = " or ".join(f"{{date_order:{order}}}" for order in fits if fits[order])
     raise InputError(
         f"Column {text.name!r} does not show whether dates such as {example} have the day, the "
-        "month or the year first."
-        + " Some rows have one order and some another."
-        * (len(orders) > 1),
-        "Give {date_order:dmy}, {date_order:mdy} or {date_order:ymd}.",
+        "month or the year first.",
+        f"Give {offers}."
+        if offers
+        else "Some rows have one order and some another: make them alike.",
     )
 
 

@@ -1,5 +1,7 @@
 """The columns of a trace: when each row starts and ends, and its device and accuracy."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
@@ -10,9 +12,11 @@ from geogrid.readers.options import Reading
 from geogrid.readers.table import numbers
 from geogrid.readers.table.names import normalise_name
 from geogrid.readers.table.time_column import Times, find_time, unread
-from geogrid.readers.table.times import local_to_utc
+from geogrid.readers.table.times import local_to_utc, zone_agrees
+from geogrid.readers.table.unused import date_order_applies
 
 Roles = dict[str, str]
+TIME_OPTIONS = ["date_order", "input_timezone"]
 ZONE_TAKEN = "Times have no zone, and are taken as {} time."
 
 
@@ -23,15 +27,15 @@ def trace_columns(
     reading: Reading,
     utc: bool,
     summary: Summary,
-) -> tuple[Roles, dict[str, pd.Series], Description]:
-    """The roles with those found here, the values of each, and what the times are like."""
+) -> tuple[Roles, dict[str, pd.Series], Description, list[str]]:
+    """All roles, the values of those found here, what the times are like, and options in use."""
     rows, (start, problem) = points.rows, find_time(points, roles, reading, utc)
     if problem and not start and "time" in roles and reading.times is True:
         raise InputError(problem.text)
     if problem:
         summary.say(problem)
     if start is None:
-        return roles, {}, Description(no_time=problem)
+        return roles, {}, Description(no_time=problem), TIME_OPTIONS * bool(problem)
     roles = {role: name for role, name in roles.items() if role != "date"} | {"time": start.column}
     roles |= {"date": start.date} if start.date else {}
     free = (role for role in ("user", "device") if role not in {*roles, *reading.off})
@@ -58,7 +62,21 @@ def trace_columns(
             found["accuracy"] = size / 1000 if normalise_name(size.name).endswith("mm") else size
     has_clock = start.has_clock if start.has_clock or len(rows) > 2 else None
     zoned = found["time"].dt.tz is not None if len(rows) else None
-    return roles, found, Description(has_clock=has_clock, zoned=zoned)
+    used = [*_options_in_use(start, points, reading)]
+    return roles, found, Description(has_clock=has_clock, zoned=zoned), used
+
+
+def _options_in_use(times: Times, points: Points, reading: Reading) -> Iterator[str]:
+    """The options about times that apply, judged by the first row that has a time."""
+    if not (times.share and len(points) and (reading.date_order or reading.input_timezone)):
+        return
+    row = np.array([times.values.notna().argmax()])
+    first, time, zone = points.take(row), times.values.iloc[row], reading.input_timezone
+    date, clock = (str(first.rows[n].iloc[0]) for n in (times.date or times.column, times.column))
+    if reading.date_order and date_order_applies(date, reading.date_order):
+        yield "date_order"
+    if zone and (time.dt.tz is None or zone_agrees(clock, time, zone, first.lonlat)):
+        yield "input_timezone"
 
 
 def _overlap(times: pd.Series, key: pd.Series) -> bool:

@@ -90,7 +90,8 @@ def parse(data: bytes | mmap, layout: Layout, reading: Reading, *, from_top: boo
             break
     rows = _read_ragged(body, layout) if rows is None else rows
     rows.index = pd.RangeIndex(skip + 1, skip + 1 + len(rows), name="line" if from_top else None)
-    return mopsi.apply_layout(Table(_without_blanks(rows), layout.format, untyped=True))
+    table = Table(_without_blanks(rows), layout.format, untyped=True, takes=("encoding",))
+    return mopsi.apply_layout(table)
 
 
 def parse_joined(texts: list[bytes], layout: Layout, reading: Reading) -> tuple[Table, Ints]:

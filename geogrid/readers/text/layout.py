@@ -9,9 +9,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from geogrid.base.arrays import Floats
 from geogrid.base.errors import InputError, NoPositions
 from geogrid.base.limits import MAX_COLUMNS
 from geogrid.readers.options import Reading, role_named
+from geogrid.readers.table.codes import SQUARE
 from geogrid.readers.table.coordinates import no_coordinates
 from geogrid.readers.table.names import SeveralPositions, column_named, find_roles
 from geogrid.readers.table.numbers import degrees
@@ -20,9 +22,10 @@ from geogrid.readers.text import mopsi
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 _HEAD_LINES = 150
 _TITLE_LINES = 100
+_LIST_THEM = "List its columns in order with {columns}, calling the coordinates lon and lat."
 _POSITION = re.compile(
     r"(?i)[NSEW]?\s*[+−-]?[\d.]([^a-z]*[\d.°'\"′″’”])?\s*[NSEW]?|.*(POINT|POLYGON|LINE).*\(.*"
-    r"|8[\da-f]{14}"
+    r"|8[\da-f]{14}|\w*\dk?m[NE]\d+[NE]\d+"
 )
 
 
@@ -108,7 +111,7 @@ def _header_score(rows: list[list[str]], i: int, reading: Reading) -> tuple[int,
     except InputError:
         return None
     else:
-        if not ({"lon", "lat"} <= roles.keys() or "wkt" in roles):
+        if not ({"lon", "lat"} <= roles.keys() or "wkt" in roles or _names_squares(rows, i)):
             return None
     places = [names.index(roles[role]) for role in ("lon", "lat", "wkt") if role in roles]
     body = [row for row in rows[i + 1 :] if any(row)]
@@ -117,6 +120,12 @@ def _header_score(rows: list[list[str]], i: int, reading: Reading) -> tuple[int,
     ]
     filled = sum(all(_POSITION.fullmatch(row[place]) for place in places) for row in alike)
     return filled, sum(len(row) == len(names) for row in alike) * len(names)
+
+
+def _names_squares(rows: list[list[str]], i: int) -> bool:
+    """Whether a row has no grid code, and the next that is not empty has one."""
+    below = next(filter(any, rows[i + 1 :]), [])
+    return any(rows[i]) and not any(map(SQUARE.match, rows[i])) and any(map(SQUARE.match, below))
 
 
 def _unique_names(names: list[str]) -> list[str]:
@@ -166,7 +175,7 @@ def _no_header_error(header: list[str], reading: Reading) -> InputError:
             column_named(name, header, "columns")
         find_roles(header, replace(reading, named={}, listed=()))
         return no_coordinates(header)
-    return InputError("The file has no header.", "List its columns, as in {columns:lon,lat,time}.")
+    return InputError("The file has no header.", _LIST_THEM)
 
 
 def _name_by_values(sample: pd.DataFrame, path: Path, reading: Reading) -> tuple[list[str], str]:
@@ -187,6 +196,19 @@ def _name_by_values(sample: pd.DataFrame, path: Path, reading: Reading) -> tuple
     raise InputError(
         f"The file has no header, and a row such as {' '.join(sample.iloc[0])[:80]!r} does not "
         "show which column is which.",
-        "List them in order: {columns:lon,lat} or {columns:lat,lon}."
-        + (" They are not degrees, so give {crs} too." if metres else ""),
+        _lists_that_fit(values) + (" They are not degrees, so give {crs} too." if metres else ""),
     )
+
+
+def _lists_that_fit(values: Floats) -> str:
+    """Advice that offers each order in which the likely columns could be the coordinates."""
+    places = np.flatnonzero((values % 1 > 0).any(axis=0) | (values.shape[1] == 2))
+    if len(places) != 2:
+        return _LIST_THEM
+    offers, largest = [], np.abs(np.nan_to_num(values)).max(axis=0)
+    for lon, lat in (places, places[::-1]):
+        if not 90 < largest[lat] <= 360:
+            listed = ({lon: "lon", lat: "lat"}.get(i, f"c{i + 1}") for i in range(places[1] + 1))
+            offers.append(f"{{columns:{','.join(listed)}}}")
+    ids = " If a column has people's ids, call it user." * (values.shape[1] > 2)
+    return f"List them in order: {' or '.join(offers)}.{ids}" if offers else _LIST_THEM

@@ -24,6 +24,23 @@ TABLES = {
     "the same on another clock": {"time": LOCAL.dt.strftime("%Y-%m-%d %H:%M"), "timestamp": EPOCH},
     "dates beside the full time": {"date": LOCAL.dt.strftime("%Y-%m-%d"), "observed": ISO},
     "basic ISO": {"time": LOCAL.dt.strftime("%Y%m%dT%H%M%S%z")},
+    "a weekday between the date and the time": {
+        "date": WEEK.time.dt.strftime("%Y-%m-%d"),
+        "day_of_week": WEEK.time.dt.strftime("%A"),
+        "day": WEEK.time.dt.day,
+        "time_utc": WEEK.time.dt.strftime("%H:%M"),
+    },
+    "a date with no hint, far from the time": {
+        "jour": WEEK.time.dt.strftime("%d %b %Y"),
+        "speed": 3,
+        "time_utc": WEEK.time.dt.strftime("%H:%M"),
+        "holiday_date": "no",
+    },
+    "the date that is named like the time": {
+        "Date occurred": WEEK.time.dt.strftime("%Y-%m-%d"),
+        "Date reported": "2024-06-01",
+        "Time occurred (UTC)": WEEK.time.dt.strftime("%H:%M"),
+    },
     "two pairs of date and time": {
         "UTC DATE": WEEK.time.dt.strftime("%Y/%m/%d"),
         "UTC TIME": WEEK.time.dt.strftime("%H:%M:%S"),

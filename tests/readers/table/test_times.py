@@ -95,9 +95,9 @@ def test_a_formats_own_zone():
     rows = pd.DataFrame(
         {"location-long": [1], "location-lat": [2], "timestamp": ["2011-02-11 17:30:00.000"]}
     )
-    assert gg.read_points(rows, input_timezone="Asia/Tokyo").tracked_at[0] == pd.Timestamp(
-        "2011-02-11 17:30Z"
-    )
+    assert gg.read_points(rows).tracked_at[0] == pd.Timestamp("2011-02-11 17:30Z")
+    with pytest.raises(gg.InputError, match="input_timezone=` has no effect"):
+        gg.read_points(rows, input_timezone="Asia/Tokyo")
 
 
 def test_what_is_no_time_is_said():
