@@ -104,7 +104,7 @@ def _install(python: str, feedback: QgsProcessingFeedback) -> str:
         ],
         "Check the internet connection, any proxy, and the free disk space.": [
             *(str(scripts / "python"), "-m", "pip", "install", "--no-input", "--prefer-binary"),
-            f"{wheel}[raster,excel,fit,h3]",
+            f"{wheel}[raster,excel,fit,nmea,h3]",
         ],
     }
     for done, (advice, arguments) in enumerate(steps.items()):

@@ -91,7 +91,7 @@ def read(path: Path, reading: Reading, summary: Summary) -> Points:
 
 def _georeference(raster: Any, aux: Element, path: Path, reading: Reading) -> tuple[Any, CRS]:
     """In GDAL's order: the .aux.xml beside the file, the file itself, and then its world file."""
-    from affine import Affine, loadsw  # It comes with rasterio.
+    from affine import Affine, loadsw  # It is in the raster extra.
 
     transform = raster.transform
     with damage_raises(TypeError, ValueError):

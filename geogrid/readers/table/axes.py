@@ -29,9 +29,9 @@ def read_axes(
     parts = [names.angle_parts(list(rows), name) for name in (lon, lat)]
     if all(len(own) > 1 for own in parts):
         x, y = (_with_minutes(axis, rows[own], summary) for axis, own in zip((x, y), parts))
-    elif all(names.has_sequel(list(rows), name) for name in (lon, lat)) and _are_whole(x, y):
+    if all(_has_unread_part(rows, own) for own in parts):
         raise InputError(
-            f"Columns {lon!r} and {lat!r} hold whole degrees, and the columns after them may hold "
+            f"Columns {lon!r} and {lat!r} hold whole numbers, and columns beside them may hold "
             "the rest. Rename minutes and seconds after their degrees: lat_deg, lat_min, lat_sec."
         )
     east, north = _signs(rows, parts[0], "EW"), _signs(rows, parts[1], "NS")
@@ -89,8 +89,21 @@ def _axis(column: pd.Series, hemispheres: str, summary: Summary) -> Floats:
     return values
 
 
-def _are_whole(x: Floats, y: Floats) -> bool:
-    return bool(len(x)) and not any((axis[:1000] % 1 > 0).any() for axis in (x, y))
+def _has_unread_part(rows: pd.DataFrame, parts: list[str]) -> bool:
+    """Whether a coordinate ends in whole numbers, beside numbers with its name or with none."""
+    own = names.of_same_axis(list(rows), parts[0])
+    beside = [n for n in _beside(rows, parts) if n in own or re.match("column_|Unnamed", str(n))]
+    if not beside or len(parts) == 3:
+        return False
+    last, *others = (numbers.degrees(rows[n].head(200), "NSEW") for n in (parts[-1], *beside))
+    return bool(
+        (last % 1 == 0).any() and not (last % 1 > 0).any() and (np.abs(others) <= 180).any()
+    )
+
+
+def _beside(rows: pd.DataFrame, parts: list[str]) -> list[str]:
+    columns = list(rows)
+    return columns[columns.index(parts[-1]) + 1 :][:1] + columns[: columns.index(parts[0])][-1:]
 
 
 def _with_minutes(degrees: Floats, parts: pd.DataFrame, summary: Summary) -> Floats:
@@ -108,9 +121,8 @@ def _with_minutes(degrees: Floats, parts: pd.DataFrame, summary: Summary) -> Flo
 
 def _signs(rows: pd.DataFrame, parts: list[str], letters: str) -> Floats | None:
     """The signs in a column of E and W, or N and S, beside a coordinate or named after it."""
-    columns, (plus, minus) = list(rows), (_HEMISPHERES[letter] for letter in letters)
-    beside = columns[columns.index(parts[-1]) + 1 :][:1] + columns[: columns.index(parts[0])][-1:]
-    for name in beside + names.of_same_axis(columns, parts[0]):
+    plus, minus = (_HEMISPHERES[letter] for letter in letters)
+    for name in _beside(rows, parts) + names.of_same_axis(list(rows), parts[0]):
         head = {text.upper() for text in numbers.sample(rows[name], 20)}
         if head and head <= {*plus, *minus}:
             return np.where(numbers.stripped_text(rows[name]).str.upper().isin(minus), -1.0, 1.0)

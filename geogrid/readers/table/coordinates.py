@@ -40,8 +40,8 @@ def read_coordinates(
             raise InputError("Eastings and northings need their coordinate system.", "Give {crs}.")
         rows = rows if shapes is None else rows.drop(columns=shapes.name)
         x, y = read_axes(rows, roles["lon"], roles["lat"], reading, summary)
-        if not reading.crs and (datum := datum_in_name(roles["lon"])) and not (abs(y) > 90).all():
-            raise _other_datum(roles["lon"], datum)
+        if not (reading.crs or (np.abs(y) > 90).all()):
+            _refuse_other_datum(roles["lon"])
         return Points(rows, x, y, reading.crs or WGS84)
     if roles.keys() & {"lon", "lat"}:
         raise InputError("must name both lon and lat, or neither.", about="columns")
@@ -51,17 +51,21 @@ def read_coordinates(
     own = shapes.crs
     if reading.crs and own and not own.equals(reading.crs, ignore_axis_order=True):
         summary.say(f"The input says {crs_name(own)}, but is read as {crs_name(reading.crs)}.")
+    if not (reading.crs or own):
+        _refuse_other_datum(str(shapes.name))
     crs = reading.crs or (parse_crs(own) if own else WGS84)
     # Shapes from cell codes have no name, so the codes stay.
     rows = rows.drop(columns=[name for name in (*used, shapes.name) if name is not None])
     return from_geometries(rows, np.asarray(shapes.array), crs, summary)
 
 
-def _other_datum(name: str, datum: str) -> InputError:
+def _refuse_other_datum(name: str) -> None:
+    if not (datum := datum_in_name(name)):
+        return
     problem = f"By its name, column {name!r} is not in WGS84"
     if datum.startswith("EPSG"):
-        return InputError(f"{problem}.", "If that is so, give {crs}.", crs=datum)
-    return InputError(
+        raise InputError(f"{problem}.", "If that is so, give {crs}.", crs=datum)
+    raise InputError(
         f"{problem} but in {datum}, which is shifted by hundreds of metres and has no EPSG code. "
         "Convert the positions to WGS84 first."
     )

@@ -14,20 +14,24 @@ _LON = {"lon", "long", "lng", "longitude", "longitud", "longitudine", "laengengr
 _LON |= {"pituusaste", "intptlon", "longdd", "londd", "经度", "долгота"}
 _LAT = {"lat", "latitude", "latitud", "latitudine", "breitengrad", "leveysaste"}
 _LAT |= {"intptlat", "latdd", "纬度", "широта"}
+_GERMAN = {"lange", "laenge"}, {"breite"}
 _X = {"x", "easting", "eastings", "east", "xcoord", "xcoordinate", "coordx", "rechtswert"}
 _Y = {"y", "northing", "northings", "north", "ycoord", "ycoordinate", "coordy", "hochwert"}
 # Words that may stand beside a coordinate's name without making it another thing's coordinate.
 _PLAIN = {"e7", "deg", "degrees", "decimal", "dd", "dms", "n", "s", "e", "w", "m", "wgs", "wgs84"}
 _PLAIN |= {"point", "coord", "coords", "coordinate", "location", "position", "pos", "gps", "geo"}
 _PLAIN |= {"centroid", "center", "centre", "utm", "koord", "map", "mp", "geometry"}
-_PLAIN |= {"d", "dg", "degree", "grad", "grados", "graus"}
-_MINUTES, _SECONDS = r"m|mn|mi|min|mins|minut[a-z]*", r"s|sc|se[ckg]s?|se[ckg][ou]nd[a-z]*"
-_DEGREES = r"d|dd|dg|de?gr[a-z]*|deg|gra[du][a-z]*"
+_PLAIN |= {"d", "g", "dg", "degree", "grad", "grados", "graus"}
+_MINUTES, _SECONDS = (
+    r"mm?|mn|(dec)?min|mins|minu[a-z]*|primi",
+    r"ss?|sc|se[ckg]s?|se[ckg][ou]n[a-z]*",
+)
+_DEGREES = r"dd?|d?g|de?gr[a-z]*|deg|gra[du][a-z]*"
 # Beside a coordinate's name, these make it a measure of that coordinate's error.
 _ERRORS = {"err", "error", "acc", "accuracy", "sd", "std", "stddev", "sigma", "precision", "delta"}
 # Datums that lie 10 m or more from WGS84. China's map services shift positions on purpose.
 _DATUMS = {
-    "GCJ-02": "gcj|gaode|amap|高德|火星", "BD-09": r"\bbd(09|\b)|baidu|百度",
+    "GCJ-02": "gcj|gaode|amap|高德|火星", "BD-09": r"\bbd(09|l[aon]|\b)|baidu|百度",
     "EPSG:4267": "nad ?(19)?27", "EPSG:4230": r"\bed ?(19)?50", "EPSG:4277": "osgb ?(19)?36",
     "EPSG:4301": "tokyo|日本測地系", "EPSG:4202": "agd ?66", "EPSG:4203": "agd ?84",
     "EPSG:4272": "nzgd ?(19)?49", "EPSG:4618": r"\bsad ?69", "EPSG:4248": "psad ?56",
@@ -61,17 +65,8 @@ _TIMES = (
     "date dateutc utcdate localdate datum fecha pvm paivamaara",
 )
 DATE_WORDS = {"date", "day", "datum", "fecha", "pvm", "paivamaara"}
-_TIME_WORDS = {
-    "time",
-    "timestamp",
-    "datetime",
-    "epoch",
-    "when",
-    "hour",
-    "clock",
-    "zeit",
-    *DATE_WORDS,
-}
+_TIME_WORDS = {"time", "timestamp", "datetime", "epoch", "when", "hour", "clock", *DATE_WORDS}
+_TIME_WORDS |= {"tm", "zeit", "uhrzeit", "heure", "hora", "ora", "tijd"}
 _RANKS = {name: rank for rank, names in enumerate(_TIMES) for name in names.split()}
 WEAK_HINT, NO_HINT = len(_TIMES), len(_TIMES) + 2
 _POPULATION = re.compile(
@@ -210,7 +205,7 @@ def _coordinates(columns: Sequence[str], reading: Reading) -> dict[str, str]:
     if reading.crs is not None and reading.crs.is_projected:
         families.reverse()
     # Last, since these mean length and width too.
-    families.append(({"lange", "laenge"}, {"breite"}))
+    families.append(_GERMAN)
     for strict in (True, False):
         for family in families:
             xs, ys = (_likeliest(columns, _matching(columns, names, strict)) for names in family)
@@ -221,11 +216,11 @@ def _coordinates(columns: Sequence[str], reading: Reading) -> dict[str, str]:
             if xs == ys and len(xs) == 1:
                 return {"lon": xs[0], "lat": xs[0]}
             if len(xs) > 1 or len(ys) > 1:
-                lon, lat = next(iter(coordinate_pairs([*xs, *ys])), (xs[0], ys[0]))
+                lat = dict(coordinate_pairs([xs[0], *ys[::-1]])).get(xs[0], ys[0])
                 raise SeveralPositions(
                     f"Several columns could be the position: {list_text([*xs, *ys])}.",
                     "Choose, as in {columns}.",
-                    columns=f"lon={lon},lat={lat}",
+                    columns=f"lon={xs[0]},lat={lat}",
                 )
             return {"lon": xs[0], "lat": ys[0]}
     return {}
@@ -267,16 +262,11 @@ def _without(name: str, unit: str) -> set[str]:
 
 def of_same_axis(columns: Sequence[str], name: str) -> list[str]:
     """The other columns that are named as a longitude, or as a latitude, if this one is."""
-    axis: set[str] = next((own for own in (_LON, _LAT) if _matching([name], own, False)), set())
+    axes = (axis for axis in (_LON, _LAT, *_GERMAN) if _matching([name], axis, False))
+    axis: set[str] = next(axes, set())
     found = _matching(columns, axis, False)
     are_bounds = any("max" in words(str(column)) for column in found)  # As in lat_min, lat_max.
     return [column for column in found if column != name and not are_bounds]
-
-
-def has_sequel(columns: Sequence[str], name: str) -> bool:
-    """Whether the next column may hold more of a coordinate: it has its axis's name, or none."""
-    following = "".join(map(str, columns[columns.index(name) + 1 :][:1]))
-    return following in of_same_axis(columns, name) or following.startswith(("column_", "Unnamed"))
 
 
 def _all_words(name: str) -> tuple[str, ...]:

@@ -78,7 +78,7 @@ def find_time(
             if times.share and (given or rank < names.NO_HINT or _needs_no_name(times, rows[name])):
                 found.append(times)
             elif is_expected or times.share > 0.9:
-                problem = problem or unread(times, rows) or _hint(times)
+                problem = problem or unread(times, rows) or _hint(times, rows)
         if best is None or best.share < 0.5:
             found = [times for times in found if best is None or times.share > best.share]
         else:  # Dates give way to a column that has the time of day on those dates.
@@ -93,7 +93,11 @@ def find_time(
             break
     if best and len(rows):
         reading.shown("time", {best.column})
-    return best, unread(best, rows) if best else problem
+    if best is None:
+        return None, problem
+    return best, unread(best, rows) or (
+        None if best.has_clock or given else _clock_hint(best, rows)
+    )
 
 
 def unread(times: Times, rows: pd.DataFrame) -> Message | None:
@@ -106,7 +110,19 @@ def unread(times: Times, rows: pd.DataFrame) -> Message | None:
     return Message(f"Column {times.column!r} holds values that are no time, such as {example}.")
 
 
-def _hint(times: Times) -> Message | None:
+def _clock_hint(dates: Times, rows: pd.DataFrame) -> Message | None:
+    """With no telling name, 10:30 may be a duration, so it is only pointed out."""
+    name = next(
+        (n for n in rows if ":" in str(rows[n].iloc[:1].tolist()) and is_clock(rows[n])), ""
+    )
+    values = {"columns": f"date={dates.column},time={name}"}
+    text = f"Column {name!r} looks like the time of day."
+    return Message(text, "If it is, give {columns}.", values=values) if name else None
+
+
+def _hint(times: Times, rows: pd.DataFrame) -> Message | None:
+    if not times.has_clock and (with_clock := _clock_hint(times, rows)):
+        return with_clock
     text, values = f"Column {times.column!r} looks like times.", {"columns": f"time={times.column}"}
     return Message(text, "If it is, give {columns}.", values=values) if times.share else None
 

@@ -39,6 +39,7 @@ LAYOUTS = {
     "run together": table("LATDEG;LATMIN;LATSEC;LONGDEG;LONGMIN;LONGSEC", SIGNED),
     "in brackets": table("Lat (deg);Lat (min);Lat (sec);Lon (deg);Lon (min);Lon (sec)", SIGNED),
     "bare units": table("Latitude;Min;Sec;N/S;Longitude;Min;Sec;E/W", DMSH),
+    "German": table("Breite_Grad;Breite_Min;Breite_Sek;Länge_Grad;Länge_Min;Länge_Sek", SIGNED),
     "Spanish": table(
         "latitud_grados;latitud_minutos;latitud_segundos;"
         "longitud_grados;longitud_minutos;longitud_segundos",
@@ -76,11 +77,17 @@ def test_layouts(tmp_path, layout):
 
 
 @pytest.mark.parametrize(
-    "header", ["Latitude;;;Longitude;;", "lat_a;lat_b;lat_c;lon_a;lon_b;lon_c"]
+    "header",
+    [
+        "Latitude;;;Longitude;;",
+        "Latitude;;;Longitude;;\nD;M;S;D;M;S",
+        "lat_a;lat_b;lat_c;lon_a;lon_b;lon_c",
+        "lat;lat_min;lat_c;lon;lon_min;lon_c",
+    ],
 )
 def test_whole_degrees_are_not_read_without_the_rest(tmp_path, header):
-    lat, _, _, lon, _, _ = header.split(";")
-    with pytest.raises(gg.InputError, match="hold whole degrees"):
+    lat, _, _, lon, _, _ = header.split(";")[:6]
+    with pytest.raises(gg.InputError, match="hold whole numbers"):
         gg.read_points(saved(tmp_path, table(header, SIGNED)), columns={"lon": lon, "lat": lat})
 
 

@@ -80,6 +80,13 @@ def test_numbers_in_no_order_are_only_pointed_out():
     assert "Column 'm' looks like times. If it is, give `columns='time=m'`" in notes(points)
 
 
+@pytest.mark.parametrize("date", ["date", "d"])
+def test_a_time_of_day_with_no_telling_name_is_offered_with_its_date(date):
+    rows = PLACES.assign(**{date: LOCAL.dt.strftime("%Y-%m-%d")}, c=LOCAL.dt.strftime("%H:%M"))
+    assert f"give `columns='date={date},time=c'`" in notes(gg.read_points(rows))
+    assert_the_week(rows, columns=f"date={date},time=c", input_timezone="local")
+
+
 @pytest.mark.parametrize(("spelling", "order"), [("%y%m%d", "ymd"), ("%d%m%y", "dmy")])
 def test_a_loggers_compact_times_and_padding(tmp_path, spelling, order):
     rows = PLACES.assign(DATE=WEEK.time.dt.strftime(spelling), TIME=WEEK.time.dt.strftime("%H%M%S"))
