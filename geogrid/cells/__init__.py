@@ -16,7 +16,7 @@ from geogrid.base.units import Length, count_text, length_text, metres
 from geogrid.cells.hexagonal import hexagon_table, require_few
 from geogrid.dataset.binning import Binned
 from geogrid.dataset.inputs import PreparedInput, Source, prepare_input
-from geogrid.dataset.privacy import checked_min_people, count_people, made_by_enough
+from geogrid.dataset.privacy import checked_min_people, shares_in
 from geogrid.dataset.window import Options
 from geogrid.earth.crs import CRSLike, crs_name, parse_crs, quadrilateral_areas
 from geogrid.earth.projection import Projection
@@ -24,6 +24,7 @@ from geogrid.grid import Lattice
 from geogrid.polygons.reproject import unproject
 from geogrid.polygons.squares import tolerance_for
 from geogrid.results.kinds import as_int_if_whole
+from geogrid.results.verify import require_sound, require_total
 
 # A point on a grid line belongs to the cell east or north of it, even after reprojection.
 _SHIFT = 6.18e-6
@@ -56,7 +57,7 @@ def grid_cells(
     weight : str or None
         A column; None to count rows; or "auto", as for `find_regions`.
     min_people : int, optional
-        Leave out cells that fewer people made.
+        Leave out cells where fewer people made over 95% of the weight.
     **options
         Those of `read_points`; and ``hours``, ``weekdays``, ``dates`` and ``timezone``.
 
@@ -84,7 +85,7 @@ def grid_cells(
         None if grid_crs is None else _national(grid_crs),
     )
     prepared = prepare_input(source, weight, options)
-    summary = prepared.data.summary
+    summary, areal = prepared.data.summary, prepared.data.has_areas
     if resolution is None:
         projection = national or prepared.extent.projection().anchored()
         table, polygons, area = _squares(prepared, size, projection)
@@ -105,13 +106,15 @@ def grid_cells(
         }
     )
     cells = gpd.GeoDataFrame(table, geometry=polygons, crs=prepared.data.crs)
+    require_sound(cells, "weight")
+    require_total(cells["weight"].sum(), prepared.total, "cells' weights", 1e-3 if areal else 1e-9)
     if prepared.timing and prepared.timing.window.text:
         cells = cells[cells["weight"] > 0].reset_index(drop=True)
     summary.say(f"{count_text(len(cells), 'cell')} of {what} are occupied.", **facts)
-    if (n_people := count_people(prepared, [cells.geometry.to_numpy()], least)) is not None:
-        cells.insert(len(table.columns), "n_people", n_people)
-        own = cells["weight"].to_numpy(), "cell", prepared.unit, summary
-        cells = cells[made_by_enough(n_people, least, *own)].reset_index(drop=True)
+    if shares := shares_in(prepared, cells.geometry.to_numpy(), np.zeros(len(cells), int), least):
+        cells.insert(len(table.columns), "n_people", shares.n_people(len(cells)))
+        kept = shares.shown(least, cells["weight"].to_numpy(float), "cell", prepared.unit, summary)
+        cells = cells[kept].reset_index(drop=True)
     return summary.attach(cells)
 
 

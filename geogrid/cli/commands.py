@@ -156,19 +156,25 @@ class HabitOptions:
 def habits(job: "Job", options: HabitOptions) -> None:
     """Find each person's stays and places, home and work among them."""
     from geogrid.base.summary import Summary
+    from geogrid.dataset.stops import Rule
     from geogrid.habits.places import places_of
     from geogrid.habits.stay_arrays import StayArrays
+    from geogrid.habits.stays import cut_to, stays_of
 
     job.check(layers=[options.stays], pages=[options.report], tables=[options.trips])
-    stays = gg.find_stays(job.input, **given(options, "stays", "trips", "report", "place_radius"))
-    read, zone = StayArrays.read(stays, {}, Summary()), job.input.window.timezone
-    places = places_of(read, job.summary, zone, options.place_radius or PLACE_RADIUS)
+    limits = options.min_duration or MIN_DURATION, options.max_gap or MAX_GAP
+    rule, window = Rule.of(options.radius or RADIUS, *limits), job.input.window
+    stays = stays_of(job.input.for_job(times=True), rule)
+    job.summary.attach(stays)
+    read, when = StayArrays.read(stays, {}, Summary()), job.input.window_options
+    places = places_of(read, job.summary, window, options.place_radius or PLACE_RADIUS)
+    when = when if window.text else {}
     if options.trips:
-        job.table(gg.trips(stays, places, each=True), options.trips)
+        job.table(gg.trips(stays, places, each=True, **when), options.trips)
     if options.stays:
-        job.write(stays, options.stays)
+        job.write(cut_to(stays, window, job.summary), options.stays)
     if options.report:
-        page = gg.report(stays, places, **job.page)
+        page = gg.report(stays, places, **job.page, **when)
         job.staging.put(page.encode(), options.report)
     job.deliver(job.summary.attach(places))
 

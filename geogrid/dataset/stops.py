@@ -124,7 +124,9 @@ def _extend(
         gap = max(began[fix] - until, 0)
         is_silence = gap > silence * 1e6
         # A visit says when it began and ended, so a silence beside it is no part of the stay.
-        if is_silence and (ended[last] > began[last] or ended[fix] > began[fix]):
+        # Nor is any gap between two visits.
+        n_visits = int(ended[last] > began[last]) + int(ended[fix] > began[fix])
+        if (is_silence and n_visits) or (gap and n_visits == 2):
             break
         away = _distance(xyz, fix, centre)
         if away > radius:

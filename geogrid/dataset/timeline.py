@@ -5,14 +5,33 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from geogrid.base.arrays import Ints, ranges
+from geogrid.base.arrays import Ints, ranges, sums
 from geogrid.dataset.fixes import usable_tracks
 from geogrid.dataset.stops import USUAL_RULE, fixes_of_stays
 from geogrid.dataset.tracks import Tracks
+from geogrid.grid import Lattice, bin_points
 from geogrid.points import Points
 
-# In seconds: the most that a fix outside a stay counts for.
+# In seconds: the most that a fix outside a stay counts for, unless the loggers are slower.
 LONGEST_STEP = 30 * 60.0
+# The seconds between the fixes of a slow logger, and the metres within which they are at one spot.
+_SLOW, _SPOT = 15 * 60.0, 400.0
+
+
+class Pace(NamedTuple):
+    """The seconds from fix to fix that are usual in a whole input. Visits alone have none."""
+
+    usual: float
+
+    @property
+    def longest(self) -> float:
+        """The most seconds that a fix outside a stay counts for."""
+        return max(LONGEST_STEP, 1.5 * self.usual)
+
+    @property
+    def silence(self) -> int:
+        """The microseconds without a row after which a recording has ended."""
+        return int(max(USUAL_RULE.max_gap, self.longest) * 1e6)
 
 
 class Spans(NamedTuple):
@@ -23,23 +42,45 @@ class Spans(NamedTuple):
     ended: Ints
 
     @classmethod
-    def of_trace(cls, points: Points) -> "Spans":
+    def of_trace(cls, points: Points, pace: Pace) -> "Spans":
         """The time of a chunk of whole people.
 
         In a stay, a fix counts until the next. Outside, it counts for up to three of the person's
         usual gaps. A visit counts for its duration.
         """
         tracks, _ = usable_tracks(points, USUAL_RULE.radius)
+        if not pace.usual:
+            spans = cls.without_overlap(tracks, tracks.ended)
+            return spans._replace(row=tracks.rows[spans.row])
         stay, is_spike = fixes_of_stays(tracks)
-        cap = np.clip(3 * tracks.usual_gaps(), 10, LONGEST_STEP) * 1e6
+        usual = tracks.usual_gaps()
+        cap = np.clip(3 * np.where(usual > 0, usual, pace.usual), 10, pace.longest) * 1e6
         tracks, stay = tracks.take(~is_spike), stay[~is_spike]
         is_fix, person = tracks.ended == tracks.began, tracks.person
         has_next = np.diff(person, append=-1) == 0
+        has_next[:-1] &= np.diff(tracks.began) <= pace.silence
         until = tracks.ended + (is_fix & has_next) * cap.astype(np.int64)[person]
         stays_on = (stay >= 0) & (np.diff(stay, append=-1) == 0)
         until[stays_on] = np.roll(tracks.began, -1)[stays_on]
         spans = cls.without_overlap(tracks, until)
+        if pace.usual > _SLOW:
+            spans = spans._with_silences(tracks, pace.silence)
         return spans._replace(row=tracks.rows[spans.row])
+
+    def _with_silences(self, tracks: Tracks, longest: int) -> "Spans":
+        """Give each silence between two fixes to the end at which the person spends more time.
+
+        A slow logger often misses the arrival or the departure that would make it part of a stay.
+        """
+        row, began, ended = self
+        person, is_fix = tracks.person[row], (tracks.ended == tracks.began)[row]
+        where = np.column_stack([tracks.xyz[row], person * _SPOT])
+        spots, spot = bin_points(where, *Lattice.square(_SPOT, 4))
+        spent = sums(spot, ended - began, len(spots))[spot]
+        is_open = (np.diff(person) == 0) & is_fix[:-1] & is_fix[1:] & (ended[:-1] < began[1:])
+        i = np.flatnonzero(is_open & (np.diff(began) <= longest))
+        silences = row[i + (spent[i + 1] > spent[i])], ended[i], began[i + 1]
+        return Spans(*map(np.append, self, silences))
 
     @classmethod
     def without_overlap(cls, tracks: Tracks, until: Ints) -> "Spans":

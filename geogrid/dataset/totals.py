@@ -10,6 +10,8 @@ from geogrid.base.arrays import Floats, Shapes, floats, sums
 from geogrid.base.errors import InputError
 from geogrid.base.units import count_text
 from geogrid.dataset.chunks import Dataset
+from geogrid.dataset.dwell import rows_in
+from geogrid.dataset.inputs import PreparedInput
 from geogrid.dataset.overlay import Overlay
 from geogrid.earth.projection import Projection
 from geogrid.points import VERTEX_SHARE, Points
@@ -31,7 +33,7 @@ def checked_columns(data: Dataset, names: str | Sequence[str] | None) -> list[st
 
 
 def totals(
-    data: Dataset,
+    prepared: PreparedInput,
     columns: list[str],
     polygons: Shapes,
     projected: Shapes,
@@ -41,6 +43,9 @@ def totals(
     """Add up columns in polygons. A row with an area counts by the share of it that is inside."""
     if not columns:
         return {}
+    data, timing = prepared.data, prepared.timing
+    if timing and timing.window.text:  # A trace keeps its other rows, with no weight.
+        data = data.map(partial(rows_in, timing.window))
     by_area = (projected, projection, spread) if data.has_areas or spread else None
     step = partial(_add_up, columns, len(polygons), by_area or Locator.of(polygons))
     found = data.reduce(step, partial(np.sum, axis=0), "Adding up columns")

@@ -7,13 +7,14 @@ import pandas as pd
 
 from geogrid.base.arrays import Floats, floats
 from geogrid.base.errors import InputError
+from geogrid.base.limits import MAX_STAY_DAYS
 from geogrid.base.units import amount_text, count_text, list_text
 from geogrid.dataset.chunks import Dataset
-from geogrid.dataset.dwell import Steps, Timing, clock_of
-from geogrid.dataset.tracks import micros
+from geogrid.dataset.dwell import Steps, Timing, rows_in
 from geogrid.dataset.window import Window
+from geogrid.earth.clock import DAY
 from geogrid.earth.crs import geocentric, ground_distance, to_lonlat
-from geogrid.points import END, STANDARD_NAMES, TIME, VERTEX_SHARE, Points
+from geogrid.points import END, STANDARD_NAMES, VERTEX_SHARE, Points
 from geogrid.readers.table import numbers
 from geogrid.readers.table.names import column_named, is_end, is_identifier, is_population
 
@@ -30,17 +31,28 @@ def apply_weights(
     rows = data.schema.rows
     used = {*data.schema.about.columns.values(), *STANDARD_NAMES.values(), VERTEX_SHARE}
     numeric = [name for name in rows if rows[name].dtype.kind in "iuf" and str(name) not in used]
-    column = _column(weight, rows, numeric, data.has_areas)
+    by_hours = weight == "hours" and "hours" not in rows and "time" in data.schema.about.columns
+    column = None if by_hours else _column(weight, rows, numeric, data.has_areas)
     if window.text:
         _require_times(data.schema, window)
-    if not column and weight == "auto" and "time" in data.schema.about.columns:
+    if not column and weight and "time" in data.schema.about.columns:
         people = data.by_person()
         steps = people.reduce(Steps.of, Steps.merge, "Looking at the times")
         # Events may have an end too. Visits and stays have it as finished_at alone.
-        if steps.is_trace or [name for name in rows if is_end(name)] == [END]:
+        are_visits = [name for name in rows if is_end(name)] == [END]
+        if by_hours or are_visits or _is_trace(steps, people.schema):
             return _by_time(people, steps, window, as_people)
     data = _by_column(data, column) if column else _by_row(data, weight, numeric)
     return _events_in(data, window) if window.text else data, None
+
+
+def _is_trace(steps: Steps, points: Points) -> bool:
+    if steps.is_trace is None or (steps.is_trace and points.about.has_clock is False):
+        raise InputError(
+            "The rows could be a sparse trace, or separate events.",
+            "Give {weight:hours} to count the time spent, or {weight:none} to count rows.",
+        )
+    return steps.is_trace
 
 
 def _require_times(points: Points, window: Window) -> None:
@@ -55,25 +67,35 @@ def _require_times(points: Points, window: Window) -> None:
 def _by_time(
     data: Dataset, steps: Steps, window: Window, as_people: bool
 ) -> tuple[Dataset, Timing]:
-    summary, timing = data.summary, Timing.of(steps, window, data.schema)
-    if not timing.hours:
-        raise InputError(f"None of the trace lies in {window.text or 'any span of time'}.")
+    if steps.longest > MAX_STAY_DAYS * DAY:
+        problem = f"A visit lasts {steps.longest // DAY:,} days, so its start or its end is wrong."
+        raise InputError(problem, "Correct it, or give {weight:none} to count rows.")
+    if (silence := steps.pace.silence) > DAY:
+        steps = data.reduce(partial(Steps.of, silence=silence), Steps.merge, "Looking at the times")
+    if not (steps.recordings[:, 1] > steps.recordings[:, 0]).any():
+        raise InputError("The rows span no time.", "Give {weight:none} to count them.")
+    summary, timing = data.summary, Timing.of(steps, window, data.schema, as_people)
+    if not (hours := timing.periods.hours):
+        raise InputError(f"None of the trace lies in {window.text}.")
     note = "The points are a trace, so each is weighted by the hours spent there"
     note += f" in {window.text}, local time." if window.text else "."
     if as_people:
-        note += f" People are those present on average, over {amount_text(timing.hours)} hours."
+        note += f" People are those present on average, over {amount_text(hours)} hours"
+        n = len(timing.periods.began)
+        note += f" in {n:,} periods. The silences between those do not count." if n > 1 else "."
     unit = "People present" if as_people else "Hours"
     advice = "To count fixes, give {weight:none}."
     summary.say(note, advice, weight="hours", weight_unit=unit, weight_from_time=True)
-    if lost := steps.rows - steps.tracked:
+    timing.periods.say_strays(summary)
+    if lost := steps.counts["rows"] - steps.counts["tracked"]:
         summary.say(f"No weight for {count_text(lost, 'row')} with no time or no person.")
     for why, n in (+steps.unusable).items():
         summary.say(f"No weight for {count_text(n, 'row')}: {why}.")
-    return data.map(partial(timing.weigh, timing.hours if as_people else 1.0)), timing
+    return data.map(timing.weigh), timing
 
 
 def _events_in(data: Dataset, window: Window) -> Dataset:
-    inside = data.map(partial(_in_window, window))
+    inside = data.map(partial(rows_in, window))
     before, after = (
         own.reduce(Points.__len__, _total, "Looking at the times") for own in (data, inside)
     )
@@ -86,16 +108,6 @@ def _events_in(data: Dataset, window: Window) -> Dataset:
 
 def _total(counts: list[int]) -> int:
     return sum(counts)
-
-
-def _in_window(window: Window, points: Points) -> Points:
-    points = points.take(
-        points.rows.get(TIME, pd.Series(None, points.rows.index)).notna().to_numpy()
-    )
-    if not len(points):
-        return points
-    local = clock_of(points, window, *points.lonlat).local(micros(points.rows[TIME]))
-    return points.take(window.holds(local))
 
 
 def _by_column(data: Dataset, column: str) -> Dataset:

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Sequence
 from datetime import date
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 import pandas as pd
 
-from geogrid.base.arrays import Floats, Ints, Mask, stable_order, sums
+from geogrid.base.arrays import Ints, Mask, stable_order
 from geogrid.base.errors import InputError
-from geogrid.earth.clock import DAY, HOUR, HOURS_OF_WEEK, MINUTE, WEEKDAYS, Clock, Slots
+from geogrid.earth.clock import DAY, MINUTE, WEEKDAYS, Clock, Slots
 from geogrid.earth.timezones import checked_timezone
 from geogrid.readers.options import ReadOptions
 
@@ -20,8 +20,8 @@ _GROUPS = {"weekend": "sat-sun", "weekends": "sat-sun", "weekdays": "mon-fri"}
 _EVER = 10**7
 
 
-class Options(ReadOptions, total=False):
-    """The keywords that every job takes: those of `read_points`, and a window of local time.
+class WindowOptions(TypedDict, total=False):
+    """The keywords of a window of local time.
 
     ``hours`` such as ``"17-19"`` or ``"22-6"``, ``weekdays`` such as ``"mon-fri"``, and ``dates``
     such as ``"2024-01-01..2024-06-30"``. The ``timezone`` is by default that at each position.
@@ -31,6 +31,10 @@ class Options(ReadOptions, total=False):
     weekdays: str | Sequence[str | int] | None
     dates: str | tuple[str | date, str | date] | None
     timezone: str | None
+
+
+class Options(ReadOptions, WindowOptions):
+    """The keywords that every job takes: those of `read_points`, and a window."""
 
 
 class Window(NamedTuple):
@@ -43,7 +47,7 @@ class Window(NamedTuple):
     text: str
 
     @classmethod
-    def split(cls, options: Options) -> tuple["Window", ReadOptions]:
+    def split(cls, options: WindowOptions) -> tuple["Window", ReadOptions]:
         """Take the window from a job's options. Also give those that are left."""
         rest: Any = dict(options)
         given = {name: rest.pop(name, None) for name in ("hours", "weekdays", "dates")}
@@ -51,6 +55,21 @@ class Window(NamedTuple):
         text = ", ".join(f"{name} {value}" for name, value in given.items() if value is not None)
         parts = _minutes(given["hours"]), _weekdays(given["weekdays"]), _dates(given["dates"])
         return cls(*parts, zone and checked_timezone(zone, "timezone"), text), rest
+
+    @classmethod
+    def of(cls, options: WindowOptions) -> "Window":
+        """The window of a function that takes no other options."""
+        window, rest = cls.split(options)
+        if rest:
+            raise TypeError(f"got an unexpected keyword argument {min(rest)!r}")
+        window.refuse_lone_timezone()
+        return window
+
+    def refuse_lone_timezone(self) -> None:
+        """For a job that uses local time only in a window."""
+        if self.timezone and not self.text:
+            advice = "Give {hours}, {weekdays} or {dates} too, or leave it out."
+            raise InputError("has no effect here without a window.", advice, about="timezone")
 
     def holds(self, local: Ints) -> Mask:
         """Which local times lie inside."""
@@ -82,15 +101,6 @@ class Window(NamedTuple):
         row, start, end, _ = self.cut(Slots.of(began, ended, clock))
         is_first = (np.diff(row, prepend=-1) != 0) | (start != np.roll(end, 1))
         return row[is_first], start[is_first], end[np.roll(is_first, -1)]
-
-    def exposure(self, first: int, last: int, zone: str, *, whole_hours: bool = True) -> Floats:
-        """For each hour of the week, the hours of it that lie inside, from one time to another."""
-        clock = Clock(np.zeros(1, np.int64), [zone])
-        began, ended = np.array([[first], [last]])
-        if whole_hours:
-            began, ended = began - clock.local(began) % HOUR, ended + -clock.local(ended) % HOUR
-        slots = self.cut(Slots.of(began, ended, clock))
-        return sums(slots.hour_of_week, slots.hours, HOURS_OF_WEEK)
 
 
 def _items(text: object) -> list[str]:

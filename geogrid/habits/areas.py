@@ -12,19 +12,21 @@ from geogrid.base.errors import InputError
 from geogrid.base.summary import Summary
 from geogrid.base.units import amount_text, count_text
 from geogrid.dataset.inputs import Input, Source
-from geogrid.dataset.privacy import checked_min_people, made_by_enough
+from geogrid.dataset.periods import Periods, recordings
+from geogrid.dataset.privacy import Shares, checked_min_people
 from geogrid.dataset.window import Options, Window
-from geogrid.earth.clock import HOUR, HOURS_OF_WEEK, Clock
+from geogrid.earth.clock import HOUR, HOURS_OF_WEEK, Clock, Slots
 from geogrid.earth.crs import WGS84
 from geogrid.habits.journeys import Journeys
 from geogrid.habits.stay_arrays import StayArrays, with_valid_times
 from geogrid.habits.stays import stays_of
-from geogrid.points import END
+from geogrid.points import END, Points
 from geogrid.polygons.reproject import lines_between, to_crs
 from geogrid.results.attached import attach
 from geogrid.results.given import Given
-from geogrid.results.kinds import STATION_AT
+from geogrid.results.kinds import STATION_AT, STAYS
 from geogrid.results.labels import Labeller
+from geogrid.results.verify import require_sound, require_total
 
 # The areas with the most hours that a map of flows shows.
 _MOST_AREAS = 2_000
@@ -49,7 +51,7 @@ def presence(
     id_column : str, optional
         The column that names other polygons.
     min_people : int, optional
-        Leave out the rows that fewer people made.
+        Leave out the rows of which fewer people made over 95%.
     **options
         Those of `read_points`; and ``hours``, ``weekdays``, ``dates`` and ``timezone``.
 
@@ -57,8 +59,8 @@ def presence(
     -------
     pandas.DataFrame
         The area's id, ``weekday`` (0 is Monday), ``hour``, ``hours``, and ``people``: the hours,
-        over how often that hour of the week occurs in the span of the stays. Hours of the week with
-        no stay have no row.
+        over how often that hour of the week was observed. Hours of the week with no stay have no
+        row. A nested region includes those within it.
 
     Examples
     --------
@@ -134,14 +136,11 @@ class Located(NamedTuple):
         """Read stays, or find those of a trace, and look up their areas."""
         least, labeller = checked_min_people(min_people), Labeller(areas, id_column)
         given = Input.of(source, options)
-        if isinstance(source, pd.DataFrame) and {"started_at", END} <= set(source):
+        if isinstance(source, pd.DataFrame) and {"started_at", END} <= set(STAYS.restore(source)):
             stays = StayArrays.read(source, given.options, summary := Summary())
-        elif (data := given.for_job(times=True)).in_memory and _are_stays(
-            data.schema.about.columns
-        ):
-            stays = StayArrays.of(
-                with_valid_times(data.points, data.summary), summary := data.summary
-            )
+        elif _are_stays((data := given.for_job(times=True)).schema.about.columns):
+            points = data.by_person().reduce(_whole, _joined, "Reading the stays")
+            stays = StayArrays.of(with_valid_times(points, data.summary), summary := data.summary)
         else:
             stays, summary = StayArrays.read(stays_of(data), {}, Summary()), data.summary
         area = labeller(stays.points)
@@ -154,6 +153,7 @@ class Located(NamedTuple):
         table = self.hourly(self.summary)
         ids = self.labeller.named(table.pop("area").to_numpy())
         table.insert(0, f"area_{ids.name}" if ids.name in table else ids.name, ids.array)
+        require_sound(table, "people", may_be_null=[table.columns[0]])
         return self.summary.attach(table)
 
     def flows(self) -> gpd.GeoDataFrame:
@@ -166,54 +166,57 @@ class Located(NamedTuple):
         at = _anchors(labeller, used)[end]
         lines = lines_between(at[: len(a)], at[len(a) :], crs)
         result = self.summary.attach(gpd.GeoDataFrame(table, geometry=lines, crs=crs))
+        require_sound(result.drop(columns=["from_id", "to_id"]), "trips")
         return attach(result, "areas", _areas_with_weeks(self, used))
 
     def hourly(self, summary: Summary) -> pd.DataFrame:
         """The hours and people for each row of the areas and each hour of the week."""
         stays, slots = self.stays, self.window.cut(self.stays.slots(self.clock))
-        area, hour, length = self.area[slots.row], slots.hour_of_week, slots.end - slots.start
-        exposure = self._exposures()[self.clock.zone[slots.row], hour]
-        keys, key = np.unique((area * HOURS_OF_WEEK + hour)[area >= 0], return_inverse=True)
+        hour, length = slots.hour_of_week, floats(slots.end - slots.start)
+        exposure = self._exposure(slots, summary)
+        layers = self.labeller.by_level(stays.points)
+        area = np.concatenate([own[slots.row] for own in layers])
+        slot = np.tile(np.arange(len(hour)), len(layers))[area >= 0]
+        keys, key = np.unique(area[area >= 0] * HOURS_OF_WEEK + hour[slot], return_inverse=True)
         hours, people = (
-            sums(key, own[area >= 0], len(keys)) / HOUR for own in (length, length / exposure)
+            sums(key, own[slot], len(keys)) / HOUR for own in (length, length / exposure)
         )
-        n = len(stays.people)
-        pairs = pd.unique(key * n + stays.person[slots.row[area >= 0]])
-        n_people = np.bincount(pairs // max(n, 1), minlength=len(keys))
-        outside = float(length[area < 0].sum() / HOUR)
-        note = f"{amount_text(hours.sum())} hours of stays are in the areas"
-        summary.say(f"{note}, and {amount_text(outside)} outside.", hours_outside=outside)
+        outside, inside = sums((self.area >= 0)[slots.row].astype(int), length, 2) / HOUR
+        if len(layers) == 1:
+            require_total(hours.sum(), inside, "areas' hours")
+        note = f"{amount_text(inside)} hours of stays are in the areas"
+        summary.say(f"{note}, and {amount_text(outside)} outside.", hours_outside=float(outside))
         area, hour = np.divmod(keys, HOURS_OF_WEEK)
         table = pd.DataFrame({"area": area, "weekday": hour // 24, "hour": hour % 24})
         table = table.assign(hours=hours, people=people.round(12))
-        kept = made_by_enough(n_people, self.least, hours, "hourly row", "hours", summary)
+        shares = Shares.of(key, stays.person[slots.row[slot]], length[slot] / HOUR)
+        kept = shares.shown(self.least, hours, "hourly row", "hours", summary)
         return table[kept].reset_index(drop=True)
 
-    def _exposures(self) -> Floats:
-        """For each time zone, how often each hour occurs in the span of its people."""
-        stays, found = self.stays, np.zeros((len(self.clock.names), HOURS_OF_WEEK))
+    def _exposure(self, slots: Slots, summary: Summary) -> Floats:
+        """How often each slot's hour was observed for the people of its time zone.
+
+        It is infinite at stray times, which so count for nothing in an average.
+        """
+        stays, found = self.stays, np.full(len(slots.row), np.inf)
         for zone in np.unique(self.clock.zone):
             own = np.isin(stays.person, stays.person[self.clock.zone == zone])
-            span = stays.began[own].min(), stays.ended[own].max()
-            found[zone] = self.window.exposure(*span, self.clock.names[zone])
+            parts = recordings(stays.person[own], stays.began[own], stays.ended[own])
+            periods = Periods.of(parts, self.window, self.clock.names[zone])
+            periods.say_strays(summary)
+            counts = (self.clock.zone[slots.row] == zone) & periods.hold(slots.start)
+            found[counts] = periods.exposure[slots.hour_of_week[counts]]
         return found
 
     def _trips(self) -> pd.DataFrame:
-        stay, minutes, _ = Journeys.of(self.stays)
-        in_window = self.window.holds(self.clock.take(stay).local(self.stays.ended[stay]))
-        stay, minutes = stay[in_window], minutes[in_window]
+        stay, minutes, _ = Journeys.of(self.stays, self.window)
         a, b = self.area[stay], self.area[stay + 1]
         is_outside = (a < 0) | (b < 0)
         between = ~is_outside & (a != b)
         trips = pd.DataFrame({"a": a, "b": b, "who": self.stays.person[stay], "minutes": minutes})
-        table = (
-            trips[between]
-            .groupby(["a", "b"], as_index=False)
-            .agg(
-                trips=("who", "size"),
-                n_people=("who", "nunique"),
-                median_minutes=("minutes", "median"),
-            )
+        pairs = trips[between].groupby(["a", "b"], as_index=False)
+        table = pairs.agg(
+            trips=("who", "size"), n_people=("who", "nunique"), median_minutes=("minutes", "median")
         )
         n, outside = int(between.sum()), int(is_outside.sum())
         when = f" that start in {self.window.text}" if self.window.text else ""
@@ -225,9 +228,20 @@ class Located(NamedTuple):
             trips_within=len(stay) - n - outside,
             trips_outside=outside,
         )
-        own = table["trips"].to_numpy(), "flow", "trips", self.summary
-        table = table[made_by_enough(table["n_people"].to_numpy(), self.least, *own)]
+        require_total(table["trips"].sum(), n, "flows' trips")
+        shares = Shares.of(pairs.ngroup().to_numpy(), self.stays.person[stay[between]], np.ones(n))
+        table = table[shares.shown(self.least, floats(table.trips), "flow", "trips", self.summary)]
         return table.sort_values("trips", ascending=False, kind="stable", ignore_index=True)
+
+
+def _whole(points: Points) -> Points:
+    return points
+
+
+def _joined(parts: list[Points]) -> Points:
+    x, y = np.hstack([(part.x, part.y) for part in parts])
+    rows = pd.concat([part.rows for part in parts if len(part)] or [parts[0].rows])
+    return Points(rows, x, y, parts[0].crs, about=parts[0].about)
 
 
 def _are_stays(columns: dict[str, str]) -> bool:

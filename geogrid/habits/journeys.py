@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from geogrid.base.arrays import Floats, Ints
+from geogrid.dataset.window import Window
 from geogrid.earth.clock import HOUR, MINUTE
 from geogrid.earth.crs import ground_distance
 from geogrid.habits.stay_arrays import StayArrays
@@ -23,10 +24,15 @@ class Journeys(NamedTuple):
     metres: Floats
 
     @classmethod
-    def of(cls, stays: StayArrays) -> "Journeys":
-        """Find the trips of all people."""
-        gap = np.maximum(stays.began[1:] - stays.ended[:-1], 0)
+    def of(cls, stays: StayArrays, window: Window) -> "Journeys":
+        """Find the trips of all people, and keep those that start in a window."""
+        gap = np.maximum(stays.arrived[1:] - stays.left[:-1], 0)
         metres = ground_distance(stays.xyz[1:], stays.xyz[:-1])
         is_travel = metres >= _SHORTEST * np.where(gap < MINUTE, 2.5, 1)
-        stay = np.flatnonzero((np.diff(stays.person) == 0) & (gap <= _LONGEST) & is_travel)
+        # Stays that were cut earlier show a trip only where they have its start and its next stay.
+        follows = (np.diff(stays.number) == 1) & (stays.ended == stays.left)[:-1]
+        follows &= np.diff(stays.person) == 0
+        stay = np.flatnonzero(follows & (gap <= _LONGEST) & is_travel)
+        if window.text:
+            stay = stay[window.holds(stays.clock(window).take(stay).local(stays.left[stay]))]
         return cls(stay, gap[stay] / MINUTE, metres[stay])

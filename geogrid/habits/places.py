@@ -17,11 +17,13 @@ from geogrid.earth.clock import HOUR, Clock, Slots
 from geogrid.earth.crs import geodetic
 from geogrid.habits.diary import Role
 from geogrid.habits.grouping import draw_places, group_stays
+from geogrid.habits.journeys import Journeys
 from geogrid.habits.roles import homes_and_workplaces
 from geogrid.habits.stay_arrays import StayArrays
 from geogrid.points import USER, person_key
 from geogrid.polygons.reproject import from_degrees
 from geogrid.readers import Source
+from geogrid.results.verify import require_sound, require_total
 
 _COLUMNS = {
     "place_id": "int64",
@@ -50,6 +52,8 @@ def find_places(
 
     The result reveals where people live. Guard it as you would their addresses.
 
+    Places and roles are found from all the stays. A window of time then selects what is counted.
+
     Parameters
     ----------
     stays : path, DataFrame or GeoDataFrame
@@ -77,15 +81,12 @@ def find_places(
     0  home   70.0  Europe/Helsinki           08:00
     """
     summary, (window, reading) = Summary(), Window.split(options)
-    read = StayArrays.read(stays, reading, summary).within(window)
-    return summary.attach(places_of(read, summary, window.timezone, place_radius))
+    read = StayArrays.read(stays, reading, summary)
+    return summary.attach(places_of(read, summary, window, place_radius))
 
 
 def places_of(
-    stays: StayArrays,
-    summary: Summary,
-    timezone: str | None = None,
-    place_radius: Length = PLACE_RADIUS,
+    stays: StayArrays, summary: Summary, window: Window, place_radius: Length = PLACE_RADIUS
 ) -> gpd.GeoDataFrame:
     """`find_places`, for stays that are already read."""
     radius, crs = metres(place_radius, "place_radius"), stays.points.crs
@@ -95,15 +96,43 @@ def places_of(
         return gpd.GeoDataFrame(empty, geometry=[], crs=crs)
     progress.report("Finding places")
     place, centres = _number_by_hours(stays, *group_stays(stays, radius))
-    zones = Clock.at(*geodetic(centres), timezone)
-    slots = stays.slots(clock := zones.take(place))
-    table = _describe(stays, place, clock, slots).assign(timezone=np.array(zones.names)[zones.zone])
+    parts, row = _counted(stays, place, window)
+    if len(row) == 0:
+        return places_of(parts, summary, window, radius)
+    zones = Clock.at(*geodetic(centres), window.timezone)
+    slots = stays.slots(zones.take(place))
     roles, reasons = homes_and_workplaces(stays, place, slots)
+    polygons = from_degrees(draw_places(stays, place, centres, radius), crs)
+    clock = zones.take(place[row])
+    table = _describe(parts, place[row], clock, parts.slots(clock) if window.text else slots)
+    table["timezone"] = np.array(zones.names)[zones.zone[table.index]]
     table.update(pd.DataFrame(roles, columns=Role._fields).set_index("place"))
+    if window.text:
+        summary.say(f"Hours and visits are those in {window.text}, local time.")
+        table.loc[table.hours == 0, ["visits", "days"]] = 0
+        table = table.sort_values([USER, "hours"], ascending=[True, False], kind="stable")
     _summarise(table, {stays.people[person]: why for person, why in reasons.items()}, summary)
     summary.facts["place_radius"] = radius
-    polygons = from_degrees(draw_places(stays, place, centres, radius), crs)
-    return gpd.GeoDataFrame(table[list(_COLUMNS)], geometry=polygons, crs=crs)
+    table = table.assign(place_id=np.arange(len(table)))[list(_COLUMNS)]
+    places = gpd.GeoDataFrame(table, geometry=polygons[table.index], crs=crs)
+    require_sound(places[["hours", "inferred_hours", "geometry"]], "hours")
+    require_total(places["hours"].sum(), parts.hours.sum(), "places' hours")
+    return places.reset_index(drop=True)
+
+
+def _counted(stays: StayArrays, place: Ints, window: Window) -> tuple[StayArrays, Ints]:
+    """The parts of stays in a window, and the row of each.
+
+    A trip that starts in the window needs its two places. One with no hours gets an empty part.
+    """
+    if not window.text:
+        return stays, np.arange(len(stays.person))
+    row, began, ended = window.spans(stays.began, stays.ended, stays.clock(window))
+    left = Journeys.of(stays, window).stay
+    ends = np.union1d(left, left + 1)
+    ends = ends[~np.isin(place[ends], place[row])]
+    row, at = np.append(row, ends), stays.began[ends]
+    return stays.during(row, np.append(began, at), np.append(ended, at)), row
 
 
 def _number_by_hours(stays: StayArrays, place: Ints, centres: Floats) -> tuple[Ints, Floats]:
@@ -114,29 +143,31 @@ def _number_by_hours(stays: StayArrays, place: Ints, centres: Floats) -> tuple[I
 
 
 def _describe(stays: StayArrays, place: Ints, clock: Clock, slots: Slots) -> pd.DataFrame:
-    n = int(place.max()) + 1
+    """A row for each place that has a stay or a part of one, with the place as its index."""
+    index, place = np.unique(place, return_inverse=True)
+    n = len(index)
+    visit = np.unique(stays.number * n + place, return_index=True)[1]
+    arrived, left = (clock.local(times)[visit] for times in (stays.arrived, stays.left))
     by_place = pd.DataFrame(
         {"began": stays.began, "ended": stays.ended, "person": stays.person}
     ).groupby(place)
-    arrived, left = clock.local(stays.began), clock.local(stays.ended)
-    day = np.append(slots.day, arrived // (24 * HOUR))
+    day = np.append(slots.day, clock.local(stays.began) // (24 * HOUR))
     days = pd.DataFrame({"place": np.append(place[slots.row], place), "day": day})
     return pd.DataFrame(
         {
-            "place_id": np.arange(n),
             USER: stays.people[by_place.person.first()],
             "role": "other",
             "evidence": "",
             "hours": sums(place, stays.hours, n),
             "inferred_hours": sums(place, stays.inferred_hours, n),
-            "visits": np.bincount(place),
+            "visits": np.bincount(place[visit]),
             "days": np.bincount(days.drop_duplicates().place),
             "first_visit": pd.to_datetime(by_place.began.min().to_numpy("M8[us]"), utc=True),
             "last_visit": pd.to_datetime(by_place.ended.max().to_numpy("M8[us]"), utc=True),
-            "usual_arrival": _usual_times(arrived, place, n),
-            "usual_departure": _usual_times(left, place, n),
+            "usual_arrival": _usual_times(arrived, place[visit], n),
+            "usual_departure": _usual_times(left, place[visit], n),
         }
-    )
+    ).set_axis(index)
 
 
 def _usual_times(local: Ints, place: Ints, n: int) -> list[str]:

@@ -26,7 +26,11 @@ _NO_STAYS = "Stays need times in started_at and finished_at. For a trace, call f
 
 
 class StayArrays(NamedTuple):
-    """Stays, person by person in the order of time. Times are microseconds of UTC."""
+    """Stays, person by person in the order of time. Times are microseconds of UTC.
+
+    A window of time cuts stays into parts. Each part keeps the ``number`` of its stay, and the
+    times at which the person really ``arrived`` and ``left``.
+    """
 
     points: Points
     people: pd.Index
@@ -35,6 +39,9 @@ class StayArrays(NamedTuple):
     ended: Ints
     xyz: Floats
     inferred_hours: Floats
+    number: Ints
+    arrived: Ints
+    left: Ints
 
     @classmethod
     def read(cls, source: Source, options: ReadOptions, summary: Summary) -> "StayArrays":
@@ -58,13 +65,21 @@ class StayArrays(NamedTuple):
         tracks = Tracks.of(points)
         summary.skip("no person", len(points) - len(tracks.rows))
         points = points.take(tracks.rows)
-        inferred = STAYS.restore(points.rows).get("inferred_hours", 0)
-        hours = floats(pd.Series(inferred, points.rows.index).fillna(0))
-        stays = cls(points, tracks.people, tracks.person, *tracks[3:], hours)
-        if not ((tracks.ended[:-1] > tracks.began[1:]) & (np.diff(tracks.person) == 0)).any():
+        rows, began, ended = STAYS.restore(points.rows), tracks.began, tracks.ended
+        inferred, before, after = (
+            floats(pd.Series(rows.get(name, 0), rows.index).fillna(0))
+            for name in ("inferred_hours", "cut_before", "cut_after")
+        )
+        number = rows["stay_id"] if {"stay_id", "cut_after"} <= set(rows) else range(len(rows))
+        whole = began - (before * HOUR).astype(np.int64), ended + (after * HOUR).astype(np.int64)
+        own = tracks.person, began, ended, tracks.xyz, inferred, np.array(number, np.int64)
+        stays = cls(points, tracks.people, *own, *whole)
+        if not ((ended[:-1] > began[1:]) & (np.diff(tracks.person) == 0)).any():
             return stays
         summary.say("Where a person's stays overlap, the time counts once, for the later.")
-        return stays.during(*Spans.without_overlap(tracks, tracks.ended))
+        row, began, ended = Spans.without_overlap(tracks, ended)
+        apart = stays.during(row, began, ended)
+        return apart._replace(number=np.arange(len(row)), arrived=began, left=ended)
 
     def during(self, row: Ints, began: Ints, ended: Ints) -> "StayArrays":
         """Parts of the stays, with their shares of the inferred hours."""

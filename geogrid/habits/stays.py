@@ -12,6 +12,7 @@ from geogrid.base.arrays import floats
 from geogrid.base.defaults import MAX_GAP, MIN_DURATION, RADIUS
 from geogrid.base.errors import InputError
 from geogrid.base.messages import Message
+from geogrid.base.summary import Summary
 from geogrid.base.units import (
     Duration,
     Length,
@@ -29,6 +30,7 @@ from geogrid.dataset.window import Options, Window
 from geogrid.earth.clock import HOUR, Clock
 from geogrid.earth.crs import geodetic, ground_distance, invert_exactly, to_lonlat
 from geogrid.points import TIME, USER, Points, person_key
+from geogrid.results.verify import require, require_sound
 
 _FASTEST = 300.0
 # The stays of a chunk, its rows that were left out, and its people who have no stay.
@@ -65,7 +67,8 @@ def find_stays(
     -------
     geopandas.GeoDataFrame
         Points with ``user_id``, ``started_at`` and ``finished_at`` (UTC), ``hours``,
-        ``inferred_hours`` (the part that was silence) and ``n_points``.
+        ``inferred_hours`` (the part that was silence) and ``n_points``. A window of time cuts the
+        stays, and adds each part's ``stay_id`` and the hours ``cut_before`` and ``cut_after`` it.
 
     Examples
     --------
@@ -78,23 +81,19 @@ def find_stays(
     """
     rule = Rule.of(radius, min_duration, max_gap)
     given = Input.of(source, options)
-    stays = stays_of(data := given.for_job(times=True), rule, given.window)
-    return data.summary.attach(stays)
+    given.window.refuse_lone_timezone()
+    stays = stays_of(data := given.for_job(times=True), rule)
+    return data.summary.attach(cut_to(stays, given.window, data.summary))
 
 
-def stays_of(
-    data: Dataset, rule: Rule = USUAL_RULE, window: Window | None = None
-) -> gpd.GeoDataFrame:
-    """`find_stays`, for an input that is already open."""
+def stays_of(data: Dataset, rule: Rule = USUAL_RULE) -> gpd.GeoDataFrame:
+    """The whole stays of an input that is already open."""
     data = data.by_person()
     _require_times(data.schema)
     stays, skipped, restless = data.reduce(partial(_stays, rule), _merge, "Finding stays")
     summary = data.summary
     summary.skipped.update(+skipped)
     stays = stays.sort_values([USER, "started_at"], kind="stable", ignore_index=True)
-    if window and window.text:
-        stays = _within(stays, window)
-        summary.say(f"Stays are cut to {window.text}, local time.")
     summary.say(
         f"Found {count_text(len(stays), 'stay')} of {count_text(stays[USER].nunique(), 'person')}:"
         f" {amount_text(stays.hours.sum())} hours, {amount_text(stays.inferred_hours.sum())} of"
@@ -110,7 +109,8 @@ def stays_of(
     where = gpd.points_from_xy(
         *invert_exactly(to_lonlat, stays.pop("lon").to_numpy(), stays.pop("lat").to_numpy(), crs)
     )
-    return gpd.GeoDataFrame(stays, geometry=where, crs=crs)
+    require_sound(stays := gpd.GeoDataFrame(stays, geometry=where, crs=crs), "hours")
+    return stays
 
 
 def _require_times(points: Points) -> None:
@@ -154,17 +154,26 @@ def _require_one_person(tracks: Tracks) -> None:
         )
 
 
-def _within(stays: pd.DataFrame, window: Window) -> pd.DataFrame:
-    clock = Clock.at(floats(stays.lon), floats(stays.lat), window.timezone)
+def cut_to(stays: gpd.GeoDataFrame, window: Window, summary: Summary) -> gpd.GeoDataFrame:
+    """The parts of stays that lie in a window."""
+    if not window.text:
+        return stays
+    where = to_lonlat(floats(stays.geometry.x), floats(stays.geometry.y), stays.crs)
+    clock = Clock.at(*where, window.timezone)
     row, began, ended = window.spans(micros(stays.started_at), micros(stays.finished_at), clock)
     parts = stays.iloc[row].reset_index(drop=True)
     share = (ended - began) / HOUR / parts.hours
+    hours = amount_text((ended - began).sum() / HOUR)
+    summary.say(f"Stays are cut to {window.text}, local time, which leaves {hours} hours.")
     return parts.assign(
         started_at=as_utc(began),
         finished_at=as_utc(ended),
         hours=(ended - began) / HOUR,
         inferred_hours=parts.inferred_hours * share,
         n_points=np.ceil(parts.n_points * share - 1e-9).astype(np.int64),
+        stay_id=row,
+        cut_before=(began - micros(parts.started_at)) / HOUR,
+        cut_after=(micros(parts.finished_at) - ended) / HOUR,
     )
 
 
@@ -174,6 +183,7 @@ def _stays(rule: Rule, points: Points) -> Found:
         _require_one_person(tracks)
     found, centres = scan(tracks, rule)
     person, began, ended, silent, n_points, _, _ = found.T
+    require((np.diff(person) > 0) | (began[1:] >= ended[:-1]), "a person's stays overlap")
     lon, lat = geodetic(centres)
     stays = pd.DataFrame(
         {

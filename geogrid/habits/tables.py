@@ -1,5 +1,7 @@
 """Tables of habits, from stays and their places."""
 
+from typing import Unpack
+
 import geopandas as gpd
 import numpy as np
 import pandas as pd
@@ -8,6 +10,7 @@ from geogrid.base.arrays import Floats, Ints, centroids, sums
 from geogrid.base.errors import InputError
 from geogrid.base.summary import Summary
 from geogrid.dataset.tracks import as_utc
+from geogrid.dataset.window import Window, WindowOptions
 from geogrid.earth.clock import Clock, Slots
 from geogrid.earth.crs import ground_distance
 from geogrid.habits.journeys import Journeys
@@ -19,7 +22,9 @@ from geogrid.results.kinds import PLACES, checked_result
 from geogrid.results.labels import Labeller
 
 
-def weekly_hours(stays: Source, places: gpd.GeoDataFrame) -> pd.DataFrame:
+def weekly_hours(
+    stays: Source, places: gpd.GeoDataFrame, **window: Unpack[WindowOptions]
+) -> pd.DataFrame:
     """The hours spent at each place, by local weekday and hour.
 
     Parameters
@@ -27,6 +32,8 @@ def weekly_hours(stays: Source, places: gpd.GeoDataFrame) -> pd.DataFrame:
     stays : path or GeoDataFrame
     places : GeoDataFrame
         From `find_places`.
+    **window
+        ``hours``, ``weekdays``, ``dates`` and ``timezone``, as given to `find_places`.
 
     Returns
     -------
@@ -44,7 +51,7 @@ def weekly_hours(stays: Source, places: gpd.GeoDataFrame) -> pd.DataFrame:
     0        0     8    0.5
     1        0     9    0.5
     """
-    arrays, places, row = _match_places(stays, places)
+    arrays, places, row = _match_places(stays, places, window)
     slots = _local_slots(arrays, places, row)
     parts = pd.DataFrame(
         {"row": row[slots.row], "weekday": slots.weekday, "hour": slots.hour, "hours": slots.hours}
@@ -55,7 +62,9 @@ def weekly_hours(stays: Source, places: gpd.GeoDataFrame) -> pd.DataFrame:
     )
 
 
-def trips(stays: Source, places: gpd.GeoDataFrame, *, each: bool = False) -> pd.DataFrame:
+def trips(
+    stays: Source, places: gpd.GeoDataFrame, *, each: bool = False, **window: Unpack[WindowOptions]
+) -> pd.DataFrame:
     """Each person's trips between places, the most frequent first.
 
     A trip leads from one stay to the next, at another place 200 m or more away, within six hours.
@@ -67,6 +76,8 @@ def trips(stays: Source, places: gpd.GeoDataFrame, *, each: bool = False) -> pd.
         From `find_places`.
     each : bool
         Give a row for each trip, in the order of time, in place of one for each pair of places.
+    **window
+        As for `weekly_hours`. A window of time keeps the trips that start in it.
 
     Returns
     -------
@@ -85,12 +96,12 @@ def trips(stays: Source, places: gpd.GeoDataFrame, *, each: bool = False) -> pd.
        trips  median_minutes  distance_m
     0      1            10.0      1115.0
     """
-    arrays, places, row = _match_places(stays, places)
-    stay, minutes, metres = Journeys.of(arrays)
+    arrays, places, row = _match_places(stays, places, {})
+    stay, minutes, metres = Journeys.of(arrays, Window.of(window))
     a, b = row[stay], row[stay + 1]
     steps = pd.DataFrame({"a": a, "b": b, "started_at": as_utc(arrays.ended[stay])})
     steps = steps.assign(
-        finished_at=as_utc(arrays.began[stay + 1]), minutes=minutes, distance_m=metres
+        finished_at=as_utc(arrays.arrived[stay + 1]), minutes=minutes, distance_m=metres
     )
     steps = steps[(a != b) & (a >= 0) & (b >= 0)].reset_index(drop=True)
     if not each:
@@ -117,7 +128,9 @@ def trips(stays: Source, places: gpd.GeoDataFrame, *, each: bool = False) -> pd.
     )
 
 
-def mobility(stays: Source, places: gpd.GeoDataFrame) -> pd.DataFrame:
+def mobility(
+    stays: Source, places: gpd.GeoDataFrame, **window: Unpack[WindowOptions]
+) -> pd.DataFrame:
     """How far each person ranges.
 
     Parameters
@@ -125,6 +138,8 @@ def mobility(stays: Source, places: gpd.GeoDataFrame) -> pd.DataFrame:
     stays : path or GeoDataFrame
     places : GeoDataFrame
         From `find_places`.
+    **window
+        As for `weekly_hours`.
 
     Returns
     -------
@@ -143,7 +158,7 @@ def mobility(stays: Source, places: gpd.GeoDataFrame) -> pd.DataFrame:
        places  radius_of_gyration_m
     0       2                 557.0
     """
-    arrays, places, row = _match_places(stays, places)
+    arrays, places, row = _match_places(stays, places, window)
     person, n = arrays.person, len(arrays.people)
     hours = sums(person, arrays.hours, n)
     offsets = arrays.xyz - _centres(arrays, person, n)[person]
@@ -174,7 +189,7 @@ def mobility(stays: Source, places: gpd.GeoDataFrame) -> pd.DataFrame:
 
 def missing_roles(stays: Source, places: gpd.GeoDataFrame) -> dict[str, dict[str, str]]:
     """Why each person has no home or no workplace. A saved result does not hold the reasons."""
-    arrays, places, row = _match_places(stays, places)
+    arrays, places, row = _match_places(stays, places, {})
     if not (row >= 0).any():
         return {}
     arrays, row = arrays.take(row >= 0), row[row >= 0]
@@ -182,9 +197,9 @@ def missing_roles(stays: Source, places: gpd.GeoDataFrame) -> dict[str, dict[str
     return {person_key(arrays.people[person]): why for person, why in reasons.items()}
 
 
-def inferred_hours(stays: Source, places: gpd.GeoDataFrame) -> Floats:
+def inferred_hours(stays: Source, places: gpd.GeoDataFrame, window: WindowOptions) -> Floats:
     """The hours at each place that were silence."""
-    arrays, table, row = _match_places(stays, places)
+    arrays, table, row = _match_places(stays, places, window)
     return sums(row, arrays.inferred_hours, len(table))
 
 
@@ -193,12 +208,14 @@ def _local_slots(arrays: StayArrays, places: pd.DataFrame, row: Ints) -> Slots:
     return arrays.slots(Clock(np.append(zone, -1)[row], list(names)))
 
 
-def _match_places(stays: Source, places: gpd.GeoDataFrame) -> tuple[StayArrays, pd.DataFrame, Ints]:
-    """The stays, the places as a plain table, and the row of each stay's place or -1."""
+def _match_places(
+    stays: Source, places: gpd.GeoDataFrame, window: WindowOptions
+) -> tuple[StayArrays, pd.DataFrame, Ints]:
+    """The stays in a window, the places as a table, and the row of each stay's place or -1."""
     places, kind = checked_result(places)
     if kind is not PLACES:
         raise InputError("The places must be a result of find_places.")
-    arrays = StayArrays.read(stays, {}, Summary())
+    arrays = StayArrays.read(stays, {}, Summary()).within(Window.of(window))
     row = Labeller(places)(arrays.points)
     table = pd.DataFrame(places.drop(columns=places.geometry.name))
     table.attrs = {}

@@ -1,6 +1,6 @@
 """The habits report: one page with the map, the places, and the week of each main place."""
 
-from typing import Any
+from typing import Any, Unpack
 
 import geopandas as gpd
 import jinja2
@@ -8,6 +8,7 @@ import numpy as np
 
 from geogrid.base.arrays import floats
 from geogrid.base.units import amount_text, count_text, length_text
+from geogrid.dataset.window import WindowOptions
 from geogrid.habits.tables import inferred_hours, missing_roles, mobility, trips, weekly_hours
 from geogrid.maps.background import DEFAULT_TILES, Tiles, background
 from geogrid.maps.scene import Scene
@@ -27,6 +28,7 @@ def report(
     *,
     tiles: Tiles = DEFAULT_TILES,
     title: str | None = None,
+    **window: Unpack[WindowOptions],
 ) -> str:
     """Make a page of people's habits. It shows where they live: share it with care.
 
@@ -37,6 +39,8 @@ def report(
         From `find_places`.
     tiles, title : str, optional
         As for `explore`.
+    **window
+        The window of time that the places were found with.
 
     Returns
     -------
@@ -52,9 +56,9 @@ def report(
     True
     """
     places, _ = checked_result(places)
-    places = places.assign(inferred_hours=inferred_hours(stays, places))
+    places = places.assign(inferred_hours=inferred_hours(stays, places, window))
     scene, title = Scene.of(places, None), "Location habits" if title is None else str(title)
-    people = _people(stays, places)
+    people = _people(stays, places, window)
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("geogrid.maps", "page"), autoescape=True
     )
@@ -73,9 +77,9 @@ def report(
     return f"{head}{parts['head']}</head>{body}{parts['main']}{end}{script}</body></html>"
 
 
-def _people(stays: Source, places: gpd.GeoDataFrame) -> list[dict[str, Any]]:
+def _people(stays: Source, places: gpd.GeoDataFrame, window: WindowOptions) -> list[dict[str, Any]]:
     tables = {"places": places} | {
-        t.__name__: t(stays, places) for t in (weekly_hours, trips, mobility)
+        t.__name__: t(stays, places, **window) for t in (weekly_hours, trips, mobility)
     }
     rows = {name: rows_by_person(table[USER]) for name, table in tables.items()}
     reasons = missing_roles(stays, places)

@@ -64,11 +64,12 @@ def find_regions(
         of the weight, such as ``"50%"``. Numbers are square metres, and a fraction.
     weight : str or None
         A column, or None to count rows. "auto" takes a column named as the population, or
-        else the hours spent where the points are a trace, or else counts rows.
+        else the hours spent where the points are a trace, or else counts rows. "hours" takes
+        timed points as a trace.
     min_points, min_weight : optional
         Smaller regions are left out.
     min_people : int, optional
-        Leave out regions that fewer people made, and the peaks of all.
+        Leave out regions where fewer people made over 95% of the weight, and the peaks of all.
     divisions, distance, noise_density : optional
         As for `geogrid.cluster.ndgc_classic`.
     n_seeds, seeding, random_state : optional
@@ -117,6 +118,8 @@ def find_regions(
         checked_min_people(min_people),
     )
     prepared = prepare_input(source, weight, options)
+    if prepared.data.has_areas and min_points > 1:
+        raise InputError("is for points, not areas.", "Give {min_weight}.", about="min_points")
     if method != "ndgc" and not min_people:
         say_outliers(prepared)
     return prepared.data.summary.attach(

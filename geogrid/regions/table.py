@@ -11,11 +11,13 @@ from geogrid.dataset import tally
 from geogrid.dataset.binning import patches_of
 from geogrid.dataset.chunks import Dataset
 from geogrid.dataset.inputs import PreparedInput
-from geogrid.dataset.privacy import count_people, made_by_enough
+from geogrid.dataset.privacy import say_left_out, shares_in
 from geogrid.polygons.edges import add_vertices_near
 from geogrid.polygons.reproject import metres_per_unit, unproject
 from geogrid.regions.projected import ProjectedRegions
+from geogrid.regions.suppression import may_be_shown, tree_of
 from geogrid.results.kinds import as_int_if_whole
+from geogrid.results.verify import require, require_sound
 
 # In metres, the most that an edge moves when it is reprojected.
 _TOLERANCE = 0.01
@@ -56,12 +58,18 @@ def regions_table(
     table["cell_size_m"] = np.concatenate([f.cell_sizes for f in found])
     keep = (weight > 0) & (weight >= min_weight)
     keep &= np.asarray(table.get("n_points", min_points) >= min_points)
-    by_level = np.argsort(level, kind="stable")
-    layers = [polygons[level == one] for one in np.unique(level)]
-    if (n_people := count_people(prepared, layers, min_people)) is not None:
-        table["n_people"] = n_people = n_people[np.argsort(by_level)]
-        own = (weight * (level == 0))[keep], "region", prepared.unit, data.summary
-        keep[keep] = made_by_enough(n_people[keep], min_people, *own)
+    firsts = np.cumsum([0, *(len(f.parent) for f in found)])
+    parent = np.concatenate(
+        [np.where(f.parent < 0, -1, f.parent + n) for f, n in zip(found, firsts)]
+    )
+    if shares := shares_in(prepared, polygons, level, min_people):
+        table["n_people"] = shares.n_people(len(table))
+    if shares and min_people:
+        shown = keep & may_be_shown(shares, min_people, polygons, weight, parent, level)
+        n, before = int(np.sum(keep & ~shown)), weight[keep & (level == 0)].sum()
+        keep, (parent, level) = shown, tree_of(parent, shown)
+        lost = before - weight[keep & (level == 0)].sum()
+        say_left_out(n, "region", lost, prepared.unit, min_people, data.summary)
     if min_people:  # The densest spot of a region is often one person's home.
         table = table.drop(columns=["peak_lon", "peak_lat"])
     order = np.flatnonzero(keep)[np.lexsort((-weight[keep], level[keep]))]
@@ -69,12 +77,11 @@ def regions_table(
     ids[order] = np.arange(len(order))
     table.insert(0, "region_id", ids[:-1])
     if levels:
-        firsts = np.cumsum([0, *(len(f.parent) for f in found)])
-        parent = np.concatenate(
-            [np.where(f.parent < 0, -1, f.parent + n) for f, n in zip(found, firsts)]
-        )
         table["level"], table["parent_id"] = level, ids[parent]
     regions = gpd.GeoDataFrame(table, geometry=polygons, crs=data.crs).iloc[order]
+    require_sound(regions, "weight")
+    in_levels = regions["share"].groupby(level[order]).sum()
+    require(in_levels <= 1.001, "the regions of one level hold more than the input")
     if len(regions):
         share = f"{regions.share[level[order] == 0].sum():.0%} of the {prepared.unit}"
         tree = f" on {count_text(level[order].max() + 1, 'level')}" if levels else ""

@@ -107,6 +107,13 @@ class Labeller:
         ids = self.ids.take(rows, allow_fill=True, fill_value=self.missing)
         return pd.Series(ids, index, name=self.column)
 
+    def by_level(self, points: Points) -> list[Ints]:
+        """For each level of nested regions, the row that holds each point, or -1."""
+        if len(self.layers) < 2:
+            return [self(points)]
+        x, y = points.in_crs(self.crs)
+        return [np.append(rows, -1)[locator.find(x, y)[0]] for rows, locator in self.layers]
+
     def __call__(self, points: Points) -> Ints:
         """The row of the polygon that holds each point, or -1."""
         x, y = points.in_crs(self.crs)

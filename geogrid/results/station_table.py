@@ -63,7 +63,7 @@ def with_totals(
 ) -> pd.DataFrame:
     """Add the totals of some of the input's columns."""
     shapes = service.polygons, service.projected
-    found = totals(counter.prepared.data, list(columns), *shapes, counter.projection, spread)
+    found = totals(counter.prepared, list(columns), *shapes, counter.projection, spread)
     taken = {"zone_id", "geometry", "existing", *map(str.lower, table)}
     names = {name: f"sum_{name}" if str(name).lower() in taken else str(name) for name in found}
     return table.assign(**{names[name]: as_int_if_whole(total) for name, total in found.items()})

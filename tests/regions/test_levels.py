@@ -85,3 +85,8 @@ def test_mopsi_from_the_town_to_the_campus(real):
     assert_nested(regions, points)
     areas = regions.area_km2[regions.contains(shapely.Point(29.7445, 62.5981))]
     assert len(areas) >= 3 and areas.between(20, 1000).any() and areas.min() < 1
+
+
+def test_levels_of_a_few_stacked_points():
+    regions = gg.find_regions(at([[0, 0], [1000, 0]] * 3), levels=True)
+    assert regions.empty and "No regions found" in regions.attrs["geogrid"]["notes"][-1]

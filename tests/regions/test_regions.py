@@ -5,6 +5,7 @@ import pytest
 import shapely
 
 import geogrid as gg
+from data import simulate
 from tests.checks import (
     DATA,
     as_geodataframe,
@@ -229,3 +230,8 @@ def test_rounded_coordinates_and_stacks_leave_the_scale_sound(trace):
     assert stacked.attrs["geogrid"]["cell_size"] == pytest.approx(
         plain.attrs["geogrid"]["cell_size"], rel=0.1
     )
+
+
+def test_min_points_is_refused_for_polygons():
+    with pytest.raises(gg.InputError, match="min_weight"):
+        gg.find_regions(simulate.blocks(50), min_points=10)

@@ -15,7 +15,7 @@ def nest(scales: list[Scale], count: Floats) -> tuple[Ints, Ints, Ints]:
     """
     nodes: list[tuple[int, int]] = []
     n_final = sum(len(scale.peaks) for scale in scales if scale.is_final)
-    root, parent, joined = np.full(len(count), -1), np.full(2 * n_final, -1), 0
+    root, parent, joined = np.full(len(count), -1), np.full(2 * n_final + 1, -1), 0
     for index, scale in reversed(list(enumerate(scales))):
         if scale.is_final:
             root[scale.rows] = len(nodes) + scale.members
