@@ -18,13 +18,19 @@ from pathlib import Path
 import numpy as np
 
 import geogrid as gg
+from tests.readers.formats.test_nmea import LOGS
 from tests.readers.samples import FILES
+from tests.readers.table.test_positions import LAYOUTS
 from tests.readers.table.test_times import LOCAL, NAIVE, ZONED
 from tests.readers.text.test_tables import WAYS
 
 TIMES = [*ZONED.values(), *(LOCAL.dt.strftime(spelling) for spelling in NAIVE)]
 SEEDS = [
     *FILES.items(),
+    ("a.nmea", LOGS["GGA GSV RMC GLL"].encode()),
+    ("a.nmea", LOGS["ZDA GNS"].encode()),
+    ("a.csv", b"cell,pop\nCRS3035RES200mN2890000E3760000,5\nCRS3035RES1kmN2891000E3760000,6\n"),
+    *(("a.csv", text.encode()) for text in LAYOUTS.values()),
     *(
         ("a.csv", (text.encode() if isinstance(text, str) else text)[:600])
         for text in WAYS.values()

@@ -64,7 +64,9 @@ def to_points(table: Table, given: Reading, summary: Summary) -> Points:
     points = drop_invalid_positions(points, reading, roles, summary)
     points = drop_outliers(points, roles, reading, summary)
     if table.untyped:
-        points = points.changed(rows=_with_numbers(points, roles, table.text, reading))
+        # Codes such as -99,997 can be told only once they are numbers.
+        typed = _with_numbers(points, roles, table.text, reading)
+        points = points.changed(rows=without_codes(typed, roles, reading))
     points = drop_suppressed(points, reading, summary)
     if VERTEX_SHARE in points.rows and VERTEX_SHARE not in rows:
         points = points.changed(rows=_share_among_vertices(points.rows))

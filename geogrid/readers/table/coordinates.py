@@ -40,7 +40,7 @@ def read_coordinates(
             raise InputError("Eastings and northings need their coordinate system.", "Give {crs}.")
         rows = rows if shapes is None else rows.drop(columns=shapes.name)
         x, y = read_axes(rows, roles["lon"], roles["lat"], reading, summary)
-        if not (reading.crs or (np.abs(y) > 90).all()):
+        if not (reading.crs or (np.abs(y[:200]) > 90).any()):  # Metres have their own error.
             _refuse_other_datum(roles["lon"])
         return Points(rows, x, y, reading.crs or WGS84)
     if roles.keys() & {"lon", "lat"}:

@@ -123,9 +123,9 @@ def _header_score(rows: list[list[str]], i: int, reading: Reading) -> tuple[int,
 
 
 def _names_squares(rows: list[list[str]], i: int) -> bool:
-    """Whether a row has no grid code, and the next that is not empty has one."""
-    below = next(filter(any, rows[i + 1 :]), [])
-    return any(rows[i]) and not any(map(SQUARE.match, rows[i])) and any(map(SQUARE.match, below))
+    """Whether a row is mostly filled and has no grid code, and one of the next few has one."""
+    is_header = 2 * rows[i].count("") <= len(rows[i]) and not any(map(SQUARE.match, rows[i]))
+    return is_header and any(SQUARE.match(field) for row in rows[i : i + 4] for field in row)
 
 
 def _unique_names(names: list[str]) -> list[str]:

@@ -40,6 +40,14 @@ def test_codes_in_any_table(tmp_path, suffix, codes, missing):
     assert people(gg.read_points(path, missing=missing), weight="n") == 36
 
 
+@pytest.mark.parametrize("code", ["−99997", "-99 997", "-99.997", "-99997,0"])
+def test_a_code_is_a_number_however_it_is_written(tmp_path, code):
+    (path := tmp_path / "a.csv").write_text(
+        f"lon;lat;pop\n1,5;2,5;{code}\n\uff11,6;2,6;7\n", "utf-8"
+    )
+    assert people(path, missing=-99997) == 7
+
+
 def test_an_id_or_one_coordinate_may_equal_a_code():
     rows = pd.DataFrame({"lon": [-9, -9, 1], "lat": [38, -9, 2], "user": -9, "age": [-9, 1, 2]})
     before, points = rows.copy(), gg.read_points(rows, missing=-9)

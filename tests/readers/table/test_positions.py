@@ -174,7 +174,7 @@ def test_datums_within_metres_of_wgs84(datum):
     ],
 )
 def test_inspire_grid_codes(tmp_path, code, crs, size):
-    path = saved(tmp_path, f"A title\n\naround;cell;ind\n100kmN28E37;{code};35,5\n")
+    path = saved(tmp_path, f"A title;;\n\naround;cell;ind\n100kmN28E37;{code};35,5\n")
     squares = gg.read_points(path, crs=crs)
     assert squares.crs.to_epsg() == 3035
     assert squares.total_bounds.tolist() == [
