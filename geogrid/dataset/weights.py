@@ -145,7 +145,10 @@ def amounts(column: pd.Series, what: str) -> Floats:
         where = f"{'line' if column.index.name == 'line' else 'row'} {column.index[bad[0]]}"
         codes = column.iloc[bad].astype("str").fillna("NA").str.removesuffix(".0").unique()
         are_codes = (
-            what == "weight" and len(codes) <= numbers.MAX_CODES and "," not in "".join(codes)
+            what == "weight"
+            and len(codes) <= numbers.MAX_CODES
+            and len(bad) < len(column)
+            and "," not in "".join(codes)
         )
         raise InputError(
             f"The {what} column {column.name!r} has"

@@ -62,9 +62,10 @@ def test_codes_in_a_raster(tmp_path, code, dtype):
     assert people(path, missing=[code, 99]) == 4
 
 
-def test_real_negative_values_are_not_offered_as_codes():
+@pytest.mark.parametrize("values", [[-1.5, -20, -3, -47, -5, 6], ["low", "high"] * 3])
+def test_real_values_are_not_offered_as_codes(values):
     with pytest.raises(gg.InputError, match=r"from zero up in every row\.$"):
-        people(PLACES.assign(change=[-1.5, -20, -3, -47, -5, 6]), weight="change")
+        people(PLACES.assign(change=values), weight="change")
 
 
 def test_a_dutch_grid(real):
