@@ -38,7 +38,7 @@ class Description:
     have a zone, and ``no_time`` says why a column that looks like times was not used. With
     ``text_ids``, user ids are still text though they may be numbers.
 
-    The rest can be judged only for the whole input. ``unused`` has the error for each option that
+    The rest can be judged only for the whole input. ``unused`` has the reason for each option that
     meant nothing. ``id_counts`` has the rows of the lowest user ids, or is None where the ids are
     surely people. ``tables`` has each set of columns, with the names of the files that may not be
     pooled with others unasked. ``person_files`` are the paths that stand as user ids.
@@ -52,7 +52,7 @@ class Description:
     no_time: Message | None = None
     text_ids: bool = False
     weighted_by_time: bool = False
-    unused: dict[str, Message] = field(default_factory=dict)
+    unused: dict[str, str] = field(default_factory=dict)
     id_counts: dict[str, int] | None = field(default_factory=dict)
     tables: dict[frozenset[str], list[str]] = field(default_factory=dict)
     person_files: frozenset[str] = frozenset()

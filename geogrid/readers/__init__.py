@@ -131,8 +131,8 @@ def describe(n: int, points: Points, summary: Summary) -> None:
         why = [*summary.left_out()] or ["It has no rows."]
         raise InputError(" ".join(["The input has no positions.", *why]))
     about, crs = points.about.settled(), crs_name(points.crs)
-    if unused := next(iter(about.unused.values()), None):
-        raise InputError(unused.text, unused.advice, about=unused.about)
+    if option := next(iter(about.unused), None):
+        raise InputError(f"has no effect: {about.unused[option]}. Leave it out.", about=option)
     refuse_unlike_tables(about.tables, summary)
     noun = "point" if points.areas is None else "pixel" if points.areas.ndim == 3 else "polygon"
     how = [" + ".join(about.formats), crs] + [count_text(about.files, "file")] * (about.files > 1)

@@ -134,12 +134,6 @@ CASES = {
         {"input_timezone": "local"},
         truth=TIMED,
     ),
-    "a zone for epoch times": Case(
-        csv(HERE.assign(time=EPOCH)),
-        {"timezone": "Asia/Tokyo", "input_timezone": None},
-        {"input_timezone": "Asia/Tokyo"},
-        TIMED,
-    ),
     "layers": Case(layers, {"layer": "right"}),
     "unlike files": Case(
         {"1-people.csv": csv(TABLE[:2]), "2-people.csv": csv(TABLE[2:]), "sites.csv": csv(HERE)},

@@ -5,33 +5,25 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from geogrid.base.messages import Message
 from geogrid.readers.options import Reading
 from geogrid.readers.table.numbers import is_text
 
 _REASONS = {
-    "columns": Message("has no effect: a raster has no columns."),
-    "layer": Message("has no effect: the input has no layers to choose from."),
-    "encoding": Message("has no effect: the input is not a text file."),
-    "decimal": Message("has no effect: no number in the input is written with that mark."),
-    "date_order": Message("has no effect: the input has no dates that could have that order."),
-    "input_timezone": Message(
-        "has no effect: it is for times with no zone, and the input has none. Epoch times are UTC.",
-        "To set the zone in which hours and days are counted, give {timezone}.",
-    ),
+    "columns": "a raster has no columns",
+    "layer": "the input has no layers to choose from",
+    "encoding": "the input is not a text file",
+    "decimal": "no number in the input is written with that mark",
+    "date_order": "the input has no dates that could have that order",
+    "input_timezone": "the input has no times that lack a zone. Epoch times are always UTC",
 }
 
 
-def unused_options(reading: Reading, *used: str) -> dict[str, Message]:
-    """The options that were given, other than some, each with the error for it."""
+def unused_options(reading: Reading, *used: str) -> dict[str, str]:
+    """The options that were given, other than some, each with why it has no effect."""
     given = vars(reading) | {"columns": reading.named or reading.listed or reading.off}
     if re.fullmatch(r"(?i)utf.?8", reading.encoding or ""):  # Binary formats keep text in UTF-8.
         used += ("encoding",)
-    return {
-        option: reason._replace(about=option)
-        for option, reason in _REASONS.items()
-        if given[option] and option not in used
-    }
+    return {name: why for name, why in _REASONS.items() if given[name] and name not in used}
 
 
 def decimal_applies(rows: pd.DataFrame, mark: str, degrees: list[str]) -> bool:
