@@ -9,20 +9,23 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from geogrid.base.arrays import Floats, Ints, centroids, ranges, sums
+from geogrid.base.arrays import Floats, Ints, centroids, ranges, sums, take_rows
 from geogrid.dataset.fixes import usable_tracks
 from geogrid.dataset.periods import Periods, recordings
 from geogrid.dataset.stops import USUAL_RULE
 from geogrid.dataset.timeline import LONGEST_STEP, Pace, Spans
-from geogrid.dataset.tracks import micros
+from geogrid.dataset.tracks import Tracks, micros
 from geogrid.dataset.window import Window
 from geogrid.earth.clock import DAY, HOUR, HOURS_OF_WEEK, Clock, Slots
 from geogrid.earth.crs import geodetic, ground_distance
 from geogrid.points import END, TIME, Points
 from geogrid.polygons.locate import Locator
 
+_SAMPLE = 1000
 # In seconds: a trace has few gaps that are longer, unless it is recorded at regular times.
 _HALF_A_DAY = 12 * 3600
+# A longer usual gap comes from stray times among very few rows.
+_SLOWEST = 31 * 24 * 3600.0
 
 
 class Steps(NamedTuple):
@@ -44,34 +47,21 @@ class Steps(NamedTuple):
     def of(cls, points: Points, silence: int = DAY) -> "Steps":
         """Count in a chunk that holds whole people."""
         tracks, unusable = usable_tracks(points, USUAL_RULE.radius)
-        sizes, xyz = np.diff(tracks.starts), tracks.xyz
-        person, place = ranges(sizes)
-        offsets = xyz - centroids(person, xyz, np.ones(len(xyz)), len(sizes))[person]
-        spread = np.sqrt(sums(person, (offsets**2).sum(axis=1), len(sizes)) / np.maximum(sizes, 1))
-        step = np.flatnonzero(np.diff(person) == 0)
-        who, gap, here = person[step], np.diff(tracks.began)[step] / 1e6, xyz[step]
-        # A fixed pseudo-random rule pairs each fix with another of the same person's.
-        other = tracks.starts[who] + (place[step] ** 2 % 1_000_003 * 7919 + 17) % sizes[who]
-        jump, is_later = np.clip(spread / 5, 50, 1000)[who], gap > 0
-        to_next, to_other = (ground_distance(here, xyz[to]) for to in (step + 1, other))
-        kinds = {
-            "later": is_later,
-            "quick": gap <= LONGEST_STEP,
-            "frequent": is_later & (gap <= _HALF_A_DAY),
-            "jumps": is_later & (to_next > jump),
-            "jumps at random": is_later & (to_other > jump),
-            "nearer": is_later & (3 * to_next < to_other),
-            "with an end": points.rows[END].notna().to_numpy()[tracks.rows]
-            if END in points.rows
-            else False,
-        }
-        counts = Counter({name: int(np.count_nonzero(which)) for name, which in kinds.items()})
-        counts.update(rows=len(points) - sum(unusable.values()), tracked=len(xyz), steps=len(step))
-        usual, counts["sampled"], counts["regular"] = _regularity(who[is_later], gap[is_later])
+        person, gap = tracks.person, np.diff(tracks.began) / 1e6
+        is_step = np.diff(person) == 0
+        later = np.flatnonzero(is_step & (gap > 0))
+        usual, counts = _sample(tracks, later, person[later])
+        counts["rows"], counts["tracked"] = len(points) - sum(unusable.values()), len(person)
+        counts["steps"], counts["later"] = int(is_step.sum()), len(later)
+        counts["quick"] = int(np.sum(is_step & (gap <= LONGEST_STEP)))
+        if END in points.rows:
+            counts["with an end"] = int(points.rows[END].notna().to_numpy()[tracks.rows].sum())
         parts = recordings(person, tracks.began, tracks.ended, silence)
         (start, end, n_rows), longest = parts.T, (tracks.ended - tracks.began).max(initial=0)
-        first = geodetic(xyz[np.cumsum(n_rows) - n_rows])
-        main = max(zip(end - start, start, *first), default=(-1, 0, 0, 0))
+        is_main = end - start == (end - start).max(initial=0)
+        is_main &= start == start[is_main].max(initial=np.iinfo(np.int64).min)
+        first = geodetic(tracks.xyz[(np.cumsum(n_rows) - n_rows)[is_main]])
+        main = max(zip((end - start)[is_main], start[is_main], *first), default=(-1, 0, 0, 0))
         return cls(counts, Counter(unusable), usual, parts, main, longest)
 
     @classmethod
@@ -92,33 +82,49 @@ class Steps(NamedTuple):
         if n["steps"] <= 0.8 * n["rows"] or n["later"] <= 0.2 * n["steps"]:
             return False
         is_quick, is_regular = n["quick"] > 0.7 * n["steps"], n["regular"] > 0.5 * n["sampled"]
-        follows = n["jumps"] < 0.6 * n["jumps at random"] or n["nearer"] > 0.6 * n["later"]
-        rests = n["jumps"] < 0.5 * n["later"]
+        follows = n["jumps"] < 0.6 * n["jumps at random"] or n["nearer"] > 0.6 * n["sampled"]
+        rests = n["jumps"] < 0.5 * n["sampled"]
         if (is_quick and follows) or (is_regular and (follows or rests)):
             return True
         if is_regular:
-            return None if n["jumps at random"] < 0.65 * n["later"] else False
+            return None if n["jumps at random"] < 0.65 * n["sampled"] else False
         lingers = rests and n["jumps"] < 0.8 * n["jumps at random"]
-        return None if lingers and n["frequent"] > 0.8 * n["later"] else False
+        return None if lingers and n["frequent"] > 0.8 * n["sampled"] else False
 
     @property
     def pace(self) -> Pace:
         """The usual gap of the median person."""
         are_visits = self.longest and self.counts["with an end"] == self.counts["tracked"]
-        return Pace(0.0 if are_visits or not len(self.usual) else float(np.median(self.usual)))
+        if are_visits or not len(self.usual):
+            return Pace(0.0)
+        return Pace(min(float(np.median(self.usual)), _SLOWEST))
 
 
-def _regularity(who: Ints, gap: Floats) -> tuple[Floats, int, int]:
-    """From a sample of each person's gaps: their medians, its size, and how many are near those."""
-    n_gaps = np.bincount(who)
-    n_sampled = np.minimum(n_gaps, 200)
-    person, i = ranges(n_sampled)
-    some = gap[(np.cumsum(n_gaps) - n_gaps)[person] + i * n_gaps[person] // n_sampled[person]]
-    usual = pd.Series(some).groupby(person).median()
-    ratio = some / usual.reindex(person).to_numpy()
-    # A few gaps are near their own median by chance.
-    is_regular = (ratio > 2 / 3) & (ratio < 3 / 2) & (n_gaps[person] >= 4)
-    return usual.to_numpy(), len(some), int(is_regular.sum())
+def _sample(tracks: Tracks, steps: Ints, person: Ints) -> tuple[Floats, Counter[str]]:
+    """From some of each person's steps: their median gap, and the counts of each kind of step."""
+    n_steps = np.bincount(person)
+    sizes = np.minimum(n_steps, _SAMPLE)
+    who, i = ranges(sizes)
+    step = steps[(np.cumsum(n_steps) - n_steps)[who] + i * n_steps[who] // sizes[who]]
+    gap, xyz = (tracks.began[step + 1] - tracks.began[step]) / 1e6, take_rows(tracks.xyz, step)
+    usual = pd.Series(gap).groupby(who).median().to_numpy()
+    ratio = gap / np.repeat(usual, sizes[sizes > 0])
+    offsets = xyz - take_rows(centroids(who, xyz, np.ones(len(xyz)), len(sizes)), who)
+    spread = np.sqrt(sums(who, (offsets**2).sum(axis=1), len(sizes)) / np.maximum(sizes, 1))
+    jump = np.clip(spread / 5, 50, 1000)[who]
+    # A fixed pseudo-random rule pairs each fix with another of the same person's.
+    other = tracks.starts[who] + (i**2 * 7919 + 17) % np.diff(tracks.starts)[who]
+    to_next, to_other = (ground_distance(xyz, take_rows(tracks.xyz, j)) for j in (step + 1, other))
+    kinds = {
+        # A few gaps are near their own median by chance.
+        "regular": (ratio > 2 / 3) & (ratio < 3 / 2) & (sizes[who] >= 4),
+        "frequent": gap <= _HALF_A_DAY,
+        "jumps": to_next > jump,
+        "jumps at random": to_other > jump,
+        "nearer": 3 * to_next < to_other,
+    }
+    counts = {name: int(own.sum()) for name, own in kinds.items()}
+    return usual, Counter(counts | {"sampled": len(step)})
 
 
 class Timing(NamedTuple):

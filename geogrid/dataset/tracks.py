@@ -59,11 +59,12 @@ class Tracks(NamedTuple):
 
     def usual_gaps(self) -> Floats:
         """Each person's median seconds from fix to fix; zero where they have too few to tell."""
-        gaps = np.diff(self.began) / 1e6
+        gaps = np.diff(self.began)
         each = (gaps[a : max(a, b - 1)] for a, b in pairwise(self.starts))
         # Repeated rows say nothing of how often a logger records.
         later = (own[own > 0] for own in each)
-        return floats([np.median(own) if len(own) >= 8 else 0 for own in later])
+        medians = [np.median(own, overwrite_input=True) if len(own) >= 8 else 0 for own in later]
+        return floats(medians) / 1e6
 
 
 def persons(rows: pd.DataFrame) -> tuple[Ints, pd.Index]:

@@ -24,7 +24,7 @@ from geogrid.points import END, Points
 from geogrid.polygons.reproject import lines_between, to_crs
 from geogrid.results.attached import attach
 from geogrid.results.given import Given
-from geogrid.results.kinds import STATION_AT, STAYS
+from geogrid.results.kinds import STATION_AT
 from geogrid.results.labels import Labeller
 from geogrid.results.verify import require_sound, require_total
 
@@ -136,7 +136,7 @@ class Located(NamedTuple):
         """Read stays, or find those of a trace, and look up their areas."""
         least, labeller = checked_min_people(min_people), Labeller(areas, id_column)
         given = Input.of(source, options)
-        if isinstance(source, pd.DataFrame) and {"started_at", END} <= set(STAYS.restore(source)):
+        if isinstance(source, pd.DataFrame) and {"started_at", END} <= set(source):
             stays = StayArrays.read(source, given.options, summary := Summary())
         elif _are_stays((data := given.for_job(times=True)).schema.about.columns):
             points = data.by_person().reduce(_whole, _joined, "Reading the stays")
@@ -153,7 +153,7 @@ class Located(NamedTuple):
         table = self.hourly(self.summary)
         ids = self.labeller.named(table.pop("area").to_numpy())
         table.insert(0, f"area_{ids.name}" if ids.name in table else ids.name, ids.array)
-        require_sound(table, "people", may_be_null=[table.columns[0]])
+        require_sound(table, "people")
         return self.summary.attach(table)
 
     def flows(self) -> gpd.GeoDataFrame:
@@ -165,19 +165,19 @@ class Located(NamedTuple):
         used, end = np.unique(np.append(a, b), return_inverse=True)
         at = _anchors(labeller, used)[end]
         lines = lines_between(at[: len(a)], at[len(a) :], crs)
-        result = self.summary.attach(gpd.GeoDataFrame(table, geometry=lines, crs=crs))
-        require_sound(result.drop(columns=["from_id", "to_id"]), "trips")
+        require_sound(result := gpd.GeoDataFrame(table, geometry=lines, crs=crs), "trips")
+        self.summary.attach(result)
         return attach(result, "areas", _areas_with_weeks(self, used))
 
     def hourly(self, summary: Summary) -> pd.DataFrame:
         """The hours and people for each row of the areas and each hour of the week."""
         stays, slots = self.stays, self.window.cut(self.stays.slots(self.clock))
         hour, length = slots.hour_of_week, floats(slots.end - slots.start)
-        exposure = self._exposure(slots, summary)
+        exposure = self._exposure(slots, hour, summary)
         layers = self.labeller.by_level(stays.points)
         area = np.concatenate([own[slots.row] for own in layers])
         slot = np.tile(np.arange(len(hour)), len(layers))[area >= 0]
-        keys, key = np.unique(area[area >= 0] * HOURS_OF_WEEK + hour[slot], return_inverse=True)
+        key, keys = pd.factorize(area[area >= 0] * HOURS_OF_WEEK + hour[slot], sort=True)
         hours, people = (
             sums(key, own[slot], len(keys)) / HOUR for own in (length, length / exposure)
         )
@@ -189,11 +189,13 @@ class Located(NamedTuple):
         area, hour = np.divmod(keys, HOURS_OF_WEEK)
         table = pd.DataFrame({"area": area, "weekday": hour // 24, "hour": hour % 24})
         table = table.assign(hours=hours, people=people.round(12))
+        if not self.least:
+            return table
         shares = Shares.of(key, stays.person[slots.row[slot]], length[slot] / HOUR)
         kept = shares.shown(self.least, hours, "hourly row", "hours", summary)
         return table[kept].reset_index(drop=True)
 
-    def _exposure(self, slots: Slots, summary: Summary) -> Floats:
+    def _exposure(self, slots: Slots, hour: Ints, summary: Summary) -> Floats:
         """How often each slot's hour was observed for the people of its time zone.
 
         It is infinite at stray times, which so count for nothing in an average.
@@ -205,15 +207,15 @@ class Located(NamedTuple):
             periods = Periods.of(parts, self.window, self.clock.names[zone])
             periods.say_strays(summary)
             counts = (self.clock.zone[slots.row] == zone) & periods.hold(slots.start)
-            found[counts] = periods.exposure[slots.hour_of_week[counts]]
+            found[counts] = periods.exposure[hour[counts]]
         return found
 
     def _trips(self) -> pd.DataFrame:
         stay, minutes, _ = Journeys.of(self.stays, self.window)
-        a, b = self.area[stay], self.area[stay + 1]
+        a, b, who = self.area[stay], self.area[stay + 1], self.stays.person[stay]
         is_outside = (a < 0) | (b < 0)
         between = ~is_outside & (a != b)
-        trips = pd.DataFrame({"a": a, "b": b, "who": self.stays.person[stay], "minutes": minutes})
+        trips = pd.DataFrame({"a": a, "b": b, "who": who, "minutes": minutes})
         pairs = trips[between].groupby(["a", "b"], as_index=False)
         table = pairs.agg(
             trips=("who", "size"), n_people=("who", "nunique"), median_minutes=("minutes", "median")
@@ -229,8 +231,10 @@ class Located(NamedTuple):
             trips_outside=outside,
         )
         require_total(table["trips"].sum(), n, "flows' trips")
-        shares = Shares.of(pairs.ngroup().to_numpy(), self.stays.person[stay[between]], np.ones(n))
-        table = table[shares.shown(self.least, floats(table.trips), "flow", "trips", self.summary)]
+        if self.least:
+            shares = Shares.of(pairs.ngroup().to_numpy(), who[between], np.ones(n))
+            kept = shares.shown(self.least, floats(table.trips), "flow", "trips", self.summary)
+            table = table[kept]
         return table.sort_values("trips", ascending=False, kind="stable", ignore_index=True)
 
 

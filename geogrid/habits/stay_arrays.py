@@ -67,10 +67,10 @@ class StayArrays(NamedTuple):
         points = points.take(tracks.rows)
         rows, began, ended = STAYS.restore(points.rows), tracks.began, tracks.ended
         inferred, before, after = (
-            floats(pd.Series(rows.get(name, 0), rows.index).fillna(0))
+            floats(rows[name].fillna(0)) if name in rows else np.zeros(len(rows))
             for name in ("inferred_hours", "cut_before", "cut_after")
         )
-        number = rows["stay_id"] if {"stay_id", "cut_after"} <= set(rows) else range(len(rows))
+        number = rows["stay_id"] if {"stay_id", "cut_after"} <= set(rows) else np.arange(len(rows))
         whole = began - (before * HOUR).astype(np.int64), ended + (after * HOUR).astype(np.int64)
         own = tracks.person, began, ended, tracks.xyz, inferred, np.array(number, np.int64)
         stays = cls(points, tracks.people, *own, *whole)

@@ -108,6 +108,8 @@ def find_regions(
         "random_state": random_state,
     }
     find, parameters = _method(method, given)
+    if random_state is not None and seeding != "random":
+        raise InputError("is for random seeding.", "Give {seeding:random}.", about="random_state")
     if area is not None or share is not None:
         if levels:
             raise InputError("Hot spots have one level.", "Leave out {levels}.")

@@ -57,7 +57,7 @@ def regions_table(
     table["area_km2"] = significant(table["area_km2"].to_numpy(), 11)
     table["cell_size_m"] = np.concatenate([f.cell_sizes for f in found])
     keep = (weight > 0) & (weight >= min_weight)
-    keep &= np.asarray(table.get("n_points", min_points) >= min_points)
+    keep = is_large = keep & np.asarray(table.get("n_points", min_points) >= min_points)
     firsts = np.cumsum([0, *(len(f.parent) for f in found)])
     parent = np.concatenate(
         [np.where(f.parent < 0, -1, f.parent + n) for f, n in zip(found, firsts)]
@@ -82,20 +82,21 @@ def regions_table(
     require_sound(regions, "weight")
     in_levels = regions["share"].groupby(level[order]).sum()
     require(in_levels <= 1.001, "the regions of one level hold more than the input")
+    coarser = "Try a larger {cell_size}" if method == "ndgc" else "Try fewer {divisions}"
+    coarser += " in place of {levels}." if levels else "."
     if len(regions):
         share = f"{regions.share[level[order] == 0].sum():.0%} of the {prepared.unit}"
         tree = f" on {count_text(level[order].max() + 1, 'level')}" if levels else ""
         data.summary.say(f"Found {count_text(len(regions), 'region')}{tree}, with {share}.")
-    elif min_people:
-        data.summary.say("No region has enough people.", "Try a larger {cell_size}.")
+    elif min_people and is_large.any():
+        data.summary.say("No region has enough people.", coarser)
     elif (weight > 0).any():
         data.summary.say("No region is large enough.", "Lower {min_points} or {min_weight}.")
     elif method == "ndgc" and data.schema.about.weighted_by_time:
         note = "No regions found: the trace has no stays that stand out."
         data.summary.say(note, "To count its fixes, give {weight:none}.")
     else:
-        advice = "Try a larger {cell_size}." if method == "ndgc" else "Try fewer {divisions}."
-        data.summary.say("No regions found at this scale.", advice)
+        data.summary.say("No regions found at this scale.", coarser)
     return regions.reset_index(drop=True)
 
 

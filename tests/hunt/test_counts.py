@@ -79,6 +79,8 @@ def test_cells(scene, chosen, national):
     # H3's ids are text, and the check takes numbers.
     assert_truthful(cells.assign(cell_id=np.arange(len(cells))), points, scene.weight)
     assert_same(cells, gg.grid_cells(points.sample(frac=1, random_state=0), **chosen))
+    if "grid_crs" in chosen:  # Points lie on its lines, and a change of datum moves them a little.
+        return
     moved = gg.grid_cells(in_another_crs(points), **chosen)
     assert moved.cell_id.tolist() == cells.cell_id.tolist()
     assert moved.weight.tolist() == pytest.approx(cells.weight.tolist())

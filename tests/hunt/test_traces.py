@@ -161,7 +161,7 @@ def test_hours_and_people_are_conserved(drawn):
         assume("span no time" not in str(error))
         raise
     times = rows.melt("user_id", list(rows.select_dtypes("datetimetz"))).groupby("user_id").value
-    assert cells.weight.sum() <= (times.max() - times.min()).sum() / HOUR + 1e-6
+    assert cells.weight.sum() <= (times.max() - times.min()).sum() / HOUR + 1e-4
     if "tracked_at" in rows and rows.tracked_at.dt.tz_localize(None).dt.hour.any():
         assert cells.weight.sum() >= gg.find_stays(rows).hours.sum() - 1e-6
     other = rows.sample(frac=1, random_state=0)

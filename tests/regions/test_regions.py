@@ -235,3 +235,8 @@ def test_rounded_coordinates_and_stacks_leave_the_scale_sound(trace):
 def test_min_points_is_refused_for_polygons():
     with pytest.raises(gg.InputError, match="min_weight"):
         gg.find_regions(simulate.blocks(50), min_points=10)
+
+
+def test_a_random_state_needs_random_seeding():
+    with pytest.raises(gg.InputError, match="seeding='random'"):
+        gg.find_regions(simulate.blocks(50), method="grid-growing", random_state=1)
