@@ -92,10 +92,14 @@ class Steps(NamedTuple):
         return None if lingers and n["frequent"] > 0.8 * n["sampled"] else False
 
     @property
+    def are_visits(self) -> bool:
+        """Whether every row has an end, and some last."""
+        return self.longest > 0 and self.counts["with an end"] == self.counts["tracked"]
+
+    @property
     def pace(self) -> Pace:
         """The usual gap of the median person."""
-        are_visits = self.longest and self.counts["with an end"] == self.counts["tracked"]
-        if are_visits or not len(self.usual):
+        if self.are_visits or not len(self.usual):
             return Pace(0.0)
         return Pace(min(float(np.median(self.usual)), _SLOWEST))
 

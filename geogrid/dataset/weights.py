@@ -31,15 +31,20 @@ def apply_weights(
     rows = data.schema.rows
     used = {*data.schema.about.columns.values(), *STANDARD_NAMES.values(), VERTEX_SHARE}
     numeric = [name for name in rows if rows[name].dtype.kind in "iuf" and str(name) not in used]
-    by_hours = weight == "hours" and "hours" not in rows and "time" in data.schema.about.columns
+    roles, no_time = data.schema.about.columns, data.schema.about.no_time
+    by_hours = weight == "hours" and "hours" not in rows and "time" in roles
     column = None if by_hours else _column(weight, rows, numeric, data.has_areas)
     if window.text:
         _require_times(data.schema, window)
-    if not column and weight and "time" in data.schema.about.columns:
+    if not column and weight and "user" in roles and no_time and "date_order" in no_time.advice:
+        # The rows may be a trace, which only their times can show.
+        raise InputError(no_time.text, no_time.advice + " Or give {weight:none} to count rows.")
+    if not column and weight and "time" in roles:
         people = data.by_person()
         steps = people.reduce(Steps.of, Steps.merge, "Looking at the times")
-        # Events may have an end too. Visits and stays have it as finished_at alone.
+        # Events may have an end too. Visits have it as finished_at alone, or as in a shapefile.
         are_visits = [name for name in rows if is_end(name)] == [END]
+        are_visits |= (roles["time"], roles.get("end")) == ("started_at", "finished")
         if by_hours or are_visits or _is_trace(steps, people.schema):
             return _by_time(people, steps, window, as_people)
     data = _by_column(data, column) if column else _by_row(data, weight, numeric)
@@ -47,12 +52,14 @@ def apply_weights(
 
 
 def _is_trace(steps: Steps, points: Points) -> bool:
-    if steps.is_trace is None or (steps.is_trace and points.about.has_clock is False):
+    about, is_trace = points.about, steps.is_trace
+    may_be_visits = not is_trace and "user" in about.columns and steps.are_visits
+    if is_trace is None or may_be_visits or (is_trace and about.has_clock is False):
         raise InputError(
-            "The rows could be a sparse trace, or separate events.",
+            f"The rows could be {'visits' if may_be_visits else 'a sparse trace'}, or events.",
             "Give {weight:hours} to count the time spent, or {weight:none} to count rows.",
         )
-    return steps.is_trace
+    return is_trace
 
 
 def _require_times(points: Points, window: Window) -> None:

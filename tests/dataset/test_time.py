@@ -159,3 +159,21 @@ def test_a_time_zone_takes_effect_or_is_refused():
         present(naive, hours="9-10", timezone="Asia/Tokyo")
     advised = present(naive, hours="9-10", timezone="Asia/Tokyo", input_timezone="UTC")
     assert advised.population == pytest.approx(present(TOWN, hours="2-3").population)
+
+
+def test_stays_under_other_names_are_never_counted_in_silence():
+    stays = gg.find_stays(TOWN).drop(columns="hours")
+    people = pytest.approx(44.3, rel=0.005)
+    assert present(stays.rename(columns={"finished_at": "finished"})).population == people
+    renamed = stays.rename(columns={"started_at": "start_time", "finished_at": "end_time"})
+    with pytest.raises(gg.InputError, match="could be visits"):
+        present(renamed)
+    assert present(renamed, weight="hours").population == people
+
+
+def test_a_trace_in_the_order_of_time_with_unclear_dates_is_a_question():
+    rows = TOWN[TOWN.tracked_at.dt.month == 4].sort_values("tracked_at")
+    rows["tracked_at"] = rows.tracked_at.dt.strftime("%d/%m/%Y %H:%M")
+    with pytest.raises(gg.InputError, match="date_order='dmy'"):
+        present(rows)
+    assert present(rows, date_order="dmy").population == pytest.approx(46.5, rel=0.02)
