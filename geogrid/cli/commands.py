@@ -17,6 +17,9 @@ File = Path | None
 Range = Annotated[Text, option("Count people beyond this distance from a station.", "LENGTH")]
 Capacity = Annotated[Number, number("The most people that one station serves.", "PEOPLE")]
 Spread = Annotated[Text, option("Spread each point's people over this radius.", "LENGTH")]
+SiteColumns = Annotated[
+    Text, option("The columns of sites by role, as range=R,capacity=none,status=S.", "LIST")
+]
 Stations = Annotated[File, option("Write the stations as points.", "FILE")]
 MinPeople = Annotated[Number, number("Leave out what fewer people made.", "K")]
 Summed = Annotated[
@@ -63,6 +66,7 @@ class ZoneOptions:
     n_zones: Annotated[Number, number("The number of zones, --sites included.", "N", "--zones")]
     capacity: Capacity
     sites: Annotated[Text, option("Existing stations, with a capacity column or without.", "FILE")]
+    site_columns: SiteColumns
     method: Annotated[
         Text, option("compact (the default), connected (whole units) or grid.", "NAME")
     ]
@@ -99,6 +103,7 @@ class CoverageOptions:
     close: Annotated[Number, number("Close the N sites that are missed least.", "N")]
     sites: Annotated[Text, option("Existing stations, with their own range or capacity.", "FILE")]
     candidates: Annotated[Text, option("Where new stations may stand.", "FILE")]
+    site_columns: SiteColumns
     capacity: Capacity
     sum: Summed
     weight: Weight
@@ -115,7 +120,9 @@ def coverage(job: "Job", options: CoverageOptions) -> None:
     from geogrid.base.errors import InputError
 
     if options.curve and options.close is not None:
-        raise InputError("is of adding stations.", "Leave out {close}.", about="curve")
+        raise InputError(
+            "cannot be used when sites are closed.", "Leave out {close}.", about="curve"
+        )
     also_read = options.sites, options.candidates, options.boundary
     job.check(layers=[options.stations], charts=[options.curve], also_read=also_read)
     result = gg.plan_coverage(job.input, **given(options, "stations", "curve"))
@@ -129,7 +136,9 @@ def coverage(job: "Job", options: CoverageOptions) -> None:
 
 @dataclass
 class EvaluateOptions:
-    areas: Annotated[str, option("The plan's polygons.", "FILE")]
+    areas: Annotated[
+        str, option("The plan: polygons, or a table of unit ids and zone ids.", "FILE")
+    ]
     id_column: Annotated[Text, option("The column that names them.", "NAME")]
     weight: Weight
     range: Range

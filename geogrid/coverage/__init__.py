@@ -17,6 +17,7 @@ from geogrid.coverage.serving import adding, as_they_stand, closing, for_target
 from geogrid.coverage.setting import Setting
 from geogrid.coverage.table import tabulate
 from geogrid.dataset.inputs import Source, prepare_input
+from geogrid.dataset.site_columns import GivenColumns
 from geogrid.dataset.totals import checked_columns
 from geogrid.dataset.window import Options
 from geogrid.results.kinds import as_int_if_whole
@@ -31,6 +32,7 @@ def plan_coverage(
     close: int | None = None,
     sites: readers.Source | None = None,
     candidates: readers.Source | None = None,
+    site_columns: GivenColumns = None,
     capacity: float | None = None,
     weight: str | None = "auto",
     boundary: readers.Source | shapely.Geometry | None = None,
@@ -40,7 +42,8 @@ def plan_coverage(
 ) -> gpd.GeoDataFrame:
     """Place stations of a limited range, so that few of them serve many people.
 
-    People go to the nearest station in range that has room. Range is a straight line.
+    People go to the nearest station in range. Under capacities, as many are served as can be, and
+    then distances are shortened. Range is a straight line.
 
     Parameters
     ----------
@@ -57,6 +60,9 @@ def plan_coverage(
         Existing stations. Their own ``range`` and ``capacity`` columns come before the options.
     candidates : path or frame, optional
         Where new stations may stand. By default it is wherever people live.
+    site_columns : str or dict, optional
+        The columns of sites and candidates by role, as ``"range=R,capacity=none"``. The roles are
+        range, capacity, status, lon, lat and wkt.
     capacity : float, optional
         The most people that one station serves.
     weight, boundary, spread, sum : optional
@@ -78,7 +84,9 @@ def plan_coverage(
     0          90    new
     """
     if [target, add, close].count(None) < 2:
-        raise InputError("A plan has one aim.", "Give only one of {target}, {add} and {close}.")
+        raise InputError(
+            "These options exclude each other.", "Give one of {target}, {add} and {close}."
+        )
     if close is not None and (sites is None or candidates is not None):
         raise InputError(
             "chooses among the sites.", "Give {sites}, and no {candidates}.", about="close"
@@ -92,7 +100,9 @@ def plan_coverage(
     share = None if share is None else fraction(share, "target")
     prepared = prepare_input(source, weight, options, as_people=True)
     summed, adds = checked_columns(prepared.data, sum), bool(share or n_added)
-    setting = Setting.of(prepared, range, capacity, spread, sites, candidates, boundary, adds=adds)
+    setting = Setting.of(
+        prepared, range, capacity, spread, sites, candidates, boundary, site_columns, adds=adds
+    )
     if share:
         served = for_target(setting, share)
     elif n_added:
@@ -110,6 +120,7 @@ def coverage_curve(
     add: int = MAX_ZONES,
     sites: readers.Source | None = None,
     candidates: readers.Source | None = None,
+    site_columns: GivenColumns = None,
     capacity: float | None = None,
     weight: str | None = "auto",
     boundary: readers.Source | shapely.Geometry | None = None,
@@ -122,7 +133,7 @@ def coverage_curve(
 
     Parameters
     ----------
-    source, range, sites, candidates, capacity, weight, boundary, spread, **options
+    source, range, sites, candidates, site_columns, capacity, weight, boundary, spread, **options
         As for `plan_coverage`.
     target, add : optional
         The share, and the number of new stations, at which the curve ends.
@@ -142,7 +153,9 @@ def coverage_curve(
     """
     share, n_added = fraction(target, "target"), whole_number(add, "add", MAX_ZONES)
     prepared = prepare_input(source, weight, options, as_people=True)
-    setting = Setting.of(prepared, range, capacity, spread, sites, candidates, boundary, adds=True)
+    setting = Setting.of(
+        prepared, range, capacity, spread, sites, candidates, boundary, site_columns, adds=True
+    )
     served = Search.of(setting).curve(share * setting.total, n_added) / setting.scale
     served = np.minimum(served.round(1), setting.total) if setting.people.size else served
     curve = pd.DataFrame({"n_stations": len(setting.sites.xy) + np.arange(len(served))})

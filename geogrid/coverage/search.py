@@ -9,7 +9,7 @@ from geogrid.base.arrays import Ints
 from geogrid.base.limits import MAX_ZONES
 from geogrid.cluster.covering import search
 from geogrid.cluster.covering.anneal import Problem
-from geogrid.cluster.covering.matching import UNLIMITED, Places
+from geogrid.cluster.covering.pairs import UNLIMITED, Places
 from geogrid.cluster.covering.search import Plan
 from geogrid.coverage.setting import Setting, problem_of
 
@@ -95,7 +95,10 @@ class Search(NamedTuple):
             is_rough = len(plan.place) == len(self.fixed)
             effort = effort / 16 if start else effort
             plan = search.fewest_for(plan.on(problem), goal, effort, is_rough=is_rough)
-        return search.with_shorter_distances(plan)
+            if len(plan.place) == MAX_ZONES and plan.served < goal:
+                return plan
+        plan = search.with_shorter_distances(plan)
+        return plan if self.setting.people.size else search.packed_for(plan, goal)
 
     def curve(self, people: float, n_new: int) -> Ints:
         """The weight served by the fixed sites, and with each station more."""

@@ -1,7 +1,8 @@
-"""Service areas: the ground that is nearest to each station, of those whose radius holds it.
+"""Service areas: the ground for which each station is the cheapest of those that reach it.
 
-A station's radius is its range, or the distance at which it is full. Its disc is cut back at the
-bisectors to stations with as large a radius, and the smaller discs are laid over the larger.
+The cost is the squared distance, plus a price at stations that are full. A station's disc has the
+radius of its range, or the distance at which it turns people away. The disc is cut back at the
+borders with stations that cost as much at their own rim, and laid over the discs of those.
 """
 
 import numpy as np
@@ -9,7 +10,8 @@ import shapely
 from pyproj import Geod
 
 from geogrid.base.arrays import Floats, Ints, Shapes, floats, ranges
-from geogrid.cluster.covering.matching import UNLIMITED, Demand, Matching, Places
+from geogrid.cluster.covering.matching import Matching
+from geogrid.cluster.covering.pairs import UNLIMITED, Demand, Places
 from geogrid.coverage.setting import LEEWAY, Setting, chord
 from geogrid.earth.crs import EARTH_RADIUS, geodetic
 from geogrid.polygons.clipping import clip_convex
@@ -20,52 +22,49 @@ from geogrid.polygons.mosaic import faces_between, joined
 _SIDES = 128
 _SNAP = 1e-4
 _FIRST_NEIGHBOURS = 24
-# A station that turns one heavy point away may go on to admit this many lighter ones as islands.
-_MOST_ISLANDS = 6
+# The ground that goes with a point outside its station's cell, as a share of the range: where it
+# was moved to fit a capacity, and where it only lies on a border.
+_MOVED_SPOT, _BORDER_SPOT = 1 / 4, 1 / 50
+_SPOT_NEIGHBOURS = 12
 _GEOD = Geod(ellps="WGS84")
 
 
-def service_areas(setting: Setting, demand: Demand, stations: Places, found: Matching) -> Shapes:
-    """Polygons in the plane that hold the people as they are matched, exactly if those are."""
+def service_areas(
+    setting: Setting, demand: Demand, stations: Places, found: Matching, cut_off: Floats
+) -> Shapes:
+    """Polygons in the plane that hold the people as they are matched, exactly if those are.
+
+    Each ends at its ``cut_off`` in metres, if that is finite, and no other gains that ground.
+    """
     is_exact, k = not setting.people.size, len(stations.reach)
-    radius = _radii(demand, stations, found, _MOST_ISLANDS if is_exact else 0)
-    if not (radius > 0).any():
-        return np.full(k, shapely.MultiPolygon(), object)
-    rim = np.flatnonzero((found.station >= 0) & is_exact)
-    rim = rim[found.squared[rim] > (chord(radius) * np.cos(4 / _SIDES))[found.station[rim]] ** 2]
-    discs = _discs(setting, stations, radius, found.station[rim], demand.strips.xyz[rim])
-    label = np.argsort(radius, kind="stable")
-    cells = _cut_back(setting, stations, radius, *discs)[label]
+    price, penalty = found.prices or (np.zeros(k), np.inf)
+    squared = np.minimum(stations.reach**2, np.maximum(penalty - price, 0)) * (stations.room > 0)
+    radius, served = _arc(np.sqrt(squared)), np.flatnonzero((found.station >= 0) & is_exact)
+    discs = _discs(setting, stations, radius, found.station[served], demand.strips.xyz, served)
+    label = np.argsort(price + squared, kind="stable")
+    own = _cut_back(setting, stations, radius, price, *discs)
+    cells = own[label]
     if is_exact:
         spots, owner = _exceptions(setting, demand, stations, found, cells, label)
         cells, label = np.append(spots, cells), np.append(owner, label)
+    if shapely.is_empty(cells).all():
+        return np.full(k, shapely.MultiPolygon(), object)
     edge = [setting.boundary.around(setting.people.xy)] if setting.boundary else []
-    lines = shapely.boundary(np.append(cells[~shapely.is_empty(cells)], edge))
-    faces, inner = faces_between(lines, _SNAP)
+    cut, none = np.flatnonzero(np.isfinite(cut_off)), served[:0]
+    ends = _polygons(*_discs(setting, stations.take(cut), cut_off[cut], none, stations.xyz, none))
+    # Only the arcs within a station's own cell can matter.
+    arcs = shapely.intersection(shapely.boundary(ends), shapely.buffer(own[cut], 1, quad_segs=1))
+    lines = np.append(shapely.boundary(np.append(cells, edge)), arcs)
+    faces, inner = faces_between(lines[~shapely.is_empty(lines)], _SNAP)
     top = first_holder(cells, inner)
     station = np.append(label, -1)[top]
     station[top < 0] = _in_gaps(setting, stations, radius, inner[top < 0])
+    rows = np.flatnonzero(np.isin(station, cut))
+    is_beyond = ~shapely.contains_xy(ends[np.searchsorted(cut, station[rows])], *inner[rows].T)
+    station[rows[is_beyond]] = -1
     if edge:
         station[first_holder(np.array(edge), inner) < 0] = -1
     return joined(faces, station, k)
-
-
-def _radii(demand: Demand, stations: Places, found: Matching, n_islands: int) -> Floats:
-    """Metres on the ground: the range, or halfway from the last admitted to the first refused."""
-    k, squared = len(stations.reach), stations.reach**2
-    if (stations.room < UNLIMITED).any():
-        rows = np.flatnonzero(found.station >= 0)
-        rows = rows[np.lexsort((found.squared[rows], found.station[rows]))]
-        station, distance = found.station[rows], found.squared[rows]
-        beyond, admitted = np.zeros((2, k))
-        is_inner = np.arange(len(rows)) < np.searchsorted(station, station, "right") - n_islands
-        # The last value assigned is the largest.
-        beyond[station[is_inner]] = distance[is_inner] * bool(n_islands)
-        refused = found.first_refusals(demand, stations, beyond)
-        admitted[station[distance <= refused[station]]] = distance[distance <= refused[station]]
-        halfway = (np.sqrt(admitted) + np.sqrt(refused)) / 2
-        squared = np.where(np.isfinite(refused), halfway**2, squared)
-    return _arc(np.sqrt(squared)) * (stations.room > 0)
 
 
 def _arc(chord: Floats) -> Floats:
@@ -73,9 +72,13 @@ def _arc(chord: Floats) -> Floats:
 
 
 def _discs(
-    setting: Setting, stations: Places, radius: Floats, owner: Ints, on_rim: Floats
+    setting: Setting, stations: Places, radius: Floats, owner: Ints, xyz: Floats, rows: Ints
 ) -> tuple[Floats, Ints]:
-    """Rings inside the circles on the ground, with a corner beyond each point near the rim."""
+    """Rings inside the circles on the ground, with a corner beyond each of the rows on a rim."""
+    away = np.take(xyz, rows, axis=0) - np.take(stations.xyz, owner, axis=0)
+    squared, rim = np.einsum("ij,ij->i", away, away), chord(radius + LEEWAY)[owner] ** 2
+    is_near = (squared > rim * np.cos(4 / _SIDES) ** 2) & (squared <= rim)
+    owner, on_rim = owner[is_near], xyz[rows[is_near]]
     lon, lat = geodetic(stations.xyz)
     station, step = ranges(np.full(len(radius), _SIDES))
     towards = _GEOD.inv(
@@ -91,39 +94,53 @@ def _discs(
 
 
 def _cut_back(
-    setting: Setting, stations: Places, radius: Floats, xy: Floats, starts: Ints
+    setting: Setting, stations: Places, radius: Floats, price: Floats, xy: Floats, starts: Ints
 ) -> Shapes:
     """Clip the discs: by the nearest stations first, which shows how far others can matter."""
     from scipy.spatial import KDTree
 
-    k, tree = len(radius), KDTree(stations.xyz)
+    k, tree, at_rim = len(radius), KDTree(stations.xyz), price + chord(radius) ** 2
     near = tree.query(stations.xyz, np.arange(min(_FIRST_NEIGHBOURS, k)) + 1)[1].tolist()
     for is_first in (True, False):
         i, j = ranges(np.array([*map(len, near)]))[0], np.concatenate(near).astype(np.int64)
         distance = np.linalg.norm(stations.xyz[i] - stations.xyz[j], axis=1)
-        cuts = (i != j) & (radius[j] >= radius[i]) & (distance < 2.01 * radius[i])
-        lines = _bisectors(setting, stations, i[cuts], j[cuts], radius)
+        cuts = (i != j) & (at_rim[j] >= at_rim[i] * (1 - 1e-12)) & (radius[i] * radius[j] > 0)
+        cuts &= distance**2 + price[j] - price[i] < 2.01 * radius[i] * distance
+        lines = _borders(setting, stations, i[cuts], j[cuts], radius, price)
         xy, starts = clip_convex(xy, starts, lines, np.searchsorted(i[cuts], np.arange(k + 1)))
-        owner = ranges(np.diff(starts))[0]
         if is_first:
-            farthest = np.zeros(k)
+            farthest, owner = np.zeros(k), ranges(np.diff(starts))[0]
             away = np.linalg.norm(setting.in_space(xy) - stations.xyz[owner], axis=1)
             np.maximum.at(farthest, owner, away)
-            near = tree.query_ball_point(stations.xyz, 2.01 * farthest, return_sorted=True)
-    rings, has_area = np.full(k, None, object), ((np.diff(starts) > 2) & (radius > 0))[owner]
-    shapely.linearrings(xy[has_area], indices=owner[has_area], out=rings)
+            rival = np.minimum(np.sqrt(farthest**2 + price), radius.max())
+            near = tree.query_ball_point(
+                stations.xyz, 1.01 * (farthest + rival), return_sorted=True
+            )
+    return np.where(radius > 0, _polygons(xy, starts), shapely.Polygon())
+
+
+def _polygons(xy: Floats, starts: Ints) -> Shapes:
+    ring, rings = ranges(np.diff(starts))[0], np.full(len(starts) - 1, None, object)
+    has_area = (np.diff(starts) > 2)[ring]
+    shapely.linearrings(xy[has_area], indices=ring[has_area], out=rings)
     return make_valid(
         np.where(shapely.is_missing(rings), shapely.Polygon(), shapely.polygons(rings))
     )
 
 
-def _bisectors(setting: Setting, stations: Places, i: Ints, j: Ints, radius: Floats) -> Floats:
-    """Half-planes that are nearer on the ground to i than to j. Both sides get one line."""
-    a, b = stations.xyz[np.minimum(i, j)], stations.xyz[np.maximum(i, j)]
-    middle, lon, lat = (a + b) / 2, *np.radians(geodetic((a + b) / 2))
+def _borders(
+    setting: Setting, stations: Places, i: Ints, j: Ints, radius: Floats, price: Floats
+) -> Floats:
+    """Half-planes where i is cheaper than j, by distances on the ground. Both get one line."""
+    first, second = np.minimum(i, j), np.maximum(i, j)
+    a, b = stations.xyz[first], stations.xyz[second]
+    length = np.linalg.norm(b - a, axis=1)
+    limit = 2 * np.maximum(radius[i], radius[j])
+    shift = np.clip((price[second] - price[first]) / (2 * length), -limit, limit)
+    middle = (a + b) / 2 + (b - a) * (shift / length)[:, None]
+    lon, lat = np.radians(geodetic(middle))
     up = np.column_stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])
-    along, length = np.cross(up, b - a), np.linalg.norm(b - a, axis=1, keepdims=True)
-    along *= np.minimum(radius[i], radius[j])[:, None] / (2 * length)
+    along = np.cross(up, b - a) * (np.minimum(radius[i], radius[j]) / (2 * length))[:, None]
     p, q = (setting.counter.projection.forward(*geodetic(middle + s * along)) for s in (-1, 1))
     normal = (q - p)[:, ::-1] * [1, -1] / np.hypot(*(q - p).T)[:, None]
     normal *= np.sign(np.einsum("ij,ij->i", normal, stations.xy[j] - stations.xy[i]))[:, None]
@@ -133,26 +150,43 @@ def _bisectors(setting: Setting, stations: Places, i: Ints, j: Ints, radius: Flo
 def _in_gaps(setting: Setting, stations: Places, radius: Floats, xy: Floats) -> Ints:
     """The station of faces in no cell. Three bisectors that meet on the ground leave a speck."""
     strips, order = setting.strips(xy, setting.in_space(xy), max(float(np.median(radius)), 1))
-    inner = stations._replace(reach=0.995 * chord(radius), room=np.full(len(radius), UNLIMITED))
+    inner = stations.unlimited()._replace(reach=0.995 * chord(radius))
     return Matching.of(Demand(strips, 0 * order), inner).station[np.argsort(order)]
 
 
 def _exceptions(
     setting: Setting, demand: Demand, stations: Places, found: Matching, cells: Shapes, label: Ints
 ) -> tuple[Shapes, Ints]:
-    """Small squares around the points that the cells would misplace, and the station of each."""
-    from scipy.spatial import KDTree
-
+    """The ground nearest to the points that the cells would misplace, and the station of each."""
     xy = demand.strips.xy
     top, is_near = Locator.of(cells, 2 * _SNAP).find(*xy.T)
     rows = np.flatnonzero((np.append(label, -1)[top] != found.station) | is_near)
-    if not (stations.room < UNLIMITED).any():  # Either side of a tie will do.
-        rows = rows[(top[rows] < 0) != (found.station[rows] < 0)]
+    if np.isin(stations.room, (0, UNLIMITED)).all():
+        # Either side of a tie will do, where both stations reach well beyond it.
+        is_tie = found.second[rows] < (0.99 * stations.reach[found.station[rows]]) ** 2
+        rows = rows[~(is_tie & (top[rows] >= 0))]
     if len(rows) == 0:
         return np.empty(0, object), rows
-    owner, most = found.station[rows], float(np.median(stations.reach)) / 50
-    half = np.minimum(KDTree(xy, balanced_tree=False).query(xy[rows], [2])[0][:, 0] / 3, most)
-    # An island stays within its station's range.
-    spare = stations.reach[owner] + 3 * LEEWAY - np.sqrt(found.squared[rows])
-    half = np.where(owner >= 0, np.minimum(half, spare / 2), half)[:, None]
-    return shapely.box(*(xy[rows] - half).T, *(xy[rows] + half).T), owner
+    owner = found.station[rows]
+    share = _MOVED_SPOT if found.prices else _BORDER_SPOT
+    spots = _ground_nearest(xy, rows, share * float(np.median(stations.reach)))
+    served, reach = owner >= 0, _arc(stations.reach)
+    discs = _discs(setting, stations, reach, owner[served], demand.strips.xyz, rows[served])
+    spots[served] = shapely.intersection(spots[served], _polygons(*discs)[owner[served]])
+    return spots, owner
+
+
+def _ground_nearest(xy: Floats, rows: Ints, radius: float) -> Shapes:
+    """The Voronoi cells of some of the points, as far as a radius."""
+    from scipy.spatial import KDTree
+
+    n = min(_SPOT_NEIGHBOURS, len(xy) - 1)
+    distance, near = KDTree(xy, balanced_tree=False).query(xy[rows], np.arange(n + 2) + 1)
+    # No neighbour but those that are listed can cut a cell of this size.
+    size = np.minimum(distance[:, -1] / 2, radius)
+    angle = np.arange(16) * np.pi / 8
+    rings = xy[rows, None] + size[:, None, None] * np.column_stack([np.cos(angle), np.sin(angle)])
+    own, other = xy[rows.repeat(n)], xy[near[:, 1:-1].ravel()]
+    lines = np.column_stack([other - own, np.einsum("ij,ij->i", other - own, (other + own) / 2)])
+    each = np.arange(len(rows) + 1)
+    return _polygons(*clip_convex(floats(rings.reshape(-1, 2)), 16 * each, floats(lines), n * each))

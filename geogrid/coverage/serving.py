@@ -11,15 +11,18 @@ from geogrid.base.errors import InputError
 from geogrid.base.limits import MAX_ZONES
 from geogrid.base.units import count_text
 from geogrid.cluster.balanced.loads import excess
-from geogrid.cluster.covering.matching import UNLIMITED, Demand, Matching
+from geogrid.cluster.covering.matching import Matching
+from geogrid.cluster.covering.pairs import Demand, Places
 from geogrid.coverage.search import SPARE_ROOM, Search
 from geogrid.coverage.service_areas import service_areas
 from geogrid.coverage.setting import Setting
 from geogrid.dataset.service import Service
 from geogrid.dataset.sites import Sites
 from geogrid.results.station_table import nullable
+from geogrid.results.verify import require
 
 _CORRECTIONS = 30
+_MORE_SPARE = np.array([1, 5, 15, 40])
 # Where samples stand for the people, the search first leaves out this share fewer than it may.
 _FIRST_EXCESS = 0.005
 # To serve everyone, samples must be in reach by this share of their cells' size.
@@ -36,32 +39,65 @@ class Served(NamedTuple):
     matching: Matching
 
     @classmethod
-    def of(cls, setting: Setting, demand: Demand, stations: Sites, closed: Ints) -> "Served":
-        """Draw and count. Where samples have misjudged a load, plan for less there, and repeat."""
-        places, capacity = setting.places(stations), stations.capacities
-        is_open = ~np.isin(np.arange(len(capacity)), closed)
-        places = places._replace(reach=places.reach * is_open)
-        room = capacity * (1 - SPARE_ROOM * bool(setting.people.size))
-        room[~is_open] = 0 if np.isfinite(capacity).any() else np.inf
-        for attempt in range(_CORRECTIONS):
-            progress.report("Drawing service areas")
-            places = places._replace(room=np.where(np.isinf(room), UNLIMITED, setting.whole(room)))
-            matching = Matching.of(demand, places)
-            projected = service_areas(setting, demand, places, matching)
-            planned = sums(matching.station, demand.weight, len(room)) / setting.scale
-            over = _overfull(setting, projected, planned, capacity)
-            if not over.any():
-                service = _counted(setting, projected, stations)
-                if not (over := excess(service.counts.weight[:-1], capacity)).any():
-                    return cls(stations, is_open, service, demand, matching)
-            less = (over + SPARE_ROOM * np.where(over, capacity, 0)) * 1.5**attempt
-            room = np.where(over, np.maximum(planned - less, 0), room)
-        raise InputError("No service areas were found within the capacities.", "Raise {capacity}.")
+    def of(
+        cls, setting: Setting, demand: Demand, stations: Sites, closed: Ints, goal: int = 0
+    ) -> "Served":
+        """Match, draw and count. The ``goal`` is the weight that a search has planned for.
+
+        Samples misjudge loads a little, so some areas are cut short. If that leaves out people
+        where there is room for all, stations are planned with more room to spare.
+        """
+        is_open = ~np.isin(np.arange(len(stations.xy)), closed)
+        places = setting.places(stations)
+        outcomes: list[Served] = []
+        for spare in SPARE_ROOM * _MORE_SPARE if setting.people.size else [0]:
+            room = setting.whole(np.where(is_open, stations.capacities * (1 - spare), 0))
+            places = places._replace(room=room)
+            matching = Matching.best(demand, places, None if setting.people.size else goal)
+            has_room = not (demand.weight @ ((matching.station < 0) & (matching.n_reaching > 0)))
+            if has_room or not outcomes:
+                service, is_cut = _within_capacities(setting, demand, stations, places, matching)
+                outcomes.append(cls(stations, is_open, service, demand, matching))
+            if not (has_room and is_cut):
+                break
+        return max(outcomes, key=lambda one: one.people)
 
     @property
     def people(self) -> float:
         """How many are served."""
         return float(self.service.counts.weight[:-1].sum())
+
+
+def _within_capacities(
+    setting: Setting, demand: Demand, stations: Sites, places: Places, matching: Matching
+) -> tuple[Service, bool]:
+    """Draw and count. Areas over capacity lose their farthest people; say whether any did."""
+    capacity, k = stations.capacities, len(stations.xy)
+    cut_off, to_lose = np.full(k, np.inf), np.zeros(k)
+    for attempt in range(_CORRECTIONS):
+        progress.report("Drawing service areas")
+        projected = service_areas(setting, demand, places, matching, cut_off)
+        planned = sums(matching.station, demand.weight, k) / setting.scale
+        if not (over := _overfull(setting, projected, planned, capacity)).any():
+            service = _counted(setting, projected, stations)
+            if not (over := excess(service.counts.weight[:-1], capacity)).any():
+                break
+        to_lose += np.where(over, over + SPARE_ROOM * capacity, 0) * 1.5**attempt
+        cut_off = _cut_offs(demand, places, matching.station, to_lose * setting.scale)
+    require(not over.any(), "a service area is over its capacity")
+    return service, attempt > 0
+
+
+def _cut_offs(demand: Demand, places: Places, station: Ints, to_lose: Floats) -> Floats:
+    """The distance beyond which each station has some weight; infinite where that is none."""
+    rows = np.flatnonzero(np.append(to_lose, 0)[station])
+    distance = np.linalg.norm(demand.strips.xyz[rows] - places.xyz[station[rows]], axis=1)
+    order = np.argsort(-distance, kind="stable")
+    rows, distance = rows[order], distance[order]
+    beyond = pd.Series(demand.weight[rows]).groupby(station[rows]).cumsum().to_numpy()
+    kept, cut_off = beyond > to_lose[station[rows]], np.where(to_lose, 0.0, np.inf)
+    np.maximum.at(cut_off, station[rows[kept]], distance[kept])
+    return cut_off
 
 
 def _overfull(setting: Setting, projected: Shapes, planned: Floats, capacity: Floats) -> Floats:
@@ -113,7 +149,10 @@ def for_target(setting: Setting, share: float) -> Served:
 
     Where samples stand for them, the count may fall short. Then the search aims higher.
     """
-    search, wanted = Search.of(setting), share * setting.total * (1 - 1e-13)
+    wanted = share * setting.total * (1 - 1e-13)
+    if (most := _most_by_area(setting)) < wanted * (1 - 1e-6):
+        raise _too_many(f"could serve {most / setting.total:.1%} at most")
+    search = Search.of(setting)
     goal, plan = setting.total if share == 1 else wanted, None
     caution = _CAUTION[0] * (share == 1)
     if setting.people.size and share < 1:
@@ -121,11 +160,8 @@ def for_target(setting: Setting, share: float) -> Served:
     for attempt in range(_CORRECTIONS):
         plan = search.for_goal(goal, caution, plan)
         if (planned := plan.served / setting.scale) < wanted and len(plan.place) == MAX_ZONES:
-            raise InputError(
-                f"{MAX_ZONES:,} stations, which is the limit, serve {planned / setting.total:.1%}.",
-                "Give a lower {target}, or a longer {range}.",
-            )
-        served = _with_new(search, plan.place)
+            raise _too_many(f"serve {planned / setting.total:.1%}")
+        served = _with_new(search, plan.place, min(plan.served, int(np.ceil(goal * setting.scale))))
         short = wanted - served.people
         if short <= 1e-6 * setting.total * (share == 1) or planned < goal * (1 - 1e-12):
             break
@@ -137,7 +173,28 @@ def for_target(setting: Setting, share: float) -> Served:
     return served
 
 
-def _with_new(search: Search, place: Ints) -> Served:
+def _most_by_area(setting: Setting) -> float:
+    """The people on the densest ground that the most stations could cover, if they have areas."""
+    patches, n_new = setting.people.patches, MAX_ZONES - len(setting.sites.xy)
+    if patches is None or len(setting.candidates.xy) <= n_new:
+        return np.inf
+    ground = np.pi * ((setting.sites.range**2).sum() + n_new * setting.candidates.range.max() ** 2)
+    area = patches.measures()[:, 0]
+    if area.sum() <= ground:
+        return np.inf
+    order = np.argsort(-patches.people / np.maximum(area, 1e-300))
+    area, people = (np.append(0, own[order].cumsum()) for own in (area, patches.people))
+    return float(np.interp(ground, area, people))
+
+
+def _too_many(outcome: str) -> InputError:
+    return InputError(
+        f"The plan needs too many stations: {MAX_ZONES:,}, which is the limit, {outcome}.",
+        "Give a lower {target}, or a longer {range} or larger {capacity}.",
+    )
+
+
+def _with_new(search: Search, place: Ints, goal: int = 0) -> Served:
     setting, sites = search.setting, search.setting.sites
     new = setting.candidates.take(search.candidates[place[len(search.fixed) :]])
     if not len(place):
@@ -152,4 +209,4 @@ def _with_new(search: Search, place: Ints) -> Served:
         pd.concat(rows, ignore_index=True),
         np.append(sites.range, new.range),
     )
-    return Served.of(setting, search.problems[-1].demand, stations, place[:0])
+    return Served.of(setting, search.problems[-1].demand, stations, place[:0], goal)

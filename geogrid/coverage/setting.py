@@ -11,12 +11,14 @@ from geogrid.base.arrays import Floats, Ints, floats
 from geogrid.base.errors import InputError, positive_number
 from geogrid.base.units import Length, count_text, metres
 from geogrid.cluster.covering.anneal import Problem
-from geogrid.cluster.covering.matching import UNLIMITED, Demand, Matching, Places
+from geogrid.cluster.covering.matching import Matching
+from geogrid.cluster.covering.pairs import UNLIMITED, Demand, Places
 from geogrid.cluster.covering.strips import Strips
 from geogrid.coverage.people import People
 from geogrid.dataset.inputs import PreparedInput
 from geogrid.dataset.outliers import say_outliers
 from geogrid.dataset.service import Counter
+from geogrid.dataset.site_columns import GivenColumns, SiteColumns
 from geogrid.dataset.sites import SAME_LOCATION, Sites
 from geogrid.dataset.study_area import Boundary
 from geogrid.earth.crs import EARTH_RADIUS, geocentric
@@ -46,13 +48,16 @@ class Setting(NamedTuple):
         sites: readers.Source | None,
         candidates: readers.Source | None,
         boundary: readers.Source | shapely.Geometry | None,
+        site_columns: GivenColumns,
         *,
         adds: bool,
     ) -> "Setting":
         """Read the other inputs, and gather the people. A plan that ``adds`` has candidates."""
-        usual = np.nan if reach is None else metres(reach, "range")
+        usual = None if reach is None else metres(reach, "range")
         capacity = None if capacity is None else positive_number(capacity, "capacity")
         spread = None if spread is None else metres(spread, "spread")
+        has_sites = sites is not None or candidates is not None
+        columns = SiteColumns.of(site_columns, ("range", "capacity", "status"), has_sites=has_sites)
         data, projection = prepared.data, prepared.extent.projection()
         edge = None if boundary is None else Boundary.read(boundary, data, projection)
         if edge is None:
@@ -60,23 +65,34 @@ class Setting(NamedTuple):
 
         def read(source: readers.Source | None, what: str) -> Sites:
             if source is None:
-                return _completed(Sites.none(), usual, None)
-            found = Sites.read(source, prepared, projection, capacity, what, with_range=True)
-            return _completed(found, usual, capacity)
+                return Sites.none()
+            options = {"range": usual, "capacity": capacity}
+            return Sites.read(source, prepared, projection, columns, options, what)
 
         existing, given = read(sites, "sites"), read(candidates, "candidates")
+        columns.require_all_seen()
         anywhere = adds and candidates is None
-        ranges = np.concatenate([existing.range, given.range, [usual] * anywhere])
+        ranges = np.concatenate([existing.range, given.range, [usual or np.nan] * anywhere])
         if np.isnan(ranges).any():
             raise InputError("The stations' range is missing.", "Give {range:5km}.")
+        for role, value in () if anywhere else (("range", usual), ("capacity", capacity)):
+            if value and all(role in own.overruled for own in (existing, given) if len(own.xy)):
+                raise InputError(
+                    f"has no effect, since every station has its own {role} in a column.",
+                    "To use it in place of those, add {site_columns}.",
+                    about=role,
+                    site_columns=f"{role}=none",
+                )
         room = np.concatenate([existing.capacities, given.capacities, [capacity or np.inf]])
-        typical = max(usual if anywhere else float(np.median(ranges)), 1.0)
+        typical = max(float(ranges[-1] if anywhere else np.median(ranges)), 1.0)
         people = People.gather(data, projection, edge, spread, typical, _least_typical(room))
         if anywhere:
             xy = people.xy[people.inhabited]
             lonlat = np.column_stack(projection.rough_inverse(xy))
             rows = pd.DataFrame(index=range(len(xy)))
-            given = _completed(Sites(xy, lonlat, None, rows), usual, capacity)
+            given = Sites(
+                xy, lonlat, np.full(len(xy), room[-1]), rows, np.full(len(xy), ranges[-1])
+            )
         if edge and candidates is not None:
             inside = first_holder(np.array([edge.shape]), given.xy) >= 0
             if n := int((~inside).sum()):
@@ -131,7 +147,7 @@ def problem_of(demand: Demand, places: Places, candidates: Strips) -> Problem:
         tree = KDTree(own.xyz, balanced_tree=False, compact_nodes=False)
         nearest = tree.query(demand.strips.xyz, distance_upper_bound=own.reach[0], workers=-1)[1]
     else:
-        nearest = Matching.of(demand, own._replace(room=np.full(n, UNLIMITED))).station
+        nearest = Matching.of(demand, own.unlimited()).station
     fits = demand.weight <= own.room.max(initial=0)
     return Problem(demand, places, candidates, np.where(fits & (nearest < n), nearest, -1))
 
@@ -144,13 +160,6 @@ def chord(arc: Floats) -> Floats:
 def _least_typical(capacities: Floats) -> float:
     limited = capacities[np.isfinite(capacities) & (capacities > 0)]
     return float(np.quantile(limited, 0.1)) if len(limited) else np.inf
-
-
-def _completed(stations: Sites, reach: float, capacity: float | None) -> Sites:
-    n = len(stations.xy)
-    own = stations.range if len(stations.range) else np.full(n, np.nan)
-    room = np.full(n, capacity or np.inf) if stations.capacity is None else stations.capacity
-    return stations._replace(range=np.where(np.isnan(own), reach, own), capacity=floats(room))
 
 
 def _not_on(sites: Sites, candidates: Sites) -> Sites:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from geogrid.base.arrays import Floats, Mask, sums
 from geogrid.base.units import amount_text, count_text, list_text
-from geogrid.cluster.covering.matching import UNLIMITED, Demand, Matching, Places
+from geogrid.cluster.covering.matching import Matching
 from geogrid.coverage.serving import Served
 from geogrid.coverage.setting import Setting
 from geogrid.dataset.thinning import Thinned
@@ -16,6 +16,7 @@ from geogrid.polygons.locate import first_holder
 from geogrid.results import station_table as shared
 from geogrid.results.attached import attach
 from geogrid.results.kinds import as_int_if_whole
+from geogrid.results.verify import require, require_total
 
 _MOST_SPOTS = 10_000
 
@@ -30,12 +31,18 @@ def tabulate(
     table = shared.station_table(service, capacity, counter, setting.spread)
     table["status"] = np.select([~served.is_open, is_site], ["closed", "existing"], "new")
     table["sole_population"] = as_int_if_whole(_sole(setting, served))
+    # Corners of areas are measured after a rough projection, and so may seem a little farther.
+    require(~(table.max_distance_m > stations.range * (1 + 1e-4) + 0.05), "someone is out of range")
+    require(table.population[~served.is_open] == 0, "a closed site serves people")
     table["range_m"] = as_int_if_whole(stations.range)
     table = shared.with_totals(table, summed, service, counter, setting.spread)
     table["existing"] = is_site
     table = shared.with_site_columns(table, stations.rows)
     table.insert(0, "zone_id", shared.station_ids(setting.sites.rows.index, service.xy))
     is_left = first_holder(service.projected, served.demand.strips.xy) < 0
+    if not setting.people.size:
+        planned = served.matching.served(served.demand) / setting.scale
+        require_total(served.people, planned, "people served")
     _describe(table, setting, served, is_left, target)
     result = counter.prepared.data.summary.attach(shared.in_order(table, service, counter))
     return attach(result, "unserved", _spots(setting, served, is_left))
@@ -50,14 +57,10 @@ def _sole(setting: Setting, served: Served) -> Floats:
     if setting.people.size:
         sole = np.minimum((sole * population / np.maximum(planned, 1e-300)).round(1), population)
     closed = np.flatnonzero(~served.is_open)
-    former = _in_reach(served.demand, setting.places(served.stations.take(closed)))
+    former = Matching.of(served.demand, setting.places(served.stations.take(closed)).unlimited())
     lost = sums(former.station, weight * (found.n_reaching == 0), len(closed))
     sole[closed] = lost.round(1) if setting.people.size else lost
     return sole
-
-
-def _in_reach(demand: Demand, places: Places) -> Matching:
-    return Matching.of(demand, places._replace(room=np.full(len(places.room), UNLIMITED)))
 
 
 def _spots(setting: Setting, served: Served, is_left: Mask) -> gpd.GeoDataFrame:

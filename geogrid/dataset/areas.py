@@ -11,6 +11,7 @@ from pyproj import CRS
 from geogrid.base.arrays import Ints, Shapes
 from geogrid.base.errors import InputError
 from geogrid.base.summary import Summary
+from geogrid.dataset.assignments import dissolved, is_labels, zones_by_id
 from geogrid.dataset.chunks import Dataset
 from geogrid.dataset.study_area import TOLERANCE, read_second_input
 from geogrid.earth.projection import Projection
@@ -18,6 +19,7 @@ from geogrid.polygons.edges import collect_by_label, make_valid, polygon_parts
 from geogrid.polygons.mosaic import joined
 from geogrid.polygons.reproject import project
 from geogrid.readers import Source
+from geogrid.readers.plain import read_plain
 from geogrid.readers.table.names import column_named, is_identifier, words
 
 # A smaller share of the ground in two areas is taken for careless drawing.
@@ -62,13 +64,9 @@ class Areas(NamedTuple):
     @classmethod
     def read(cls, source: Source, data: Dataset, what: str, id_column: str | None) -> "Areas":
         """Read polygons beside an input, and say which column names them."""
-        found = read_second_input(source, data, what, "Polygon")
-        if found.areas is None:
-            raise InputError(f"{what} must be polygons, but there are points or lines.")
-        areas = cls.of(
-            gpd.GeoDataFrame(found.rows, geometry=found.geometry(), crs=found.crs), id_column
-        )
-        named = areas.ids.name in found.rows
+        frame, id_column = _read_plan(source, data, what, id_column)
+        areas = cls.of(frame, id_column)
+        named = areas.ids.name in frame
         data.summary.say(
             f"{what} are {f'known by {areas.ids.name}' if named else 'numbered from 0'}."
         )
@@ -97,6 +95,36 @@ class Areas(NamedTuple):
                 raise InputError(f"{note} Nobody can be counted in two.")
             summary.say(f"{note} Ground in two areas counts for the first.")
         return polygons
+
+
+def _read_plan(
+    source: Source, data: Dataset, what: str, id_column: str | None
+) -> tuple[gpd.GeoDataFrame, str | None]:
+    """A file's polygons, or those that labels or a table of the input's ids make; and their id."""
+    zone, units = None, data.schema
+    try:
+        found = read_second_input(source, data, what, "Polygon")
+    except InputError as error:
+        problem = error
+    else:
+        if is_labels(found.rows) and id_column in (None, "zone_id"):
+            zone, units = found.rows["zone_id"], found
+            if found.rows.get("share", pd.Series()).lt(1).any():
+                advice = "Give the polygons of that plan."
+                raise InputError(f"{what} are labels of rows that lie in several zones. {advice}")
+        elif found.areas is not None:
+            return gpd.GeoDataFrame(found.rows, geometry=found.geometry(), crs=found.crs), id_column
+        problem = InputError(f"{what} must be polygons, but there are points or lines.")
+    if zone is None and data.in_memory:
+        try:
+            table = read_plain(source)
+        except InputError:
+            raise problem from None
+        zone = zones_by_id(table, units, id_column, data.summary)
+    if zone is None:
+        as_table = "Nor is it a table that lists each of the input's ids once, with its zone."
+        raise InputError(f"{problem.message.text} {as_table}")
+    return dissolved(units, zone, data.summary), str(zone.name)
 
 
 def find_id(rows: pd.DataFrame) -> str | None:

@@ -1,5 +1,6 @@
 """The study area that zones tile: a boundary, or the hull of the people with a margin."""
 
+import re
 from typing import NamedTuple
 
 import geopandas as gpd
@@ -75,15 +76,19 @@ class Boundary(NamedTuple):
         return shapely.union_all([self.shape, *squares])
 
 
-def read_second_input(source: Source, first: Dataset, what: str, kind: str) -> Points:
+def read_second_input(
+    source: Source, first: Dataset, what: str, kind: str, columns: dict[str, str] | None = None
+) -> Points:
     """Read a boundary or sites. With no CRS, and not in degrees, they have the first input's."""
-    own, summary = Summary(), first.summary
+    own, summary, job = Summary(), first.summary, {"fallback_crs": first.crs, "kind": kind}
     try:
-        found = readers.read(source, Reading(times=False, fallback_crs=first.crs, kind=kind), own)
+        found = readers.read(source, Reading.of({"columns": columns}, times=False, **job), own)
     except InputError as error:
         # Reading options apply to the first input alone, so they are no remedy here.
         remedy = "Save it with columns lon and lat in degrees, or as a GIS file of one layer."
         message = error.message
+        if columns is not None and re.search(r"\{columns(:lon=NAME|\})", message.advice):
+            remedy = "Name the columns of the position with {site_columns:lon=NAME,lat=NAME}."
         raise InputError(f"{what}: {message.text}", message.advice and remedy) from error.__cause__
     for note in [own.reading, *(note.text for note in own.notes)]:
         summary.say(f"{what}: {note}")

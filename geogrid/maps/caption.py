@@ -55,7 +55,7 @@ def _coverage(shown: str, plan: gpd.GeoDataFrame, facts: Facts) -> str:
     within = " to ".join(dict.fromkeys(map(length_text, ranges))) or "range"
     return (
         f"{_people(served, facts)}{share} are served by {count_text(len(open_), 'station')},"
-        f" each by the nearest with room, within {within} in a straight line"
+        f" each within {within} in a straight line"
     )
 
 

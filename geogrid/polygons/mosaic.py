@@ -91,6 +91,10 @@ class Mosaic(NamedTuple):
             faces, inner = faces_between(np.append(lines, [] if cracks is None else cracks))
             owner, inner = np.full(len(faces), len(self.polygons)), shapely.points(inner)
             np.minimum.at(owner, *tree.query(inner, "intersects"))
+            # The point inside a face may fall in a hairline crack between two of its polygons.
+            lost = np.flatnonzero(owner == len(self.polygons))
+            face, polygon = tree.query(inner[lost], "dwithin", self.sliver / 1000)
+            np.minimum.at(owner, lost[face], polygon)
             is_thin = shapely.area(faces) < self.sliver * shapely.length(faces) / 2
             gaps = np.flatnonzero(is_thin & (owner == len(self.polygons)) & (cracks is not None))
             gap, nearest = tree.query_nearest(inner[gaps], all_matches=False)

@@ -77,8 +77,13 @@ def project(polygons: Shapes, crs: CRS, projection: Projection, tolerance: float
 
     def longest(low: Floats, high: Floats) -> Floats:
         x, y = ((low + high) / 2).T
-        lat = np.abs(to_lonlat(x, y, crs)[1])
-        return _longest_segment(np.minimum(lat, 89), tolerance) / metres_per_unit(crs)
+        lat, (dx, dy) = np.abs(to_lonlat(x, y, crs)[1]), (high - low).T
+        units = _longest_segment(lat, tolerance) / metres_per_unit(crs)
+        if not crs.is_geographic:
+            return units
+        # Near a pole, many degrees of longitude are a short way.
+        on_ground = np.hypot(dx * np.cos(np.radians(np.maximum(lat - np.abs(dy) / 2, 0))), dy)
+        return np.asarray(units * (np.hypot(dx, dy) + 1e-12) / (on_ground + 1e-12))
 
     def step(xy: Floats) -> Floats:
         # Both sides of a cut at 180° must project to one line, so that they join again.

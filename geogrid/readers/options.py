@@ -46,6 +46,7 @@ class Reading:
     ``fallback_crs`` is for an input with no CRS whose coordinates cannot be degrees.
     ``kind``, such as "Point", is the geometry to look for among several layers.
     ``in_folder`` is for files that the user did not name one by one, and ``pooled`` is layer="*".
+    Without ``has_positions``, a text table's header is left among its rows.
     ``evidence`` is what earlier pieces of the same file have shown; see `shown`.
     """
 
@@ -67,6 +68,7 @@ class Reading:
     fallback_crs: CRS | None = None
     kind: str = ""
     in_folder: bool = False
+    has_positions: bool = True
     evidence: dict[str, set[Any]] | None = None
 
     def shown(self, question: str, answers: set[Any]) -> set[Any]:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from geogrid.base.arrays import Floats, Ints, significant
+from geogrid.base.arrays import Floats, Ints, Mask, significant
 from geogrid.base.summary import Summary
 from geogrid.base.units import length_text
 from geogrid.dataset.service import Counter, Service
@@ -17,6 +17,13 @@ from geogrid.dataset.tally import Tally
 from geogrid.dataset.totals import totals
 from geogrid.polygons.locate import Locator
 from geogrid.results.kinds import as_int_if_whole
+from geogrid.results.verify import require, require_sound, require_total
+
+# The share to which counts by area are exact.
+_SLIVER = 1e-3
+# The figures that are null for an area with nobody, and for a station with no capacity.
+_OF_PEOPLE = ("deviation_pct", "mean_distance_m", "max_distance_m", "compactness")
+_OF_CAPACITY = ("capacity", "utilisation_pct")
 
 
 def station_table(
@@ -28,12 +35,13 @@ def station_table(
     table = pd.DataFrame({"population": as_int_if_whole(population)})
     if not (counter.prepared.data.has_areas or spread):
         table["n_points"] = as_int_if_whole(counts.n_points[:-1])
-    mean = population.sum() / max(len(population), 1)
-    table["deviation_pct"] = (100 * (population / (mean or 1) - bool(mean))).round(6) + 0.0
+    counted = table.population.where(is_inhabited(population, is_overlay="n_points" not in table))
+    table["deviation_pct"] = (100 * (counted / counted.mean() - 1)).round(6) + 0.0
+    people = np.where(population > 0, population, np.nan)
     table["area_km2"] = shapely.area(projected) / 1e6
     table["station_lon"], table["station_lat"] = service.lonlat.T
-    table["mean_distance_m"] = (counts.metres[:-1] / np.maximum(population, 1e-300)).round(3)
-    table["max_distance_m"] = counts.farthest[:-1].round(3)
+    table["mean_distance_m"] = (counts.metres[:-1] / people).round(3)
+    table["max_distance_m"] = np.where(population > 0, counts.farthest[:-1].round(3), np.nan)
     if (known := np.isfinite(capacity)).any():
         table["capacity"] = (
             as_int_if_whole(capacity) if known.all() else np.where(known, capacity, np.nan)
@@ -49,9 +57,28 @@ def station_table(
         table["peak_people"] = significant(people, 11)
         table["peak_weekday"], table["peak_hour"] = np.divmod(hour, 24)
     table["n_parts"] = shapely.get_num_geometries(projected) * ~shapely.is_empty(projected)
-    perimeter = np.maximum(shapely.length(projected), 1e-9)
+    perimeter = np.where(shapely.is_empty(projected), np.nan, shapely.length(projected))
     table["compactness"] = 4 * np.pi * shapely.area(projected) / perimeter**2
+    _verify(table, service, counter)
     return table
+
+
+def is_inhabited(population: Floats, *, is_overlay: bool) -> Mask:
+    """Which areas hold people. An overlay leaves slivers of their neighbours' in areas of water."""
+    usual = np.median(population[population > 0]) if population.any() else 0
+    return np.asarray(population > _SLIVER * usual * is_overlay)
+
+
+def _verify(table: pd.DataFrame, service: Service, counter: Counter) -> None:
+    frame = gpd.GeoDataFrame(table, geometry=service.polygons)
+    require_sound(frame, "population", _OF_PEOPLE + _OF_CAPACITY)
+    require(table[list(_OF_PEOPLE[1:])][table.population > 0].notna(), "a figure is missing")
+    require_total(service.counts.weight.sum(), counter.prepared.total, "people", _SLIVER)
+    require(
+        ~(table.mean_distance_m > 1.01 * table.max_distance_m + 1), "a mean distance is too long"
+    )
+    if "capacity" in table:
+        require(~(table.population > table.capacity * (1 + 1e-8)), "a load is over its capacity")
 
 
 def with_totals(
@@ -98,7 +125,7 @@ def say_distances(counts: Tally, summary: Summary) -> None:
     """Give the distances of those who have a station."""
     total = counts.weight[:-1].sum() or 1
     mean, rms = counts.metres.sum() / total, np.sqrt(counts.squares.sum() / total)
-    farthest = counts.farthest.max()
+    farthest = counts.farthest[counts.weight > 0].max(initial=0)
     summary.say(
         f"Distance to the station: mean {length_text(mean)}, RMS {length_text(rms)}, most"
         f" {length_text(farthest)}.",

@@ -12,6 +12,7 @@ from geogrid.base.errors import InputError
 from geogrid.base.units import Length, Share, count_text
 from geogrid.dataset.areas import Areas
 from geogrid.dataset.inputs import Source, prepare_input
+from geogrid.dataset.site_columns import GivenColumns, SiteColumns
 from geogrid.dataset.totals import checked_columns
 from geogrid.dataset.window import Options
 from geogrid.zones.connected import InUnits
@@ -21,7 +22,7 @@ from geogrid.zones.request import Request
 from geogrid.zones.search import least_zones, search_zones
 from geogrid.zones.setting import Setting
 from geogrid.zones.table import tabulate
-from geogrid.zones.within import plan_within
+from geogrid.zones.within import zones_within
 
 
 def make_zones(
@@ -30,6 +31,7 @@ def make_zones(
     n_zones: int | None = None,
     capacity: float | None = None,
     sites: readers.Source | None = None,
+    site_columns: GivenColumns = None,
     weight: str | None = "auto",
     boundary: readers.Source | shapely.Geometry | None = None,
     method: Literal["compact", "connected", "grid"] = "compact",
@@ -56,6 +58,9 @@ def make_zones(
     sites : path or frame, optional
         Existing stations, which stay put and keep their columns. They get equal loads; or, with
         ``capacity`` or such a column, the shortest distances that respect it.
+    site_columns : str or dict, optional
+        The sites' columns by role, as ``"capacity=Beds"``. The roles are capacity, status, lon, lat
+        and wkt.
     weight : str or None
         A column; None to count rows; or "auto", for a column named as the population.
     boundary : path, frame or shapely geometry, optional
@@ -69,7 +74,8 @@ def make_zones(
     within : path or frame, optional
         Polygons whose borders no zone crosses. They get their zones by population.
     previous : path or frame, optional
-        An earlier plan. Its ids and colours are kept, and as few people as can be change zones.
+        An earlier plan, in any form that `evaluate` takes. Its ids and colours are kept, and as few
+        people as can be change zones.
     id_column : str, optional
         The column that names the polygons of ``within``, or else those of ``previous``.
     sum : str or list of str, optional
@@ -109,12 +115,13 @@ def make_zones(
             "Give {within} or {previous}.",
             about="id_column",
         )
+    columns = SiteColumns.of(site_columns, ("capacity", "status"), has_sites=sites is not None)
     prepared = prepare_input(source, weight, options, as_people=True)
     data, summed = prepared.data, checked_columns(prepared.data, sum)
     parents = None if within is None else Areas.read(within, data, "The areas", id_column)
     own_id = None if parents else id_column
     earlier = None if previous is None else Areas.read(previous, data, "The previous zones", own_id)
-    setting = Setting.of(request, prepared, sites, boundary, parents, earlier)
+    setting = Setting.of(request, prepared, sites, columns, boundary, parents, earlier)
     problem = setting.problem
     zoning, extra = _within(problem, *setting.within) if setting.within else (_whole(problem), {})
     facts = {"method": method, "projection": problem.projection.crs.srs, "spread": request.spread}
@@ -138,8 +145,7 @@ def _whole(problem: ZoningProblem) -> Zoning:
 def _within(
     problem: ZoningProblem, areas: Areas, projected: Shapes
 ) -> tuple[Zoning, dict[str, Any]]:
-    plan, parent = plan_within(problem, projected, areas.ids)
-    zoning = problem.people.draw_and_count(plan, problem)
+    zoning, parent = zones_within(problem, projected, areas.ids)
     if isinstance(problem.people, InUnits):
         others = shapely.difference(zoning.projected, projected[parent])
         if n := int((shapely.area(others) > 1e-3 * shapely.area(zoning.projected)).sum()):

@@ -46,8 +46,9 @@ def evaluate(
     ----------
     source : path, DataFrame, GeoDataFrame or Dask frame
         Points, polygons with a count, or a GeoTIFF of people per pixel.
-    areas : path or GeoDataFrame
-        The plan's polygons. Rows with one id are one zone.
+    areas : path or frame
+        The plan's polygons, where rows with one id are one zone. Or a table that gives each of the
+        input's ids a zone; or the labels that a plan wrote.
     id_column : str, optional
         The column that names them. By default it is a name or a code that is unique.
     weight, range, sum : optional

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from geogrid.base.arrays import Floats, floats
+from geogrid.base.arrays import Floats, Ints, floats, sums
+from geogrid.base.summary import Summary
 from geogrid.base.units import amount_text, count_text, length_text, list_text
 from geogrid.dataset.areas import find_id
 from geogrid.earth.crs import geocentric, ground_distance
@@ -14,16 +15,45 @@ from geogrid.zones.people import OverAreas
 from geogrid.zones.problem import Zoning, ZoningProblem
 from geogrid.zones.request import USUAL_TOLERANCE
 
+# A smaller share of a zone beyond a park or a railway is not worth a note.
+_LARGE_GROUP = 0.05
+
 
 def describe(table: pd.DataFrame, zoning: Zoning, problem: ZoningProblem) -> None:
     """Add the figures of some zones, and their exceptions. The table is in the plan's order."""
     _say_figures(table, zoning, problem)
     _say_balance(table, zoning, problem)
     _say_exceptions(table, zoning, problem)
+    if isinstance(problem.people, InUnits):
+        _say_bridged(table, zoning.plan.label, problem.people, problem.prepared.data.summary)
+
+
+def _say_bridged(table: pd.DataFrame, label: Ints, people: InUnits, summary: Summary) -> None:
+    """Name the zones whose people would be in separate large groups without the empty units."""
+    graph = people.units.graph
+    if graph.weight.all():
+        return
+    whole, inhabited = (graph.pieces(own) for own in (label, np.where(graph.weight > 0, label, -1)))
+    first = np.unique(inhabited, return_index=True)[1]
+    is_large = (
+        sums(inhabited, graph.weight, len(first))
+        > np.append(_LARGE_GROUP * table.population, np.inf)[label[first]]
+    )
+    large = first[is_large]
+    is_bridged = np.bincount(whole[large])[whole[large]] > 1
+    if zones := sorted(set(table.zone_id[label[large[is_bridged]]].tolist())):
+        summary.say(
+            f"{count_text(len(zones), 'zone')} ({list_text(zones)}) would fall apart without units"
+            " where nobody lives.",
+            "If those are water that no zone should cross, give the land as {boundary}.",
+            bridged_zones=zones,
+        )
 
 
 def _say_balance(table: pd.DataFrame, zoning: Zoning, problem: ZoningProblem) -> None:
     request, people, summary = problem.request, problem.people, problem.prepared.data.summary
+    if request.method == "given":
+        return
     mean = table.population.groupby(table.get("parent", 0 * table.zone_id), dropna=False).transform(
         "mean"
     )
@@ -56,13 +86,12 @@ def _say_balance(table: pd.DataFrame, zoning: Zoning, problem: ZoningProblem) ->
 def _in_the_way(
     people: InUnits, zoning: Zoning, problem: ZoningProblem, off: Floats, table: pd.DataFrame
 ) -> str:
-    """Name the heaviest unit in the worst zone if it is too heavy, or else on the zone's rim."""
+    """Name the heaviest unit in the worst zone if it is too heavy, or else along its border."""
     graph, label, points = people.units.graph, zoning.plan.label, problem.prepared.data.schema
     units = np.flatnonzero(label == (worst := np.abs(off).argmax()))
     if graph.weight[units].max() < table.population.mean():
         pairs, _ = graph.borders()
-        is_stuck = (off * np.sign(off[worst]) > abs(off[worst]) / 2)[label]
-        on_border = pairs[is_stuck[pairs].sum(axis=1) == 1].ravel()
+        on_border = pairs[(label[pairs] == worst).sum(axis=1) == 1].ravel()
         units = on_border if graph.weight[on_border].any() else units
     unit = units[graph.weight[units].argmax()]
     (lon,), (lat,) = problem.projection.inverse(people.units.inner[[unit]])
@@ -71,26 +100,34 @@ def _in_the_way(
         f" {column} {str(points.rows[column].iloc[people.units.row[unit]])[:60]}," if column else ""
     )
     return (
-        f"The unit in the way of zone {table.zone_id[worst]} is{name} at {lat:.5f}, {lon:.5f}, with"
-        f" {amount_text(graph.weight[unit])} people."
+        f"The unit that prevents balancing zone {table.zone_id[worst]} is{name} at"
+        f" {lat:.5f}, {lon:.5f}, with {amount_text(graph.weight[unit])} people."
     )
 
 
 def _say_figures(table: pd.DataFrame, zoning: Zoning, problem: ZoningProblem) -> None:
     summary, counts = problem.prepared.data.summary, zoning.counts
     total, worst = float(table.population.sum()), float(table.deviation_pct.abs().max())
+    every, table = table, table[table.deviation_pct.notna()]
     least, most = amount_text(table.population.min()), amount_text(table.population.max())
     each = f"{least} each" if least == most else f"{least} to {most} each"
     if problem.sites.capacity is not None:
         each += f", using up to {table.utilisation_pct.max():.4g}% of a capacity"
     elif least != most:
         each += f", within {amount_text(worst)}% of the mean"
+    zones = count_text(len(table), "zone") + " in use" * (len(table) < len(every))
     summary.say(
-        f"{count_text(len(table), 'zone')} for {amount_text(total)} people: {each}.",
-        n_zones=len(table),
+        f"{zones} for {amount_text(total)} people: {each}.",
+        n_zones=len(every),
         population=total,
         worst_deviation_pct=worst,
     )
+    if len(empty := every.drop(table.index)) and problem.request.method == "given":
+        summary.say(
+            f"With nobody or nearly nobody, and left out of these figures ({len(empty):,}):"
+            f" {list_text(site_names(empty))}.",
+            empty_zones=sorted(empty.zone_id.tolist()),
+        )
     say_distances(counts, summary)
     shape = float(table.compactness.mean())
     summary.say(f"Mean compactness (Polsby-Popper): {shape:.2f}.", mean_compactness=shape)

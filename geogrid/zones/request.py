@@ -53,7 +53,7 @@ class Request(NamedTuple):
             ):
                 if is_given:
                     raise InputError(
-                        "cannot be kept by the grid method. Use the default one.", about=keyword
+                        "is not supported by the grid method. Use the default one.", about=keyword
                     )
         if method == "connected" and spread is not None:
             raise InputError("divides points, which connected zones keep whole.", about="spread")

@@ -42,7 +42,7 @@ def least_zones(problem: ZoningProblem) -> int:
         problem_text = f"That takes {k:,} zones; the limit is {MAX_ZONES:,}."
         raise InputError(problem_text, "Give a larger {capacity}.")
     if not people.divisible:
-        _require_room(problem, _capacities(problem, k + bool(request.capacity)).max())
+        _require_room(problem, capacities(problem, k + bool(request.capacity)).max())
     return k
 
 
@@ -109,7 +109,7 @@ def _most_zones(problem: ZoningProblem, k: int) -> int:
 
 def _fitting_plan(problem: ZoningProblem, k: int, *, is_first: bool) -> Plan | None:
     """A plan of k zones, or None if it is over a capacity."""
-    capacity, request = _capacities(problem, k), problem.request
+    capacity, request = capacities(problem, k), problem.request
     # A replan under a capacity moves only those who do not fit.
     is_free = problem.previous is not None and request.capacity and not request.tolerance
     plan = _plan(problem, capacity, even=problem.sites.capacity is None and not is_free)
@@ -136,7 +136,8 @@ def _plan(problem: ZoningProblem, capacity: Floats, *, even: bool) -> Plan:
     return plan_zones(problem, capacity, even=even)
 
 
-def _capacities(problem: ZoningProblem, k: int) -> Floats:
+def capacities(problem: ZoningProblem, k: int) -> Floats:
+    """The capacity of each of k zones, the sites' first; infinite where there is none."""
     capacity = np.full(k, problem.request.capacity or np.inf)
     if problem.sites.capacity is not None:
         capacity[: len(problem.sites.xy)] = problem.sites.capacity

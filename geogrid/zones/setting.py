@@ -6,15 +6,17 @@ import numpy as np
 import shapely
 
 from geogrid import readers
-from geogrid.base.arrays import Shapes
+from geogrid.base.arrays import Shapes, sums
 from geogrid.base.errors import InputError
 from geogrid.base.units import count_text
 from geogrid.dataset.areas import Areas
 from geogrid.dataset.inputs import PreparedInput
 from geogrid.dataset.outliers import say_outliers
+from geogrid.dataset.site_columns import SiteColumns
 from geogrid.dataset.sites import Sites
 from geogrid.dataset.study_area import Boundary, padded_hull
 from geogrid.polygons.mosaic import cover, outline
+from geogrid.results.station_table import is_inhabited
 from geogrid.zones.connected import InUnits
 from geogrid.zones.gathering import gather
 from geogrid.zones.previous import covering
@@ -36,6 +38,7 @@ class Setting(NamedTuple):
         request: Request,
         prepared: PreparedInput,
         sites: readers.Source | None,
+        columns: SiteColumns,
         boundary: readers.Source | shapely.Geometry | None,
         within: Areas | None,
         previous: Areas | None,
@@ -47,11 +50,19 @@ class Setting(NamedTuple):
             edge = Boundary.of(outline(within.polygons), within.crs, projection).inside(given)
         if edge is None:
             say_outliers(prepared)
-        existing = (
-            Sites.none()
-            if sites is None
-            else Sites.read(sites, prepared, projection, request.capacity)
-        )
+        existing = Sites.none()
+        if sites is not None:
+            existing = Sites.read(
+                sites, prepared, projection, columns, {"capacity": request.capacity}
+            )
+            columns.require_all_seen()
+        if existing.capacity is not None and request.tolerance:
+            raise InputError(
+                "is for equal loads, and sites with capacities get the shortest distances instead.",
+                "Leave it out; or for equal loads, leave out {capacity} and give {site_columns}.",
+                about="tolerance",
+                site_columns="capacity=none",
+            )
         people = gather(prepared, projection, edge, request.spread)
         hull = np.vstack([people.hull, existing.xy])
         area = edge.around(people.positions) if edge else padded_hull(hull, projection)
@@ -70,7 +81,10 @@ class Setting(NamedTuple):
         problem = ZoningProblem(request, prepared, projection, people, existing, area, is_inside)
         parents = within and (within, cover(within.in_plane(projection, data.summary), area))
         if earlier:
-            problem = problem._replace(previous=covering(earlier[1], area))
+            # A district of water is no zone to fill, unless the number asked for includes it.
+            kept = is_inhabited(sums(old, held, len(earlier[1])), is_overlay=people.divisible)
+            zones = earlier[1] if (request.n_zones or 0) > kept.sum() else earlier[1][kept]
+            problem = problem._replace(previous=covering(zones, area))
         if request.method == "connected":
             areas = parents[1][~shapely.is_empty(parents[1])] if parents else np.array([area])
             units = InUnits.of(problem, given and given.shape, areas)

@@ -20,7 +20,7 @@ from geogrid.points import Points
 from geogrid.polygons.locate import Locator, holder_or_nearest
 from geogrid.polygons.mosaic import Mosaic, joined, split_by, voronoi_cells
 from geogrid.polygons.patches import Patches
-from geogrid.polygons.reproject import unproject
+from geogrid.polygons.reproject import metres_per_unit, unproject
 
 _SQUARE = np.array([[0, 0], [0, 1], [1, 1], [1, 0]])
 
@@ -115,8 +115,11 @@ def of_areas(
             parts, of_part, _ = split_by(
                 shapes, _in_crs(np.array([boundary]), projection, points.crs)
             )
-            source, unit = np.unique(of_part, return_inverse=True)
-            pieces = joined(parts, unit, len(source))
+            # A boundary that runs along a unit's edge leaves a sliver of the unit beyond it.
+            width = 2 * shapely.area(parts) / shapely.length(parts) * metres_per_unit(points.crs)
+            is_real = width > 5 * TOLERANCE
+            source, unit = np.unique(of_part[is_real], return_inverse=True)
+            pieces = joined(parts[is_real], unit, len(source))
     share = np.round(shapely.area(pieces) / shapely.area(shapes)[source], 9)
     people = np.append(points.weights, 0)[row[source]] * share
     require_people(people)

@@ -10,15 +10,37 @@ from geogrid.base.arrays import Floats, Ints, Shapes, rows_by_label
 from geogrid.base.errors import InputError
 from geogrid.base.limits import MAX_ZONES
 from geogrid.base.units import count_text, list_text
+from geogrid.cluster.balanced.loads import excess
 from geogrid.polygons.locate import first_holder, holder_or_nearest
 from geogrid.zones.parts import assembled
 from geogrid.zones.previous import covering
-from geogrid.zones.problem import Part, People, Plan, ZoningProblem
-from geogrid.zones.search import least_zones, search_plan
+from geogrid.zones.problem import Part, People, Plan, Zoning, ZoningProblem
+from geogrid.zones.search import capacities, least_zones, search_plan
+
+_CORRECTIONS = 8
 
 
-def plan_within(problem: ZoningProblem, areas: Shapes, names: pd.Series) -> tuple[Plan, Ints]:
-    """Plan each area by itself. Also give the area of each zone."""
+def zones_within(problem: ZoningProblem, areas: Shapes, names: pd.Series) -> tuple[Zoning, Ints]:
+    """Plan each area by itself, and count the zones. Also give the area of each zone.
+
+    A plan that was made on a sample may be over a capacity. Its area is planned again with less.
+    """
+    usable = np.ones(len(areas))
+    for attempt in range(_CORRECTIONS):
+        plan, parent = _plan(problem, areas, names, usable)
+        zoning = problem.people.draw_and_count(plan, problem)
+        if not (over := excess(zoning.counts.weight[:-1], plan.capacity)).any():
+            break
+        worst = np.zeros(len(areas))
+        np.maximum.at(worst, parent[over > 0], over[over > 0] / plan.capacity[over > 0])
+        usable -= worst * 2**attempt
+    return zoning, parent
+
+
+def _plan(
+    problem: ZoningProblem, areas: Shapes, names: pd.Series, usable: Floats
+) -> tuple[Plan, Ints]:
+    """Plan for the ``usable`` share of the capacities in each area."""
     groups, n = problem.people.split(areas), len(areas)
     sites = rows_by_label(first_holder(areas, problem.sites.xy), n)
     if lost := len(problem.sites.xy) - sum(
@@ -36,10 +58,15 @@ def plan_within(problem: ZoningProblem, areas: Shapes, names: pd.Series) -> tupl
     counts = _zones_in_each(problem, groups, np.array([len(own) for own in sites]), previous)
     parts, parent, next_new = [], [], len(problem.sites.xy)
     for i, people in ((i, people) for i, people in enumerate(groups) if people):
+        capacity, existing = problem.request.capacity, problem.sites.take(sites[i])
+        if existing.capacity is not None:
+            existing = existing._replace(capacity=existing.capacity * usable[i])
         own = problem._replace(
-            request=problem.request._replace(n_zones=counts[i]),
+            request=problem.request._replace(
+                n_zones=counts[i], capacity=capacity and capacity * usable[i]
+            ),
             people=people,
-            sites=problem.sites.take(sites[i]),
+            sites=existing,
             area=areas[i],
             previous=covering(previous[i], areas[i]) if len(previous[i]) else None,
         )
@@ -53,8 +80,8 @@ def plan_within(problem: ZoningProblem, areas: Shapes, names: pd.Series) -> tupl
         if (next_new := next_new + n_new) > MAX_ZONES:
             raise InputError(f"That takes over {MAX_ZONES:,} zones, which is the limit.")
     order = np.argsort(np.concatenate([part.zones for part in parts]))
-    capacity = np.concatenate([part.plan.capacity for part in parts if part.plan])[order]
-    return assembled(parts, problem.people, capacity), np.array(parent)[order]
+    plan = assembled(parts, problem.people, capacities(problem, next_new))
+    return plan, np.array(parent)[order]
 
 
 def _previous_in_each(problem: ZoningProblem, areas: Shapes) -> list[Shapes]:

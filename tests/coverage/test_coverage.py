@@ -74,18 +74,14 @@ def test_plans_are_as_good_as_the_integer_program(seed):
 
 
 @pytest.mark.parametrize("origin", [(29.76, 62.6), (180, -17), (0, 89.99)])
-@pytest.mark.parametrize("capacity", [None, 900])
-def test_people_go_to_the_nearest_site_in_range_that_has_room(origin, capacity):
+def test_people_go_to_the_nearest_site_in_range(origin):
     people, random = village(1500, origin=origin), np.random.default_rng(1)
     ranges = np.where(np.arange(30) % 3, random.uniform(300, 2500, 30), np.nan)
     sites = at(random.normal(0, 2500, (30, 2)), origin, Range=ranges)
-    plan = gg.plan_coverage(people, range="1km", sites=sites, capacity=capacity)
+    plan = gg.plan_coverage(people, range="1km", sites=sites)
     distance = to_stations(people, plan)
     reaches = distance <= np.nan_to_num(ranges, nan=1000)
-    expected, room = np.full(len(people), -1), np.full(30, capacity or np.inf)
-    for i, j in np.argwhere(reaches)[np.argsort(distance[reaches])]:
-        if expected[i] < 0 and people.population[i] <= room[j]:
-            expected[i], room[j] = j, room[j] - people.population[i]
+    expected = np.where(reaches.any(axis=1), np.where(reaches, distance, np.inf).argmin(axis=1), -1)
     assert assert_served_in_range(plan, people).tolist() == expected.tolist()
     alone = people.population * (reaches.sum(axis=1) == 1)
     assert plan.sole_population.tolist() == np.bincount(expected + 1, alone, 31)[1:].tolist()
@@ -216,7 +212,7 @@ def test_the_command_writes_the_stations_the_unserved_and_the_curve(run, city):
     ("options", "message"),
     [
         ({}, "range is missing"),
-        ({"range": 500, "add": 1, "target": 0.5}, "one aim"),
+        ({"range": 500, "add": 1, "target": 0.5}, "exclude each other"),
         ({"range": 500, "close": 1}, "among the sites"),
         ({"range": 500, "add": 11}, "only 10 places"),
         ({"range": 500, "target": 95}, "such as 50%"),

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import geopandas as gpd
 import numpy as np
+import shapely
 from hypothesis import strategies as st
 
 from data.simulate import to_lonlat
@@ -33,7 +34,7 @@ class Scene(NamedTuple):
         """Any positions of this scene as a GeoDataFrame."""
         xy = np.asarray(xy, float).reshape(-1, 2)
         at = to_lonlat(xy, self.origin) if self.crs == 4326 else xy + self.origin
-        return gpd.GeoDataFrame(columns, geometry=gpd.points_from_xy(*at.T), crs=self.crs)
+        return gpd.GeoDataFrame(geometry=gpd.points_from_xy(*at.T), crs=self.crs).assign(**columns)
 
     @property
     def people(self):
@@ -80,3 +81,14 @@ def scenes(draw, least=2, most=30):
     """A few weighted points, somewhere on Earth."""
     xy, step = draw(positions(least, most)), draw(st.sampled_from([1000.0, 100.0, 7.0]))
     return Scene(xy * step, draw(weights(len(xy))), step, *draw(st.sampled_from(PLACES)))
+
+
+@st.composite
+def squares(draw):
+    """Squares with a population, which may be apart, or meet only at corners."""
+    cell = st.tuples(st.integers(0, 5), st.integers(0, 3))
+    xy = np.array(draw(st.lists(cell, min_size=2, max_size=20, unique=True)), float)
+    crs, origin = draw(st.sampled_from([PLACES[0], PLACES[1], PLACES[4]]))
+    side = draw(st.sampled_from([30, 1000])) / (1e5 if crs == 4326 else 1)
+    shapes = shapely.box(*(origin + side * xy).T, *(origin + side * (xy + 1)).T)
+    return gpd.GeoDataFrame({"population": draw(weights(len(xy)))}, geometry=shapes, crs=crs)

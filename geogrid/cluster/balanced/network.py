@@ -9,6 +9,7 @@ import numpy as np
 
 from geogrid.base.arrays import Floats, Ints, Records, inner_kernel
 from geogrid.cluster.balanced.power import Diagram
+from geogrid.cluster.balanced.reach import Reach, cost, least_extra
 
 _LONGEST_RUN = 64
 STALE = -1
@@ -51,7 +52,8 @@ class Network(NamedTuple):
     """Pieces of points in zones, and the arcs between zones. The last zone is the sink.
 
     ``spare`` holds the number of pieces made, and the first that is free for reuse. ``heap`` and
-    ``touched`` are room for a search.
+    ``touched`` are room for a search. Costs are squared distances in the plane, unless there is a
+    ``reach``. Kernels take that as an argument, so that numba compiles only the branch in use.
     """
 
     X: Floats
@@ -63,6 +65,7 @@ class Network(NamedTuple):
     spare: Ints
     heap: Records
     touched: Ints
+    reach: Reach | None = None
 
     @classmethod
     def of(
@@ -100,7 +103,7 @@ class Network(NamedTuple):
 
 
 @inner_kernel
-def fill(net: Network) -> None:
+def fill(net: Network, reach: Reach | None) -> None:
     """Make each point whole, and pass it on from its zone until no neighbour is cheaper."""
     for zone in range(len(net.zones)):
         holder = net.zones[zone]
@@ -111,7 +114,7 @@ def fill(net: Network) -> None:
     n_runs = before = 0
     for i in range(len(net.X)):
         piece, x, y = net.pieces[i], net.X[i, 0], net.X[i, 1]
-        zone = _descend(net, x, y, piece.zone)
+        zone = _descend(net, x, y, piece.zone) if reach is None else piece.zone
         piece.point, piece.zone, piece.amount = i, zone, net.weight[i]
         holder = net.zones[zone]
         holder.excess += piece.amount
@@ -140,7 +143,36 @@ def _descend(net: Network, x: float, y: float, zone: int) -> int:
 
 
 @inner_kernel
-def find_mover(net: Network, zone: int, arc: Any) -> None:
+def find_mover(net: Network, reach: Reach | None, zone: int, arc: Any) -> None:
+    """Find the piece that is cheapest to move along an arc, and its extra cost."""
+    if reach is None:
+        _find_farthest(net, zone, arc)
+    else:
+        _find_in_reach(net, reach, zone, arc)
+
+
+@inner_kernel
+def _find_in_reach(net: Network, reach: Reach, zone: int, arc: Any) -> None:
+    pieces, i, link = net.pieces, net.zones[zone].first_guest, net.zones[zone].first_run
+    arc.mover, arc.extra = STALE, np.inf
+    while i >= 0:
+        extra = cost(reach, pieces[i].point, arc.head) - cost(reach, pieces[i].point, zone)
+        if extra < arc.extra:
+            arc.mover, arc.extra = i, extra
+        i = pieces[i].next
+    while link >= 0:
+        run = net.runs[link]
+        link = run.next
+        radius = reach.stretch * np.sqrt((run.right - run.left) ** 2 + (run.top - run.bottom) ** 2)
+        if least_extra(reach, run.start, radius, zone, arc.head) < arc.extra:
+            for i in range(run.start, run.end):
+                extra = cost(reach, i, arc.head) - cost(reach, i, zone)
+                if extra < arc.extra and pieces[i].zone == zone:
+                    arc.mover, arc.extra = i, extra
+
+
+@inner_kernel
+def _find_farthest(net: Network, zone: int, arc: Any) -> None:
     """The cheapest piece to move is the one that lies farthest in the other centre's direction."""
     X, pieces, here, there = net.X, net.pieces, net.zones[zone], net.zones[arc.head]
     dx, dy = there.x - here.x, there.y - here.y
@@ -165,7 +197,9 @@ def find_mover(net: Network, zone: int, arc: Any) -> None:
 
 
 @inner_kernel
-def move(net: Network, i: int, to: int, amount: float, tolerance: float) -> None:
+def move(
+    net: Network, reach: Reach | None, i: int, to: int, amount: float, tolerance: float
+) -> None:
     """Move some of a piece to another zone; all of it, if under ``tolerance`` would be left."""
     pieces, spare = net.pieces, net.spare
     point = pieces[i].point
@@ -195,7 +229,10 @@ def move(net: Network, i: int, to: int, amount: float, tolerance: float) -> None
     piece.next, taker.first_guest = taker.first_guest, i
     for slot in range(taker.first_arc, net.zones[to + 1].first_arc):
         arc = net.arcs[slot]
-        extra = _extra(net.X, point, taker, net.zones[arc.head])
+        if reach is None:
+            extra = _extra(net.X, point, taker, net.zones[arc.head])
+        else:
+            extra = cost(reach, point, arc.head) - cost(reach, point, to)
         if extra < arc.extra:
             arc.extra, arc.mover = extra, i
 

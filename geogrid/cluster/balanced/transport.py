@@ -17,7 +17,7 @@ from geogrid.cluster.balanced.power import Diagram
 _FEW = 24
 # A point that passes through zones can end in a wrong one with no arc missing. Another round
 # mends that; but not if it only seems so through rounding, so such rounds are limited.
-_MOST_IDLE_ROUNDS = 12
+MOST_IDLE_ROUNDS = 12
 _STRIDE = 1_000_003  # A prime.
 
 
@@ -39,7 +39,7 @@ def solved_network(X: Floats, weight: Floats, start: Diagram, low: Floats, high:
     k, pairs, label = len(low), _neighbours(start.centres), start.label(X)
     net = Network.of(X, weight, start, low, high)
     idle = 0
-    while idle < _MOST_IDLE_ROUNDS:
+    while idle < MOST_IDLE_ROUNDS:
         net = net.with_arcs(pairs)
         net.pieces["zone"][: len(X)] = label
         solve(net)
@@ -49,7 +49,7 @@ def solved_network(X: Floats, weight: Floats, start: Diagram, low: Floats, high:
         wanted = np.hstack([_wrong_pairs(net, label), _ways_out(net)])
         if not wanted.size:
             break
-        known, pairs = pairs, _both_ways(wanted, k, pairs)
+        known, pairs = pairs, both_ways(wanted, k, pairs)
         idle += len(pairs) == len(known)
     return net
 
@@ -62,10 +62,11 @@ def _neighbours(centres: Floats) -> Ints:
     from scipy.spatial import Delaunay
 
     corners = Delaunay(centres - centres.mean(axis=0), qhull_options="QJ").simplices.astype(int)
-    return _both_ways(np.stack([corners, np.roll(corners, 1, axis=1)]), k)
+    return both_ways(np.stack([corners, np.roll(corners, 1, axis=1)]), k)
 
 
-def _both_ways(ends: Ints, k: int, *known: Ints) -> Ints:
+def both_ways(ends: Ints, k: int, *known: Ints) -> Ints:
+    """Some known arcs among k zones, and those from each of some (2, m) ends to the other."""
     tail, head = ends.reshape(2, -1)
     pairs = np.sort(np.concatenate([*known, tail * k + head, head * k + tail]))
     return pairs[np.diff(pairs, prepend=-1) > 0]
@@ -103,7 +104,7 @@ def _ways_out(net: Network) -> Ints:
 @kernel
 def solve(net: Network) -> None:
     """Find the best plan that the arcs allow: send each excess to the nearest room."""
-    fill(net)
+    fill(net, net.reach)
     zones, sink, total = net.zones, net.zones[-1], 0.0
     for zone in range(len(zones) - 1):
         here = zones[zone]
@@ -154,7 +155,7 @@ def _shortest_path(net: Network, source: int, tolerance: float) -> int:
             else:
                 arc = net.arcs[slot]
                 if arc.mover == STALE and reached + arc.extra < to_beat:
-                    find_mover(net, node, arc)
+                    find_mover(net, net.reach, node, arc)
                 reached, piece = reached + arc.extra, arc.mover
             if reached < to_beat and now < to_beat:
                 if there.distance == np.inf:
@@ -203,7 +204,7 @@ def _push(net: Network, source: int, end: int, tolerance: float) -> None:
         elif here.previous == sink:
             here.quota -= amount
         else:
-            move(net, here.piece, node, amount, tolerance)
+            move(net, net.reach, here.piece, node, amount, tolerance)
         node = here.previous
 
 

@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geogrid.base.arrays import Floats, Ints, Mask, inner_kernel, kernel, sums
-from geogrid.cluster.covering.matching import Demand, Places
-from geogrid.cluster.covering.strips import Strips, apart, beside, within
+from geogrid.cluster.balanced.reach import apart
+from geogrid.cluster.covering.pairs import Demand, Places
+from geogrid.cluster.covering.strips import Strips, beside, within
 
 # How many steps a lifted station tries, and the longest as a share of its reach.
 _STEPS, _LONGEST_STEP = 12, 0.6
@@ -55,11 +56,10 @@ class State(NamedTuple):
         n, load = len(station), np.zeros(len(place) + 1, np.int64)
         np.add.at(load, station, problem.demand.weight)
         is_taken = sums(place, None, len(problem.places.reach)) > 0
-        random = np.array([seed + 1], np.uint64) * np.uint64(0x9E3779B97F4A7C15)
         found, near, weights = (np.empty(m + 1, np.int64) for m in (n, len(place), n))
         space = found, near, np.empty((3, n + 1)), weights
         room = problem.places.room[place] - load[:-1]
-        return cls(place.copy(), room, station.copy(), is_taken, *space, random)
+        return cls(place.copy(), room, station.copy(), is_taken, *space, random_state(seed))
 
 
 @kernel
@@ -84,11 +84,11 @@ def anneal(
         gain = _gain_at(problem, state, other)
         if gain > vacant_gain:
             vacancy, vacant_gain = other, gain
-        j = moving[int(_uniform(state.random) * len(moving))]
+        j = moving[int(uniform(state.random) * len(moving))]
         temperature = hot * (cold / hot) ** (visit / visits)
         gained -= _lift(problem, state, j)
         there, gain = _steps(problem, state, place[j], temperature)
-        enough = gain + _FAR_HEAT * temperature * np.log(_uniform(state.random))
+        enough = gain + _FAR_HEAT * temperature * np.log(uniform(state.random))
         if vacant_gain > max(enough, 0):
             vacant_gain = _gain_at(problem, state, vacancy)
             if vacant_gain > max(enough, 0):
@@ -227,7 +227,7 @@ def _steps(problem: Problem, state: State, home: int, temperature: float) -> tup
         for i in range(n):
             total += free_weight[i] * ((x[i] - a) ** 2 + (y[i] - b) ** 2 + (z[i] - c) ** 2 <= limit)
         total = min(total, places.room[other])
-        if not step or (total and total >= gain + temperature * np.log(_uniform(state.random))):
+        if not step or (total and total >= gain + temperature * np.log(uniform(state.random))):
             here, gain = other, total
     return here, gain
 
@@ -246,20 +246,20 @@ def _gain_at(problem: Problem, state: State, place: int) -> int:
 def _vacant_place(problem: Problem, state: State, unserved: Ints, near: int) -> int:
     """A candidate near another, or else near an unserved person. Heavier ones are likelier."""
     if near < 0:
-        one = unserved[int(_uniform(state.random) * len(unserved))]
-        other = unserved[int(_uniform(state.random) * len(unserved))]
+        one = unserved[int(uniform(state.random) * len(unserved))]
+        other = unserved[int(uniform(state.random) * len(unserved))]
         weight = problem.demand.weight
         near = problem.nearest[one if weight[one] > weight[other] else other]
-        if _uniform(state.random) < 0.5 and not state.is_taken[near]:
+        if uniform(state.random) < 0.5 and not state.is_taken[near]:
             return int(near)
     return _step_from(problem, state, near, 1.5)
 
 
 @inner_kernel
 def _step_from(problem: Problem, state: State, place: int, longest: float) -> int:
-    scale = problem.places.reach[place] * longest * (0.03 + _uniform(state.random) ** 2)
-    x = problem.places.xy[place, 0] + scale * (2 * _uniform(state.random) - 1)
-    y = problem.places.xy[place, 1] + scale * (2 * _uniform(state.random) - 1)
+    scale = problem.places.reach[place] * longest * (0.03 + uniform(state.random) ** 2)
+    x = problem.places.xy[place, 0] + scale * (2 * uniform(state.random) - 1)
+    y = problem.places.xy[place, 1] + scale * (2 * uniform(state.random) - 1)
     return beside(problem.candidates, x, y)
 
 
@@ -279,7 +279,13 @@ def _unserved(problem: Problem, state: State) -> Ints:
     return rows[:n]
 
 
+def random_state(seed: int) -> NDArray[np.uint64]:
+    """The state of `uniform`."""
+    return np.array([seed + 1], np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+
+
 @inner_kernel
-def _uniform(random: NDArray[np.uint64]) -> float:
+def uniform(random: NDArray[np.uint64]) -> float:
+    """The next random number, between 0 and 1."""
     random[0] = random[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
     return (int(random[0] >> np.uint64(33)) + 0.5) / 2**31

@@ -10,7 +10,8 @@ from geogrid.base.arrays import Ints, Mask, sums
 from geogrid.base.limits import MAX_ZONES
 from geogrid.base.threads import in_threads
 from geogrid.cluster.covering.anneal import Problem, State, add_stations, anneal, losses, recentre
-from geogrid.cluster.covering.matching import UNLIMITED, Matching
+from geogrid.cluster.covering.matching import Matching
+from geogrid.cluster.covering.pairs import UNLIMITED
 
 # The temperatures, as shares of what the least useful stations serve alone.
 _HOT, _WARM, _COLD = 0.12, 0.03, 0.004
@@ -87,22 +88,28 @@ def _with_more(plan: Plan, most: int, goal: int) -> tuple[Plan, Ints]:
     """Choose stations greedily. Also give what each would add if nobody changed stations."""
     k, state = len(plan.place), plan.state(len(plan.place))
     place, room = (np.append(column, np.zeros(most - k, np.int64)) for column in state[:2])
-    n = add_stations(plan.problem, state._replace(place=place, room=room), k, goal - plan.served)
+    state = state._replace(place=place, room=room)
+    n = add_stations(plan.problem, state, k, goal - plan.served)
+    if n == k and plan.matching.is_short.any():
+        # No candidate reaches the unserved, but one may relieve the full stations that do.
+        state.station[np.append(plan.matching.is_short, False)[state.station]] = -1
+        n = add_stations(plan.problem, state, k, 1)
     return plan.at(place[:n]), plan.problem.places.room[place[k:n]] - room[k:n]
 
 
 def shrunk(plan: Plan, fewest: int, goal: int = 0) -> Plan:
     """Remove the stations that are missed least, until there are so few or the goal would fail.
 
-    Of stations that are missed alike, that whose people have the shortest way to another goes.
+    Ties are broken by the smallest detour to another station.
     """
     weight = plan.problem.demand.weight
     while len(plan.place) > max(fewest, plan.n_fixed):
         lost, k = losses(plan.problem, plan.state(), plan.n_fixed), len(plan.place)
         detour = sums(plan.matching.station, weight * plan.matching.detour, k)[plan.n_fixed :]
         order = np.lexsort((detour, lost))[: (k - fewest) // 10 + 1]
-        order = order[np.cumsum(lost[order]) <= plan.served - goal] + plan.n_fixed
-        if len(order) == 0:
+        # Under capacities, moving others on may save people who seem lost, so one is always tried.
+        n = max(np.count_nonzero(np.cumsum(lost[order]) <= plan.served - goal), plan.is_limited)
+        if len(order := order[:n] + plan.n_fixed) == 0:
             break
         gone = _far_apart(plan, order)
         smaller = plan.at(np.delete(plan.place, gone))
@@ -119,9 +126,9 @@ def shrunk(plan: Plan, fewest: int, goal: int = 0) -> Plan:
 
 def _far_apart(plan: Plan, stations: Ints) -> Ints:
     """The first of some stations, and each next one that hardly shares people with those before."""
-    station, squared, _, detour, *_ = plan.matching
+    station, squared, second, n_reaching, *_ = plan.matching
     extent = np.zeros(len(plan.place) + 1)
-    np.maximum.at(extent, station, np.sqrt(squared) + detour)
+    np.maximum.at(extent, station, np.sqrt(np.where(n_reaching > 1, second, squared)))
     xyz, kept = plan.problem.places.xyz[plan.place], stations[:1]
     for j in stations[1:]:
         if (np.linalg.norm(xyz[kept] - xyz[j], axis=1) > extent[kept] + extent[j]).all():
@@ -186,6 +193,8 @@ def fewest_for(plan: Plan, goal: int, effort: float, *, is_rough: bool) -> Plan:
     if not is_rough and plan.served < goal:
         plan = improved(plan, effort / 4, is_rough=False)
     best = grown(plan, MAX_ZONES, goal)
+    if best.served < goal and len(best.place) == MAX_ZONES:
+        return best
     goal = min(goal, best.served)
     is_everyone = goal == best.within_reach and not best.is_limited
     best, attempt = shrunk(best, 0, goal), 0
@@ -204,6 +213,21 @@ def fewest_for(plan: Plan, goal: int, effort: float, *, is_rough: bool) -> Plan:
                 break
             best = shrunk(fewer, 0, goal)
     return best
+
+
+def packed_for(plan: Plan, goal: int) -> Plan:
+    """Remove the stations that a goal needs only while whole points are packed loosely."""
+    demand, places = plan.problem[:2]
+    while plan.is_limited and len(plan.place) > max(plan.n_fixed, 1):
+        fewer = shrunk(plan, len(plan.place) - 1)
+        stations, (station, *_, is_short, _) = places.take(fewer.place), fewer.matching
+        spare = stations.room - sums(station, demand.weight, len(is_short))
+        if fewer.served + spare[is_short].sum() < goal:
+            break
+        if (served := Matching.best(demand, stations, 0).served(demand)) < goal:
+            break
+        plan = fewer._replace(served=served)
+    return plan
 
 
 def with_shorter_distances(plan: Plan) -> Plan:

@@ -39,7 +39,8 @@ def within(strips: Strips, xy: Floats, xyz: Floats, reach: float, found: Ints) -
     points, key, width, height = strips.xyz, strips.key, strips.width, strips.height
     x, y, radius = xy[0] - strips.left, xy[1] - strips.bottom, reach * strips.stretch
     a, b, c, n = xyz[0], xyz[1], xyz[2], 0
-    last = min((y + radius) // height, key[-1] // width) if len(key) else -1.0
+    # Half of the gap between strips keeps a key at the start of one from rounding into the last.
+    last = min((y + radius) // height, (key[-1] + height / 2) // width) if len(key) else -1.0
     for strip in range(int(max((y - radius) // height, 0)), int(last) + 1):
         gap = max(strip * height - y, y - (strip + 1) * height, 0)
         half = np.sqrt(max(radius * radius - gap * gap, 0))
@@ -61,13 +62,6 @@ def beside(strips: Strips, x: float, y: float) -> int:
     xy, before = strips.xy, max(after - 1, 0)
     to_before = abs(xy[before, 0] - x) + abs(xy[before, 1] - y)
     return before if to_before < abs(xy[after, 0] - x) + abs(xy[after, 1] - y) else after
-
-
-@inner_kernel
-def apart(one: Floats, i: int, other: Floats, j: int) -> float:
-    """The squared distance between two rows of positions in space."""
-    dx, dy, dz = one[i, 0] - other[j, 0], one[i, 1] - other[j, 1], one[i, 2] - other[j, 2]
-    return float(dx * dx + dy * dy + dz * dz)
 
 
 @inner_kernel

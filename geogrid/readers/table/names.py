@@ -206,7 +206,9 @@ def _coordinates(columns: Sequence[str], reading: Reading) -> dict[str, str]:
         families.reverse()
     # Last, since these mean length and width too.
     families.append(_GERMAN)
-    for strict in (True, False):
+    # Beside a WKT column, station_lon is some other thing's position, unless points are wanted.
+    has_shapes = "wkt" in map(normalise_name, columns) and reading.kind != "Point"
+    for strict in (True,) if has_shapes else (True, False):
         for family in families:
             xs, ys = (_likeliest(columns, _matching(columns, names, strict)) for names in family)
             # acc_x and acc_y are no position, but a given CRS shows that some x and y are.

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -48,12 +49,22 @@ def find_layout(head: str, path: Path, reading: Reading) -> Layout:
     if not any(re.search(r"\w", line) for line in lines):
         raise NoPositions("The file is empty.")
     splits = {separator: [_fields(line, separator) for line in lines] for separator in SEPARATORS}
+    if not reading.has_positions:
+        return _most_regular(splits)
     if header := _find_header(splits, reading):
         return header
     # Report a named column that is missing from a header which is otherwise clear.
     if reading.named and (header := _find_header(splits, replace(reading, named={}))):
         find_roles(header.names, reading)
     return _without_header(splits, path, reading)
+
+
+def _most_regular(splits: dict[str, list[list[str]]]) -> Layout:
+    """The separator that cuts the most lines into one number of fields, from the first such on."""
+    counts = Counter((mark, len(row)) for mark in splits for row in splits[mark] if len(row) > 1)
+    (separator, width), _ = (counts or Counter([(",", 1)])).most_common(1)[0]
+    skip = next((i for i, row in enumerate(splits[separator]) if len(row) == width), 0)
+    return Layout(separator, skip, _unique_names([""] * width))
 
 
 def _find_header(splits: dict[str, list[list[str]]], reading: Reading) -> Layout | None:
