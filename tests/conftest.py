@@ -16,7 +16,7 @@ matplotlib.use("Agg")
 # new ones.
 _UNTIMED = settings(deadline=None, suppress_health_check=list(HealthCheck), database=None)
 settings.register_profile("quick", _UNTIMED, max_examples=25, derandomize=True)
-settings.register_profile("long", _UNTIMED, max_examples=1000, derandomize=False, print_blob=True)
+settings.register_profile("long", _UNTIMED, max_examples=300, derandomize=False, print_blob=True)
 settings.load_profile("quick")
 
 

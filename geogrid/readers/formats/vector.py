@@ -42,6 +42,11 @@ def read(path: Path, reading: Reading, summary: Summary) -> Table:
         layers = pyogrio.list_layers(_literal(path))
     spatial = [layer for layer, kind in layers if kind]
     spatial = [layer for layer, kind in layers if kind and reading.kind in kind] or spatial
+    if len(spatial) > 1:  # A plan that serves everyone has an empty layer of the unserved.
+        with damage_raises(*_DAMAGE):
+            spatial = [
+                n for n in spatial if pyogrio.read_info(_literal(path), n)["features"]
+            ] or spatial
     if reading.kind == "Point" and "stations" in spatial:  # A plan has its unserved people too.
         spatial = ["stations"]
     layer = choose_layer([layer for layer, _ in layers], spatial, reading, summary)
