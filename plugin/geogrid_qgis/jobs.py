@@ -54,6 +54,7 @@ _CAPACITY = _P("capacity", "number", "Capacity of a station", "The most people t
 _BOUNDARY = _P("boundary", "polygons", "Boundary", "Only the people and the ground inside count.")
 _SPREAD = _P("spread", "distance", "Spread points over a radius", "So that a border can divide a heavy point.", is_advanced=True)
 _SITES = _P("sites", "points", "Existing stations", "They stay put. A field named capacity or range gives each its own.")
+_SITE_COLUMNS = _P("site-columns", "text", "Fields of sites by role", "Where they are not found by name, such as range=R,capacity=none,status=S.", is_advanced=True)
 _STATIONS = _P("stations", "layer out", "Stations", "The stations as points.")
 _BEYOND = _P("range", "distance", "Count the people beyond", "Those farther than this from their station.")
 _AREAS = _P("areas", "polygons or table", "Areas", "Any polygons, or a result of geogrid.", is_required=True)
@@ -110,6 +111,7 @@ JOBS = (
         _P("tolerance", "percent", "Tolerance in %", "How far a zone may be from the mean. For connected zones it is 1 by default."),
         *_WEIGHT,
         _SITES,
+        _SITE_COLUMNS,
         _BOUNDARY,
         _P("within", "polygons", "Borders to keep within", "No zone crosses these polygons' borders."),
         _P("previous", "polygons or table", "Earlier plan", "Polygons, or a table of unit ids and zone ids. Its ids are kept, and as few people as can be change zones."),
@@ -128,6 +130,7 @@ JOBS = (
         _P("add", "count", "Stations to add", "Those that serve the most."),
         _P("close", "count", "Stations to close", "The existing ones that are missed least."),
         _SITES,
+        _SITE_COLUMNS,
         _P("candidates", "any layer", "Candidate sites", "By default, new stations stand wherever people live."),
         _CAPACITY,
         *_WEIGHT,
