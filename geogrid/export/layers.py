@@ -1,5 +1,6 @@
 """A result's layers in a GeoPackage: its own, and side layers such as its stations."""
 
+import re
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -19,6 +20,8 @@ from geogrid.results.kinds import KINDS, STATION_AT, STATIONS, ZONES
 from geogrid.results.stations import stations
 
 _STATION_KEY = ["zone_id", *STATION_AT]
+# A layer's description. Its rows cannot show this, since n_people counts passers-by too.
+_PRIVATE = "Made by geogrid with min_people="
 _ELSEWHERE = "Write to another file."
 
 
@@ -88,21 +91,26 @@ def _check_stations_replaceable(frame: gpd.GeoDataFrame, path: Path) -> None:
 
 def _keep_private(path: Path, least: int, written: list[str]) -> None:
     """Refuse a file whose other layers show fewer people, and clear what was deleted from it."""
-    others = tables_in(path).keys() - {name.lower() for name in written}
-    if shown := sorted(layer for layer in others if _shows_fewer(path, layer, least)):
+    mark = "UPDATE gpkg_contents SET description = ? WHERE table_name = ? COLLATE NOCASE"
+    for layer in written:
+        _query(path, mark, f"{_PRIVATE}{least}", layer)
+    others = [
+        layer
+        for layer, text in _query(path, "SELECT table_name, description FROM gpkg_contents")
+        if not (made := re.fullmatch(rf"{_PRIVATE}(\d+)", text or "")) or int(made[1]) < least
+    ]
+    if shown := sorted(layer for layer in others if _shows_people(path, layer)):
         raise InputError(
-            f"{path.name} has layers that show where fewer than {least:,} people were:"
+            f"{path.name} has layers that may show where fewer than {least:,} people were:"
             f" {list_text(shown)}. {_ELSEWHERE}"
         )
     _query(path, "VACUUM")
 
 
-def _shows_fewer(path: Path, layer: str, least: int) -> bool:
+def _shows_people(path: Path, layer: str) -> bool:
     columns = _columns(path, layer)
-    if layer == "labels" or "user" in find_roles([*columns], Reading(), position=False):
+    if layer.lower() == "labels" or "user" in find_roles([*columns], Reading(), position=False):
         return True
-    if "n_people" in columns:
-        return bool(_query(path, f"SELECT 1 FROM {_quoted(layer)} WHERE n_people < ?", least))
     # Zones tile the ground, so they show no one's position.
     return any(set(kind.required) <= columns for kind in KINDS if kind not in (ZONES, STATIONS))
 

@@ -129,6 +129,14 @@ def test_min_people_is_refused_beside_other_raw_layers(results, fixes, private, 
         gg.write(private, path)
 
 
+@pytest.mark.parametrize("least", [None, 2])
+def test_min_people_is_refused_beside_a_result_with_a_lower_limit(fixes, private, path, least):
+    earlier = gg.grid_cells(fixes, cell_size="20km", min_people=least)
+    gg.write(earlier[earlier.n_people >= 3], path, layer="earlier")
+    with pytest.raises(gg.InputError, match="fewer than 3 people were: earlier"):
+        gg.write(private, path)
+
+
 def test_min_people_may_join_layers_that_show_nobody(results, fixes, private, path):
     results["zones"][["geometry"]].to_file(path, layer="wards")
     gg.write(results["zones"], path)
