@@ -35,15 +35,15 @@ class Tracks(NamedTuple):
         if not _in_order(person[rows], began[rows]):
             rows = rows[np.lexsort((began[rows], person[rows]))]
         ended = np.maximum(micros(points.rows[END]), began) if END in timed else began
-        # Fixes with the same time go by their position, so that row order decides nothing.
+        # Fixes with the same time go by their position, so that neither row order nor the CRS
+        # decides anything.
         same = (np.diff(began[rows]) == 0) & (np.diff(person[rows]) == 0)
         tied = np.flatnonzero(np.append(same, False) | np.append(False, same))
         some = rows[tied]
-        rows[tied] = some[
-            np.lexsort((ended[some], points.y[some], points.x[some], began[some], person[some]))
-        ]
-        starts = np.searchsorted(person[rows], np.arange(len(people) + 1))
         lon, lat = points.lonlat
+        keys = lat[some], lon[some], ended[some], lat[some].round(7), lon[some].round(7)
+        rows[tied] = some[np.lexsort((*keys, began[some], person[some]))]
+        starts = np.searchsorted(person[rows], np.arange(len(people) + 1))
         xyz = geocentric(floats(lon[rows]), floats(lat[rows]))
         return cls(people, starts, rows, began[rows], ended[rows], xyz)
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import geogrid as gg
-from tests.checks import assert_same, at, metres_between, notes
+from tests.checks import as_geodataframe, assert_same, at, metres_between, notes
 
 A, B = (0, 0), (2000, 0)
 
@@ -189,3 +189,9 @@ def test_the_first_rows_alone_do_not_make_times_dates(first):
     trace = fixes((A, [0] * 1200), (B, range(61)))
     trace.loc[:1199, "tracked_at"] = first
     assert gg.find_stays(trace).hours.tolist() == [1]
+
+
+def test_fixes_at_one_time_have_the_same_order_in_any_crs():
+    times = pd.Timestamp("2024-06-03 08:00Z") + pd.to_timedelta([0, 10, 10, 15, 25], "min")
+    trace = as_geodataframe(at([[0, 0]] * 2 + [[3000, 0]] * 3, (179.99, -17), time=times))
+    assert gg.find_stays(trace).hours.tolist() == gg.find_stays(trace.to_crs(3832)).hours.tolist()

@@ -66,7 +66,7 @@ def areas_of(points):
 
 def minutes_of(stays):
     """The row of the stay that has each minute of each person: the last one to start."""
-    order = stays.assign(x=stays.geometry.x, y=stays.geometry.y)
+    order = stays.assign(x=stays.geometry.x.round(7), y=stays.geometry.y.round(7))
     order = order.sort_values(["started_at", "x", "y", "finished_at"])
     return {
         (stay.user_id, minute): stay.Index

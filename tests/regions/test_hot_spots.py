@@ -90,3 +90,9 @@ def test_portlands_later_thefts(real, km2, least):
     thefts = pd.read_csv(real / "events/portland_car_thefts.csv")
     regions = gg.find_regions(thefts[thefts.date < "2016"], area=km2 * 1e6)
     assert inside(thefts[thefts.date >= "2016"], regions) > least
+
+
+def test_a_small_area_is_not_exceeded_where_the_density_is_flat():
+    xy = [[-4520, 13004], [-4492, 12988], [-148, 6], [6000, 89], [-4520, 13004], [-4507, 13091]]
+    points = at(xy, (0.5, 0), population=[17, 17, 29, 37, 35, 0])
+    assert gg.find_regions(points, area=625).area_km2.sum() <= 0.000626

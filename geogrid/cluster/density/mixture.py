@@ -101,6 +101,8 @@ def densest_cells(
         least = density[_reaching(density, cost, amount)].min(initial=np.inf)
         # Within a cell, the density can be well above that at its centre.
         open_cells = ground.cells[density >= least / 2]
+        if 4 * len(open_cells) > _MOST_CELLS and by_area and amount < layer.side**2:
+            open_cells = ground.cells[[density.argmax()]]  # One such cell is too much ground.
         if layer.side == 1 or 4 * len(open_cells) > _MOST_CELLS:
             break
         candidates = (2 * open_cells[:, None] + _QUARTERS).reshape(-1, 2)
