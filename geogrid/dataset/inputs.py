@@ -102,12 +102,12 @@ def prepare_input(
         return given.prepared._replace(data=_with_own_summary(given.prepared.data))
     needs_times = bool(given.window.text) or weight == "hours"
     data = given.for_job(times=needs_times or (weight == "auto" and "of a trace"), weight=weight)
-    data, timing = apply_weights(data, weight, given.window, as_people=as_people)
-    if not (timing and as_people):  # The peaks of zones are in local hours.
-        given.window.refuse_lone_timezone()
     if given.window.timezone and data.schema.about.zoned is False:
         advice = "Name their own zone too, as in {input_timezone:UTC}."
         raise InputError("cannot convert times that have no zone.", advice, about="timezone")
+    data, timing = apply_weights(data, weight, given.window, as_people=as_people)
+    if not (timing and as_people):  # The peaks of zones are in local hours.
+        given.window.refuse_lone_timezone()
     extent, total = data.add_up(_measure, _merge, "Measuring the extent")
     if total == 0 and timing and given.window.text:
         raise InputError(f"None of the trace lies in {given.window.text}.")

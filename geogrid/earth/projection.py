@@ -10,7 +10,6 @@ from pyproj import CRS, Geod
 from geogrid.base.arrays import Floats, Ints, floats, kernel, side_by_side, sums
 from geogrid.base.errors import InputError
 from geogrid.earth.crs import (
-    EARTH_RADIUS,
     Pair,
     from_lonlat,
     geocentric,
@@ -142,8 +141,7 @@ class Extent(NamedTuple):
         positions = self._positions()
         projection = _centred_on(positions, self.counts)
         lon, lat = np.array(projection.centre)[:, None]
-        distance = ground_distance(positions, geocentric(lon, lat)).max()
-        if distance > np.pi * EARTH_RADIUS - 2 * _ANTIPODE_CLEARANCE:
+        if ground_distance(positions, geocentric(lon + 180, -lat)).min() < 2 * _ANTIPODE_CLEARANCE:
             raise InputError(
                 f"The points reach from around {lat[0]:g}, {lon[0]:g} to the opposite side of the "
                 "Earth, which no one projection can hold.",

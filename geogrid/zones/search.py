@@ -55,8 +55,13 @@ def _require_room(problem: ZoningProblem, capacity: float) -> None:
             f"One {'unit' if is_unit else 'location'}, at latitude {lat[0]:.5f} and longitude "
             f"{lon[0]:.5f}, holds "
             f"{amount_text(weight.max())}: more than the capacity of {amount_text(capacity)}.",
-            "Raise {capacity}." if is_unit else "Let zones divide it, as with {spread:2km}.",
+            _how_to_fit(problem),
         )
+
+
+def _how_to_fit(problem: ZoningProblem) -> str:
+    can_spread = not (problem.people.divisible or isinstance(problem.people, InUnits))
+    return "Let zones divide points, as with {spread:2km}." if can_spread else "Raise {capacity}."
 
 
 def search_zones(problem: ZoningProblem, least: int) -> Zoning:
@@ -95,7 +100,7 @@ def _search(problem: ZoningProblem, least: int, finish: Callable[[Plan], Found |
                 + _ADD_STATIONS,
             )
         elif k == (most := _most_zones(problem, k)):
-            raise InputError(f"Even {k:,} zones exceed the capacity.", "Try {spread}.")
+            raise InputError(f"Even {k:,} zones exceed the capacity.", _how_to_fit(problem))
         else:
             too_few = k
         k = (too_few + enough) // 2 if best else min(k + step, most)

@@ -47,8 +47,8 @@ def read(path: Path, reading: Reading, summary: Summary) -> Table:
             spatial = [
                 n for n in spatial if pyogrio.read_info(_literal(path), n)["features"]
             ] or spatial
-    if reading.kind == "Point" and "stations" in spatial:  # A plan has its unserved people too.
-        spatial = ["stations"]
+    if reading.kind == "Point":  # A plan has its unserved people too.
+        spatial = [name for name in spatial if re.fullmatch(r"(.+_)?stations", name)] or spatial
     layer = choose_layer([layer for layer, _ in layers], spatial, reading, summary)
     options = {"layer": layer, "encoding": reading.encoding}
     with damage_raises(*_DAMAGE), warnings.catch_warnings(action="ignore"):
