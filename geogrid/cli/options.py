@@ -48,7 +48,8 @@ def option(text: str, metavar: str | None = None, *names: str) -> Any:
 
 Text = str | None
 Weight = Annotated[
-    Text, option("A weight column, or none to count rows. Default: population.", "COLUMN|none")
+    Text,
+    option("A column; hours, for a trace; or none to count rows. Default: population.", "COLUMN"),
 ]
 
 

@@ -166,7 +166,9 @@ def error_of(case, monkeypatch):
 
 
 @pytest.mark.filterwarnings("ignore::geogrid.GeogridWarning")
-@pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case.job.__name__}-{[*case.remedy][0]}")
+@pytest.mark.parametrize(
+    "case", CASES, ids=lambda case: "-".join([case.job.__name__, *case.remedy])
+)
 def test_following_the_advice(monkeypatch, case):
     offers = {}
     error_of(case, monkeypatch).message.spelled(

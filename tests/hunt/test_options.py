@@ -20,7 +20,7 @@ EVENTS = EVENTS.assign(population=RANDOM.integers(1, 90, 400), jobs=RANDOM.integ
 BLOCKS = gg.grid_cells(EVENTS, cell_size=300)[["weight", "n_points", "geometry"]]
 BLOCKS = BLOCKS.set_axis(["population", "jobs", "geometry"], axis=1)
 SITES = at(TOWNS[[0, 200, 300]] + 200, beds=[9000, 8000, 7000])
-WEST, SOUTH, EAST, NORTH = as_geodataframe(EVENTS).total_bounds + [-0.01, -0.01, 0.01, 0.01]
+WEST, SOUTH, EAST, NORTH = as_geodataframe(EVENTS).union_all().buffer(0.01).bounds
 EDGES = np.linspace(WEST, EAST, 4)
 STRIPS = gpd.GeoDataFrame(
     {"name": ["a", "b", "c"], "side": ["west", "west", "east"]},
