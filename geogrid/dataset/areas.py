@@ -108,10 +108,11 @@ def _read_plan(
         problem = error
     else:
         if is_labels(found.rows) and id_column in (None, "zone_id"):
-            zone, units = found.rows["zone_id"], found
             if found.rows.get("share", pd.Series()).lt(1).any():
                 advice = "Give the polygons of that plan."
                 raise InputError(f"{what} are labels of rows that lie in several zones. {advice}")
+            if found.areas is not None or not data.has_areas:  # Else the file lost its polygons.
+                zone, units = found.rows["zone_id"], found
         elif found.areas is not None:
             return gpd.GeoDataFrame(found.rows, geometry=found.geometry(), crs=found.crs), id_column
         problem = InputError(f"{what} must be polygons, but there are points or lines.")
@@ -123,7 +124,7 @@ def _read_plan(
         zone = zones_by_id(table, units, id_column, data.summary)
     if zone is None:
         as_table = "Nor is it a table that lists each of the input's ids once, with its zone."
-        raise InputError(f"{problem.message.text} {as_table}")
+        raise InputError(f"{problem.message.text} {as_table}", problem.message.advice)
     return dissolved(units, zone, data.summary), str(zone.name)
 
 

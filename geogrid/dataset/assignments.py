@@ -36,9 +36,13 @@ def zones_by_id(
     if not (pairs := [pair for pair, share in shares.items() if share >= 0.5]):
         return None
     # Row numbers match any other row numbers, so a shared name and long ids count first.
-    mine, theirs = max(
-        pairs, key=lambda p: (str(p[0]).lower() == str(p[1]).lower(), own[p[0]].str.len().mean())
-    )
+    rank = {p: (str(p[0]).lower() == str(p[1]).lower(), own[p[0]].str.len().max()) for p in pairs}
+    (mine, theirs), *rivals = (pair for pair in pairs if rank[pair] == max(rank.values()))
+    if any(not (own[a].equals(own[mine]) and listed[b].equals(listed[theirs])) for a, b in rivals):
+        raise InputError(
+            f"The plan's ids could be matched as {list_text(f'{b}={a}' for a, b in pairs)}. Give"
+            " its column of ids the same name as the input's."
+        )
     others = [name for name in table if name != theirs]
     if id_column is None and "zone_id" not in others and len(others) != 1:
         problem = f"Beside {theirs}, the table needs one column of zones. It has {len(others)}:"

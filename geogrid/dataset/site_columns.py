@@ -25,6 +25,7 @@ _PLAIN_NAMES = {
     "capacity": r"(max |maximum |total )?capacity( max| people| persons| users)?",
     "status": "status",
 }
+_WORDS = {"range": {"range", "radius"}, "capacity": {"capacity", "cap"}}
 _POSITION = ("lon", "lat", "wkt", "latlon", "lonlat")
 _OPEN = {"", "existing", "new", "open", "active", "operational", "in service"}
 
@@ -80,7 +81,7 @@ class SiteColumns(NamedTuple):
             return None if name.lower() == "none" else found
         plain = [name for name in rows if re.fullmatch(_PLAIN_NAMES[role], _spelled_out(name))]
         # OpenCelliD's range is how far apart its samples of a cell lie: from metres to 1,000 km.
-        if role == "range" and "mcc" in map(normalise_name, rows):
+        if is_estimate := role == "range" and "mcc" in map(normalise_name, rows):
             plain = [name for name in plain if normalise_name(name) != "range"]
         if len(plain) > 1:
             raise InputError(
@@ -88,14 +89,12 @@ class SiteColumns(NamedTuple):
                 "Choose, as in {site_columns}.",
                 site_columns=f"{role}={plain[0]}",
             )
-        like = [name for name in rows if role in words(str(name).replace("radius", "range"))]
-        if not plain and like and role != "status":
-            note = f"The {what}' {list_text(like)} is not taken for their {role}."
-            advice, values = (
-                "To use it, give {site_columns}.",
-                {"site_columns": f"{role}={like[0]}"},
-            )
-            summary.say(Message(note, advice, values=values))
+        like = [name for name in rows if _WORDS.get(role, set()) & set(words(str(name)))]
+        if like and not plain:
+            why = "is OpenCelliD's estimate" if is_estimate else "may mean something else"
+            note = f"The {what} have no {role} of their own: the column {like[0]} {why}."
+            values = {"site_columns": f"{role}={like[0]}"}
+            summary.say(Message(note, "To use it, give {site_columns}.", values=values))
         return plain[0] if plain else None
 
 

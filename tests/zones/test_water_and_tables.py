@@ -128,6 +128,9 @@ def test_a_table_with_several_plans_is_asked_about():
     with pytest.raises(gg.InputError, match="house, senate"):
         gg.evaluate(units, table)
     assert gg.evaluate(units, table, id_column="senate").population.tolist() == [800, 800]
+    numbered = pd.DataFrame({"ID": units.OBJECTID, "ward": x})
+    with pytest.raises(gg.InputError, match="ID=OBJECTID, ID=unit"):
+        gg.evaluate(units.assign(unit=units.OBJECTID[::-1].to_numpy()), numbered)
     with pytest.raises(gg.InputError, match="Nor is it a table"):
         gg.evaluate(units, table.assign(block="x" + table.block))
 
@@ -139,13 +142,15 @@ def test_a_table_with_several_plans_is_asked_about():
 def test_a_plans_own_files_give_the_same_plan(run, as_points, saved):
     units, _, _ = blocks(8, 6)
     units = units.set_geometry(units.representative_point()) if as_points else units
-    units.to_file("units.gpkg")
+    inside = units.representative_point()
+    units.assign(INTPTLON=inside.x, INTPTLAT=inside.y).to_file("units.gpkg")
     method = ["--weight", "population", "--method", "connected"]
     run("zones", "units.gpkg", *method, "--zones", 4, *saved.split())
     plan = gg.make_zones(units, n_zones=4, method="connected")
     name = saved.split()[1]
     for again in gg.evaluate(units, name), gg.make_zones(units, previous=name, method="connected"):
         assert again.population.tolist() == [1200] * 4
+        assert as_points or again.area_km2.tolist() == pytest.approx(plan.area_km2.tolist(), 1e-4)
         assert gg.assign(units, again).tolist() == gg.assign(units, plan).tolist()
 
 

@@ -208,6 +208,8 @@ def _coordinates(columns: Sequence[str], reading: Reading) -> dict[str, str]:
     families.append(_GERMAN)
     # Beside a WKT column, station_lon is some other thing's position, unless points are wanted.
     has_shapes = "wkt" in map(normalise_name, columns) and reading.kind != "Point"
+    if has_shapes and reading.kind == "Polygon":
+        return {}
     for strict in (True,) if has_shapes else (True, False):
         for family in families:
             xs, ys = (_likeliest(columns, _matching(columns, names, strict)) for names in family)
