@@ -1,5 +1,7 @@
 """The occupied cells of a metric grid or of H3, as polygons."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Unpack
 
@@ -87,7 +89,8 @@ def grid_cells(
     prepared = prepare_input(source, weight, options)
     summary, areal = prepared.data.summary, prepared.data.has_areas
     if resolution is None:
-        projection = national or prepared.extent.projection().anchored()
+        with _advising_hexagons():
+            projection = national or prepared.extent.projection().anchored()
         table, polygons, area = _squares(prepared, size, projection)
         where = crs_name(projection.crs) if national else "an equal-area projection"
         what, facts = (
@@ -130,7 +133,7 @@ def _squares(
     table = pd.DataFrame(
         {"cell_id": _ids(grid.cells), "n_points": grid.sums[:, 1], "weight": grid.weight}
     )
-    with collection_paused():
+    with collection_paused(), _advising_hexagons():
         squares = shapely.box(*low.T, *high.T)
         polygons = in_parts(
             lambda some: unproject(some, projection, data.crs, tolerance_for(lattice), near),
@@ -138,6 +141,17 @@ def _squares(
         )
     area = np.full(len(table), size**2) if projection.centre else _ground_area(squares, projection)
     return table.drop(columns=["n_points"] * data.has_areas), polygons, area
+
+
+@contextmanager
+def _advising_hexagons() -> Iterator[None]:
+    """Squares need one projection for all the points, and hexagons need none."""
+    try:
+        yield
+    except InputError as error:
+        problem = "The points are spread too widely for one grid of squares."
+        advice = "Use hexagons, as in {h3}, or take a part with {bbox}."
+        raise InputError(problem, advice, h3=3) from error
 
 
 def _national(grid_crs: CRSLike) -> Projection:

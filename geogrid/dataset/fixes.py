@@ -5,9 +5,9 @@ import pandas as pd
 
 from geogrid.base.arrays import Floats, Ints, Mask
 from geogrid.base.units import length_text
-from geogrid.dataset.tracks import RESUME_RADII, Tracks
+from geogrid.dataset.tracks import RESUME_RADII, Tracks, micros
 from geogrid.grid import bin_points
-from geogrid.points import ACCURACY, DEVICE, Points
+from geogrid.points import ACCURACY, DEVICE, END, TIME, Points
 
 # In microseconds: how long a device in use may be silent, and what counts as the same time.
 _SILENT, _BESIDE = 10 * 3_600_000_000, 300_000_000
@@ -17,6 +17,10 @@ _TRAVEL_CELL = 500.0
 def usable_tracks(points: Points, radius: float) -> tuple[Tracks, dict[str, int]]:
     """Each person's usable fixes, for stays of some radius; and the rest, counted by reason."""
     tracks, rows, roles, left_out = Tracks.of(points), points.rows, points.about.columns, {}
+    if "end" in roles and END in rows and rows[END].dtype.kind == "M":
+        backwards = (micros(rows[END]) < micros(rows[TIME])) & rows[END].notna().to_numpy()
+        left_out["an end before its start"] = int(backwards[tracks.rows].sum())
+        tracks = tracks.take(~backwards[tracks.rows])
     if "accuracy" in roles and ACCURACY in rows:
         limit = RESUME_RADII * radius
         coarse = rows[ACCURACY].to_numpy(float, na_value=0)[tracks.rows] > limit

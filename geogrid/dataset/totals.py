@@ -1,5 +1,6 @@
 """The totals of an input's other columns in each polygon of a result."""
 
+import re
 from collections.abc import Sequence
 from functools import partial
 
@@ -18,6 +19,8 @@ from geogrid.points import VERTEX_SHARE, Points
 from geogrid.polygons.locate import Locator
 from geogrid.readers.table import numbers
 from geogrid.readers.table.names import column_named
+
+_CODE = re.compile(r"-(99+(\.9+)?|(\d)\3{3,}\d?)")
 
 
 def checked_columns(data: Dataset, names: str | Sequence[str] | None) -> list[str]:
@@ -88,8 +91,21 @@ def _values(column: pd.Series) -> Floats:
     values = numbers.counts(column, None) if numbers.is_text(column) else column
     values = floats(values.to_numpy(np.float64, na_value=np.nan))
     unread = column[~np.isfinite(values)].dropna().astype("str").str.strip()
-    if len(unread := unread[unread != ""]):
+    codes = [*unread[unread != ""].unique(), *_codes_among(values)]
+    if codes:
+        are_codes = len(codes) <= numbers.MAX_CODES and "," not in "".join(codes)
         raise InputError(
-            f"cannot total {column.name!r}, which holds {unread.iloc[0][:60]!r}.", about="sum"
+            f"cannot total {column.name!r}, which holds {codes[0][:60]!r}.",
+            "If that means no value, give {missing} to leave it out." * are_codes,
+            about="sum",
+            missing=",".join(sorted(codes)),
         )
     return values
+
+
+def _codes_among(values: Floats) -> list[str]:
+    """Numbers such as -99997 that lie far below any other, unlike a real loss or deficit."""
+    negative, counts = np.unique(values[np.isfinite(values) & (values < 0)], return_counts=True)
+    texts = pd.Series(negative).map("{:.15g}".format).astype("str")
+    is_code = texts.map(_CODE.fullmatch).notna().to_numpy() & ((counts > 1) | (negative < -999))
+    return list(texts[is_code & (negative < 10 * negative[~is_code].min(initial=0))])

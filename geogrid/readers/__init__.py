@@ -103,6 +103,8 @@ def read(source: Source, reading: Reading, summary: Summary) -> Points:
         if source.attrs.get("geogrid", {}).get(_BLANKED):
             reading = replace(reading, missing=reading.missing or ("NA",))
         points = to_points(Table(source, type(source).__name__), reading, summary)
+        if "geogrid" in source.attrs:  # The options may be those that its own input was read with.
+            points = points.changed(about=replace(points.about, unused={}))
     else:
         points = read_files(source, reading, summary)
     describe(len(points), points, summary)
@@ -113,13 +115,15 @@ def read(source: Source, reading: Reading, summary: Summary) -> Points:
 
 def _points_of(source: Trajectories, summary: Summary) -> gpd.GeoDataFrame:
     """Each trajectory's points, with its object's id, or else its own, as the person."""
-    frames = []
+    frames, repeated = [], Summary()
     for one in getattr(source, "trajectories", [source]):
         frame, person = one.to_point_gdf(), one.id if one.obj_id is None else one.obj_id
-        # movingpandas keeps clock times, and cannot itself restore the hour that the clocks repeat.
         if one.df_orig_tz is not None:
-            frame = frame.set_axis(to_utc(frame.index, one.df_orig_tz, None, summary))
+            frame = frame.set_axis(to_utc(frame.index, one.df_orig_tz, None, repeated))
         frames.append(frame if USER in frame else frame.assign(**{USER: person}))
+    if repeated.notes:
+        lost = "movingpandas keeps only clock times, so the hour that the clocks repeat is lost."
+        summary.say(f"{lost} Its points count as in the first pass. To keep it, give times in UTC.")
     if not frames:
         raise InputError("The collection has no trajectories.")
     return pd.concat(frames)
@@ -142,8 +146,7 @@ def describe(n: int, points: Points, summary: Summary) -> None:
     summary.facts |= {"files": about.files} if about.files else {}
     if (name := points.about.columns.get("user")) and "user" not in about.columns:
         note = f"The values of {name!r} almost never repeat, so they are not taken as people."
-        summary.say(
-            Message(note, "If they are, give {columns}.", values={"columns": f"user={name}"})
-        )
+        named = {"columns": f"user={name}"}
+        summary.say(Message(note, "If they are, give {columns}.", values=named))
     elif "user" not in about.columns and USER in points.rows and not points.rows[USER].count():
         summary.say("The column of user ids is empty, so all rows are one person's.")

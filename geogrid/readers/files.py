@@ -123,17 +123,12 @@ def _read_folder(
 ) -> list[Points]:
     files, reading = chosen_files(files_in(folder), replace(reading, in_folder=True))
     # The shapefiles of a zip are its layers.
-    if (
-        within
-        and not reading.pooled
-        and (shapefiles := [path for path in files if path.suffix.lower() == ".shp"])
-    ):
+    shapefiles = [path for path in files if path.suffix.lower() == ".shp"]
+    if within and shapefiles and not reading.pooled:
         layers = {path.stem: path for path in shapefiles}
         if len(layers) < len(shapefiles):
             layers = {str(path.relative_to(folder).with_suffix("")): path for path in shapefiles}
-        summary.strays += [
-            str(path.relative_to(folder)) for path in files if path not in shapefiles
-        ]
+        summary.strays += [str(p.relative_to(folder)) for p in files if p not in shapefiles]
         files = [layers[choose_layer(list(layers), list(layers), reading, summary)]]
         reading = replace(reading, layer=None)
     return read_each(folder, files, _reader(files, reading, summary, within), summary)

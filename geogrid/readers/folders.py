@@ -21,6 +21,7 @@ from geogrid.readers.options import Reading
 
 T = TypeVar("T")
 PathLike = str | os.PathLike[str]
+_Tables = dict[frozenset[str], list[str]]
 _HIDDEN = (".", "__MACOSX")
 # Parts of other files, styles, and the bookkeeping of Spark and Dask.
 _NO_INPUT = re.compile(
@@ -75,54 +76,56 @@ def chosen_files(files: list[Path], reading: Reading) -> tuple[list[Path], Readi
         return files, reading
     # A name with no extension may be that of a layer within the files.
     plain = [p for p in files if p.is_file() and not _MAY_HAVE_LAYERS.fullmatch(p.name)]
-    by_stem = {path for path in plain if path.stem.lower() == layer}
-    chosen = [p for p in files if p in by_stem or (_is_single(p) and _matches(p.name, layer))]
+    named = {path for path in plain if path.stem.lower() == layer}
+    named |= {p for p in files if p.suffix.lower() != ".zip" and _matches(p.name, layer)}
+    chosen = [path for path in files if path in named and path.is_file()]
     if files and not chosen and len(plain) == len(files):
         names = list_text(path.name for path in files)
         raise NoPositions(f"There is no layer or file {reading.layer!r}, only: {names}.")
     return (chosen, replace(reading, layer=None)) if chosen else (files, reading)
 
 
-def _is_single(path: Path) -> bool:
-    return path.is_file() and path.suffix.lower() != ".zip"
-
-
 def _matches(name: str, pattern: str) -> bool:
-    name = name.lower()
-    return any(
-        fnmatchcase(one, pattern.lower().replace("[", "[[]"))
-        for one in (name, name.removesuffix(".gz"))
-    )
+    name, pattern = name.lower(), pattern.lower().replace("[", "[[]")
+    return fnmatchcase(name, pattern) or fnmatchcase(name.removesuffix(".gz"), pattern)
 
 
-def refuse_unlike_tables(tables: dict[frozenset[str], list[str]], summary: Summary) -> None:
+def refuse_unlike_tables(tables: _Tables, summary: Summary) -> None:
     """Files with different columns may list different things, such as crimes and their outcomes."""
     if len(tables) > 1:
         summary.say("The files have different columns. Their rows are pooled.")
-    first, *others = sorted(filter(tables.get, tables), key=len, reverse=True) or [frozenset()]
-    if not others:
+    first, *rest = sorted(filter(tables.get, tables), key=len, reverse=True) or [frozenset()]
+    if not (others := [kind for kind in rest if not _is_same_kind(kind, first, tables)]):
         return
-    own, rest = tables[first], [name for kind in others for name in tables[kind]]
+    own = [name for kind in tables if kind not in others for name in tables[kind]]
+    unlike = [name for kind in others for name in tables[kind]]
     start, end = (commonprefix([name[::way] for name in own])[::way] for way in (1, -1))  # noqa: RUF071
     pattern = start if start in own else f"{start}*{end}"
-    fits = all(_matches(n, pattern) for n in own) and not any(_matches(n, pattern) for n in rest)
+    fits = all(_matches(n, pattern) for n in own) and not any(_matches(n, pattern) for n in unlike)
+    choose = "choose files by name, as in {layer}" if fits else "give the files of one kind alone"
+    advice = ["If they list the same things, give {layer:*}.", f"If they differ in kind, {choose}."]
+    # Two tables for one year or month are likely to list different things.
+    periods = ({re.sub(r"\D", "", name) for name in names} - {""} for names in (own, unlike))
     raise InputError(
-        f"The files have different columns: {own[0]} has {list_text(sorted(first - others[0]), 4)},"
-        f" which {rest[0]} lacks.",
-        ("Choose files by name, as in {layer}." if fits else "Give the files of one kind alone.")
-        + " To pool them all, give {layer:*}.",
+        f"The files have different columns: {tables[first][0]} has "
+        f"{list_text(sorted(first - others[0]), 4)}, which {unlike[0]} lacks.",
+        " ".join(advice[::-1] if set.intersection(*periods) else advice),
         layer=pattern,
     )
 
 
+def _is_same_kind(few: frozenset[str], many: frozenset[str], tables: _Tables) -> bool:
+    """Whether files only lack up to half of others' columns, or are named alike but for numbers."""
+    names = ({re.sub(r"\d+", "0", name) for name in tables[kind]} for kind in (few, many))
+    return (few < many and 2 * len(few) >= len(many)) or bool(set.intersection(*names))
+
+
 def is_input_in(folder: Path, path: Path) -> bool:
     """Whether reading a folder would take a file for data."""
-    return folder in path.parents and _is_listed(folder, path) and _is_data(path)
-
-
-def _is_listed(folder: Path, path: Path) -> bool:
+    if folder not in path.parents:
+        return False
     hidden = any(part.startswith(_HIDDEN) for part in path.relative_to(folder).parts)
-    return not (hidden or _NO_INPUT.fullmatch(path.name))
+    return _is_data(path) and not (hidden or _NO_INPUT.fullmatch(path.name))
 
 
 def _is_data(path: Path) -> bool:

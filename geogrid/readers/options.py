@@ -1,5 +1,6 @@
 """The options that say how to read an input."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypedDict
@@ -18,6 +19,14 @@ _SYNONYMS = {
     "tracked_at": "time", "timestamp": "time", "user_id": "user", "finished_at": "end",
     "geometry": "wkt", "h3": "wkt",
 }  # fmt: skip
+_WHY_UNUSED = {
+    "columns": "a raster has no columns",
+    "layer": "the input has no layers to choose from",
+    "encoding": "the input is not a text file",
+    "decimal": "no number in the input is written with that mark",
+    "date_order": "the input has no dates that could have that order",
+    "input_timezone": "the input has no times that lack a zone. Epoch times are always UTC",
+}
 
 
 class ReadOptions(TypedDict, total=False):
@@ -77,6 +86,13 @@ class Reading:
             return answers
         self.evidence[question] = self.evidence.get(question, set()) | answers
         return self.evidence[question]
+
+    def unused(self, *used: str) -> dict[str, str]:
+        """The options that were given, other than some, each with why it has no effect."""
+        given = vars(self) | {"columns": self.named or self.listed or self.off}
+        if re.fullmatch(r"(?i)utf.?8", self.encoding or ""):  # Binary formats keep text in UTF-8.
+            used += ("encoding",)
+        return {name: why for name, why in _WHY_UNUSED.items() if given[name] and name not in used}
 
     @classmethod
     def of(cls, options: ReadOptions, **for_the_job: Any) -> "Reading":

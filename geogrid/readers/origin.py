@@ -24,6 +24,7 @@ _SCRATCH = r"^.*/geogrid-\w{8}/"
 # Formats whose columns the publisher chooses.
 _TABLES = {"text table", "Excel", "Parquet", "GeoParquet"}
 _TABLES |= {"GeoJSON", "GeoPackage", "shapefile", "FlatGeobuf"}
+_INDEX = re.compile(r"(?i)column_1|unnamed: 0|field_1|index|fid")
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -71,6 +72,7 @@ def file_points(
         # Traces from different devices belong together, whatever else each has recorded.
         is_trace = about.has_clock and (about.id_counts is None or is_track(points))
         may_differ = is_trace or reading.pooled or not reading.in_folder
-        columns = frozenset(str(name).lower() for name in rows if not is_position(str(name)))
+        names = (str(name) for name in rows if not _INDEX.fullmatch(str(name)))
+        columns = frozenset(name.lower() for name in names if not is_position(name))
         about = replace(about, tables={columns: [] if may_differ else [p.name for p in paths]})
     return points.changed(about=about)

@@ -71,9 +71,7 @@ def _points(path: Path, load: LoadPiece, summary: Summary, reading: Reading) -> 
     table = load(summary)
     text_ids = table.untyped and not table.text and reading == for_one_file(reading)
     if table.untyped:  # Pieces must agree on their types, so only weights become numbers.
-        text = (
-            name for name in table.rows if not (is_population(name) or is_weight(name, reading))
-        )
+        text = [n for n in table.rows if not (is_population(n) or is_weight(n, reading))]
         table = table._replace(text=tuple(text))
     points = file_points(table, [path], reading, summary)
     return points.changed(about=replace(points.about, text_ids=text_ids or points.about.text_ids))

@@ -31,6 +31,7 @@ FAR_EAST, PEOPLE = HERE + np.array([90, -20]), [1234, 870, 5, 20]
 TIMES = pd.Series(pd.date_range("2024-03-04 10:00Z", periods=4, freq="h"))
 LOCAL = TIMES.dt.tz_convert("Europe/Helsinki").dt.tz_localize(None)
 EPOCH = TIMES.dt.as_unit("s").astype(int)
+CLOCK = TIMES.dt.strftime("%H:%M")
 TABLE = HERE.assign(pop=PEOPLE)
 
 
@@ -129,6 +130,10 @@ CASES = {
         csv(HERE.assign(time=TIMES.dt.strftime("%y-%m-%d %H:%MZ"))), truth=TIMED
     ),
     "two times": Case(csv(HERE.assign(time=TIMES, timestamp=EPOCH + 5000)), truth=TIMED),
+    "two dates": Case(
+        csv(HERE.assign(seen_date="2024-03-04", sent_date="2024-03-09", time_utc=CLOCK)),
+        truth=TIMED,
+    ),
     "some files have no zone": Case(
         {"a.csv": csv(TIMED[:2]), "b.csv": csv(HERE.assign(time=LOCAL)[2:])},
         {"input_timezone": "local"},

@@ -15,6 +15,7 @@ from tests.readers.formats.test_elsewhere import raster
 from tests.readers.formats.test_nmea import LOGS
 from tests.readers.samples import FILES, FIXES
 from tests.readers.test_together import write
+from tests.readers.week import WEEK
 
 pytestmark = pytest.mark.filterwarnings("ignore::geogrid.GeogridWarning")
 
@@ -118,6 +119,18 @@ def test_an_option_may_apply_to_some_files_only(tmp_path, dask):
         fixes()
     local.to_csv(tmp_path / "b.csv")
     assert fixes().n_points.sum() == 6
+
+
+def test_the_same_options_may_be_passed_along_a_chain(tmp_path):
+    local = WEEK.time.dt.tz_convert("Europe/Berlin").dt.strftime("%d/%m/%Y %H:%M")
+    path = tmp_path / "a.csv"
+    WEEK.assign(time=local).to_csv(path, sep=";", decimal=",", index=False)
+    options = {"input_timezone": "Europe/Berlin", "date_order": "dmy", "decimal": ","}
+    options |= {"encoding": "cp1252", "layer": "a"}
+    stays, expected = gg.find_stays(gg.read_points(path, **options), **options), gg.find_stays(WEEK)
+    assert stays.started_at.tolist() == expected.started_at.tolist()
+    areas = gg.grid_cells(WEEK, cell_size="9km")
+    assert gg.presence(stays, areas, **options).equals(gg.presence(expected, areas))
 
 
 def test_the_layers_of_kml_are_its_folders(tmp_path):

@@ -48,6 +48,29 @@ def test_traces_and_files_that_are_named_one_by_one_are_pooled_with_a_note(tmp_p
         assert len(points) == n and "different columns" in notes(points)
 
 
+@BOTH
+@pytest.mark.parametrize(
+    "frames",
+    [
+        {"old.csv": EVENTS, "new.csv": EVENTS.reset_index().rename(columns={"index": ""})},
+        {"north.csv": CRIMES, "south.csv": CRIMES.assign(beat=3)},
+        {"2022.csv": CRIMES, "2023.csv": CRIMES.rename(columns={"type": "kind"})},
+    ],
+)
+def test_tables_of_one_kind_are_pooled(tmp_path, frames, dask):
+    assert counted(tables(tmp_path, frames), dask) == 80
+
+
+@pytest.mark.parametrize(
+    ("names", "first"), [(("north", "south"), "*"), (("03-street", "03-outcomes"), "03-street.csv")]
+)
+def test_choosing_is_advised_first_only_for_tables_of_one_period(tmp_path, names, first):
+    tables(tmp_path, {f"{name}.csv": rows for name, rows in zip(names, (CRIMES, OUTCOMES))})
+    with pytest.raises(gg.InputError) as raised:
+        counted(tmp_path)
+    assert str(raised.value).split("layer=")[1].startswith(repr(first))
+
+
 def test_a_zip_of_crimes_and_outcomes(real):
     with pytest.raises(gg.InputError, match="different columns"):
         counted(real / "cases/police.zip")

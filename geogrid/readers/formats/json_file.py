@@ -21,6 +21,7 @@ from geogrid.readers.options import Reading
 from geogrid.readers.table import Table
 from geogrid.readers.text import as_utf8
 
+_NO_SHAPE = (AttributeError, TypeError, ValueError, LookupError, shapely.errors.ShapelyError)
 _GEOMETRY = re.compile(r"GeometryCollection|(Multi)?(Point|LineString|Polygon)")
 
 
@@ -69,9 +70,7 @@ def _geojson(features: list[dict[str, Any]], crs: object) -> Table:
     # GEOS refuses a position of four numbers, and a ring that is not closed.
     for i in np.flatnonzero(shapely.is_missing(shapes) & pd.notna(texts)):
         flat = re.sub(r"(\[[^][{,]+,[^][,]+),[^][]*\]", r"\1]", texts[i])
-        with suppress(
-            AttributeError, TypeError, ValueError, LookupError, shapely.errors.ShapelyError
-        ):
+        with suppress(*_NO_SHAPE):
             shapes[i] = shapely.geometry.shape(json.loads(flat))
     properties: list[Any] = [feature.get("properties") for feature in features]
     properties = [own if isinstance(own, dict) else {} for own in properties]
@@ -80,9 +79,8 @@ def _geojson(features: list[dict[str, Any]], crs: object) -> Table:
     rows = flatten(properties, nested=False).rename(columns={"geometry": "geometry_"})
     code = re.search(r"(?i)(EPSG|ESRI|OGC(?=.*CRS84))\W.*?\b(CRS84|\d{4,})\b", str(crs))
     name = f"{code[1]}:{code[2]}" if code else "a link or an unknown name"
-    return Table(
-        gpd.GeoDataFrame(rows, geometry=shapes, crs=parse_crs(name) if crs else None), "GeoJSON"
-    )
+    frame = gpd.GeoDataFrame(rows, geometry=shapes, crs=parse_crs(name) if crs else None)
+    return Table(frame, "GeoJSON")
 
 
 _SUFFIXES = (".geojson", ".json", ".geojsonl", ".jsonl", ".ndjson", ".rec")

@@ -25,7 +25,6 @@ from geogrid.readers.guards import damage_raises
 from geogrid.readers.options import Reading
 from geogrid.readers.table.numbers import MAX_CODES
 from geogrid.readers.table.positions import drop_invalid_positions
-from geogrid.readers.table.unused import unused_options
 from geogrid.readers.text import read_xml
 
 _CORNERS = np.array([[0, 0], [0, 1], [1, 1], [1, 0]])
@@ -84,7 +83,7 @@ def read(path: Path, reading: Reading, summary: Summary) -> Points:
         corners = np.stack(transform * indices, axis=2)
     x, y = np.einsum("ijk->ki", corners, order="C") / 4
     rows = _people(values, band.unit, corners, crs, path, summary)
-    unused = unused_options(reading, "layer", *["decimal"] * (reading.decimal == "."))
+    unused = reading.unused("layer", *["decimal"] * (reading.decimal == "."))
     points = Points(rows, x, y, crs, areas=corners, about=Description(("GeoTIFF",), unused=unused))
     return drop_invalid_positions(points, reading, {}, summary)
 
@@ -171,11 +170,8 @@ def _populated(
             )
         row, column = np.nonzero(values > 0)
         found.append((column + columns.start, row + top, values[row, column]))
-        n += len(row)
-        if n > MAX_POPULATED_PIXELS:
-            raise InputError(
-                f"More than {MAX_POPULATED_PIXELS:,} pixels have people.", _TAKE_A_PART
-            )
+        if (n := n + len(row)) > MAX_POPULATED_PIXELS:
+            raise InputError(f"Over {MAX_POPULATED_PIXELS:,} pixels have people.", _TAKE_A_PART)
     return tuple(np.concatenate(part) for part in zip(*found))
 
 

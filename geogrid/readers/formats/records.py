@@ -18,19 +18,10 @@ from geogrid.base.units import list_text
 from geogrid.points import END, TIME
 from geogrid.readers.formats.layers import choose_layer
 from geogrid.readers.options import Reading
-from geogrid.readers.table import Table
+from geogrid.readers.table import Table, names
 from geogrid.readers.table.axes import read_axes
 from geogrid.readers.table.coordinates import no_coordinates
-from geogrid.readers.table.names import (
-    NO_HINT,
-    NoSuchColumn,
-    SeveralPositions,
-    coordinate_pairs,
-    find_roles,
-    is_position,
-    time_rank,
-    words,
-)
+from geogrid.readers.table.names import coordinate_pairs, find_roles, time_rank, words
 from geogrid.readers.table.numbers import rounded_integers
 from geogrid.readers.table.time_column import looks_like_time
 from geogrid.readers.table.times import read_times
@@ -56,28 +47,26 @@ def records_table(document: Any, reading: Reading, summary: Summary) -> Table:
     elif placed:
         rows = placed.pop(max(placed, key=lambda name: len(placed[name]) / 10 ** name.count("/")))
         if placed:
-            summary.say(
-                f"Other lists have positions too: {list_text(placed)}.", "Choose with {layer}."
-            )
+            note = f"Other lists have positions too: {list_text(placed)}."
+            summary.say(note, "Choose with {layer}.")
     else:
         rows = _as_columns(root)
         if not _has_position(rows[[name for name in rows if "." not in name]], reading):
-            names = list(max([rows, *tables.values()], key=len))
-            raise no_coordinates(names).within("The JSON has no positions")
+            columns = list(max([rows, *tables.values()], key=len))
+            raise no_coordinates(columns).within("The JSON has no positions")
     plain = [pair for pair in coordinate_pairs(list(rows)) if "." not in pair[0]]
     position = dict(zip(("lon", "lat"), plain[0])) if len(plain) == 1 else {}
     keys = sorted(name for name in rows if _KEY.fullmatch(name))
     rows = rows.drop(columns=[key for key in keys if rows[key].nunique() < 2])
-    return Table(
-        rows, "JSON records", keys=tuple(key for key in keys if key in rows), roles=position
-    )
+    keys = [key for key in keys if key in rows]
+    return Table(rows, "JSON records", keys=tuple(keys), roles=position)
 
 
 def _has_position(rows: pd.DataFrame, reading: Reading) -> bool:
-    with suppress(SeveralPositions):
+    with suppress(names.SeveralPositions):
         try:
             return bool({"lon", "wkt"} & find_roles(list(rows), reading).keys())
-        except NoSuchColumn:
+        except names.NoSuchColumn:
             return False
     return True
 
@@ -95,11 +84,8 @@ def flatten(records: list[dict[str, Any]], *, nested: bool = True) -> pd.DataFra
         rows[name] = pd.Series([record.get(name) for record in records], dtype=object).astype("str")
     parts = [rows[[]]]
     for name, column in rows.items() if nested else ():
-        inner = (
-            [v if isinstance(v, dict) else {} for v in column.tolist()]
-            if column.dtype == object
-            else []
-        )
+        values = column.tolist() if column.dtype == object else []
+        inner = [value if isinstance(value, dict) else {} for value in values]
         parts.append(flatten(inner).add_prefix(f"{name}.") if any(inner) else column)
     rows = pd.concat(parts, axis=1) if nested else rows
     return rows.loc[:, ~rows.columns.duplicated()]
@@ -131,19 +117,15 @@ def _tables(
     """A list's table and those within it, by path. ``outer`` has the record around each row."""
     lists = {name: _items(rows[name]) for name in rows if rows[name].dtype == object}
     lists = {name: items for name, items in lists.items() if len(items)}
-    own, outer = (
-        _with_plain_positions(rows.drop(columns=list(lists))),
-        outer.dropna(axis=1, how="all"),
-    )
+    own = _with_plain_positions(rows.drop(columns=list(lists)))
+    outer = outer.dropna(axis=1, how="all")
     has_position = _has_position(own, Reading())
-    others = (name for name in own if not is_position(name))
-    if has_position and not (
-        _time_names(own) or any(looks_like_time(own[name]) for name in others)
-    ):
+    others = (name for name in own if not names.is_position(name))
+    has_time = _time_names(own) or any(looks_like_time(own[name]) for name in others)
+    if has_position and not has_time:
         own = _with_outer_times(own, path, outer, reading)
-    inherited = [
-        n for n in outer if n not in own and time_rank(n) == NO_HINT and not is_position(n)
-    ]
+    untimed = (name for name in outer if time_rank(name) == names.NO_HINT)
+    inherited = [name for name in untimed if name not in own and not names.is_position(name)]
     own = own.join(outer[inherited].reset_index(drop=True))
     yield path, own
     for name, items in lists.items():
@@ -170,9 +152,8 @@ def _with_plain_positions(rows: pd.DataFrame) -> pd.DataFrame:
             pair = pd.DataFrame({"lat": rows[name].str[1], "lon": rows[name].str[0]})
         else:
             continue
-        rows = rows.drop(columns=name).assign(
-            **pair.add_prefix(re.sub("(?i)latlng", "at", name) + ".")
-        )
+        prefix = re.sub("(?i)latlng", "at", name) + "."
+        rows = rows.drop(columns=name).assign(**pair.add_prefix(prefix))
     return rows
 
 
@@ -183,7 +164,8 @@ def _is_geojson(name: str, rows: pd.DataFrame) -> bool:
 
 
 def _time_names(rows: pd.DataFrame) -> list[str]:
-    return [n for n in rows if time_rank(n) < NO_HINT and not {"offset", "zone"} & set(words(n))]
+    hinted = (name for name in rows if time_rank(name) < names.NO_HINT)
+    return [name for name in hinted if not {"offset", "zone"} & set(words(name))]
 
 
 def _span(rows: pd.DataFrame, position: str) -> tuple[str | None, str | None]:
@@ -196,8 +178,8 @@ def _span(rows: pd.DataFrame, position: str) -> tuple[str | None, str | None]:
         shared = sum(a == b for a, b in zip(name.split(".")[:-1], position.split(".")))
         return foreign, -shared, time_rank(name)
 
-    names = sorted((n for n in _time_names(rows) if rows[n].notna().any()), key=distance)
-    start = next((name for name in names if "end" not in words(name)), None)
+    times = sorted((n for n in _time_names(rows) if rows[n].notna().any()), key=distance)
+    start = next((name for name in times if "end" not in words(name)), None)
     end = start and re.sub("start(?!.*start)", "end", start)
     return start, end if end != start and end in rows else None
 

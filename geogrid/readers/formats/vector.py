@@ -44,9 +44,8 @@ def read(path: Path, reading: Reading, summary: Summary) -> Table:
     spatial = [layer for layer, kind in layers if kind and reading.kind in kind] or spatial
     if len(spatial) > 1:  # A plan that serves everyone has an empty layer of the unserved.
         with damage_raises(*_DAMAGE):
-            spatial = [
-                n for n in spatial if pyogrio.read_info(_literal(path), n)["features"]
-            ] or spatial
+            filled = [n for n in spatial if pyogrio.read_info(_literal(path), n)["features"]]
+        spatial = filled or spatial
     if reading.kind == "Point":  # A plan has its unserved people too.
         spatial = [name for name in spatial if re.fullmatch(r"(.+_)?stations", name)] or spatial
     layer = choose_layer([layer for layer, _ in layers], spatial, reading, summary)

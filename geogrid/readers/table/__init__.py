@@ -22,7 +22,6 @@ from geogrid.readers.table.names import NO_HINT, find_roles, is_identifier, is_p
 from geogrid.readers.table.positions import drop_invalid_positions
 from geogrid.readers.table.quality import drop_outliers, drop_suppressed, without_codes
 from geogrid.readers.table.traces import TIME_OPTIONS, trace_columns
-from geogrid.readers.table.unused import decimal_applies, unused_options
 
 TOTAL = re.compile(r"(?i)\s*(grand )?(totals?|totale|sum|summe|summa|gesamt|yhteensä)\s*:?\s*")
 
@@ -79,7 +78,7 @@ def to_points(table: Table, given: Reading, summary: Summary) -> Points:
             points, roles, table.keys, reading, utc, summary
         )
     degrees = [roles["lon"], roles["lat"]] if "lon" in roles and points.crs.is_geographic else []
-    if given.decimal and decimal_applies(rows, given.decimal, degrees):
+    if given.decimal and numbers.decimal_applies(rows, given.decimal, degrees):
         options.append("decimal")
     if "user" in roles:
         ids = points.rows[roles["user"]]
@@ -88,7 +87,7 @@ def to_points(table: Table, given: Reading, summary: Summary) -> Points:
     if "user" in found and found["user"].isna().all():
         used.remove("user")
     columns = {role: str(roles[role]) for role in ROLES if role in used and role in roles}
-    unused = unused_options(given, "columns", *table.takes, *options)
+    unused = given.unused("columns", *table.takes, *options)
     about = replace(about, formats=(table.format,), columns=columns, unused=unused)
     if "user" in columns:
         about = replace(about, id_counts=_count_ids(found["user"], "end" in roles, reading))
@@ -116,16 +115,13 @@ def _count_ids(ids: pd.Series, are_visits: bool, reading: Reading) -> dict[str, 
 
 def _without_totals(points: Points, summary: Summary) -> Points:
     """Drop a last row that is called a total, unless it has a position like any other row's."""
-    if len(points) < 2 or not any(
-        isinstance(value, str) and TOTAL.fullmatch(value) for value in points.rows.iloc[-1]
-    ):
+    cells = points.rows.iloc[-1] if len(points) > 1 else ()
+    if not any(isinstance(value, str) and TOTAL.fullmatch(value) for value in cells):
         return points
     x, last = points.x[:-1], points.x[-1]
     others = x[np.isfinite(x)] if np.isfinite(x).any() else np.zeros(1)
-    if (
-        np.isfinite(last)
-        and not np.isclose(last, [others.sum(), others.mean()], rtol=1e-6, atol=0).any()
-    ):
+    adds_up = np.isclose(last, [others.sum(), others.mean()], rtol=1e-6, atol=0).any()
+    if np.isfinite(last) and not adds_up:
         return points
     summary.skip("a totals row", 1)
     return points.take(np.arange(len(points) - 1))

@@ -46,16 +46,22 @@ def finest_squares(rows: pd.DataFrame) -> str | None:
 def from_squares(column: pd.Series, reading: Reading) -> gpd.GeoSeries:
     """Squares from codes that give their size and lower left corner. Other values give none."""
     parts = column.astype("str").str.strip().str.upper().str.extract(SQUARE)
-    if len(systems := parts.epsg.dropna().unique()) != 1 and not reading.crs:
+    if len(systems := parts.epsg.dropna().unique()) > 1:
         raise InputError(
-            f"The grid codes in column {column.name!r} do not name one coordinate system.",
+            f"The grid codes in column {column.name!r} are in both EPSG:{systems[0]} and "
+            f"EPSG:{systems[1]}. Save the rows of each coordinate system as a file of their own."
+        )
+    if not (crs := parse_crs(int(systems[0])) if len(systems) else reading.crs):
+        raise InputError(
+            f"The grid codes in column {column.name!r} name no coordinate system.",
             "Give it with {crs}. The European grid has EPSG:3035, but national grids differ.",
         )
-    size = parts["size"].astype(float) * np.where(parts.kilo == "K", 1000, 1)
-    # The short form leaves out as many zeros as the size has.
+    size = parts["size"].astype(float).to_numpy() * np.where(parts.kilo == "K", 1000, 1)
+    corner = parts[["first", "second"]].astype(float).to_numpy().T
+    # The short form leaves out as many zeros as the size has, but some publishers keep them.
     zeros = np.sum([size % 10**power == 0 for power in range(1, 7)], axis=0)
-    unit = np.where(parts.epsg.isna(), 10**zeros, 1)
-    corner = parts[["first", "second"]].astype(float).to_numpy().T * unit
+    scaled = corner * np.where(parts.epsg.isna(), 10**zeros, 1)
+    in_metres = not (corner % size > 0).any() and (column.nunique() > 2 or (scaled > 1e7).any())
+    corner = corner if in_metres else scaled
     x, y = np.where(parts.axis == "E", corner, corner[::-1])
-    crs = reading.crs or parse_crs(int(systems[0]))
-    return gpd.GeoSeries(shapely.box(x, y, x + size.to_numpy(), y + size.to_numpy()), crs=crs)
+    return gpd.GeoSeries(shapely.box(x, y, x + size, y + size), crs=crs)

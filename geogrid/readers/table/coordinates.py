@@ -73,9 +73,8 @@ def _refuse_other_datum(name: str) -> None:
 
 def no_coordinates(columns: list[str]) -> InputError:
     """The error for a header with no position in it."""
-    return NoPositions(
-        f"No coordinate columns among: {list_text(columns, 30)}.", NAME_THEM + _IN_ONE
-    )
+    problem = f"No coordinate columns among: {list_text(columns, 30)}."
+    return NoPositions(problem, NAME_THEM + _IN_ONE)
 
 
 def _from_column(rows: pd.DataFrame, roles: dict[str, str], reading: Reading) -> gpd.GeoSeries:

@@ -34,9 +34,8 @@ def from_geometries(rows: pd.DataFrame, shapes: Shapes, crs: CRS, summary: Summa
 
 
 def _vertices(rows: pd.DataFrame, shapes: Shapes, crs: CRS, summary: Summary) -> Points:
-    shapes = np.where(
-        shapely.get_num_coordinates(shapes) == 0, shapely.Point(np.nan, np.nan), shapes
-    )
+    is_empty = shapely.get_num_coordinates(shapes) == 0
+    shapes = np.where(is_empty, shapely.Point(np.nan, np.nan), shapes)
     xy, row = shapely.get_coordinates(shapes, return_index=True)
     # Converters from GPX keep the time of each vertex in a list.
     times = rows["coordTimes"].explode().explode() if "coordTimes" in rows else ()

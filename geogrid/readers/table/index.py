@@ -22,19 +22,13 @@ def with_index_as_columns(rows: pd.DataFrame, reading: Reading) -> pd.DataFrame:
         and (is_h3(level.name) or level.name in reading.named.values() or _has_people([level.name]))
     }
     times = [level for level in free if level.dtype.kind == "M"]
-    if (
-        times
-        and "time" not in reading.named
-        and not any(is_time_of_fix(str(name)) for name in rows)
-    ):
+    has_time = "time" in reading.named or any(is_time_of_fix(str(name)) for name in rows)
+    if times and not has_time:
         added[TIME] = times[0].array
         ids = {normalise_name(name): name for name in rows}
         found = [ids[name] for name in _TRAJECTORY_IDS if name in ids]
-        if (
-            found
-            and "user" not in {*reading.named, *reading.off}
-            and not _has_people([*rows, *added])
-        ):
+        is_settled = "user" in {*reading.named, *reading.off} or _has_people([*rows, *added])
+        if found and not is_settled:
             added[USER] = rows[found[0]].array
     return rows.assign(**added) if added else rows
 

@@ -22,20 +22,20 @@ _PLAIN = {"e7", "deg", "degrees", "decimal", "dd", "dms", "n", "s", "e", "w", "m
 _PLAIN |= {"point", "coord", "coords", "coordinate", "location", "position", "pos", "gps", "geo"}
 _PLAIN |= {"centroid", "center", "centre", "utm", "koord", "map", "mp", "geometry"}
 _PLAIN |= {"d", "g", "dg", "degree", "grad", "grados", "graus"}
-_MINUTES, _SECONDS = (
-    r"mm?|mn|(dec)?min|mins|minu[a-z]*|primi",
-    r"ss?|sc|se[ckg]s?|se[ckg][ou]n[a-z]*",
-)
-_DEGREES = r"dd?|d?g|de?gr[a-z]*|deg|gra[du][a-z]*"
+_DEGREES = r"dd?|d?g|de?gr[a-z]*|deg|gra[du][a-z]*|度"
+_MINUTES = r"mm?|mn|(dec)?min|mins|minu[a-z]*|primi|分"
+_SECONDS = r"ss?|sc|se[ckg]s?|se[ckg][ou]n[a-z]*|秒"
+_HEMISPHERE = r".*\bhem.*|(n ?s|e ?[wo]|w ?e|north ?south|east ?west)( ind\w*| ref| flag)?"
 # Beside a coordinate's name, these make it a measure of that coordinate's error.
 _ERRORS = {"err", "error", "acc", "accuracy", "sd", "std", "stddev", "sigma", "precision", "delta"}
 # Datums that lie 10 m or more from WGS84. China's map services shift positions on purpose.
 _DATUMS = {
-    "GCJ-02": "gcj|gaode|amap|高德|火星", "BD-09": r"\bbd(09|l[aon]|\b)|baidu|百度",
+    "GCJ-02": r"gcj|gaode|高德|火星|\bamap", "BD-09": r"\bbd(09|l[aon]|\b)|baidu|百度",
     "EPSG:4267": "nad ?(19)?27", "EPSG:4230": r"\bed ?(19)?50", "EPSG:4277": "osgb ?(19)?36",
-    "EPSG:4301": "tokyo|日本測地系", "EPSG:4202": "agd ?66", "EPSG:4203": "agd ?84",
+    "EPSG:4301": "tokyo( datum| l[aon]|$)|日本測地系", "EPSG:4202": "agd ?66", "EPSG:4123": "kkj",
     "EPSG:4272": "nzgd ?(19)?49", "EPSG:4618": r"\bsad ?69", "EPSG:4248": "psad ?56",
-    "EPSG:4284": "pulkovo|sk ?42", "EPSG:4314": "dhdn", "EPSG:4123": "kkj", "EPSG:3821": "twd ?67",
+    "EPSG:4284": "pulkovo|sk ?42", "EPSG:4314": "dhdn", "EPSG:4203": "agd ?84",
+    "EPSG:3821": "twd ?67",
 }  # fmt: skip
 
 # Whole names without their punctuation, the likeliest first.
@@ -74,6 +74,7 @@ _POPULATION = re.compile(
     r"|people|persons|inhabitants|residents|einwohner|bevolkerung|vaesto|asukkaita|asukasluku"
     r"|habitants|poblacion"
 )
+_H3 = re.compile(r"(h3|hex|hexagon)(id|index|cell|address|polyfill|res|r|\d)*|cellid")
 _IDENTIFIER = re.compile(r"(id|code|zip|fips|tract|ref)\d*$")
 
 
@@ -82,7 +83,7 @@ def words(name: str) -> tuple[str, ...]:
     """A name's lower-case words, without accents, punctuation, or a unit in brackets."""
     text = re.sub(r"(?<=\S)\s*[(\[][^()\[\]]*[)\]]\s*$", "", name[:200])
     text = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=GPS)(?=[A-Z][a-z])|(?i:(?<=\w)(?=e7$))", " ", text)
-    text = re.sub(r"(?i)^(lat|long?)(deg|min|sec|d|m|s)$", r"\1 \2", text)
+    text = re.sub(r"(?i)^(lat|long?|latitude|longitude)(deg|min|sec|d|m|s)$", r"\1 \2", text)
     plain = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
     return tuple(re.findall(r"[^\W_]+", plain.lower()))
 
@@ -112,12 +113,7 @@ def is_weight(name: object, reading: Reading) -> bool:
 
 def is_h3(name: object) -> bool:
     """Whether a name is one for H3 indexes, such as h3_08 or hex_id."""
-    return bool(
-        re.fullmatch(
-            r"(h3|hex|hexagon)(id|index|cell|address|polyfill|res|r|\d)*|cellid",
-            normalise_name(name),
-        )
-    )
+    return bool(_H3.fullmatch(normalise_name(name)))
 
 
 def is_end(name: object) -> bool:
@@ -132,7 +128,12 @@ def time_rank(name: str) -> int:
         return _RANKS[whole]
     if normalise_name(str(name).rpartition(".")[2]) in _RANKS:
         return WEAK_HINT
-    return WEAK_HINT + 1 if _TIME_WORDS & set(words(str(name))) else NO_HINT
+    return WEAK_HINT + 1 if _TIME_WORDS & set(words(str(name))) and not is_birth(name) else NO_HINT
+
+
+def is_birth(name: str) -> bool:
+    """Whether a name is one for a date of birth, which is never the date of a row."""
+    return bool(re.search(r"birth|^dob$|^born|geburt|naissance|nacimiento", normalise_name(name)))
 
 
 def is_time_of_fix(name: str) -> bool:
@@ -174,9 +175,8 @@ def find_roles(
         if role == "wkt" and (not position or {"lon", "lat"} <= roles.keys()):
             continue
         found = (by_name[name] for name in names.split() if name in by_name)
-        if role not in reading.off and (
-            name := next((n for n in found if n not in roles.values()), None)
-        ):
+        name = next((name for name in found if name not in roles.values()), None)
+        if name and role not in reading.off:
             roles.setdefault(role, name)
     if position and not {"lon", "wkt"} & roles.keys():
         roles |= [("wkt", column) for column in columns if is_h3(column)][:1]
@@ -214,7 +214,8 @@ def _coordinates(columns: Sequence[str], reading: Reading) -> dict[str, str]:
         for family in families:
             xs, ys = (_likeliest(columns, _matching(columns, names, strict)) for names in family)
             # acc_x and acc_y are no position, but a given CRS shows that some x and y are.
-            is_vague = not strict and family[0] is _X and not (_easting(xs) or reading.crs)
+            is_grid = reading.crs or any("easting" in words(str(name)) for name in xs)
+            is_vague = not strict and family[0] is _X and not is_grid
             if not (xs and ys) or is_vague:
                 continue
             if xs == ys and len(xs) == 1:
@@ -232,7 +233,7 @@ def _coordinates(columns: Sequence[str], reading: Reading) -> dict[str, str]:
 
 def _likeliest(columns: Sequence[str], found: list[str]) -> list[str]:
     """Of one axis's columns, leave out errors, and other datums where there is a choice."""
-    found = [name for name in found if not _ERRORS & set(words(str(name)))]
+    found = [name for name in found if not is_error(name)]
     found = [name for name in found if not datum_in_name(name)] or found
     # Minutes and seconds are read with their degrees.
     return [name for name in found if len(found) > 1 and angle_parts(columns, name)[1:]] or found
@@ -245,32 +246,32 @@ def datum_in_name(name: str) -> str | None:
 
 
 def angle_parts(columns: Sequence[str], name: str) -> list[str]:
-    """A column of degrees, with those of its minutes and seconds if there are any.
-
-    Their names differ from its own only in the unit; or they follow it, and are only the unit.
-    """
+    """A column of degrees, with those whose names differ from it only as minutes or seconds."""
     parts, own = [name], _without(name, _DEGREES)
     for unit in (_MINUTES, _SECONDS):
-        following = columns[columns.index(parts[-1]) + 1 :][:1]
-        found = [one for one in of_same_axis(columns, name) if _without(one, unit) == own]
-        found += [one for one in following if not _without(one, unit)]
-        parts += [one for one in found if _without(one, unit) != _without(one, "")][:1]
-        if len(parts) == 1:
-            break
+        parts += [one for one in columns if _without(one, unit) == own != _without(one, "")][:1]
     return parts
 
 
-def _without(name: str, unit: str) -> set[str]:
-    return {word for word in _all_words(name) if not re.fullmatch(rf"{unit}|\d+", word)}
+@lru_cache(maxsize=4096)
+def _without(name: str, unit: str) -> frozenset[str]:
+    return frozenset(word for word in _all_words(name) if not re.fullmatch(rf"{unit}|\d+", word))
 
 
-def of_same_axis(columns: Sequence[str], name: str) -> list[str]:
-    """The other columns that are named as a longitude, or as a latitude, if this one is."""
-    axes = (axis for axis in (_LON, _LAT, *_GERMAN) if _matching([name], axis, False))
-    axis: set[str] = next(axes, set())
-    found = _matching(columns, axis, False)
-    are_bounds = any("max" in words(str(column)) for column in found)  # As in lat_min, lat_max.
-    return [column for column in found if column != name and not are_bounds]
+def is_error(name: str) -> bool:
+    """Whether a column is named as a measure of error."""
+    return bool(_ERRORS & set(words(str(name))))
+
+
+def may_be_hemisphere(name: str) -> bool:
+    """Whether a name is one such as NS, E/W or hemisphere, or mentions a longitude or latitude."""
+    own = _all_words(name)
+    return bool(re.fullmatch(_HEMISPHERE, " ".join(own)) or (_LON | _LAT).intersection(own))
+
+
+def shared_words(name: str, other: str) -> int:
+    """How many words two names have in common."""
+    return len(set(words(str(name))) & set(words(str(other))))
 
 
 def _all_words(name: str) -> tuple[str, ...]:
@@ -283,10 +284,6 @@ class NoSuchColumn(InputError):
 
 class SeveralPositions(InputError):
     """A header names more than one pair of coordinates."""
-
-
-def _easting(columns: list[str]) -> bool:
-    return any("easting" in words(str(column)) for column in columns)
 
 
 def _matching(columns: Sequence[str], names: set[str], strict: bool) -> list[str]:

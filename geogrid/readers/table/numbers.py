@@ -25,7 +25,7 @@ _NUMBER = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?"
 _SPACES = "[ \u00a0\u202f\u2009'’]"
 _NUMBER_LIKE = re.compile(rf"[+-]?[\d.,]({_SPACES}|[\d.,eE+-])*")
 _ANGLE = (
-    r"^(?P<before>[NSEW]?)\s*(?P<sign>[+-]?)(?P<d>\d+(?:\.\d+)?)\s*[°º˚D:]?"
+    r"""^(?P<before>[NSEW]?)\s*(?P<sign>[+-]?)(?P<d>\d+(?:\.\d+)?)\s*(?:[°º˚D:]|['′"″]+$)?"""
     r"(?:\s*(?:[°º˚D: -])\s*(?P<m>\d+(?:\.\d+)?)\s*['′’M]?"
     r"""(?:\s*['′’M: -]\s*(?P<s>\d+(?:\.\d+)?)\s*(?:["″”]|'')?)?)?\s*(?P<after>[NSEW]?)$"""
 )
@@ -56,8 +56,7 @@ def degrees(column: pd.Series, hemispheres: str) -> Floats:
         return floats(column.to_numpy(np.float64, na_value=np.nan))
     if (plain := _plain_numbers(column.astype("str"))) is not None:
         return floats(plain.to_numpy(np.float64, na_value=np.nan))
-    text = _in_ascii(stripped_text(column))
-    text = text.str.replace(",", ".")
+    text = _in_ascii(stripped_text(column)).str.replace(",", ".")
     values = parse_or_nan(text)
     odd = np.isnan(values) & text.notna().to_numpy()
     if odd.any():
@@ -124,6 +123,17 @@ def decimal_mark(column: pd.Series) -> str | None:
     return marks.pop() if len(marks) == 1 else None
 
 
+def decimal_applies(rows: pd.DataFrame, mark: str, degrees: list[str]) -> bool:
+    """Whether a number has this mark or could be read both ways. A point also fits no commas."""
+    texts = [name for name in rows.select_dtypes(exclude="geometry") if is_text(rows[name])]
+
+    def any_ends(pattern: str, names: Iterable[str] = texts) -> bool:
+        return any(rows[n].astype("str").str.fullmatch(rf"[\d\W]*{pattern} *").any() for n in names)
+
+    is_unclear = any_ends(r"\d[.,]\d{3}", {*texts} - {*degrees})
+    return is_unclear or any_ends(rf"\{mark}\d+") or (mark == "." and not any_ends(r"\d,\d+"))
+
+
 def numbers_if_safe(
     column: pd.Series, likely: str | None, reading: Reading = _DEFAULTS, *, is_code: bool = False
 ) -> pd.Series:
@@ -176,10 +186,8 @@ def _groups_thousands(text: pd.Series, mark: str, likely: str | None, reading: R
     marked, decimal = text[text.str.contains(mark, regex=False)], reading.decimal or likely
     if marked.empty:
         return False
-    proof = (
-        {True} if marked.str.contains(r"[.,].*[.,]").any() or decimal not in (mark, None) else set()
-    )
-    proof = proof if _may_be_grouped(marked, mark) else {False}
+    groups = marked.str.contains(r"[.,].*[.,]").any() or decimal not in (mark, None)
+    proof = ({True} if groups else set()) if _may_be_grouped(marked, mark) else {False}
     if proof := reading.shown(f"{text.name}: {mark} groups thousands", proof):
         return False not in proof
     bare = bool((~text.str.contains(mark, regex=False) & (text != "0")).any())

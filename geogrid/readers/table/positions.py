@@ -84,9 +84,8 @@ def _refuse_if_misread(
             both = f"{'latlon' if was_lonlat else 'lonlat'}={roles['lon']}"
             raise InputError(problem, "Give {columns}.", columns=",".join([both, *others]))
         swap = {roles["lon"]: roles["lat"], roles["lat"]: roles["lon"]}
-        pairs = reading.named | (
-            {} if reading.listed else {"lon": roles["lat"], "lat": roles["lon"]}
-        )
+        swapped = {} if reading.listed else {"lon": roles["lat"], "lat": roles["lon"]}
+        pairs = reading.named | swapped
         items = [swap.get(item, item) for item in reading.listed] + [*map("=".join, pairs.items())]
         raise InputError(problem, "Give {columns}.", columns=",".join(items))
     if share > 0.5:
@@ -108,9 +107,8 @@ def _refuse_if_degrees(points: Points, given: Mask, roles: dict[str, str]) -> No
     if len(x) == 0 or np.abs(x).max() > 180 or np.abs(y).max() > 90:
         return
     lon, lat = (values[given][0] for values in points.lonlat)
-    west, south, east, north = (
-        points.crs.area_of_use.bounds if points.crs.area_of_use else (-180, -90, 180, 90)
-    )
+    area = points.crs.area_of_use
+    west, south, east, north = area.bounds if area else (-180, -90, 180, 90)
     in_use = south - 1 <= lat <= north + 1 and (lon - west + 1) % 360 <= (east - west) % 360.001 + 2
     name = crs_name(points.crs)
     if not in_use or "lat" in str(roles.get("lat")).lower():

@@ -65,15 +65,13 @@ def drop_suppressed(points: Points, reading: Reading, summary: Summary) -> Point
         if reading.decimal and numbers.is_text(column):
             column = numbers.numbers_if_safe(column, None, reading)
             points = points.changed(rows=points.rows.assign(**{name: column}))
-        withheld = (
-            column.astype("str").str.strip().isin(["-1", "–"])
-            if numbers.is_text(column)
-            else column == -1
-        )
+        if numbers.is_text(column):
+            withheld = column.astype("str").str.strip().isin(["-1", "–"])
+            column = numbers.stripped_text(column) if reading.missing else column
+        else:
+            withheld = column == -1
         if reading.missing:
-            withheld |= (
-                numbers.stripped_text(column) if numbers.is_text(column) else column
-            ).isna()
+            withheld |= column.isna()
         if (withheld := withheld.to_numpy(bool, na_value=False)).any():
             summary.skip(f"{name} is suppressed", withheld.sum())
             points = points.take(~withheld)

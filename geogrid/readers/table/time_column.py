@@ -38,16 +38,16 @@ class Times(NamedTuple):
         cls, rows: pd.DataFrame, name: str, date: str | None, reading: Reading, utc: bool
     ) -> "Times":
         """Read a column. Its times get the zone that the format or the column's name gives."""
-        joined = with_dates(rows[name], rows[date], reading) if date else None
+        column = with_dates(rows[name], rows[date], reading) if date else rows[name]
         named = name in reading.named.values() or name in reading.listed
-        times = read_times(rows[name] if joined is None else joined, reading, named=named)
+        times = read_times(column, reading, named=named)
         # A few rows settle this for nearly any trace.
         micros = times.array.asi8
         has_clock = any((part[part != _NAT] % _DAY).any() for part in (micros[:1000], micros))
         if times.dt.tz is None and (zone := UTC if utc else zone_in_name(str(name))):
             times = times.dt.tz_localize(zone).dt.tz_convert("UTC")
         share = 1 - np.count_nonzero(times.isna()) / max(len(times), 1)
-        return cls(name, None if joined is None else date, times, has_clock, share)
+        return cls(name, date, times, has_clock, share)
 
     def agrees(self, other: "Times", seconds: float) -> bool:
         """Whether two columns give the same times, if need be on the clocks of different zones."""
@@ -67,9 +67,12 @@ def find_time(
     free = given or [n for n in rows if n not in roles.values() or n == roles.get("date")]
     for rank, group in groupby(sorted(free, key=names.time_rank), names.time_rank):
         found, is_expected = [], bool(given) or rank < names.WEAK_HINT
-        for name in (name for name in group if is_expected or looks_like_time(rows[name])):
+        for name in group:
             try:
-                times = Times.read(rows, name, _date_for(name, rows, roles, reading), reading, utc)
+                date = date_for(name, rows, roles, reading)
+                if not (date or is_expected or looks_like_time(rows[name])):
+                    continue
+                times = Times.read(rows, name, date, reading, utc)
             except InputError as error:
                 if is_expected and best is None and _needs_times(points, reading):
                     raise
@@ -95,9 +98,8 @@ def find_time(
         reading.shown("time", {best.column})
     if best is None:
         return None, problem
-    return best, unread(best, rows) or (
-        None if best.has_clock or given else _clock_hint(best, rows)
-    )
+    hint = None if best.has_clock or given else _clock_hint(best, rows)
+    return best, unread(best, rows) or hint
 
 
 def unread(times: Times, rows: pd.DataFrame) -> Message | None:
@@ -112,9 +114,8 @@ def unread(times: Times, rows: pd.DataFrame) -> Message | None:
 
 def _clock_hint(dates: Times, rows: pd.DataFrame) -> Message | None:
     """With no telling name, 10:30 may be a duration, so it is only pointed out."""
-    name = next(
-        (n for n in rows if ":" in str(rows[n].iloc[:1].tolist()) and is_clock(rows[n])), ""
-    )
+    clocks = (n for n in rows if ":" in str(rows[n].iloc[:1].tolist()) and is_clock(rows[n]))
+    name = next(clocks, "")
     values = {"columns": f"date={dates.column},time={name}"}
     text = f"Column {name!r} looks like the time of day."
     return Message(text, "If it is, give {columns}.", values=values) if name else None
@@ -134,28 +135,40 @@ def looks_like_time(column: pd.Series) -> bool:
     return 2 * alike > len(texts) and not names.is_identifier(column.name)
 
 
-def _date_for(name: str, rows: pd.DataFrame, roles: dict[str, str], reading: Reading) -> str | None:
-    """The column of dates for a time of day: that with the most similar name, or the nearest."""
-    if "date" in reading.off or (names.time_rank(name) == names.NO_HINT and "time" not in roles):
+def date_for(name: str, rows: pd.DataFrame, roles: dict[str, str], reading: Reading) -> str | None:
+    """The column of dates for a time of day: that with the most similar name. A tie is an error."""
+    rank, is_end, given = names.time_rank(name), name == roles.get("end"), roles.get("date")
+    is_hinted = "time" in roles or rank < names.NO_HINT
+    if "date" in reading.off or name == given or not (is_hinted and is_clock(rows[name])):
         return None
-    if not is_clock(rows[name]):
+    if given and not is_end:
+        return given
+
+    def distance(other: str) -> tuple[int, ...]:
+        words = names.words(str(other))
+        ends = bool(re.search(r"\b(end|finish|stop|until|to\b)", " ".join(words)))
+        similar = -names.shared_words(name, other), ends != is_end, other != given
+        return *similar, names.time_rank(other), not names.DATE_WORDS.issuperset(words)
+
+    free = [n for n in rows if n != name and n not in roles.values() and not names.is_birth(n)]
+    dates = [n for n in rows if n == given or (n in free and holds_dates(rows[n]))]
+    is_short = all(re.fullmatch(r"\d{1,4}(\.0)?", text) for text in sample(rows[name]))
+    if is_short and "time" not in roles and rank >= names.WEAK_HINT:
+        dates = [n for n in dates if names.shared_words(name, n)]  # A wait_time of 120 is no 01:20.
+    if not dates:
         return None
-    order, own = list(rows.columns), set(names.words(str(name)))
-
-    def distance(other: str) -> tuple[int, int, float]:
-        shared = len(own & set(names.words(str(other))))
-        return -shared, names.time_rank(other), abs(order.index(other) - order.index(name) + 0.1)
-
-    others = sorted((n for n in order if n != name and n not in roles.values()), key=distance)
-    return roles.get("date") or next((n for n in others if holds_dates(rows[n])), None)
+    best, *others = sorted(dates, key=distance)
+    for other in others:
+        if distance(other) == distance(best) and not rows[other].equals(rows[best]):
+            problem = f"Columns {best!r} and {other!r} could both be the date of {name!r}."
+            raise InputError(problem, "Choose, as in {columns}.", columns=f"date={best}")
+    return best
 
 
 def _needs_no_name(times: Times, column: pd.Series) -> bool:
     """Text with a time of day is a time. Numbers could be codes, unless recent and in order."""
-    if (
-        not times.has_clock
-        or pd.isna(pd.to_numeric(column.dropna().head(1), errors="coerce")).all()
-    ):
+    is_text = pd.isna(pd.to_numeric(column.dropna().head(1), errors="coerce")).all()
+    if is_text or not times.has_clock:
         return times.has_clock
     steps = times.values.dropna().head(1000).diff().dt.total_seconds().dropna()
     in_order = max((steps >= 0).mean(), (steps <= 0).mean()) > 0.9
@@ -165,16 +178,12 @@ def _needs_no_name(times: Times, column: pd.Series) -> bool:
 def _only_one(found: list[Times]) -> Times:
     """The fullest of columns with equally good names. Two as full that differ are an error."""
     clock, share = max((times.has_clock and times.share >= 0.5, times.share) for times in found)
-    if (
-        len(found) > 1
-        and (np.sum([t.values.notna() for t in found], axis=0) <= 1).all()
-        and len({t.values.dtype for t in found}) == 1
-    ):
+    is_one_kind = len(found) > 1 and len({t.values.dtype for t in found}) == 1
+    if is_one_kind and (np.sum([t.values.notna() for t in found], axis=0) <= 1).all():
         # Columns that take turns, as where an app changed its format, are one.
         values = reduce(pd.Series.combine_first, (t.values.reset_index(drop=True) for t in found))
-        return found[0]._replace(
-            values=values.set_axis(found[0].values.index), share=sum(t.share for t in found)
-        )
+        values.index = found[0].values.index
+        return found[0]._replace(values=values, share=sum(t.share for t in found))
     tied = [t for t in found if (t.has_clock or not clock) and t.share > share - 0.1]
     first, *others = sorted(tied, key=lambda times: times.values.dt.tz is None)
     if differing := [times.column for times in others if not first.agrees(times, 60)]:

@@ -27,17 +27,22 @@ _CLOCK = (
 )
 _ZONE = r" ?(?P<zone>Z|UTC|GMT|(?:UTC|GMT)?[+-]\d\d?(?::?\d\d)?)?$"
 _ONLY_CLOCK = r"\d\d?[:.]\d\d([:.][\d.,]+)? ?[A-Za-z.]*([+-][\d:]+)?"
+_HHMM = r"(\d|([01]?\d|2[0-4])?[0-5]\d)(\.0)?"
 _BASIC_ISO = r"^(\d{4}):?(\d\d):?(\d\d)[T _-](\d\d):?(\d\d):?(\d\d)"
+_WORDED = r"[A-Z]{3}.*\d{4}|\d[ -][A-Z]{3}|^\d{8}T"
 _HAS_ZONE = r"\d:\d\d.*(?:Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)\b|\dZ$"
 
 
 def is_clock(column: pd.Series) -> bool:
-    """Whether a column holds times of day with no date, as 10:30 or 103000."""
-    return column.dtype.kind != "M" and (_mostly(column, _ONLY_CLOCK) or _is_compact(column))
+    """Whether a column holds times of day with no date, as 10:30, 1030 or 103000."""
+    return column.dtype.kind != "M" and bool(_mostly(column, _ONLY_CLOCK) or _clock_digits(column))
 
 
-def _is_compact(clock: pd.Series) -> bool:
-    return _mostly(clock, r"\d{1,6}(\.\d+)?") and _mostly(clock, r"\d{5,6}(\.\d+)?", 0)
+def _clock_digits(clock: pd.Series) -> int:
+    """6 for times of day as HHMMSS, 4 for HHMM, or else 0. Zeros in front may be left out."""
+    if _mostly(clock, r"\d{1,6}(\.\d+)?") and _mostly(clock, r"\d{5,6}(\.\d+)?", 0):
+        return 6
+    return 4 * (_mostly(clock, _HHMM, 0.95) and _mostly(clock, r"\d{3,4}(\.0)?", 0.25))
 
 
 def holds_dates(column: pd.Series) -> bool:
@@ -47,19 +52,15 @@ def holds_dates(column: pd.Series) -> bool:
     return _mostly(column, _ANY_DATE) and not _mostly(column, r".*(:|\dT)(?!00).*", 0.1)
 
 
-def with_dates(clock: pd.Series, dates: pd.Series, reading: Reading) -> pd.Series | None:
-    """A time of day joined to its date, as text. None if the column is no bare time of day."""
-    if _is_compact(clock):
-        digits = stripped_text(clock).str.replace(r"\.\d+$", "", regex=True).str.zfill(6)
-        clock = digits.str.replace(r"(..)(..)(..)", r"\1:\2:\3", regex=True)
-    if not _mostly(clock, _ONLY_CLOCK):
-        return None
-    if _mostly(dates, r"\d{6}") or (
-        reading.date_order and _mostly(dates, r"[1-9](0\d|1[012])\d\d")
-    ):
-        dates = (
-            stripped_text(dates).str.zfill(6).str.replace(r"(..)(..)(..)", r"\1-\2-\3", regex=True)
-        )
+def with_dates(clock: pd.Series, dates: pd.Series, reading: Reading) -> pd.Series:
+    """A time of day joined to its date, as text."""
+    if width := _clock_digits(clock):
+        digits = stripped_text(clock).str.replace(r"\.\d+$", "", regex=True).str.zfill(width)
+        clock = digits.str.ljust(6, "0").str.replace(r"(..)(..)(..)", r"\1:\2:\3", regex=True)
+    lost_its_zero = reading.date_order and _mostly(dates, r"[1-9](0\d|1[012])\d\d")
+    if lost_its_zero or _mostly(dates, r"\d{6}"):
+        digits = stripped_text(dates).str.zfill(6)
+        dates = digits.str.replace(r"(..)(..)(..)", r"\1-\2-\3", regex=True)
     days = read_times(dates, reading).dt.strftime("%Y-%m-%d")
     return (days + " " + stripped_text(clock)).rename(clock.name)
 
@@ -86,10 +87,16 @@ def read_times(column: pd.Series, reading: Reading, *, named: bool = False) -> p
 def zone_agrees(written: str, time: pd.Series, zone: str, lonlat: Pair) -> bool:
     """Whether a time is ``written`` with the offset from UTC that a zone has at that time."""
     offset = re.search(r"[T ]\d\d:?\d\d.*?([+-]\d\d?(:?\d\d)?)$", written)
-    clock = time.dt.tz_convert(None) + timedelta(
-        minutes=_offset_minutes(offset[1] if offset else "")
-    )
+    minutes = _offset_minutes(offset[1] if offset else "")
+    clock = time.dt.tz_convert(None) + timedelta(minutes=minutes)
     return bool((local_to_utc(clock, zone, lonlat, None, Summary()) == time).all())
+
+
+def date_order_applies(date: str, order: str) -> bool:
+    """Whether a date, as it is written, could have an order. An epoch time has none."""
+    if re.match(r"\s*(\d{4}[./-]|(19|20)\d\d[01]\d[0-3]\d(\d{4}|\d{6})?(\D|$))", date):
+        return order == "ymd"
+    return not re.match(r"\d{9}|\d{5}\.\d\d", date)
 
 
 def zone_in_name(name: str) -> timezone | None:
@@ -163,14 +170,12 @@ def _from_numbers(column: pd.Series, named: bool) -> pd.Series:
         re.search("(?i)dat[eu]|stamp|_at$", str(column.name))
         or (values.diff().abs().median() < 0.05 and (values.round(3) != values).mean() > 0.5)
     ):
-        return pd.Timestamp("1899-12-30") + pd.to_timedelta(
-            (values.where(values.between(1, 1e5)) * 86_400).round(), "s"
-        )
+        seconds = (values.where(values.between(1, 1e5)) * 86_400).round()
+        return pd.Timestamp("1899-12-30") + pd.to_timedelta(seconds, "s")
     per_second = 1000.0 ** sum(typical >= limit for limit in (1e11, 1e14, 1e17))
     micros = (values * (1e6 / per_second)).round()
-    micros = micros.where(
-        (micros.abs() < 1e16) & (named or (typical / per_second >= 6e8 and values > 0))
-    )
+    is_recent = typical / per_second >= 6e8 and values > 0
+    micros = micros.where((micros.abs() < 1e16) & (named or is_recent))
     stamps = micros.fillna(0).to_numpy(np.int64).view("M8[us]")
     return pd.Series(stamps, column.index).where(micros.notna()).dt.tz_localize("UTC")
 
@@ -182,9 +187,7 @@ def _from_text(text: pd.Series, reading: Reading) -> pd.Series:
     parts = pa.table(pa.chunked_array(found).flatten(), [f.name for f in found.type]).to_pandas()
     parts = parts.set_axis(text.index)
     numeric = parts["a"].notna().to_numpy()
-    worded = (
-        ~numeric & text.str.contains(r"[A-Z]{3}.*\d{4}|\d[ -][A-Z]{3}|^\d{8}T", na=False).to_numpy()
-    )
+    worded = ~numeric & text.str.contains(_WORDED, na=False).to_numpy()
     zoned = np.where(numeric, parts["zone"] != "", text.str.contains(_HAS_ZONE, na=False))
     if zoned[numeric | worded].any() and not zoned[numeric | worded].all():
         raise InputError(
@@ -208,9 +211,8 @@ def _from_parts(parts: pd.DataFrame, reading: Reading, text: pd.Series) -> np.nd
     order = reading.date_order
     year_first = (parts["a"].str.len() > 2).to_numpy() | (order == "ymd")
     if order is None and not year_first.all():
-        order = _date_order(
-            parts[~year_first], a[~year_first], b[~year_first], text[~year_first], reading
-        )
+        rest = ~year_first
+        order = _date_order(parts[rest], a[rest], b[rest], text[rest], reading)
     day, month = (a, b) if order == "dmy" else (b, a)
     year, month, day = np.where(year_first, [a, b, c], [c, month, day])
     year = np.where(year < 100, year + np.where(year < 69, 2000, 1900), year)
@@ -245,9 +247,7 @@ def _date_order(
     raise InputError(
         f"Column {text.name!r} does not show whether dates such as {example} have the day, the "
         "month or the year first.",
-        f"Give {offers}."
-        if offers
-        else "Some rows have one order and some another: make them alike.",
+        f"Give {offers}." if offers else "Rows have different orders: make them alike.",
     )
 
 
@@ -259,9 +259,8 @@ def _offset_minutes(zone: str) -> int:
 def _from_words(text: pd.Series) -> np.ndarray:
     """Dates with the month's English name."""
     # Left alone, GMT+2 would be read the POSIX way, as two hours behind.
-    plain = text.str.replace(r"(GMT|UTC)([+-])", r"\2", regex=True).str.replace(
-        r" \(.*\)$", "", regex=True
-    )
+    plain = text.str.replace(r"(GMT|UTC)([+-])", r"\2", regex=True)
+    plain = plain.str.replace(r" \(.*\)$", "", regex=True)
     with warnings.catch_warnings(action="ignore"):
         times = pd.to_datetime(plain.str.slice(0, 60), format="mixed", utc=True, errors="coerce")
     return np.asarray(times.dt.tz_convert(None).to_numpy("M8[us]"))

@@ -1,6 +1,7 @@
 """The columns of a trace: when each row starts and ends, and its device and accuracy."""
 
 from collections.abc import Iterator
+from datetime import timedelta
 
 import numpy as np
 import pandas as pd
@@ -11,9 +12,8 @@ from geogrid.points import VERTEX_SHARE, Description, Points
 from geogrid.readers.options import Reading
 from geogrid.readers.table import numbers
 from geogrid.readers.table.names import normalise_name
-from geogrid.readers.table.time_column import Times, find_time, unread
-from geogrid.readers.table.times import local_to_utc, zone_agrees
-from geogrid.readers.table.unused import date_order_applies
+from geogrid.readers.table.time_column import Times, date_for, find_time, unread
+from geogrid.readers.table.times import date_order_applies, local_to_utc, zone_agrees
 
 Roles = dict[str, str]
 TIME_OPTIONS = ["date_order", "input_timezone"]
@@ -36,13 +36,20 @@ def trace_columns(
         summary.say(problem)
     if start is None:
         return roles, {}, Description(no_time=problem), TIME_OPTIONS * bool(problem)
+    if roles.get("date") not in (None, start.date, start.column):
+        why = f"{start.column!r} does not hold times of day such as 10:30, 1030 or 103000"
+        raise InputError(f"names the date {roles['date']!r}, but {why}.", about="columns")
     roles = {role: name for role, name in roles.items() if role != "date"} | {"time": start.column}
     roles |= {"date": start.date} if start.date else {}
     free = (role for role in ("user", "device") if role not in {*roles, *reading.off})
     roles |= zip(free, (key for key in keys if _overlap(start.values, rows[key])))
     found = {"time": start.values}
     if "end" in roles:
-        end = Times.read(rows, roles["end"], start.date, reading, utc)
+        date = start.date and date_for(roles["end"], rows, roles, reading)
+        end = Times.read(rows, roles["end"], date, reading, utc)
+        if date and date == start.date and end.values.dtype == start.values.dtype:
+            overnight = end.values < start.values
+            end = end._replace(values=end.values.mask(overnight, end.values + timedelta(days=1)))
         found |= {"end": end.values} if end.share else {}
         if problem := unread(end, rows):
             summary.say(problem)

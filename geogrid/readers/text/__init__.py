@@ -53,9 +53,8 @@ def as_utf8(data: Bytes, encoding: str | None, summary: Summary) -> Bytes:
     try:
         utf8 = str(data, encoding).removeprefix("\ufeff").encode()
     except (UnicodeError, LookupError) as error:
-        raise InputError(
-            f"The file is not {encoding} text ({first_line(error)}).", advice
-        ) from None
+        problem = f"The file is not {encoding} text ({first_line(error)})."
+        raise InputError(problem, advice) from None
     if b"\0" in utf8:
         raise NoPositions("The file is in no format that geogrid reads.", advice)
     if encoding != "utf_8":

@@ -126,9 +126,8 @@ def _header_score(rows: list[list[str]], i: int, reading: Reading) -> tuple[int,
             return None
     places = [names.index(roles[role]) for role in ("lon", "lat", "wkt") if role in roles]
     body = [row for row in rows[i + 1 :] if any(row)]
-    alike = [
-        row for row in body if len(row) > max(places, default=0) and not any(row[len(names) :])
-    ]
+    last = max(places, default=0)
+    alike = [row for row in body if len(row) > last and not any(row[len(names) :])]
     filled = sum(all(_POSITION.fullmatch(row[place]) for place in places) for row in alike)
     return filled, sum(len(row) == len(names) for row in alike) * len(names)
 
@@ -190,11 +189,10 @@ def _no_header_error(header: list[str], reading: Reading) -> InputError:
 
 
 def _name_by_values(sample: pd.DataFrame, path: Path, reading: Reading) -> tuple[list[str], str]:
-    letters = [
-        "".join(set("NSEW") & set("".join(sample[column]).upper())) for column in sample.iloc[:, :2]
-    ]
+    texts = ("".join(sample[column]).upper() for column in sample.iloc[:, :2])
+    letters = [set("NSEW") & set(text) for text in texts]
     if sample.shape[1] == 2 and all(letters):
-        return (["lat", "lon"] if set(letters[0]) <= set("NS") else ["lon", "lat"]), "text table"
+        return (["lat", "lon"] if letters[0] <= set("NS") else ["lon", "lat"]), "text table"
     plain = sample.where(sample.apply(lambda column: column.str.fullmatch(r"[+−-]?[\d.,]+")))
     values = np.column_stack([degrees(plain[column], "") for column in plain])
     if reading.crs is None or reading.crs.is_geographic:

@@ -13,6 +13,7 @@ import rasterio
 import shapely
 
 import geogrid as gg
+from tests.checks import notes
 from tests.readers.week import WEEK, week
 
 TM35 = pyproj.CRS(3067)
@@ -95,6 +96,7 @@ def test_a_movingpandas_trace_across_the_autumn_clock_change():
     # movingpandas itself drops the fixes whose clock time it has seen already.
     kept = rows[~local.time.dt.tz_localize(None).duplicated()]
     assert gg.read_points(trace).tracked_at.tolist() == kept.time.tolist()
+    assert "clocks repeat is lost" in notes(gg.read_points(trace))
     assert gg.find_stays(trace).hours.tolist() == gg.find_stays(rows).hours.tolist()
 
 

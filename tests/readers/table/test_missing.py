@@ -73,3 +73,23 @@ def test_a_dutch_grid(real):
     with pytest.raises(gg.InputError, match="missing='-99997'"):
         people(path, weight="aantal_inwoners")
     assert people(path, weight="aantal_inwoners", missing="-99997") == pytest.approx(9480)
+
+
+@pytest.mark.parametrize(
+    ("values", "advice", "total"),
+    [
+        ([5, -99997, 7, 11, -99995, 13], "-99995,-99997", 36),
+        ([5, -99, 7, 11, -99, 13], "-99", 36),
+        ([-5, -99997, 7, -111, 0, 13], "-99997", -96),
+        (["5", "X", "7", "11", "X", "13"], "X", 36),
+        ([-5, -99, -99, -1111, -800, 13], None, -2101),
+        ([5, -99, 7, 11, 0, 13], None, -63),
+    ],
+)
+def test_codes_are_not_added_up_but_losses_are(values, advice, total):
+    rows = PLACES.assign(n=values)
+    if advice:
+        with pytest.raises(gg.InputError, match=f"missing='{advice}'"):
+            gg.make_zones(rows, n_zones=1, sum="n")
+    zones = gg.make_zones(rows, n_zones=1, sum="n", missing=advice)
+    assert zones.filter(regex="^(sum_)?n$").sum().item() == total

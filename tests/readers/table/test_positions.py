@@ -61,6 +61,29 @@ LAYOUTS = {
         "LAT_DEG;LAT_MIN;LAT_SEC;LAT_HEMIS;LONG_DEG;LONG_MIN;LONG_SEC;LONG_HEMIS;LAT_DECIMAL;LONG_DECIMAL",
         DMSH + ";{y};{x}",
     ),
+    "hemispheres last": table(
+        "lat_deg;lat_min;lat_sec;lon_deg;lon_min;lon_sec;NS;EW",
+        "{a[0]};{a[1]};{a[2]};{o[0]};{o[1]};{o[2]};{a[3]};{o[3]}",
+    ),
+    "hemispheres before all": table(
+        "h1;h2;lat_deg;lat_min;lon_deg;lon_min", "{a[3]};{o[3]};{a[0]};{A[dm]};{o[0]};{O[dm]}"
+    ),
+    "Spanish hemispheres": table("lat;a;b;c;lon;d;e;f", DMSH)
+    .replace(";S;", ";Sur;").replace(";N;", ";Norte;").replace(";W", ";Oeste"),
+    "only east or west": table("lat;lon;lon_dir", "{y};{x};{o[3]}").replace(";-0", ";0"),
+    "only the latitude's hemisphere": table("lat;NS;lon", "{y};{a[3]};{x}").replace("-47", "47"),
+    "decimals, then NS and EW": table("lat;lon;NS;EW", "{y};{x};{a[3]};{o[3]}").replace("-", ""),
+    "a street's side and direction": table("side;lat;lon;dir", "S;{y};{x};W"),
+    "x and y": table("Y_deg;Y_min;Y_sec;X_deg;X_min;X_sec", SIGNED),
+    "long names run together": table(
+        "LATITUDEDEG;LATITUDEMIN;LATITUDESEC;LONGITUDEDEG;LONGITUDEMIN;LONGITUDESEC", SIGNED
+    ),
+    "with marks": table("lat;a;b;lon;c;d", SIGNED.replace("1]}", "1]}′").replace("2]}", "2]}″")),
+    "ODK": table("id;lat_long", "7;{y:.9f} {x:.9f} 512.0 4.8"),
+    "an address first": table("id;Lat/Long", "7;12.5 Main St, Apt 2, 3 ({y:.9f}, {x:.9f})"),
+    "signs in one column": table("id;latlng", "7;{y:+.9f},{x:+.9f}").replace("-", "−"),
+    "names that only contain a datum's": table("datamap_lon;datamap_lat", "{x};{y}"),
+    "a place named as a datum": table("tokyo_station_lon;tokyo_station_lat", "{x};{y}"),
     "minutes that are a duration": table("lat;lon;minutes", "{y};{x};30"),
     "errors beside the position": table("lat_err;lon_err;fix_lat;fix_lon", "0.1;0.2;{y};{x}"),
     "WGS84 beside another datum": table("Lng (GCJ-02);Lat (GCJ-02);Lng;Lat", "5.5;5.5;{x};{y}"),
@@ -80,15 +103,28 @@ def test_layouts(tmp_path, layout):
     "header",
     [
         "Latitude;;;Longitude;;",
-        "Latitude;;;Longitude;;\nD;M;S;D;M;S",
+        "緯度(度);緯度(分);緯度(秒);経度(度);経度(分);経度(秒)",
         "lat_a;lat_b;lat_c;lon_a;lon_b;lon_c",
         "lat;lat_min;lat_c;lon;lon_min;lon_c",
     ],
 )
-def test_whole_degrees_are_not_read_without_the_rest(tmp_path, header):
-    lat, _, _, lon, _, _ = header.split(";")[:6]
-    with pytest.raises(gg.InputError, match="hold whole numbers"):
-        gg.read_points(saved(tmp_path, table(header, SIGNED)), columns={"lon": lon, "lat": lat})
+def test_values_show_minutes_and_seconds(tmp_path, header):
+    lat, _, _, lon, _, _ = header.split(";")
+    points = gg.read_points(
+        saved(tmp_path, table(header, SIGNED)), columns={"lon": lon, "lat": lat}
+    )
+    np.testing.assert_allclose(points.get_coordinates(), TRUTH, atol=1e-8, rtol=0)
+
+
+@pytest.mark.parametrize("header", ["lat lon a b", "lat lon min max", "lat lat_err lon lon_err"])
+def test_whole_degrees_beside_other_small_numbers(header):
+    rows = pd.DataFrame({name: [{"lat": 41, "lon": 5}.get(name, 30)] for name in header.split()})
+    assert gg.read_points(rows).geometry[0].coords[0] == (5, 41)
+
+
+def test_the_hemisphere_of_a_utm_zone_is_no_sign():
+    rows = pd.DataFrame({"easting": [500_000], "northing": [7_000_000], "hemisphere": "S"})
+    assert gg.read_points(rows, crs=32733).geometry[0].y == 7_000_000
 
 
 def test_a_hemisphere_that_cannot_be_read_is_not_ignored(tmp_path):
@@ -108,6 +144,7 @@ def test_bounds_are_not_minutes():
     [
         "[[-8.61,41.15],[-8.62,41.16]]",
         "-8.61 41.15;-8.62 41.16",
+        "-8.61 41.15 -8.62 41.16",
         "(-8.61, 41.15)|(-8.62, 41.16)",
         "[[-8.61,41.15],[-8,41]]",
         '{"type": "LineString", "coordinates": [[-8.61, 41.15], [-8.62, 41.16]]}',
@@ -171,6 +208,7 @@ def test_datums_within_metres_of_wgs84(datum):
         ("10kmE376N289", 3035, 10_000),
         ("100mN28900E37600", 3035, 100),
         ("250mN289000E376000", 3035, 250),
+        ("250mN2890000E3760000", 3035, 250),
     ],
 )
 def test_inspire_grid_codes(tmp_path, code, crs, size):
@@ -185,6 +223,24 @@ def test_inspire_grid_codes(tmp_path, code, crs, size):
     ]
     zones = gg.make_zones(path, n_zones=2, weight="ind", crs=crs)
     assert zones.population.tolist() == pytest.approx([17.75] * 2, 0.01)
+
+
+@pytest.mark.parametrize("crs", [None, 3035])
+def test_grid_codes_in_two_systems_are_refused(crs):
+    rows = pd.DataFrame({"id": [f"CRS{epsg}RES200mN1600000E700000" for epsg in (3035, 5490)]})
+    with pytest.raises(gg.InputError, match="both EPSG:3035 and EPSG:5490"):
+        gg.read_points(rows, crs=crs)
+
+
+def test_a_crs_that_overrides_the_codes_is_noted():
+    squares = gg.read_points(pd.DataFrame({"id": ["CRS3035RES200mN6600000E700000"]}), crs=2154)
+    assert squares.crs.to_epsg() == 2154 and "says EPSG:3035, but" in notes(squares)
+
+
+def test_short_grid_codes_in_whole_metres():
+    rows = pd.DataFrame({"id": [f"250mN{455_000 + 250 * i}E155000" for i in range(3)]})
+    bounds = gg.read_points(rows, crs=28992).total_bounds
+    assert bounds.tolist() == [155_000, 455_000, 155_250, 455_750]
 
 
 def test_files_in_the_shape_of_published_ones(real):

@@ -41,6 +41,19 @@ TABLES = {
         "Date reported": "2024-06-01",
         "Time occurred (UTC)": WEEK.time.dt.strftime("%H:%M"),
     },
+    "a plain name for the date": {
+        "upload_date": "2024-09-01",
+        "time_utc": WEEK.time.dt.strftime("%H:%M"),
+        "day": WEEK.time.dt.strftime("%Y-%m-%d"),
+    },
+    "HHMM": {
+        "acq_date": WEEK.time.dt.strftime("%Y-%m-%d"),
+        "acq_time (UTC)": WEEK.time.dt.strftime("%H%M"),
+    },
+    "HHMM with no zeros in front": {
+        "DATE OCC": WEEK.time.dt.strftime("%Y-%m-%d"),
+        "TIME OCC (UTC)": WEEK.time.dt.strftime("%H%M").astype(int),
+    },
     "two pairs of date and time": {
         "UTC DATE": WEEK.time.dt.strftime("%Y/%m/%d"),
         "UTC TIME": WEEK.time.dt.strftime("%H:%M:%S"),
@@ -85,6 +98,52 @@ def test_a_time_of_day_with_no_telling_name_is_offered_with_its_date(date):
     rows = PLACES.assign(**{date: LOCAL.dt.strftime("%Y-%m-%d")}, c=LOCAL.dt.strftime("%H:%M"))
     assert f"give `columns='date={date},time=c'`" in notes(gg.read_points(rows))
     assert_the_week(rows, columns=f"date={date},time=c", input_timezone="local")
+
+
+def test_a_named_date_is_used_or_refused():
+    rows = PLACES.assign(d=LOCAL.dt.strftime("%Y-%m-%d"), c=LOCAL.dt.strftime("%H%M"), h=8)
+    assert_the_week(rows, columns="date=d,time=c", input_timezone="local")
+    with pytest.raises(gg.InputError, match="names the date 'd', but 'h'"):
+        gg.read_points(rows, columns="date=d,time=h")
+
+
+def test_a_duration_is_no_time_of_day():
+    points = gg.read_points(PLACES.assign(date="2024-03-01", wait_time=120))
+    assert (points.tracked_at == pd.Timestamp("2024-03-01")).all()
+
+
+def test_a_date_of_birth_is_not_the_date_of_a_row():
+    rows = PLACES.assign(date_of_birth="1980-05-05", time=LOCAL.dt.strftime("%H:%M"))
+    assert "tracked_at" not in gg.read_points(rows)
+
+
+def nights(**columns):
+    """Three visits from 22:00 to 07:00."""
+    days = [f"2024-03-0{day}" for day in range(1, 5)]
+    values = {"first": days[:3], "last": days[1:], "in": "22:00", "out": "07:00"}
+    return at([[0, 0], [5000, 0], [0, 0]], **{n: values[key] for n, key in columns.items()})
+
+
+@pytest.mark.parametrize(
+    ("rows", "columns"),
+    [
+        (nights(start_date="first", start_time="in", end_date="last", end_time="out"), None),
+        (nights(enddate="last", startdate="first", starttime="in", endtime="out"), None),
+        (nights(date="first", start_time="in", end_time="out"), None),
+        (nights(a="first", b="in", out_date="last", out_time="out"), "date=a,time=b,end=out_time"),
+    ],
+)
+def test_visits_across_midnight(rows, columns):
+    assert gg.find_stays(rows, columns=columns, input_timezone="local").hours.tolist() == [9] * 3
+
+
+def test_any_other_end_before_its_start_is_counted():
+    rows = nights(start_date="first", start_time="in", end_date="last", end_time="out")
+    rows.loc[2, "end_date"] = "2024-03-01"
+    with pytest.warns(gg.GeogridWarning, match="1 row: an end before its start"):
+        assert gg.find_stays(rows, input_timezone="local").hours.tolist() == [9] * 2
+    cells = gg.grid_cells(rows, cell_size="99km", weight="hours", input_timezone="local")
+    assert cells.weight.sum() == 18 and "1 row: an end before its start" in notes(cells)
 
 
 @pytest.mark.parametrize(("spelling", "order"), [("%y%m%d", "ymd"), ("%d%m%y", "dmy")])
