@@ -122,6 +122,8 @@ CASES = [
     Case(served, ROW, IN_RANGE | {"sites": SITES.assign(range=9)}, {"site_columns": OFFERED}, 40),
     Case(served, ROW, {"sites": SITES.assign(range=9, radius=1100)}, {"site_columns": OFFERED}, 20),
     Case(served, BLOCKS, {"range": 2, "weight": "n"}, {"range": "9km"}, 40),
+    Case(cells, ANTIPODES, KM, {"h3": OFFERED, "cell_size": None}, 3),
+    Case(zones, ROW.assign(n=[-9999, 5, 5, 5]), ONE | {"sum": "n"}, {"missing": OFFERED}, [40]),
     Case(cells, ROW, {}, {"cell_size": OFFERED}, 40),
     Case(cells, ROW, {"cell_size": 0.01, "grid_crs": 3067}, KM, 40),
     Case(cells, BLOCKS, {"cell_size": 0.1, "weight": "n"}, KM, 40),

@@ -78,7 +78,8 @@ def find_time(
                     raise
                 problem = problem or error.message
                 continue
-            if times.share and (given or rank < names.NO_HINT or _needs_no_name(times, rows[name])):
+            is_hinted = given or rank < names.NO_HINT or name == roles.get("date")
+            if times.share and (is_hinted or _needs_no_name(times, rows[name])):
                 found.append(times)
             elif is_expected or times.share > 0.9:
                 problem = problem or unread(times, rows) or _hint(times, rows)
@@ -151,18 +152,16 @@ def date_for(name: str, rows: pd.DataFrame, roles: dict[str, str], reading: Read
         return *similar, names.time_rank(other), not names.DATE_WORDS.issuperset(words)
 
     free = [n for n in rows if n != name and n not in roles.values() and not names.is_birth(n)]
-    dates = [n for n in rows if n == given or (n in free and holds_dates(rows[n]))]
+    dates: list[str] = [n for n in rows if n == given or (n in free and holds_dates(rows[n]))]
     is_short = all(re.fullmatch(r"\d{1,4}(\.0)?", text) for text in sample(rows[name]))
     if is_short and "time" not in roles and rank >= names.WEAK_HINT:
         dates = [n for n in dates if names.shared_words(name, n)]  # A wait_time of 120 is no 01:20.
-    if not dates:
-        return None
-    best, *others = sorted(dates, key=distance)
-    for other in others:
+    best = min(dates, key=distance, default="")
+    for other in dates:
         if distance(other) == distance(best) and not rows[other].equals(rows[best]):
             problem = f"Columns {best!r} and {other!r} could both be the date of {name!r}."
             raise InputError(problem, "Choose, as in {columns}.", columns=f"date={best}")
-    return best
+    return best or None
 
 
 def _needs_no_name(times: Times, column: pd.Series) -> bool:

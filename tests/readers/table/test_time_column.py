@@ -103,6 +103,9 @@ def test_a_time_of_day_with_no_telling_name_is_offered_with_its_date(date):
 def test_a_named_date_is_used_or_refused():
     rows = PLACES.assign(d=LOCAL.dt.strftime("%Y-%m-%d"), c=LOCAL.dt.strftime("%H%M"), h=8)
     assert_the_week(rows, columns="date=d,time=c", input_timezone="local")
+    assert gg.read_points(rows, columns="date=d").tracked_at.tolist() == [
+        *map(pd.Timestamp, rows.d)
+    ]
     with pytest.raises(gg.InputError, match="names the date 'd', but 'h'"):
         gg.read_points(rows, columns="date=d,time=h")
 
