@@ -91,11 +91,10 @@ def plan_coverage(
         raise InputError(
             "chooses among the sites.", "Give {sites}, and no {candidates}.", about="close"
         )
-    n_added = (
-        None if add is None else whole_number(add, "add", MAX_ZONES, 0 if sites is not None else 1)
-    )
+    must_add = sites is None or candidates is not None
+    n_added = None if add is None else whole_number(add, "add", MAX_ZONES, int(must_add))
     n_closed = None if close is None else whole_number(close, "close", MAX_ZONES, 0)
-    is_open_ended = add is None and close is None and (sites is None or candidates is not None)
+    is_open_ended = add is None and close is None and must_add
     share = 1.0 if target is None and is_open_ended else target
     share = None if share is None else fraction(share, "target")
     prepared = prepare_input(source, weight, options, as_people=True)

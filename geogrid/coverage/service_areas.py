@@ -13,6 +13,7 @@ from geogrid.base.arrays import Floats, Ints, Shapes, floats, ranges
 from geogrid.cluster.covering.matching import Matching
 from geogrid.cluster.covering.pairs import UNLIMITED, Demand, Places
 from geogrid.coverage.setting import LEEWAY, Setting, chord
+from geogrid.dataset.thinning import EXACT
 from geogrid.earth.crs import EARTH_RADIUS, geodetic
 from geogrid.polygons.clipping import clip_convex
 from geogrid.polygons.edges import make_valid
@@ -20,10 +21,11 @@ from geogrid.polygons.locate import Locator, first_holder
 from geogrid.polygons.mosaic import faces_between, joined
 
 _SIDES = 128
-_SNAP = 1e-4
+# The edges of the cells that merge points lie on this grid.
+_SNAP = EXACT / 64
 _FIRST_NEIGHBOURS = 24
 # The ground that goes with a point outside its station's cell, as a share of the range: where it
-# was moved to fit a capacity, and where it only lies on a border.
+# was moved to fit a capacity, and where it only lies just beyond a border.
 _MOVED_SPOT, _BORDER_SPOT = 1 / 4, 1 / 50
 _SPOT_NEIGHBOURS = 12
 _GEOD = Geod(ellps="WGS84")
@@ -157,23 +159,33 @@ def _in_gaps(setting: Setting, stations: Places, radius: Floats, xy: Floats) -> 
 def _exceptions(
     setting: Setting, demand: Demand, stations: Places, found: Matching, cells: Shapes, label: Ints
 ) -> tuple[Shapes, Ints]:
-    """The ground nearest to the points that the cells would misplace, and the station of each."""
-    xy = demand.strips.xy
-    top, is_near = Locator.of(cells, 2 * _SNAP).find(*xy.T)
-    rows = np.flatnonzero((np.append(label, -1)[top] != found.station) | is_near)
+    """Shapes that keep points with their stations where the cells would not, and those stations.
+
+    A misplaced point gets the ground nearest to it. A point on a border gets the small square whose
+    positions count as one with it.
+    """
+    xy, owner = demand.strips.xy, found.station
+    top, is_near = Locator.of(cells, 2 * EXACT).find(*xy.T)
+    is_misplaced = np.append(label, -1)[top] != owner
     if np.isin(stations.room, (0, UNLIMITED)).all():
         # Either side of a tie will do, where both stations reach well beyond it.
-        is_tie = found.second[rows] < (0.99 * stations.reach[found.station[rows]]) ** 2
-        rows = rows[~(is_tie & (top[rows] >= 0))]
-    if len(rows) == 0:
-        return np.empty(0, object), rows
-    owner = found.station[rows]
-    share = _MOVED_SPOT if found.prices else _BORDER_SPOT
-    spots = _ground_nearest(xy, rows, share * float(np.median(stations.reach)))
-    served, reach = owner >= 0, _arc(stations.reach)
-    discs = _discs(setting, stations, reach, owner[served], demand.strips.xyz, rows[served])
-    spots[served] = shapely.intersection(spots[served], _polygons(*discs)[owner[served]])
-    return spots, owner
+        is_tie = (found.second < (0.99 * stations.reach[owner]) ** 2) & (top >= 0)
+        is_near, is_misplaced = is_near & ~is_tie, is_misplaced & ~is_tie
+    spots = np.empty(0, object)
+    if len(rows := np.flatnonzero(is_misplaced)):
+        share = _MOVED_SPOT if found.prices else _BORDER_SPOT
+        spots = _ground_nearest(xy, rows, share * float(np.median(stations.reach)))
+        served, reach = rows[owner[rows] >= 0], _arc(stations.reach)
+        discs = _polygons(
+            *_discs(setting, stations, reach, owner[served], demand.strips.xyz, served)
+        )
+        spots[owner[rows] >= 0] = shapely.intersection(
+            spots[owner[rows] >= 0], discs[owner[served]]
+        )
+        is_near |= Locator.of(spots, 2 * EXACT).find(*xy.T)[1]
+    corners = np.floor(xy[is_near] / EXACT) * EXACT
+    squares = shapely.box(*corners.T, *(corners + EXACT).T)
+    return np.append(squares, spots), np.append(owner[is_near], owner[rows])
 
 
 def _ground_nearest(xy: Floats, rows: Ints, radius: float) -> Shapes:

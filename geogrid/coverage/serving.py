@@ -150,7 +150,7 @@ def for_target(setting: Setting, share: float) -> Served:
     Where samples stand for them, the count may fall short. Then the search aims higher.
     """
     wanted = share * setting.total * (1 - 1e-13)
-    if (most := _most_by_area(setting)) < wanted * (1 - 1e-6):
+    if (most := _most_at_the_limit(setting)) < wanted * (1 - 1e-6):
         raise _too_many(f"could serve {most / setting.total:.1%} at most")
     search = Search.of(setting)
     goal, plan = setting.total if share == 1 else wanted, None
@@ -173,18 +173,18 @@ def for_target(setting: Setting, share: float) -> Served:
     return served
 
 
-def _most_by_area(setting: Setting) -> float:
-    """The people on the densest ground that the most stations could cover, if they have areas."""
-    patches, n_new = setting.people.patches, MAX_ZONES - len(setting.sites.xy)
-    if patches is None or len(setting.candidates.xy) <= n_new:
+def _most_at_the_limit(setting: Setting) -> float:
+    """A bound on the people whom the most stations could serve: by capacity, and by area."""
+    sites, candidates, patches = setting.sites, setting.candidates, setting.people.patches
+    if len(candidates.xy) <= (n_new := MAX_ZONES - len(sites.xy)):
         return np.inf
-    ground = np.pi * ((setting.sites.range**2).sum() + n_new * setting.candidates.range.max() ** 2)
-    area = patches.measures()[:, 0]
-    if area.sum() <= ground:
-        return np.inf
+    room = float(sites.capacities.sum() + (n_new and n_new * candidates.capacities.max()))
+    ground = np.pi * ((sites.range**2).sum() + n_new * candidates.range.max() ** 2)
+    if patches is None or (area := patches.measures()[:, 0]).sum() <= ground:
+        return room
     order = np.argsort(-patches.people / np.maximum(area, 1e-300))
     area, people = (np.append(0, own[order].cumsum()) for own in (area, patches.people))
-    return float(np.interp(ground, area, people))
+    return min(room, float(np.interp(ground, area, people)))
 
 
 def _too_many(outcome: str) -> InputError:

@@ -57,7 +57,8 @@ class Setting(NamedTuple):
         capacity = None if capacity is None else positive_number(capacity, "capacity")
         spread = None if spread is None else metres(spread, "spread")
         has_sites = sites is not None or candidates is not None
-        columns = SiteColumns.of(site_columns, ("range", "capacity", "status"), has_sites=has_sites)
+        roles = ("range", "capacity", *["status"] * (sites is not None))
+        columns = SiteColumns.of(site_columns, roles, has_sites=has_sites)
         data, projection = prepared.data, prepared.extent.projection()
         edge = None if boundary is None else Boundary.read(boundary, data, projection)
         if edge is None:
@@ -98,7 +99,10 @@ class Setting(NamedTuple):
             if n := int((~inside).sum()):
                 data.summary.say(f"Left out {count_text(n, 'candidate')} outside the boundary.")
             given = given.take(np.flatnonzero(inside))
-        given = _not_on(existing, given)
+        n_given, given = len(given.xy), _not_on(existing, given)
+        if candidates is not None and (n := n_given - len(given.xy)):
+            note = f"Left out {count_text(n, 'candidate')} where a site stands already."
+            data.summary.say(f"{note} To enlarge a site, change its own range or capacity.")
         return cls(Counter(prepared, projection), people, spread, edge, existing, given)
 
     @property

@@ -121,7 +121,9 @@ def _say_why(
     weight, summary = served.demand.weight * is_left, setting.counter.prepared.data.summary
     reached = served.matching.n_reaching > 0
     if setting.people.size:  # Samples in range may still be outside the polygon's straight sides.
-        reached &= served.matching.station < 0
+        station = served.matching.station
+        on_rim = served.matching.squared > (0.99 * served.stations.range[station]) ** 2
+        reached &= (station < 0) | ~on_rim
     most = max(own.capacities.max(initial=0) for own in (served.stations, setting.candidates))
     is_heavy = served.demand.weight / setting.scale > most
     what = "site and candidate" if names_candidates and len(setting.candidates.xy) else "station"

@@ -72,14 +72,19 @@ class Areas(NamedTuple):
         )
         return areas
 
-    def numbers(self) -> Ints | None:
-        """The ids, if they all are whole numbers from zero up."""
-        text = self.ids.astype("str").str.removesuffix(".0")
-        return (
-            text.astype(np.int64).to_numpy()
-            if text.str.fullmatch(r"0|[1-9]\d{0,14}").all()
-            else None
+    @property
+    def are_numbers(self) -> bool:
+        """Whether the `zone_ids` are the ids as they stand."""
+        return bool(
+            (self.ids.astype("str").str.removesuffix(".0") == self.zone_ids().astype(str)).all()
         )
+
+    def zone_ids(self) -> Ints:
+        """A number for each area: its own if it has one, as 07 does, or else the next free one."""
+        text = self.ids.astype("str").str.removesuffix(".0")
+        own = pd.to_numeric(text.where(text.str.fullmatch(r"\d{1,15}")))
+        own = own.mask(own.duplicated())
+        return np.asarray(own.fillna(own.fillna(-1).max() + own.isna().cumsum()), np.int64)
 
     def in_plane(self, projection: Projection, summary: Summary) -> Shapes:
         """The polygons in metres. They may overlap only by slivers."""
@@ -123,7 +128,8 @@ def _read_plan(
             raise problem from None
         zone = zones_by_id(table, units, id_column, data.summary)
     if zone is None:
-        as_table = "Nor is it a table that lists each of the input's ids once, with its zone."
+        as_table = "Nor is it a table that gives the input's ids their zones, one row for each id."
+        as_table = as_table if data.in_memory else "A table of ids needs an input in memory."
         raise InputError(f"{problem.message.text} {as_table}", problem.message.advice)
     return dissolved(units, zone, data.summary), str(zone.name)
 

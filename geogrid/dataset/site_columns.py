@@ -17,15 +17,16 @@ from geogrid.readers.table.names import NoSuchColumn, column_named, normalise_na
 
 GivenColumns = str | Mapping[str, str] | None
 
-_UNITS = {"m": "m|meters?|metres?", "km": "km|kilomet(er|re)s?", "mi": "mi|miles?", "ft": "ft|feet"}
+_UNITS = {"km": "kms?|kilomet(er|re)s?", "mi": "mi|miles?", "ft": "ft|feet", "m": "m|met(er|re)s?"}
+_OTHER_UNITS = r"nmi?|nautical.*|yds?|yards?|mins?|minutes|deg|degrees|percent"
 # Whole names. With any other word, as in price_range, a name means something else.
 _PLAIN_NAMES = {
-    "range": r"(max |maximum )?(coverage |service |cell )?(range|radius)"
-    rf"( in)?( ({'|'.join(_UNITS.values())}))?",
-    "capacity": r"(max |maximum |total )?capacity( max| people| persons| users)?",
+    "range": r"(max|maximum)? ?(coverage|service|cell)? ?(range|radius)( in)? ?"
+    rf"({'|'.join(_UNITS.values())})?",
+    "capacity": r"(max|maximum|total)? ?capacity( max| people| persons| users)?",
     "status": "status",
 }
-_WORDS = {"range": {"range", "radius"}, "capacity": {"capacity", "cap"}}
+_WORDS = {"range": {"range", "radius"}, "capacity": {"capacity", "cap"}, "status": {"status"}}
 _POSITION = ("lon", "lat", "wkt", "latlon", "lonlat")
 _OPEN = {"", "existing", "new", "open", "active", "operational", "in service"}
 
@@ -45,16 +46,19 @@ class SiteColumns(NamedTuple):
         """Check the option of a job that uses some roles."""
         if given is not None and not has_sites:
             raise InputError("needs a table of sites.", "Give {sites}.", about="site_columns")
-        pairs = (
-            dict(i.partition("=")[::2] for i in given.split(","))
-            if isinstance(given, str)
-            else given
-        )
-        named = {role.strip().lower(): name.strip() for role, name in (pairs or {}).items()}
-        if not set(named) <= {*roles, *_POSITION} or "" in named.values():
+        if isinstance(given, str):
+            pairs = [item.partition("=")[::2] for item in given.split(",")]
+        else:
+            pairs = list((given or {}).items())
+        named = {role.strip().lower(): name.strip() for role, name in pairs}
+        if (
+            not set(named) <= {*roles, *_POSITION}
+            or "" in named.values()
+            or len(named) < len(pairs)
+        ):
             raise InputError(
-                f"takes pairs such as capacity=Beds, not {given!r}. The roles here are"
-                f" {', '.join(roles + _POSITION)}.",
+                f"takes one column for each role, as in capacity=Beds, not {given!r}."
+                f" The roles here are {', '.join(roles + _POSITION)}.",
                 about="site_columns",
             )
         return cls(named, {role for role in roles if named.get(role, "none").lower() != "none"})
@@ -89,7 +93,7 @@ class SiteColumns(NamedTuple):
                 "Choose, as in {site_columns}.",
                 site_columns=f"{role}={plain[0]}",
             )
-        like = [name for name in rows if _WORDS.get(role, set()) & set(words(str(name)))]
+        like = [name for name in rows if _WORDS[role] & set(words(str(name)))]
         if like and not plain:
             why = "is OpenCelliD's estimate" if is_estimate else "may mean something else"
             note = f"The {what} have no {role} of their own: the column {like[0]} {why}."
@@ -99,8 +103,9 @@ class SiteColumns(NamedTuple):
 
 
 def _spelled_out(name: object) -> str:
-    """A name's words, with those in brackets."""
-    return " ".join(words(re.sub(r"[()\[\]]", " ", str(name))))
+    """A name's words, with those in brackets and the signs of units."""
+    text = str(name).replace("%", " percent").replace("°", " deg")
+    return " ".join(words(re.sub(r"[()\[\]]", " ", text)))
 
 
 def is_blank(column: pd.Series) -> Mask:
@@ -135,7 +140,12 @@ def capacities(column: pd.Series, *, may_be_blank: bool) -> Floats:
 def ranges(column: pd.Series, what: str, summary: Summary) -> Floats:
     """Metres or NaN, from numbers in the unit of the column's name, or from text such as 2km."""
     name = _spelled_out(column.name)
-    unit = next((unit for unit, names in _UNITS.items() if re.search(rf"\b({names})\b", name)), "m")
+    if re.search(rf" ({_OTHER_UNITS})$", name):
+        raise InputError(f"The column {column.name!r} must be in m, km, ft or mi to be a range.")
+    named = (
+        unit for unit, own in _UNITS.items() if re.search(rf"(\b|range|radius)({own})\b", name)
+    )
+    unit = next(named, "m")
     has_unit = np.asarray(column.astype("str").str.contains(r"\d\s*[A-Za-z]+\s*$", na=False))
     plain, found = ~is_blank(column) & ~has_unit, np.full(len(column), np.nan)
     found[plain] = amounts(column[plain], "range") * metres(f"1{unit}", "range")

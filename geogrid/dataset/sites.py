@@ -98,11 +98,11 @@ class Sites(NamedTuple):
         if capacity is not None:
             # Room at a short range must not be offered at a long one.
             is_short = ranges < longest[position]
-            if n := int((is_short & np.isfinite(capacity)).sum()):
-                lost = "its position has one of a longer range"
-                summary.say(f"The capacity of {n:,} of the {what} is not used: {lost}.")
             offered = pd.Series(np.where(is_short, 0, capacity)).groupby(position)
             capacity = floats(offered.sum() if are_sites else offered.max())
+            if n := int((is_short & np.isfinite(capacity[position])).sum()):
+                lost = "its position has one of a longer range"
+                summary.say(f"The capacity of {n:,} of the {what} is not used: {lost}.")
         coordinates = [
             name for name in rows if normalise_name(name) in ("lon", "lat", "longitude", "latitude")
         ]

@@ -1,12 +1,15 @@
 """Tables that have no positions, such as one that gives each census block its district."""
 
 import os
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pandas as pd
 
 from geogrid.base.errors import InputError
 from geogrid.base.summary import Summary
-from geogrid.readers.folders import existing_path
+from geogrid.readers import packed
+from geogrid.readers.folders import existing_path, files_in
 from geogrid.readers.formats import format_of
 from geogrid.readers.guards import errors_naming_file
 from geogrid.readers.options import Reading
@@ -18,15 +21,27 @@ def read_plain(source: object) -> pd.DataFrame:
 
     That row also stays among the others, since the table may have no header.
     """
-    if isinstance(source, str | os.PathLike) and (path := existing_path(source)).is_file():
-        with errors_naming_file(str(source)):
-            table = format_of(path).read(path, Reading(has_positions=False), Summary())
-        source = table.rows if isinstance(table, Table) else None
-        if isinstance(table, Table) and table.untyped and len(table.rows):
-            first = table.rows.iloc[table.rows.notna().sum(axis=1).argmax()]
-            names = first.fillna(first.index.to_series()).astype("str").str.strip()
-            source = table.rows.set_axis(names, axis=1) if names.is_unique else table.rows
+    if isinstance(source, str | os.PathLike):
+        with errors_naming_file(str(source)), TemporaryDirectory(prefix="geogrid-") as scratch:
+            source = _read(existing_path(source), Path(scratch))
     if not isinstance(source, pd.DataFrame):
         raise InputError("This is no table.")
     rows = pd.DataFrame(source).select_dtypes(exclude="geometry")
     return rows.astype("str").apply(lambda column: column.str.strip()).replace("", None)
+
+
+def _read(path: Path, scratch: Path) -> pd.DataFrame | None:
+    if path.suffix.lower() in packed.SUFFIXES:
+        path = packed.Unpacker().unpack(path, scratch, 0)
+    if len(files := files_in(path) if path.is_dir() else [path]) != 1:
+        return None
+    table = format_of(files[0]).read(files[0], Reading(has_positions=False), Summary())
+    if not isinstance(table, Table):
+        return None
+    if not table.untyped or table.rows.empty:
+        return table.rows
+    # pandas leaves its index without a name.
+    filled = table.rows.notna().sum(axis=1)
+    header = table.rows.iloc[(filled >= max(filled.max() - 1, 2)).argmax()]
+    names = header.fillna(header.index.to_series()).astype("str").str.strip()
+    return table.rows.set_axis(names, axis=1) if names.is_unique else table.rows

@@ -66,7 +66,8 @@ def station_table(
 def is_inhabited(population: Floats, *, is_overlay: bool) -> Mask:
     """Which areas hold people. An overlay leaves slivers of their neighbours' in areas of water."""
     usual = np.median(population[population > 0]) if population.any() else 0
-    return np.asarray(population > _SLIVER * usual * is_overlay)
+    is_whole = (population > 0.5) & (np.abs(population - population.round()) < _SLIVER)
+    return np.asarray(is_whole | (population > _SLIVER * usual * is_overlay))
 
 
 def _verify(table: pd.DataFrame, service: Service, counter: Counter) -> None:

@@ -94,8 +94,8 @@ def plan_connected(
     locations, k = people.locations(1), len(capacity)
     if k > len(locations.X):
         raise InputError(
-            f"{k:,} zones were asked for, but people live in only"
-            f" {count_text(len(locations.X), 'unit')}, which stay whole. Ask for fewer."
+            f"That takes {k:,} zones, but people live in only"
+            f" {count_text(len(locations.X), 'unit')}, which stay whole."
         )
     graph, _ = people.units.connected(people.members)
     low, high = problem.bounds(capacity if even else new_limits(capacity, locations), even=even)

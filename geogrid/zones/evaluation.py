@@ -85,15 +85,11 @@ def evaluate(
     )
     zoning = _counted(given, projected, problem)
     name, ids = str(given.ids.name), given.ids.array
-    numbers, is_taken = (
-        given.numbers(),
-        name.lower() in {*ZONES.columns, "n_parts", "n_points"} - {"name", "site_name"},
-    )
+    is_taken = name.lower() in {*ZONES.columns, "n_parts", "n_points"} - {"name", "site_name"}
     names = {} if is_taken or name not in given.rows else {name: ids}
-    if numbers is None and name.lower() != "name":
+    if not given.are_numbers and name.lower() != "name":
         names["name"] = given.ids.astype("str").array
-    zone_id = np.arange(len(ids)) if numbers is None else numbers
-    return data.summary.attach(tabulate(zoning, problem, summed, names, zone_id))
+    return data.summary.attach(tabulate(zoning, problem, summed, names, given.zone_ids()))
 
 
 def _counted(given: Areas, projected: Shapes, problem: ZoningProblem) -> Zoning:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from geogrid.base.arrays import Floats, Ints, floats, sums
+from geogrid.base.arrays import Floats, Ints, floats, rows_by_label, sums
 from geogrid.base.summary import Summary
 from geogrid.base.units import amount_text, count_text, length_text, list_text
 from geogrid.dataset.areas import find_id
@@ -15,8 +15,9 @@ from geogrid.zones.people import OverAreas
 from geogrid.zones.problem import Zoning, ZoningProblem
 from geogrid.zones.request import USUAL_TOLERANCE
 
-# A smaller share of a zone beyond a park or a railway is not worth a note.
-_LARGE_GROUP = 0.05
+# A smaller share of a zone's people, or a gap of a smaller share of its width, is not worth a note:
+# every town has parks and railways.
+_LARGE_GROUP, _WIDE_GAP = 0.05, 0.1
 
 
 def describe(table: pd.DataFrame, zoning: Zoning, problem: ZoningProblem) -> None:
@@ -29,24 +30,29 @@ def describe(table: pd.DataFrame, zoning: Zoning, problem: ZoningProblem) -> Non
 
 
 def _say_bridged(table: pd.DataFrame, label: Ints, people: InUnits, summary: Summary) -> None:
-    """Name the zones whose people would be in separate large groups without the empty units."""
-    graph = people.units.graph
-    if graph.weight.all():
+    """Name the zones that have large groups of people on both sides of wide empty ground."""
+    from scipy.spatial import KDTree
+
+    graph, zones = people.units.graph, set()
+    if graph.weight.all() or not isinstance(people.everyone, OverAreas):
         return
-    whole, inhabited = (graph.pieces(own) for own in (label, np.where(graph.weight > 0, label, -1)))
-    first = np.unique(inhabited, return_index=True)[1]
-    is_large = (
-        sums(inhabited, graph.weight, len(first))
-        > np.append(_LARGE_GROUP * table.population, np.inf)[label[first]]
-    )
-    large = first[is_large]
-    is_bridged = np.bincount(whole[large])[whole[large]] > 1
-    if zones := sorted(set(table.zone_id[label[large[is_bridged]]].tolist())):
+    piece, group = (graph.pieces(own) for own in (label, np.where(graph.weight > 0, label, -1)))
+    first = np.unique(group, return_index=True)[1]
+    least = np.append(_LARGE_GROUP * table.population, np.inf)[label[first]]
+    large, patches = first[sums(group, graph.weight, len(first)) > least], people.everyone.patches
+    corners = rows_by_label(group[patches.row].repeat(np.diff(patches.starts)), len(first))
+    for unit in large[np.bincount(piece[large])[piece[large]] > 1]:
+        others = group[large[(piece[large] == piece[unit]) & (large != unit)]]
+        tree = KDTree(patches.xy[np.concatenate([corners[other] for other in others])])
+        wide = _WIDE_GAP * 1000 * np.sqrt(table.area_km2[label[unit]])
+        if tree.query(patches.xy[corners[group[unit]]], distance_upper_bound=wide)[0].min() > wide:
+            zones.add(int(table.zone_id[label[unit]]))
+    if zones:
         summary.say(
-            f"{count_text(len(zones), 'zone')} ({list_text(zones)}) would fall apart without units"
-            " where nobody lives.",
+            f"{count_text(len(zones), 'zone')} ({list_text(sorted(zones))}) would fall apart"
+            " without units where nobody lives.",
             "If those are water that no zone should cross, give the land as {boundary}.",
-            bridged_zones=zones,
+            bridged_zones=sorted(zones),
         )
 
 
@@ -178,9 +184,9 @@ def _say_exceptions(table: pd.DataFrame, zoning: Zoning, problem: ZoningProblem)
             "To divide it, give a distance such as {spread:2km}.",
             heavy_zones=table.zone_id[plan.label[plan.heavy]].tolist(),
         )
-    if split := sorted(table.zone_id[shapely.get_num_geometries(zoning.projected) > 1]):
-        which = f"Zone {split[0]} is" if len(split) == 1 else f"Zones {list_text(split)} are"
-        summary.say(f"{which} in several parts.", multipart_zones=len(split))
+    if len(split := table[shapely.get_num_geometries(zoning.projected) > 1]):
+        note = f"In several parts ({len(split):,}): {list_text(site_names(split))}."
+        summary.say(note, multipart_zones=len(split))
     is_site = np.arange(len(table)) < len(problem.sites.xy)
     idle = is_site & (table.population == 0).to_numpy()
     elsewhere = is_site & ~shapely.intersects_xy(zoning.projected, *zoning.xy.T)

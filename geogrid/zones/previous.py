@@ -28,7 +28,7 @@ def carried_over(
     n, k, summary = len(projected), len(zoning.projected), problem.prepared.data.summary
     old, new, people = problem.people.overlaps(projected, zoning.projected)
     match = match_zones(old, new, people, n, k)
-    ids = np.arange(n) if (numbers := earlier.numbers()) is None else numbers
+    ids = earlier.zone_ids()
     zone_id = np.where(match >= 0, ids[match], ids.max() + np.cumsum(match < 0))
     moving = people * ((old >= 0) & (new >= 0) & (match[new] != old))
     digits = (
@@ -44,7 +44,7 @@ def carried_over(
     frame = gpd.GeoDataFrame(earlier.rows, geometry=earlier.polygons)
     kept = np.append(palette.by_adjacency("zone_id")(frame).classes, -1)[match]
     columns["colour"] = np.take(palette.DISTINCT, palette.colour_graph(zoning.projected, kept))
-    if numbers is None:
+    if not earlier.are_numbers:
         columns["name"] = earlier.ids.astype("str").reindex(match).array
     moved = float(columns["moved_in"].sum())
     note = f"{amount_text(moved)} people ({moved / people[new >= 0].sum():.2%}) change zones."

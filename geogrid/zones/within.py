@@ -55,7 +55,7 @@ def _plan(
             f"Areas with nobody have no zone: {list_text(empty)}.", empty_areas=len(empty)
         )
     previous = _previous_in_each(problem, areas)
-    counts = _zones_in_each(problem, groups, np.array([len(own) for own in sites]), previous)
+    counts = _zones_in_each(problem, groups, sites, previous)
     parts, parent, next_new = [], [], len(problem.sites.xy)
     for i, people in ((i, people) for i, people in enumerate(groups) if people):
         capacity, existing = problem.request.capacity, problem.sites.take(sites[i])
@@ -97,17 +97,24 @@ def _previous_in_each(problem: ZoningProblem, areas: Shapes) -> list[Shapes]:
 
 
 def _zones_in_each(
-    problem: ZoningProblem, groups: list[People | None], n_sites: Ints, previous: list[Shapes]
+    problem: ZoningProblem, groups: list[People | None], sites: list[Ints], previous: list[Shapes]
 ) -> list[int | None]:
     """How many zones each area has, or None where its capacity will tell."""
     people = np.array([own.total if own else 0.0 for own in groups])
-    least = np.maximum(n_sites, people > 0)
+    n_sites = np.array([len(own) for own in sites])
+    # One new station takes whoever an area's sites cannot hold.
+    least = n_sites + (
+        people * (1 - 1e-12) > [problem.sites.capacities[own].sum() for own in sites]
+    )
     if problem.request.capacity:
         return [None] * len(groups)
+    if problem.request.n_zones is None:  # Sites that are too small are then an error.
+        least = np.maximum(n_sites, people > 0)
     k = problem.request.n_zones or max(sum(map(len, previous)), int(least.sum()))
     if k < least.sum():
         raise InputError(
-            f"must be at least {least.sum():,}: one for each site, and for each area with people.",
+            f"must be at least {least.sum():,}: one for each site, and one for each area with"
+            " people whom no site can hold.",
             about="n_zones",
         )
     most = [

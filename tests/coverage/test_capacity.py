@@ -74,6 +74,8 @@ def test_a_plan_that_needs_too_many_stations_is_refused_before_any_search(monkey
     land = squares(1, 1).set_geometry([box(0, 0, 500, 500)], crs=squares(1, 1).crs)
     with pytest.raises(gg.InputError, match=r"too many stations.*could serve 0.1% at most"):
         gg.plan_coverage(land, range=100)
+    with pytest.raises(gg.InputError, match=r"could serve 10.0% at most"):
+        gg.plan_coverage(land.assign(population=100_000), range="9km", capacity=1)
 
 
 def test_points_that_need_too_many_stations_are_refused():
@@ -86,3 +88,18 @@ def test_the_schools_of_porto_alegre_have_room(real):
     people, schools = (real / "porto_alegre" / f"{name}.csv" for name in ("people", "schools"))
     plan = gg.plan_coverage(people, sites=schools, range="2km", capacity=4600, target="99%")
     assert set(plan.status) == {"existing"} and plan.attrs["geogrid"]["served_pct"] > 99.99
+
+
+def test_the_best_new_station_may_be_one_that_only_relieves_a_site():
+    people = at([[x + i, 0] for x, n in ((0, 100), (1000, 100), (-5000, 10)) for i in range(n)])
+    sites, roofs = at([[200, 10]]), at([[-500, 0], [-5000, 100]])
+    options = {"sites": sites, "candidates": roofs, "range": 1000, "capacity": 100}
+    assert gg.plan_coverage(people, add=1, **options).population.tolist() == [100, 100]
+
+
+@pytest.mark.parametrize("metres", [0.02, 0.3])
+def test_a_border_may_run_through_a_parked_receivers_fixes(metres):
+    people = at(np.random.default_rng(0).normal(0, metres, (3000, 2)), population=1)
+    plan = gg.plan_coverage(people, range=1000, sites=at([[300, 40], [-200, 90]]), capacity=1200)
+    assert_served_in_range(plan, people)
+    assert plan.population.tolist() == [1200, 1200]

@@ -41,6 +41,7 @@ def test_a_blank_range_on_a_shared_mast_is_the_usual_one():
         {"Range (years)": 7},
         {"turning radius": 12},
         {"CAP": 20},
+        {"Capacity %": 20},
         {"parking_capacity": 5},
         {"Capacity (MW)": 5},
     ],
@@ -62,6 +63,8 @@ def test_columns_can_be_named_and_switched_off():
     assert served(SITE.set_axis(["a", "b"], axis=1), site_columns="lon=a,lat=b", range=2000) == 20
     both = {"candidates": at([[3000, 0]], R=600), "range": 600, "site_columns": "range=R"}
     assert served(SITE, **both) == 30
+    with pytest.raises(gg.InputError, match="must be in m, km"):
+        served(SITE.assign(range_nm=2), site_columns="range=range_nm")
     with pytest.raises(gg.InputError, match="range=Q, but there is no such column"):
         served(sites, site_columns="range=Q")
 

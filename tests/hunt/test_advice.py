@@ -90,7 +90,7 @@ def present(source, **options):
 
 ONE, KM, STACK = {"n_zones": 1}, {"cell_size": "1km"}, ROW.assign(lon=29.76, lat=62.6)
 IN_RANGE, FULL = {"range": 1100, "sites": SITES}, {"sites": SITES.assign(capacity=15)}
-PLANS = pd.DataFrame({"ward": ["a", "b"], "house": [0, 1], "senate": 0})
+PLANS = pd.DataFrame({"ward": ["a", "b"], "house": 1, "senate": 0})
 CASES = [
     Case(zones, ROW, {}, {"n_zones": 2}, [20, 20]),
     Case(zones, ROW, {"n_zones": 2, "capacity": 10}, {"n_zones": None}, [10] * 4),
@@ -193,7 +193,8 @@ def advising_calls():
         if not path.relative_to(package).as_posix().startswith(elsewhere):
             for call in ast.walk(ast.parse(path.read_text("utf-8"))):
                 is_error = isinstance(call, ast.Call) and ast.unparse(call.func) == "InputError"
-                if is_error and len(call.args) > 1:
+                # Advice that is only passed on has its case where it is first given.
+                if is_error and call.args[1:] and getattr(call.args[1], "attr", "") != "advice":
                     yield str(path), call.lineno
 
 

@@ -105,7 +105,7 @@ def test_new_stations(scene, steps, share, data):
     problem = weight, in_range(people, places, metres), room
     assume(most := solve(*problem, fixed=fixed))
     # Under a capacity, the search judges stations by a quick packing.
-    slack = 0.15 if share else 1e-9
+    slack = 0.15 if share and np.ptp(weight) else 1e-9
 
     n = data.draw(st.integers(1, min((~fixed).sum(), 4)), label="add")
     plan = gg.plan_coverage(scene.people, add=n, **options)
@@ -118,7 +118,7 @@ def test_new_stations(scene, steps, share, data):
     assert plan.attrs["geogrid"]["target_met"] == (served >= goal * (1 - 1e-9))
     assert served >= min(goal, most) * (1 - 1e-9)
     fewest = solve(*problem, fixed=fixed, least=min(goal, most))
-    assert (plan.status == "new").sum() <= fewest + bool(share)
+    assert (plan.status == "new").sum() <= fewest + (slack > 1e-9)
 
     curve = gg.coverage_curve(scene.people, **options)
     assert curve.served.is_monotonic_increasing and curve.served.max() <= most * (1 + 1e-9)
@@ -134,7 +134,7 @@ def test_closing_sites(scene, steps, share, data):
     room, none = np.full(k, capacity or np.inf), np.zeros(k, bool)
     best = solve(weight, reaches, room, fixed=none, n_new=k - n)
     assert (plan.status == "closed").sum() == n
-    assert checked(plan, scene) >= best * (1 - (0.15 if share else 1e-9))
+    assert checked(plan, scene) >= best * (1 - (0.15 if share and np.ptp(weight) else 1e-9))
 
 
 @given(positions(), positions(1, 7), RANGES, st.integers(1, 5))

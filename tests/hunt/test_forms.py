@@ -33,7 +33,9 @@ def jobs(scene, sites, metres):
 @given(scenes(), RANGES, st.randoms(), st.data())
 def test_row_order_changes_nothing(scene, steps, random, data):
     order = random.sample(range(len(scene.xy)), len(scene.xy))
-    sites = scene.frame(some_sites(data.draw, scene), capacity=0.4 * scene.weight.sum())
+    sites = scene.frame(some_sites(data.draw, scene))
+    if np.ptp(locations(scene)[1]):
+        sites["capacity"] = 0.4 * scene.weight.sum()
     for _, job in jobs(scene, sites, steps * scene.step):
         assert_same(job(scene.people), job(scene.people.iloc[order]))
 

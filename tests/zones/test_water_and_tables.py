@@ -102,6 +102,8 @@ TABLES = {
     "title.csv": lambda table, path: path.write_text(
         "Plan of 2021;\r\n\r\n" + table.to_csv(sep=";", index=False) + ";\r\n"
     ),
+    "with its index.csv.gz": lambda table, path: table.reset_index(drop=True).to_csv(path),
+    "numbered.zip": lambda table, path: table.assign(OBJECTID=range(156)).to_csv(path, index=False),
     "sheet.xlsx": lambda table, path: table.to_excel(path, index=False),
     "table.parquet": lambda table, path: table.to_parquet(path),
 }
@@ -120,6 +122,7 @@ def test_a_plan_as_a_table_of_ids(tmp_path, name, as_points):
     assert dict(zip(scores.name, scores.population)) == {
         "01": 2400, "02": 2400, "03": 2400, "04": 7200, "ZZ": 0
     }  # fmt: skip
+    assert scores.zone_id.tolist() == [1, 2, 3, 4, 5]
 
 
 def test_a_table_with_several_plans_is_asked_about():
@@ -166,3 +169,24 @@ def test_census_files(real):
     zones = gg.make_zones(cases / "bay.geojson", n_zones=4, method="connected", boundary=land)
     assert zones.population.tolist() == [3000] * 4
     assert zones.union_all().area == pytest.approx(gpd.read_file(land).union_all().area, 1e-5)
+
+
+def test_a_district_of_few_people_is_in_the_mean():
+    units, x, _ = blocks(4, 1)
+    units["population"] = [100_000] * 3 + [90]
+    assert gg.evaluate(units, units.assign(name=x)).deviation_pct.round().tolist() == [
+        33,
+        33,
+        33,
+        -100,
+    ]
+
+
+def test_a_new_zone_goes_to_the_area_whose_sites_are_full():
+    units, x, _ = blocks(10, 1)
+    areas, at_units = units.assign(name=x // 5).dissolve("name"), units.representative_point()
+    sites = gpd.GeoDataFrame(
+        {"capacity": [900, 100, 100, 100]}, geometry=at_units[[2, 5, 6, 7]].array
+    )
+    zones = gg.make_zones(units, n_zones=5, sites=sites, within=areas[["geometry"]])
+    assert zones.population.tolist() == pytest.approx([500, 100, 100, 100, 200], abs=0.5)

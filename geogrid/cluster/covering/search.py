@@ -1,6 +1,7 @@
 """Plans for a number of stations, or for a weight to serve: greedy choice, and then annealing."""
 
 from functools import partial
+from itertools import cycle, product
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,8 @@ _FULL = 0.9
 _SEEDS = 2
 # Under a capacity: into how many checked parts a run is divided, at most.
 _REMATCHES = 24
+# The most swaps, times people, that are each tried in full.
+_SWAP_WORK = 1_000_000
 
 
 class Plan(NamedTuple):
@@ -86,15 +89,18 @@ def grown(plan: Plan, most: int, goal: int) -> Plan:
 
 def _with_more(plan: Plan, most: int, goal: int) -> tuple[Plan, Ints]:
     """Choose stations greedily. Also give what each would add if nobody changed stations."""
-    k, state = len(plan.place), plan.state(len(plan.place))
-    place, room = (np.append(column, np.zeros(most - k, np.int64)) for column in state[:2])
-    state = state._replace(place=place, room=room)
-    n = add_stations(plan.problem, state, k, goal - plan.served)
-    if n == k and plan.matching.is_short.any():
-        # No candidate reaches the unserved, but one may relieve the full stations that do.
-        state.station[np.append(plan.matching.is_short, False)[state.station]] = -1
-        n = add_stations(plan.problem, state, k, 1)
-    return plan.at(place[:n]), plan.problem.places.room[place[k:n]] - room[k:n]
+    k, is_short, options = len(plan.place), plan.matching.is_short, []
+    # A station may also help the unserved by taking people from the full stations that reach them.
+    for relieves in (False, True) if is_short.any() else (False,):
+        state = plan.state(k)
+        place, room = (np.append(column, np.zeros(most - k, np.int64)) for column in state[:2])
+        if relieves:
+            state.station[np.append(is_short, False)[state.station]] = -1
+        n = add_stations(
+            plan.problem, state._replace(place=place, room=room), k, goal - plan.served
+        )
+        options.append((plan.at(place[:n]), plan.problem.places.room[place[k:n]] - room[k:n]))
+    return max(options, key=lambda one: (min(one[0].served, goal), -len(one[0].place)))
 
 
 def shrunk(plan: Plan, fewest: int, goal: int = 0) -> Plan:
@@ -145,7 +151,30 @@ def improved(plan: Plan, effort: float, *, is_rough: bool = True, seed: int = 0)
     scale = max(float(np.quantile(lost, 0.2)), lost.mean() / 20, 1.0)
     visits = _visits(n_free, effort)
     run = partial(_annealed, plan, visits, scale * (_HOT if is_rough else _WARM), scale * _COLD)
-    return max(in_threads(run, range(seed * _SEEDS, (seed + 1) * _SEEDS)), key=lambda p: p.served)
+    plan = max(in_threads(run, range(seed * _SEEDS, (seed + 1) * _SEEDS)), key=lambda p: p.served)
+    return _swapped(plan) if plan.is_limited else plan
+
+
+def _swapped(plan: Plan) -> Plan:
+    """Where there are few candidates, try each in place of each station, until none serves more.
+
+    Annealing misjudges moves that let others make room, so each swap gets a matching of its own.
+    """
+    vacant = np.setdiff1d(np.arange(len(plan.problem.candidates.key)), plan.place)
+    swaps = list(product(plan.free, range(len(vacant)))) if _can_try_all(plan, vacant) else []
+    untried = len(swaps)
+    for j, other in cycle(swaps):
+        if not untried or plan.served == plan.within_reach:
+            break
+        place = plan.place.copy()
+        place[j], untried = vacant[other], untried - 1
+        if (trial := plan.at(place)).served > plan.served:
+            vacant[other], plan, untried = plan.place[j], trial, len(swaps)
+    return plan
+
+
+def _can_try_all(plan: Plan, vacant: Ints) -> bool:
+    return len(plan.free) * len(vacant) * max(len(plan.problem.nearest), 1000) <= _SWAP_WORK
 
 
 def _visits(n_stations: int, effort: float) -> int:
