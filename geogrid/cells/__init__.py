@@ -18,7 +18,7 @@ from geogrid.base.units import Length, count_text, length_text, metres
 from geogrid.cells.hexagonal import hexagon_table, require_few
 from geogrid.dataset.binning import Binned
 from geogrid.dataset.inputs import PreparedInput, Source, prepare_input
-from geogrid.dataset.privacy import checked_min_people, shares_in
+from geogrid.dataset.privacy import checked_min_people, say_left_out, shares_in
 from geogrid.dataset.window import Options
 from geogrid.earth.crs import CRSLike, crs_name, parse_crs, quadrilateral_areas
 from geogrid.earth.projection import Projection
@@ -67,7 +67,7 @@ def grid_cells(
     -------
     geopandas.GeoDataFrame
         The occupied cells, with ``cell_id``, ``n_points``, ``weight`` and ``density_km2``; and
-        ``n_people`` where the points name people.
+        ``n_people`` where the points name people, and ``min_people`` if it was given.
 
     Examples
     --------
@@ -82,10 +82,8 @@ def grid_cells(
         )
     size = 0.0 if cell_size is None else metres(cell_size, "cell_size")
     resolution = None if h3 is None else whole_number(h3, "h3", 15, 0)
-    least, national = (
-        checked_min_people(min_people),
-        None if grid_crs is None else _national(grid_crs),
-    )
+    least = checked_min_people(min_people)
+    national = None if grid_crs is None else _national(grid_crs)
     prepared = prepare_input(source, weight, options)
     summary, areal = prepared.data.summary, prepared.data.has_areas
     if resolution is None:
@@ -93,21 +91,14 @@ def grid_cells(
             projection = national or prepared.extent.projection().anchored()
         table, polygons, area = _squares(prepared, size, projection)
         where = crs_name(projection.crs) if national else "an equal-area projection"
-        what, facts = (
-            f"{length_text(size)} in {where}",
-            {"cell_size": size, "projection": projection.crs.srs},
-        )
+        what = f"{length_text(size)} in {where}"
+        facts = {"cell_size": size, "projection": projection.crs.srs}
     else:
         table, polygons, area = hexagon_table(prepared, resolution)
         what, facts = f"H3's resolution {resolution}", {"h3": resolution}
     table["density_km2"] = significant(table["weight"].to_numpy() / area * 1e6, 11)
-    table = table.assign(
-        **{
-            name: as_int_if_whole(table[name].to_numpy())
-            for name in ("n_points", "weight")
-            if name in table
-        }
-    )
+    for name in table.columns.intersection(["n_points", "weight"]):
+        table[name] = as_int_if_whole(table[name].to_numpy())
     cells = gpd.GeoDataFrame(table, geometry=polygons, crs=prepared.data.crs)
     require_sound(cells, "weight")
     require_total(cells["weight"].sum(), prepared.total, "cells' weights", 1e-3 if areal else 1e-9)
@@ -116,8 +107,10 @@ def grid_cells(
     summary.say(f"{count_text(len(cells), 'cell')} of {what} are occupied.", **facts)
     if shares := shares_in(prepared, cells.geometry.to_numpy(), np.zeros(len(cells), int), least):
         cells.insert(len(table.columns), "n_people", shares.n_people(len(cells)))
-        kept = shares.shown(least, cells["weight"].to_numpy(float), "cell", prepared.unit, summary)
-        cells = cells[kept].reset_index(drop=True)
+    if shares and least:
+        kept = shares.hide(least, totals := cells["weight"].to_numpy(float))
+        say_left_out(totals[~kept], "cell", prepared.unit, least, summary)
+        cells = cells[kept].assign(min_people=least).reset_index(drop=True)
     return summary.attach(cells)
 
 

@@ -21,7 +21,6 @@ from geogrid.earth.crs import geodetic, ground_distance
 from geogrid.points import END, TIME, Points
 from geogrid.polygons.locate import Locator
 
-_SAMPLE = 1000
 # In seconds: a trace has few gaps that are longer, unless it is recorded at regular times.
 _HALF_A_DAY = 12 * 3600
 # A longer usual gap comes from stray times among very few rows.
@@ -48,19 +47,17 @@ class Steps(NamedTuple):
         """Count in a chunk that holds whole people."""
         tracks, unusable = usable_tracks(points, USUAL_RULE.radius)
         person, gap = tracks.person, np.diff(tracks.began) / 1e6
-        is_step = np.diff(person) == 0
-        later = np.flatnonzero(is_step & (gap > 0))
-        usual, counts = _sample(tracks, later, person[later])
+        is_step, (usual, counts) = np.diff(person) == 0, _sample(tracks)
         counts["rows"], counts["tracked"] = len(points) - sum(unusable.values()), len(person)
-        counts["steps"], counts["later"] = int(is_step.sum()), len(later)
+        counts["steps"], counts["later"] = int(is_step.sum()), int(np.sum(is_step & (gap > 0)))
         counts["quick"] = int(np.sum(is_step & (gap <= LONGEST_STEP)))
         if END in points.rows:
             counts["with an end"] = int(points.rows[END].notna().to_numpy()[tracks.rows].sum())
         parts = recordings(person, tracks.began, tracks.ended, silence)
-        (start, end, n_rows), longest = parts.T, (tracks.ended - tracks.began).max(initial=0)
+        (start, end, row), longest = parts.T, (tracks.ended - tracks.began).max(initial=0)
         is_main = end - start == (end - start).max(initial=0)
         is_main &= start == start[is_main].max(initial=np.iinfo(np.int64).min)
-        first = geodetic(tracks.xyz[(np.cumsum(n_rows) - n_rows)[is_main]])
+        first = geodetic(tracks.xyz[row[is_main]])
         main = max(zip((end - start)[is_main], start[is_main], *first), default=(-1, 0, 0, 0))
         return cls(counts, Counter(unusable), usual, parts, main, longest)
 
@@ -77,6 +74,7 @@ class Steps(NamedTuple):
 
         A trace has times that are close together or regular, and positions that follow on from
         each other. Fixes many hours apart do not follow on, but most are where the person lives.
+        There they drift by some metres, while check-ins repeat a position, or share it with others.
         """
         n = self.counts
         if n["steps"] <= 0.8 * n["rows"] or n["later"] <= 0.2 * n["steps"]:
@@ -89,7 +87,8 @@ class Steps(NamedTuple):
         if is_regular:
             return None if n["jumps at random"] < 0.65 * n["sampled"] else False
         lingers = rests and n["jumps"] < 0.8 * n["jumps at random"]
-        return None if lingers and n["frequent"] > 0.8 * n["sampled"] else False
+        is_sparse = lingers and n["frequent"] > 0.8 * n["sampled"]
+        return None if is_sparse or n["drifts"] > 0.5 * n["sampled"] else False
 
     @property
     def are_visits(self) -> bool:
@@ -104,14 +103,11 @@ class Steps(NamedTuple):
         return Pace(min(float(np.median(self.usual)), _SLOWEST))
 
 
-def _sample(tracks: Tracks, steps: Ints, person: Ints) -> tuple[Floats, Counter[str]]:
+def _sample(tracks: Tracks) -> tuple[Floats, Counter[str]]:
     """From some of each person's steps: their median gap, and the counts of each kind of step."""
-    n_steps = np.bincount(person)
-    sizes = np.minimum(n_steps, _SAMPLE)
-    who, i = ranges(sizes)
-    step = steps[(np.cumsum(n_steps) - n_steps)[who] + i * n_steps[who] // sizes[who]]
-    gap, xyz = (tracks.began[step + 1] - tracks.began[step]) / 1e6, take_rows(tracks.xyz, step)
-    usual = pd.Series(gap).groupby(who).median().to_numpy()
+    step, who, gap = tracks.sampled_steps()
+    sizes, xyz = np.bincount(who), take_rows(tracks.xyz, step)
+    usual, i = pd.Series(gap).groupby(who).median().to_numpy(), ranges(sizes)[1]
     ratio = gap / np.repeat(usual, sizes[sizes > 0])
     offsets = xyz - take_rows(centroids(who, xyz, np.ones(len(xyz)), len(sizes)), who)
     spread = np.sqrt(sums(who, (offsets**2).sum(axis=1), len(sizes)) / np.maximum(sizes, 1))
@@ -119,11 +115,13 @@ def _sample(tracks: Tracks, steps: Ints, person: Ints) -> tuple[Floats, Counter[
     # A fixed pseudo-random rule pairs each fix with another of the same person's.
     other = tracks.starts[who] + (i**2 * 7919 + 17) % np.diff(tracks.starts)[who]
     to_next, to_other = (ground_distance(xyz, take_rows(tracks.xyz, j)) for j in (step + 1, other))
+    is_own_spot = ground_distance(xyz, np.roll(xyz, len(xyz) // 2, axis=0)) > jump
     kinds = {
         # A few gaps are near their own median by chance.
         "regular": (ratio > 2 / 3) & (ratio < 3 / 2) & (sizes[who] >= 4),
         "frequent": gap <= _HALF_A_DAY,
         "jumps": to_next > jump,
+        "drifts": (to_next > 0) & (to_next <= jump) & is_own_spot,
         "jumps at random": to_other > jump,
         "nearer": 3 * to_next < to_other,
     }
@@ -132,30 +130,19 @@ def _sample(tracks: Tracks, steps: Ints, person: Ints) -> tuple[Floats, Counter[
 
 
 class Timing(NamedTuple):
-    """How a trace is weighed: within a window; in hours, or ``as_people`` present on average."""
+    """How a trace is weighed within a window: in hours, or as people present in some periods."""
 
     window: Window
     pace: Pace
-    periods: Periods
-    as_people: bool
-
-    @classmethod
-    def of(cls, steps: Steps, window: Window, points: Points, as_people: bool) -> "Timing":
-        """Find the periods of a whole input, on the clock of its longest recording."""
-        clock = clock_of(points, window, *np.array(steps.main[2:])[:, None])
-        zone, pace = clock.names[clock.zone[0]], steps.pace
-        return cls(
-            window, pace, Periods.of(steps.recordings, window, zone, pace.silence), as_people
-        )
+    periods: Periods | None
 
     def weigh(self, points: Points) -> Points:
         """Weigh whole people's rows."""
-        row, start, end, *_ = self._slots(points) if self.window.text else self._spans(points)
+        is_cut = self.window.text or (self.periods and self.periods.left_out)
+        row, start, end, *_ = self._slots(points) if is_cut else Spans.of_trace(points, self.pace)
         hours = sums(row, end - start, len(points)) / HOUR
-        unit = self.periods.hours if self.as_people else 1.0
-        return points.changed(
-            weight=hours / unit, about=replace(points.about, weighted_by_time=True)
-        )
+        weight = hours / self.periods.hours if self.periods else hours
+        return points.changed(weight=weight, about=replace(points.about, weighted_by_time=True))
 
     def week(self, locator: Locator, n: int, points: Points) -> Floats:
         """The microseconds in each of n polygons, for each hour of the week."""
@@ -164,30 +151,19 @@ class Timing(NamedTuple):
         cell = np.where(label >= 0, label * HOURS_OF_WEEK + slots.hour_of_week, -1)
         return sums(cell, slots.end - slots.start, n * HOURS_OF_WEEK).reshape(n, HOURS_OF_WEEK)
 
-    def peaks(self, week: Floats) -> tuple[Floats, Ints]:
-        """Each polygon's most people in an hour of the week, on average; and that hour."""
-        people = week / HOUR / np.maximum(self.periods.exposure, 1e-300)
-        return people.max(axis=1), people.argmax(axis=1)
-
-    def _spans(self, points: Points) -> Spans:
-        spans = Spans.of_trace(points, self.pace)
-        if self.as_people and len(self.periods.strays):
-            is_observed = self.periods.hold(spans.began)
-            return Spans._make(column[is_observed] for column in spans)
-        return spans
-
     def _slots(self, points: Points) -> Slots:
-        row, began, ended = self._spans(points)
+        row, began, ended = Spans.of_trace(points, self.pace)
         clock = clock_of(points, self.window, *points.lonlat).take(row)
         slots = self.window.cut(Slots.of(began, ended, clock))
+        if self.periods and self.periods.left_out:
+            slots = Slots._make(np.array(slots)[:, self.periods.hold(slots.start)])
         return slots._replace(row=row[slots.row])
 
 
 def rows_in(window: Window, points: Points) -> Points:
     """The rows that have their time, or their start, in a window."""
-    points = points.take(
-        points.rows.get(TIME, pd.Series(None, points.rows.index)).notna().to_numpy()
-    )
+    times = points.rows.get(TIME, pd.Series(None, points.rows.index))
+    points = points.take(times.notna().to_numpy())
     if not len(points):
         return points
     local = clock_of(points, window, *points.lonlat).local(micros(points.rows[TIME]))

@@ -21,13 +21,9 @@ def say_outliers(prepared: PreparedInput) -> None:
         ranked = sorted(spots.items(), key=lambda spot: (-spot[1], spot[0]))
         named = list_text((f"{n:,} at {lat:.4f}, {lon:.4f}" for (lat, lon), n in ranked), 3)
         text = f"Far from the rest: {count_text(spots.total(), 'row')} ({named})."
-        advice, bbox = (
-            "If those are errors, leave them out with {bbox}.",
-            ",".join(map("{:g}".format, box)),
-        )
-        prepared.data.summary.say(
-            Message(text, advice, values={"bbox": bbox}), far_rows=spots.total()
-        )
+        advice = "If those are errors, leave them out with {bbox}."
+        message = Message(text, advice, values={"bbox": ",".join(map("{:g}".format, box))})
+        prepared.data.summary.say(message, far_rows=spots.total())
 
 
 def _outside(box: tuple[float, float, float, float], points: Points) -> Spots:

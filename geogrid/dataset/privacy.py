@@ -50,20 +50,43 @@ class Shares(NamedTuple):
 
         What is in a total but in nobody's share could be one of those people's.
         """
-        if not least:
-            return np.ones(len(totals), bool)
         order = np.lexsort((-self.amount, self.row))
         row = self.row[order]
         is_minor = np.arange(len(row)) - np.searchsorted(row, row) >= least - 1
         rest = sums(row, self.amount[order] * is_minor, len(totals))
         return np.asarray((rest > 0) & (rest >= (1 - _DOMINANT - 1e-12) * totals))
 
-    def shown(self, least: int, totals: Floats, noun: str, unit: str, summary: Summary) -> Mask:
-        """As `hide`. The summary counts the other rows."""
-        kept = self.hide(least, totals)
-        if least:
-            say_left_out(int(np.sum(~kept)), noun, totals[~kept].sum(), unit, least, summary)
-        return kept
+    def hide_nested(self, least: int, totals: Floats, parent: Ints, shown: Mask) -> Mask:
+        """Which of the ``shown`` rows still hide their people, less the rows shown within them.
+
+        Anyone can do that subtraction. ``parent`` is the row around each row, or -1.
+        """
+        _, level = tree_of(parent, np.ones(len(parent), bool))
+        for one in reversed(range(level.max(initial=0))):
+            holder, _ = tree_of(parent, shown | (level == one))
+            holder[~shown | (level[holder] != one)] = -1
+            row = np.append(self.row, holder[self.row])
+            amount = np.append(self.amount, -self.amount)
+            rest = totals - sums(holder, totals, len(totals))
+            hides = Shares.of(row, np.tile(self.person, 2), amount).hide(least, rest)
+            shown = shown & (hides | (rest <= 1e-9 * totals))
+        return shown
+
+
+def tree_of(parent: Ints, kept: Mask) -> tuple[Ints, Ints]:
+    """Each row's parent and level in the tree of those that are kept."""
+    holder, level, above = np.full(len(parent), -1), np.zeros(len(parent), np.int64), parent
+    while (above >= 0).any():
+        counts = (above >= 0) & kept[above]
+        holder = np.where(counts & (holder < 0), above, holder)
+        level, above = level + counts, np.append(parent, -1)[above]
+    return holder, level
+
+
+def min_people_of(result: pd.DataFrame) -> int:
+    """The limit that a result was made with, or 0. Its column outlasts a merge or a file."""
+    limits = result.filter(regex="^min_people(_[xy])?$").select_dtypes("number").fillna(0)
+    return int(limits.to_numpy().max(initial=result.attrs.get("geogrid", {}).get("min_people", 0)))
 
 
 def shares_in(prepared: PreparedInput, polygons: Shapes, level: Ints, least: int) -> Shares | None:
@@ -76,29 +99,34 @@ def shares_in(prepared: PreparedInput, polygons: Shapes, level: Ints, least: int
         return None
     layers = [np.flatnonzero(level == one) for one in range(level.max(initial=0) + 1)]
     steps = (partial(_shares, Locator.of(polygons[rows]), rows) for rows in layers)
-    found = pd.concat([data.reduce(step, _merge, "Counting people") for step in steps])
-    return Shares(found.row.to_numpy(), pd.factorize(found.person)[0], found.amount.to_numpy())
+    return _merge([data.reduce(step, _merge, "Counting people") for step in steps])[0]
 
 
-def _shares(locator: Locator, rows: Ints, points: Points) -> pd.DataFrame:
+def _shares(locator: Locator, rows: Ints, points: Points) -> tuple[Shares, pd.Index]:
     person, people = persons(points.rows)
-    own = Shares.of(locator.find(points.x, points.y)[0], person, points.weights)
-    keys = np.array([*map(person_key, people)], object)
-    return pd.DataFrame({"row": rows[own.row], "person": keys[own.person], "amount": own.amount})
+    row = np.append(rows, -1)[locator.find(points.x, points.y)[0]]
+    return Shares.of(row, person, points.weights), people
 
 
-def _merge(parts: list[pd.DataFrame]) -> pd.DataFrame:
-    return pd.concat(parts).groupby(["row", "person"], as_index=False, sort=False).sum()
+def _merge(parts: list[tuple[Shares, pd.Index]]) -> tuple[Shares, pd.Index]:
+    """The shares of several chunks, each of which numbers its own list of people."""
+    if len(parts) == 1 and parts[0][1].dtype != object:  # Mixed ids may hold both 7 and "7".
+        return parts[0]
+    number, people = pd.Index([person_key(one) for _, own in parts for one in own]).factorize()
+    firsts = np.cumsum([0, *(len(own) for _, own in parts)])
+    alike = [own._replace(person=number[own.person + n]) for (own, _), n in zip(parts, firsts)]
+    return Shares.of(*map(np.concatenate, zip(*alike))), people
 
 
-def say_left_out(n: int, noun: str, lost: float, unit: str, least: int, summary: Summary) -> None:
-    """Count the rows that ``min_people`` left out, and their amount."""
+def say_left_out(amounts: Floats, noun: str, unit: str, least: int, summary: Summary) -> None:
+    """Count the rows that ``min_people`` left out, and add up their amounts."""
+    n, lost = len(amounts), float(amounts.sum())
     summary.say(
         f"Left out {count_text(n, noun)}, with {amount_text(lost)} {unit}, where fewer than"
         f" {count_text(least, 'person')} made over {_DOMINANT:.0%}.",
         min_people=least,
-        suppressed=int(n),
-        suppressed_weight=float(lost),
+        suppressed=n,
+        suppressed_weight=lost,
     )
     for fact in _REVEALING:
         summary.facts.pop(fact, None)

@@ -1,17 +1,19 @@
 """Each person's fixes in the order of time."""
 
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from geogrid.base.arrays import Floats, Ints, Mask, floats
+from geogrid.base.arrays import Floats, Ints, Mask, floats, ranges, sums
 from geogrid.earth.crs import geocentric
 from geogrid.points import END, TIME, USER, Points
 
 # A gap in the data is part of a stay if the next fix is within this many radii of it.
 RESUME_RADII = 4.0
+_SAMPLE = 1000
+# The most seconds that a burst of fixes lasts.
+_BURST = 150.0
 _NO_TIME = np.iinfo(np.int64).min
 
 
@@ -57,14 +59,35 @@ class Tracks(NamedTuple):
         starts = np.append(0, np.cumsum(which))[self.starts]
         return Tracks._make([self.people, starts, *(column[which] for column in self[2:])])
 
+    def sampled_steps(self) -> tuple[Ints, Ints, Floats]:
+        """Steps that show how often each logger records: the first fix, the person, the seconds.
+
+        Repeated rows say nothing of that, nor do the fixes within a short burst.
+        """
+        later = np.flatnonzero((np.diff(self.began) > 0) & (np.diff(self.person) == 0))
+        firsts = later.searchsorted(self.starts)
+        who, i = ranges(sizes := np.minimum(n_steps := np.diff(firsts), _SAMPLE))
+        # An even stride could meet the same fix of every burst.
+        step = later[firsts[who] + (i * n_steps[who] + i**2 * 7919 % n_steps[who]) // sizes[who]]
+        gap = (self.began[step + 1] - self.began[step]) / 1e6
+        counts = (gap > _BURST) | ~_in_bursts(who, gap, sizes)[who]
+        return step[counts], who[counts], gap[counts]
+
     def usual_gaps(self) -> Floats:
         """Each person's median seconds from fix to fix; zero where they have too few to tell."""
-        gaps = np.diff(self.began)
-        each = (gaps[a : max(a, b - 1)] for a, b in pairwise(self.starts))
-        # Repeated rows say nothing of how often a logger records.
-        later = (own[own > 0] for own in each)
-        medians = [np.median(own, overwrite_input=True) if len(own) >= 8 else 0 for own in later]
-        return floats(medians) / 1e6
+        _, who, gap = self.sampled_steps()
+        own = pd.Series(gap).groupby(who)
+        return floats(own.median()[own.size() >= 8].reindex(range(len(self.people)), fill_value=0))
+
+
+def _in_bursts(who: Ints, gap: Floats, n_steps: Ints) -> Mask:
+    """Which people have a few fixes within moments, again and again, with long pauses between."""
+    is_pause = gap > _BURST
+    # Each step counts for at least 5 s, since a run of over 30 fixes is a trip.
+    parts = is_pause, gap * is_pause, np.maximum(gap, 5) * ~is_pause
+    n_pauses, paused, active = (sums(who, part, len(n_steps)) for part in parts)
+    is_brief = active < np.minimum(_BURST * (n_pauses - 3), 0.05 * paused)
+    return np.asarray(is_brief & (n_pauses < 2 / 3 * n_steps))
 
 
 def persons(rows: pd.DataFrame) -> tuple[Ints, pd.Index]:

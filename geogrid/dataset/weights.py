@@ -10,7 +10,8 @@ from geogrid.base.errors import InputError
 from geogrid.base.limits import MAX_STAY_DAYS
 from geogrid.base.units import amount_text, count_text, list_text
 from geogrid.dataset.chunks import Dataset
-from geogrid.dataset.dwell import Steps, Timing, rows_in
+from geogrid.dataset.dwell import Steps, Timing, clock_of, rows_in
+from geogrid.dataset.periods import Periods
 from geogrid.dataset.window import Window
 from geogrid.earth.clock import DAY
 from geogrid.earth.crs import geocentric, ground_distance, to_lonlat
@@ -81,40 +82,38 @@ def _by_time(
         steps = data.reduce(partial(Steps.of, silence=silence), Steps.merge, "Looking at the times")
     if not (steps.recordings[:, 1] > steps.recordings[:, 0]).any():
         raise InputError("The rows span no time.", "Give {weight:none} to count them.")
-    summary, timing = data.summary, Timing.of(steps, window, data.schema, as_people)
-    if not (hours := timing.periods.hours):
-        raise InputError(f"None of the trace lies in {window.text}.")
+    summary, periods = data.summary, None
     note = "The points are a trace, so each is weighted by the hours spent there"
     note += f" in {window.text}, local time." if window.text else "."
     if as_people:
-        note += f" People are those present on average, over {amount_text(hours)} hours"
-        n = len(timing.periods.began)
-        note += f" in {n:,} periods. The silences between those do not count." if n > 1 else "."
+        clock = clock_of(data.schema, window, *np.array(steps.main[2:])[:, None])
+        periods = Periods.of(steps.recordings, window, clock.names[clock.zone[0]], silence)
+        if not periods.hours:
+            raise InputError(f"None of the trace lies in {window.text}.")
+        note += f" People are those present on average, over {amount_text(periods.hours)} hours"
+        n = len(periods.began)
+        note += f" in {n:,} periods. The time between those does not count." if n > 1 else "."
+        periods.say_left_out(summary)
     unit = "People present" if as_people else "Hours"
     advice = "To count fixes, give {weight:none}."
     summary.say(note, advice, weight="hours", weight_unit=unit, weight_from_time=True)
-    timing.periods.say_strays(summary)
     if lost := steps.counts["rows"] - steps.counts["tracked"]:
         summary.say(f"No weight for {count_text(lost, 'row')} with no time or no person.")
     for why, n in (+steps.unusable).items():
         summary.say(f"No weight for {count_text(n, 'row')}: {why}.")
+    timing = Timing(window, steps.pace, periods)
     return data.map(timing.weigh), timing
 
 
 def _events_in(data: Dataset, window: Window) -> Dataset:
     inside = data.map(partial(rows_in, window))
-    before, after = (
-        own.reduce(Points.__len__, _total, "Looking at the times") for own in (data, inside)
-    )
+    counting = Points.__len__, partial(np.sum, axis=0), "Looking at the times"
+    before, after = int(data.reduce(*counting)), int(inside.reduce(*counting))
     if not after:
         raise InputError(f"None of the {count_text(before, 'row')} lies in {window.text}.")
     note = f"Kept {after:,} of {count_text(before, 'row')}, in {window.text}, local time."
     data.summary.say(note, outside_window=before - after)
     return inside
-
-
-def _total(counts: list[int]) -> int:
-    return sum(counts)
 
 
 def _by_column(data: Dataset, column: str) -> Dataset:

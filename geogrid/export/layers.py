@@ -10,17 +10,16 @@ import geopandas as gpd
 
 from geogrid.base.errors import InputError
 from geogrid.base.units import list_text
+from geogrid.dataset.privacy import min_people_of
 from geogrid.export import style, vector
 from geogrid.export.package import tables_in
-from geogrid.readers.options import Reading
-from geogrid.readers.table.names import find_roles
 from geogrid.results.attached import attached
 from geogrid.results.kind import Kind
 from geogrid.results.kinds import KINDS, STATION_AT, STATIONS, ZONES
 from geogrid.results.stations import stations
 
 _STATION_KEY = ["zone_id", *STATION_AT]
-# A layer's description. Its rows cannot show this, since n_people counts passers-by too.
+# A layer's description, which side layers and layers with no rows have too.
 _PRIVATE = "Made by geogrid with min_people="
 _ELSEWHERE = "Write to another file."
 
@@ -45,7 +44,7 @@ def write_result(
         written.append(layer)
     for layer in earlier.values():
         _remove_layer(path, layer)
-    if least := frame.attrs.get("geogrid", {}).get("min_people"):
+    if least := min_people_of(frame):
         _keep_private(path, least, written)
     return notes
 
@@ -90,29 +89,21 @@ def _check_stations_replaceable(frame: gpd.GeoDataFrame, path: Path) -> None:
 
 
 def _keep_private(path: Path, least: int, written: list[str]) -> None:
-    """Refuse a file whose other layers show fewer people, and clear what was deleted from it."""
+    """Refuse a file with layers made under a lower limit or none, and erase its deleted rows."""
     mark = "UPDATE gpkg_contents SET description = ? WHERE table_name = ? COLLATE NOCASE"
     for layer in written:
         _query(path, mark, f"{_PRIVATE}{least}", layer)
-    others = [
+    others = "SELECT table_name, description FROM gpkg_contents WHERE table_name != 'layer_styles'"
+    if shown := sorted(
         layer
-        for layer, text in _query(path, "SELECT table_name, description FROM gpkg_contents")
+        for layer, text in _query(path, others)
         if not (made := re.fullmatch(rf"{_PRIVATE}(\d+)", text or "")) or int(made[1]) < least
-    ]
-    if shown := sorted(layer for layer in others if _shows_people(path, layer)):
+    ):
         raise InputError(
             f"{path.name} has layers that may show where fewer than {least:,} people were:"
             f" {list_text(shown)}. {_ELSEWHERE}"
         )
     _query(path, "VACUUM")
-
-
-def _shows_people(path: Path, layer: str) -> bool:
-    columns = _columns(path, layer)
-    if layer.lower() == "labels" or "user" in find_roles([*columns], Reading(), position=False):
-        return True
-    # Zones tile the ground, so they show no one's position.
-    return any(set(kind.required) <= columns for kind in KINDS if kind not in (ZONES, STATIONS))
 
 
 def _write_layer(

@@ -13,7 +13,7 @@ from geogrid.base.summary import Summary
 from geogrid.base.units import amount_text, count_text
 from geogrid.dataset.inputs import Input, Source
 from geogrid.dataset.periods import Periods, recordings
-from geogrid.dataset.privacy import Shares, checked_min_people
+from geogrid.dataset.privacy import Shares, checked_min_people, say_left_out
 from geogrid.dataset.window import Options, Window
 from geogrid.earth.clock import HOUR, HOURS_OF_WEEK, Clock, Slots
 from geogrid.earth.crs import WGS84
@@ -178,9 +178,8 @@ class Located(NamedTuple):
         area = np.concatenate([own[slots.row] for own in layers])
         slot = np.tile(np.arange(len(hour)), len(layers))[area >= 0]
         key, keys = pd.factorize(area[area >= 0] * HOURS_OF_WEEK + hour[slot], sort=True)
-        hours, people = (
-            sums(key, own[slot], len(keys)) / HOUR for own in (length, length / exposure)
-        )
+        hours = sums(key, length[slot], len(keys)) / HOUR
+        people = sums(key, (length / exposure)[slot], len(keys)) / HOUR
         outside, inside = sums((self.area >= 0)[slots.row].astype(int), length, 2) / HOUR
         if len(layers) == 1:
             require_total(hours.sum(), inside, "areas' hours")
@@ -192,7 +191,11 @@ class Located(NamedTuple):
         if not self.least:
             return table
         shares = Shares.of(key, stays.person[slots.row[slot]], length[slot] / HOUR)
-        kept = shares.shown(self.least, hours, "hourly row", "hours", summary)
+        # Each slot is in one row on each level, and the row before is the parent.
+        parent = np.full(len(keys), -1)
+        parent[key] = pd.Series(key).groupby(slot).shift(fill_value=-1)
+        kept = shares.hide_nested(self.least, hours, parent, shares.hide(self.least, hours))
+        say_left_out(hours[~kept], "hourly row", "hours", self.least, summary)
         return table[kept].reset_index(drop=True)
 
     def _exposure(self, slots: Slots, hour: Ints, summary: Summary) -> Floats:
@@ -205,7 +208,7 @@ class Located(NamedTuple):
             own = np.isin(stays.person, stays.person[self.clock.zone == zone])
             parts = recordings(stays.person[own], stays.began[own], stays.ended[own])
             periods = Periods.of(parts, self.window, self.clock.names[zone])
-            periods.say_strays(summary)
+            periods.say_left_out(summary)
             counts = (self.clock.zone[slots.row] == zone) & periods.hold(slots.start)
             found[counts] = periods.exposure[hour[counts]]
         return found
@@ -233,8 +236,9 @@ class Located(NamedTuple):
         require_total(table["trips"].sum(), n, "flows' trips")
         if self.least:
             shares = Shares.of(pairs.ngroup().to_numpy(), who[between], np.ones(n))
-            kept = shares.shown(self.least, floats(table.trips), "flow", "trips", self.summary)
-            table = table[kept]
+            kept = shares.hide(self.least, totals := floats(table.trips))
+            say_left_out(totals[~kept], "flow", "trips", self.least, self.summary)
+            table = table[kept].assign(min_people=self.least)
         return table.sort_values("trips", ascending=False, kind="stable", ignore_index=True)
 
 
@@ -267,9 +271,7 @@ def _areas_with_weeks(located: Located, with_flows: Ints) -> gpd.GeoDataFrame:
     table, labeller = located.hourly(Summary()), located.labeller
     rows = np.union1d(table["area"], with_flows).astype(np.int64)
     week = np.zeros((len(rows), HOURS_OF_WEEK))
-    week[np.searchsorted(rows, table["area"]), 24 * table["weekday"] + table["hour"]] = table[
-        "people"
-    ]
+    week[np.searchsorted(rows, table.area), 24 * table.weekday + table.hour] = table.people
     kept = np.sort(np.argsort(-week.sum(axis=1), kind="stable")[:_MOST_AREAS])
     columns = {
         "area_id": labeller.named(rows[kept]).array,

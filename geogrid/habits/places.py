@@ -174,15 +174,11 @@ def _usual_times(local: Ints, place: Ints, n: int) -> list[str]:
     """The median time of day within each place's three busiest hours, which may span midnight."""
     minute = local // 60_000_000 % 1440
     per_hour = np.bincount(place * 24 + minute // 60, minlength=n * 24).reshape(n, 24)
-    busiest = (
-        1.01 * per_hour + np.roll(per_hour, 1, axis=1) + np.roll(per_hour, -1, axis=1)
-    ).argmax(axis=1)
-    since = (minute - 60 * (busiest[place] - 1)) % 1440
+    around = 1.01 * per_hour + np.roll(per_hour, 1, axis=1) + np.roll(per_hour, -1, axis=1)
+    first = 60 * (around.argmax(axis=1) - 1)
+    since = (minute - first[place]) % 1440
     median = pd.Series(since[since < 180]).groupby(place[since < 180]).median().to_numpy()
-    return [
-        f"{m // 60:02}:{m % 60:02}"
-        for m in (median.round().astype(int) + 60 * (busiest - 1)) % 1440
-    ]
+    return [f"{m // 60:02}:{m % 60:02}" for m in (median.round().astype(int) + first) % 1440]
 
 
 def _summarise(

@@ -106,9 +106,8 @@ def stays_of(data: Dataset, rule: Rule = USUAL_RULE) -> gpd.GeoDataFrame:
         who = f"{count_text(len(restless), 'person')} ({list_text(restless, 5)})"
         summary.say(f"No stay for {who}: the fixes never rest for that long.")
     summary.facts["no_stays"], crs = restless, data.crs
-    where = gpd.points_from_xy(
-        *invert_exactly(to_lonlat, stays.pop("lon").to_numpy(), stays.pop("lat").to_numpy(), crs)
-    )
+    lon, lat = stays.pop("lon").to_numpy(), stays.pop("lat").to_numpy()
+    where = gpd.points_from_xy(*invert_exactly(to_lonlat, lon, lat, crs))
     require_sound(stays := gpd.GeoDataFrame(stays, geometry=where, crs=crs), "hours")
     return stays
 

@@ -105,11 +105,8 @@ def trips(
     )
     steps = steps[(a != b) & (a >= 0) & (b >= 0)].reset_index(drop=True)
     if not each:
-        steps = (
-            steps.groupby(["a", "b"])
-            .minutes.agg(trips="size", median_minutes="median")
-            .reset_index()
-        )
+        pairs = steps.groupby(["a", "b"], as_index=False)
+        steps = pairs.minutes.agg(trips="size", median_minutes="median")
         centres = _centres(arrays, row, len(places))
         steps["distance_m"] = ground_distance(centres[steps.a], centres[steps.b])
     left, reached = places.iloc[steps.pop("a")], places.iloc[steps.pop("b")]

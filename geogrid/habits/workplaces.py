@@ -75,11 +75,8 @@ def _by_shifts(shifts: Hours, observed: Hours) -> list[Role]:
     roles = []
     for own, possible in _candidates(shifts, observed):
         if len(own.date) >= max(_LEAST_DAYS + 1, _SHIFT_SHARE * possible.n_dates):
-            evidence = (
-                f"Here for a shift of 5 to 13 h on {len(own.date)} of {possible.n_dates} days with"
-                " data"
-            )
-            roles.append(Role(own.place[0], "work", f"{evidence}, {own.span}."))
+            days = f"{len(own.date)} of {possible.n_dates} days with data, {own.span}"
+            roles.append(Role(own.place[0], "work", f"Here for a shift of 5 to 13 h on {days}."))
     return roles
 
 

@@ -9,6 +9,7 @@ import shapely
 
 from geogrid.base.arrays import Floats, Ints, Shapes, floats
 from geogrid.dataset.inputs import Source
+from geogrid.dataset.privacy import min_people_of
 from geogrid.earth.crs import WGS84
 from geogrid.maps.caption import caption
 from geogrid.maps.dots import Dots
@@ -58,8 +59,7 @@ class Scene(NamedTuple):
     def of(cls, given: Given, points: Source | None, id_column: str | None = None) -> "Scene":
         """Arrange a result, and the points under it if there are any."""
         result, kind, _ = result_or_areas(given, id_column)
-        is_private = result.attrs.get("geogrid", {}).get("min_people")
-        dots = None if points is None or is_private else Dots.of(points, result.crs)
+        dots = None if points is None or min_people_of(result) else Dots.of(points, result.crs)
         other = attached(result, kind.beside.name) if kind.beside else None
         corners = [_corners(one) for one in (result, other) if one is not None]
         west = _western_edge(np.concatenate([*corners, dots.lonlat[:, 0] if dots else []]))

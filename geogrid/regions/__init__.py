@@ -82,7 +82,7 @@ def find_regions(
     geopandas.GeoDataFrame
         Polygons with ``region_id`` (0 is the heaviest), ``n_points``, ``weight``, ``share``,
         ``area_km2``, ``density_km2``, ``cell_size_m``, ``peak_lon`` and ``peak_lat``; and
-        ``n_people`` where the points name people.
+        ``n_people`` where the points name people, and ``min_people`` if it was given.
 
     Examples
     --------

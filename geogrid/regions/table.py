@@ -11,11 +11,11 @@ from geogrid.dataset import tally
 from geogrid.dataset.binning import patches_of
 from geogrid.dataset.chunks import Dataset
 from geogrid.dataset.inputs import PreparedInput
-from geogrid.dataset.privacy import say_left_out, shares_in
+from geogrid.dataset.privacy import say_left_out, shares_in, tree_of
 from geogrid.polygons.edges import add_vertices_near
 from geogrid.polygons.reproject import metres_per_unit, unproject
 from geogrid.regions.projected import ProjectedRegions
-from geogrid.regions.suppression import may_be_shown, tree_of
+from geogrid.regions.suppression import may_be_shown
 from geogrid.results.kinds import as_int_if_whole
 from geogrid.results.verify import require, require_sound
 
@@ -47,10 +47,8 @@ def regions_table(
         tolerance = 2 * _TOLERANCE / metres_per_unit(data.crs)
         polygons, n_points, weight = _by_point(data, polygons, level, tolerance)
         table["n_points"] = as_int_if_whole(n_points)
-    table["weight"], table["share"] = (
-        as_int_if_whole(weight),
-        significant(weight / prepared.total, 11),
-    )
+    table["weight"] = as_int_if_whole(weight)
+    table["share"] = significant(weight / prepared.total, 11)
     table["area_km2"] = np.concatenate([shapely.area(f.polygons) for f in found]) / 1e6
     table["peak_lon"], table["peak_lat"] = np.hstack([f.projection.inverse(f.peaks) for f in found])
     table["density_km2"] = significant(weight / table["area_km2"].to_numpy(), 11)
@@ -65,13 +63,14 @@ def regions_table(
     if shares := shares_in(prepared, polygons, level, min_people):
         table["n_people"] = shares.n_people(len(table))
     if shares and min_people:
-        shown = keep & may_be_shown(shares, min_people, polygons, weight, parent, level)
-        n, before = int(np.sum(keep & ~shown)), weight[keep & (level == 0)].sum()
-        keep, (parent, level) = shown, tree_of(parent, shown)
-        lost = before - weight[keep & (level == 0)].sum()
-        say_left_out(n, "region", lost, prepared.unit, min_people, data.summary)
-    if min_people:  # The densest spot of a region is often one person's home.
-        table = table.drop(columns=["peak_lon", "peak_lat"])
+        shown = keep & may_be_shown(shares, min_people, polygons, weight, parent)
+        holder, level = tree_of(parent, shown)
+        # Weight is lost only if no region that is shown holds it, around or within.
+        lost = (weight - sums(np.where(keep, parent, -1), weight, len(weight))) * (holder < 0)
+        say_left_out(lost[keep & ~shown], "region", prepared.unit, min_people, data.summary)
+        keep, parent = shown, holder
+        # The densest spot of a region is often one person's home.
+        table = table.drop(columns=["peak_lon", "peak_lat"]).assign(min_people=min_people)
     order = np.flatnonzero(keep)[np.lexsort((-weight[keep], level[keep]))]
     ids = np.full(len(table) + 1, -1)
     ids[order] = np.arange(len(order))

@@ -15,6 +15,7 @@ from geogrid.dataset.service import Counter, Service
 from geogrid.dataset.sites import name_column
 from geogrid.dataset.tally import Tally
 from geogrid.dataset.totals import totals
+from geogrid.earth.clock import HOUR
 from geogrid.polygons.locate import Locator
 from geogrid.results.kinds import as_int_if_whole
 from geogrid.results.verify import require, require_sound, require_total
@@ -50,12 +51,12 @@ def station_table(
         table.loc[~known, "utilisation_pct"] = np.nan
     if np.isfinite(counter.range):
         table["beyond_range"] = as_int_if_whole(counts.beyond[:-1])
-    if timing := counter.prepared.timing:
+    if (timing := counter.prepared.timing) and timing.periods:
         step = partial(timing.week, Locator.of(service.polygons), len(table))
         week = counter.prepared.data.reduce(step, partial(np.sum, axis=0), "Finding the peaks")
-        people, hour = timing.peaks(week)
-        table["peak_people"] = significant(people, 11)
-        table["peak_weekday"], table["peak_hour"] = np.divmod(hour, 24)
+        people = week / np.maximum(timing.periods.exposure, 1e-300)
+        table["peak_people"] = significant(people.max(axis=1) / HOUR, 11)
+        table["peak_weekday"], table["peak_hour"] = np.divmod(people.argmax(axis=1), 24)
     table["n_parts"] = shapely.get_num_geometries(projected) * ~shapely.is_empty(projected)
     perimeter = np.where(shapely.is_empty(projected), np.nan, shapely.length(projected))
     table["compactness"] = 4 * np.pi * shapely.area(projected) / perimeter**2

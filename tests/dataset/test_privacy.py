@@ -8,6 +8,7 @@ import pytest
 import shapely
 
 import geogrid as gg
+from geogrid.results.attached import attached
 from tests.checks import as_geodataframe, at
 
 HOME, SQUARE, CAFE = (0, 0), (3000, 0), (3400, 0)
@@ -71,6 +72,36 @@ def test_a_home_cannot_be_found_by_subtracting_regions_from_their_parent():
     assert shown.level.tolist() == [0, 0, 0, 1, 1]
     assert shown.parent_id.tolist() == [-1, -1, -1, 0, 0]
     assert shown.attrs["geogrid"]["suppressed_weight"] == pytest.approx(100)
+
+
+@pytest.mark.parametrize("home", [(2900, 0), (3200, 0)], ids=["in a child", "between children"])
+def test_a_home_cannot_be_found_by_subtracting_presence(home):
+    stays = stays_at(((3400, 0), range(2, 12), 10), (home, [0], 20))
+    corners = at([(2000, -900), (4000, 900), (2800, -99), (3000, 99), (3300, -99), (3500, 99)])
+    shapes = shapely.box(*corners[["lon", "lat"]].to_numpy().reshape(3, 4).T)
+    columns = {"region_id": [0, 1, 2], "share": 0.5, "level": [0, 1, 1], "parent_id": [-1, 0, 0]}
+    areas = gpd.GeoDataFrame(columns, geometry=shapes, crs=4326)
+    assert gg.presence(stays, areas).query("region_id == 0").hours.sum() == 120
+    shown = gg.presence(stays, areas, min_people=5)
+    assert shown.groupby("region_id").hours.sum().to_dict() == {2: 100}
+    assert attached(gg.flows(stays, areas, min_people=5), "areas").area_id.tolist() == [2]
+    alone = gg.presence(stays[stays.user_id > 0], areas, min_people=5)
+    assert alone.groupby("region_id").hours.sum().to_dict() == {0: 100, 2: 100}
+
+
+@pytest.mark.parametrize("name", ["regions", "cells"])
+def test_a_merged_or_saved_result_keeps_points_off_its_map(name, tmp_path):
+    job, options = JOBS[name]
+    every, shown = (job(STAYS, min_people=least, **options) for least in (None, 5))
+    gg.write(shown, path := tmp_path / "shown.geojson")
+    merged = shown.merge(shown.iloc[:, :1].assign(note="a"))
+    pages = (gg.explore(one, points=STAYS).get_root().render() for one in (every, merged, path))
+    assert ['"type":"dots"' in page for page in pages] == [True, False, False]
+
+
+def test_an_id_is_one_person_in_any_spelling():
+    rows = at(np.zeros((3, 2)), user_id=pd.Series([7, "7", 8], dtype=object))
+    assert gg.grid_cells(rows, cell_size=100).n_people.tolist() == [2]
 
 
 def test_presence_flows_and_their_map_leave_out_what_one_person_dominates():

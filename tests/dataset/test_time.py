@@ -47,11 +47,81 @@ def test_stray_times_are_named_and_change_no_average(kind):
     trace = STRAYS[kind]
     plan = gg.evaluate(trace, WHOLE)
     assert [plan.population[0], plan.peak_people[0]] == pytest.approx([46.5, 56], rel=0.02)
-    assert plan.attrs["geogrid"]["stray_times"] == (trace.tracked_at != TOWN.tracked_at).sum()
+    strays = trace.tracked_at[trace.tracked_at != TOWN.tracked_at].dt.tz_convert("Europe/Budapest")
+    assert f"{strays.max():%Y-%m-%d}" in notes(plan) and "2024-04-07" not in notes(plan)
     assert gg.presence(trace, WHOLE).people.sum() / 168 == pytest.approx(44.3, rel=0.02)
-    advised = gg.evaluate(trace, WHOLE, dates=notes(plan).split("dates='")[1][:22])
-    assert advised.population[0] == pytest.approx(plan.population[0])
-    assert "stray_times" not in advised.attrs["geogrid"]
+
+
+def later(trace, **by):
+    return trace.assign(tracked_at=trace.tracked_at + pd.Timedelta(**by))
+
+
+@pytest.mark.parametrize(("loggers", "weeks"), [(1, 8), (1, 70), (8, 2), (1, -8)])
+def test_a_few_loggers_that_run_on_are_left_out_of_averages(loggers, weeks):
+    few = TOWN[TOWN.user_id.between(3, 2 + loggers)]
+    trace = pd.concat(
+        [TOWN, *(later(few, weeks=np.sign(weeks) * (n + 1)) for n in range(abs(weeks)))]
+    )
+    plan = gg.evaluate(trace, WHOLE)
+    assert plan.population[0] == pytest.approx(46.5, rel=0.01)
+    assert ("2024-04-08.." if weeks > 0 else ": 2024-02-04..") in notes(plan)
+    assert gg.presence(trace, WHOLE).people.sum() / 168 == pytest.approx(44.3, rel=0.01)
+
+
+def test_a_stay_that_ends_a_year_late_is_cut_off_in_averages():
+    stays = gg.find_stays(TOWN)
+    stays.loc[5, "finished_at"] += pd.Timedelta("365D")
+    plan, table = gg.evaluate(stays, WHOLE), gg.presence(stays, WHOLE)
+    assert [plan.population[0], table.people.sum() / 168] == pytest.approx([44.4] * 2, rel=0.01)
+    assert "2024-04-08..2025-04" in notes(plan)
+
+
+def visits(*groups):
+    """Simulated visits from (people, first day, days)."""
+    rows = [(day, day + days) for people, day, days in groups for _ in range(people)]
+    began, ended = (pd.Timestamp("2024-01-01 12:00Z") + pd.to_timedelta(d, "D") for d in zip(*rows))
+    who = np.arange(len(rows))
+    return at(
+        np.zeros((len(rows), 2)), (20.5, 47), user_id=who, started_at=began, finished_at=ended
+    )
+
+
+@pytest.mark.parametrize(
+    ("groups", "people"),
+    [
+        ([(20, 0, 5), (20, 7, 5), (1, 0, 12)], 212 / 12),
+        ([(10, 0, 300), (60, 100, 1)], 3060 / 300),
+        ([(20, 0, 5), (20, 50, 5), (1, 0, 55)], 21),
+        ([(20, 0, 5), (10, 5000, 5)], 15),
+    ],
+    ids=["quiet weekend", "one crowded day", "one between campaigns", "14 years apart"],
+)
+def test_which_time_is_observed(groups, people):
+    assert present(visits(*groups)).population == pytest.approx(people)
+
+
+def test_one_person_with_a_clock_that_starts_in_1970():
+    one = TOWN[TOWN.user_id == 3].reset_index(drop=True)
+    one.loc[:2, "tracked_at"] = pd.to_datetime([0, 60, 120], unit="s", utc=True)
+    assert gg.evaluate(one, WHOLE).attrs["geogrid"]["stray_times"] == ["1970-01-01"]
+
+
+@pytest.mark.parametrize("devices", [6, 15, 40])
+def test_a_rollover_in_many_devices_is_an_error_where_it_would_change_an_average(devices):
+    trace = moved(TOWN.user_id < devices, ROLLOVER)
+    for job in (gg.evaluate, gg.presence):
+        with pytest.raises(gg.InputError, match=r"2004-08-16\.\.2004-08-22 are 1,024 weeks before"):
+            job(trace, WHOLE)
+    others = present(TOWN[TOWN.user_id >= devices]).population
+    assert present(trace, dates="2024").population == pytest.approx(others)
+    assert gg.grid_cells(trace, h3=3).weight.sum() == pytest.approx(46.5 * 168, rel=0.005)
+
+
+@pytest.mark.parametrize(("every", "fixes"), [("1h", 2), ("1h", 3), ("1h", 12), ("4h", 3)])
+def test_bursts_of_fixes_count_as_single_fixes_do(every, fixes):
+    bursts = pd.concat([later(thinned(every), seconds=10 * n) for n in range(fixes)])
+    single = present(thinned(every)).population
+    assert present(bursts).population == pytest.approx(single, rel=0.01)
 
 
 def test_stray_times_in_every_job_that_averages():
@@ -101,6 +171,12 @@ def test_a_sparse_trace_is_a_question(trace):
     assert present(trace, weight="none").population == len(trace)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_few_random_fixes_of_each_person_are_a_question(seed):
+    with pytest.raises(gg.InputError, match="could be a sparse trace"):
+        present(TOWN.sample(frac=0.02, random_state=seed))
+
+
 @pytest.mark.parametrize("speed", [0, 20_000], ids=["moored", "under way"])
 @pytest.mark.parametrize("every", ["10min", "6h", "7D"])
 def test_a_ship_is_one_at_any_rate(every, speed):
@@ -112,14 +188,15 @@ def test_a_ship_is_one_at_any_rate(every, speed):
 
 @pytest.mark.parametrize("days", [7, 30, 365])
 @pytest.mark.parametrize("in_bursts", [False, True])
-def test_check_ins_are_counted(days, in_bursts):
+@pytest.mark.parametrize(("favourite", "noise"), [(0.5, 0), (0.5, 15), (0.8, 0)])
+def test_check_ins_are_counted(days, in_bursts, favourite, noise):
     random = np.random.default_rng(0)
     user, venues = np.arange(40).repeat(30), random.normal(0, 1500, (40, 6, 2)) + 20_000
     hours = random.uniform(0, 24 * days, 1200)
     hours = hours[::3].repeat(3) + random.uniform(0, 2, 1200) if in_bursts else hours
     times = pd.Timestamp("2024-01-01", tz="UTC") + pd.to_timedelta(hours, "h")
-    which = random.choice(6, 1200, p=[0.5, 0.2, 0.1, 0.1, 0.05, 0.05])
-    rows = at(venues[user, which], user_id=user, time=times)
+    which = random.choice(6, 1200, p=[favourite, *np.array([4, 2, 2, 1, 1]) * (1 - favourite) / 10])
+    rows = at(venues[user, which] + random.normal(0, noise, (1200, 2)), user_id=user, time=times)
     assert gg.grid_cells(rows, cell_size="5km").weight.sum() == 1200
 
 

@@ -137,13 +137,21 @@ def test_min_people_is_refused_beside_a_result_with_a_lower_limit(fixes, private
         gg.write(private, path)
 
 
-def test_min_people_may_join_layers_that_show_nobody(results, fixes, private, path):
-    results["zones"][["geometry"]].to_file(path, layer="wards")
+def test_min_people_is_refused_beside_zones_and_layers_of_unknown_content(
+    results, fixes, private, path
+):
+    fixes.rename(columns={"user_id": "q7"})[["q7", "geometry"]].to_file(path, layer="mine")
     gg.write(results["zones"], path)
+    with pytest.raises(gg.InputError, match="were: mine, stations, zones"):
+        gg.write(private.merge(private[["cell_id"]]), path)
+
+
+def test_min_people_may_replace_a_result_and_join_those_with_its_limit(fixes, private, path):
     gg.write(gg.grid_cells(fixes, cell_size="200m"), path)
     gg.write(private, path)
+    gg.write(gg.flows(fixes, private, min_people=3), path)
     gg.write(private, path, layer="again")
-    assert set(layers_of(path)) == {"wards", "zones", "stations", "cells", "again"}
+    assert set(layers_of(path)) == {"cells", "flows", "areas", "again"}
 
 
 @pytest.mark.parametrize("journal", ["delete", "wal"])
