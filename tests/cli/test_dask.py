@@ -108,7 +108,7 @@ def test_mixed_date_orders_are_refused(run, month):
     )
     month.assign(time=days, note="x" * 400).to_csv("a.csv", index=False)
     for outcome in both_ways(run, "habits", "a.csv", code=2):
-        assert "Some rows have one order and some another" in outcome.stderr
+        assert "Rows have different orders: make them alike" in outcome.stderr
 
 
 def test_the_decimal_mark_is_settled_for_the_whole_file(run, month):
