@@ -160,8 +160,11 @@ def _swapped(plan: Plan) -> Plan:
 
     Annealing misjudges moves that let others make room, so each swap gets a matching of its own.
     """
-    vacant = np.setdiff1d(np.arange(len(plan.problem.candidates.key)), plan.place)
-    swaps = list(product(plan.free, range(len(vacant)))) if _can_try_all(plan, vacant) else []
+    n_candidates, n_free = len(plan.problem.candidates.key), len(plan.free)
+    if n_free * (n_candidates - n_free) * max(len(plan.problem.nearest), 1000) > _SWAP_WORK:
+        return plan
+    vacant = np.setdiff1d(np.arange(n_candidates), plan.place)
+    swaps = list(product(plan.free, range(len(vacant))))
     untried = len(swaps)
     for j, other in cycle(swaps):
         if not untried or plan.served == plan.within_reach:
@@ -171,10 +174,6 @@ def _swapped(plan: Plan) -> Plan:
         if (trial := plan.at(place)).served > plan.served:
             vacant[other], plan, untried = plan.place[j], trial, len(swaps)
     return plan
-
-
-def _can_try_all(plan: Plan, vacant: Ints) -> bool:
-    return len(plan.free) * len(vacant) * max(len(plan.problem.nearest), 1000) <= _SWAP_WORK
 
 
 def _visits(n_stations: int, effort: float) -> int:
