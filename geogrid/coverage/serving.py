@@ -1,5 +1,6 @@
 """Whom some stations serve, counted in their final polygons."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -44,23 +45,29 @@ class Served(NamedTuple):
     ) -> "Served":
         """Match, draw and count. The ``goal`` is the weight that a search has planned for.
 
-        Samples misjudge loads a little, so some areas are cut short. If that leaves out people
-        where there is room for all, stations are planned with more room to spare.
+        Samples misjudge loads a little, so an area may be over its capacity. Then all are matched
+        with more room to spare or, where that is impossible, the area loses its farthest people.
         """
-        is_open = ~np.isin(np.arange(len(stations.xy)), closed)
-        places = setting.places(stations)
-        outcomes: list[Served] = []
-        for spare in SPARE_ROOM * _MORE_SPARE if setting.people.size else [0]:
-            room = setting.whole(np.where(is_open, stations.capacities * (1 - spare), 0))
-            places = places._replace(room=room)
-            matching = Matching.best(demand, places, None if setting.people.size else goal)
-            has_room = not (demand.weight @ ((matching.station < 0) & (matching.n_reaching > 0)))
-            if has_room or not outcomes:
-                service, is_cut = _within_capacities(setting, demand, stations, places, matching)
-                outcomes.append(cls(stations, is_open, service, demand, matching))
-            if not (has_room and is_cut):
-                break
-        return max(outcomes, key=lambda one: one.people)
+        is_open = ~np.isin(np.arange(k := len(stations.xy)), closed)
+        roomier = _matchings(setting, demand, stations, is_open, goal)
+        (places, matching), capacity = next(roomier), stations.capacities
+        cut_off, to_lose, n_cuts = np.full(k, np.inf), np.zeros(k), 0
+        for _ in range(_CORRECTIONS):
+            progress.report("Drawing service areas")
+            projected = service_areas(setting, demand, places, matching, cut_off)
+            planned = sums(matching.station, demand.weight, k) / setting.scale
+            if not (over := _overfull(setting, projected, planned, capacity)).any():
+                service = _counted(setting, projected, stations)
+                if not (over := excess(service.counts.weight[:-1], capacity)).any():
+                    break
+            if other := next(roomier, None):
+                places, matching = other
+                continue
+            to_lose += np.where(over, over + SPARE_ROOM * capacity, 0) * 1.5**n_cuts
+            cut_off = _cut_offs(demand, places, matching.station, to_lose * setting.scale)
+            n_cuts += 1
+        require(not over.any(), "a service area is over its capacity")
+        return cls(stations, is_open, service, demand, matching)
 
     @property
     def people(self) -> float:
@@ -68,24 +75,20 @@ class Served(NamedTuple):
         return float(self.service.counts.weight[:-1].sum())
 
 
-def _within_capacities(
-    setting: Setting, demand: Demand, stations: Sites, places: Places, matching: Matching
-) -> tuple[Service, bool]:
-    """Draw and count. Areas over capacity lose their farthest people; say whether any did."""
-    capacity, k = stations.capacities, len(stations.xy)
-    cut_off, to_lose = np.full(k, np.inf), np.zeros(k)
-    for attempt in range(_CORRECTIONS):
-        progress.report("Drawing service areas")
-        projected = service_areas(setting, demand, places, matching, cut_off)
-        planned = sums(matching.station, demand.weight, k) / setting.scale
-        if not (over := _overfull(setting, projected, planned, capacity)).any():
-            service = _counted(setting, projected, stations)
-            if not (over := excess(service.counts.weight[:-1], capacity)).any():
-                break
-        to_lose += np.where(over, over + SPARE_ROOM * capacity, 0) * 1.5**attempt
-        cut_off = _cut_offs(demand, places, matching.station, to_lose * setting.scale)
-    require(not over.any(), "a service area is over its capacity")
-    return service, attempt > 0
+def _matchings(
+    setting: Setting, demand: Demand, stations: Sites, is_open: Mask, goal: int
+) -> Iterator[tuple[Places, Matching]]:
+    """The best matching; and then those with ever more room to spare that still hold everyone."""
+    places, is_sample = setting.places(stations), bool(setting.people.size)
+    for attempt, spare in enumerate(SPARE_ROOM * _MORE_SPARE if is_sample else [0]):
+        room = setting.whole(np.where(is_open, stations.capacities * (1 - spare), 0))
+        places = places._replace(room=room)
+        matching = Matching.best(demand, places, None if is_sample else goal)
+        has_room = not (demand.weight @ ((matching.station < 0) & (matching.n_reaching > 0)))
+        if has_room or not attempt:
+            yield places, matching
+        if not has_room:
+            return
 
 
 def _cut_offs(demand: Demand, places: Places, station: Ints, to_lose: Floats) -> Floats:
