@@ -94,6 +94,9 @@ class Search(NamedTuple):
                 problem = problem_of(problem.demand, places, problem.candidates)
             is_rough = len(plan.place) == len(self.fixed)
             effort = effort / 16 if start else effort
+            if not is_last and problem.places.room.max() < UNLIMITED:
+                # Coarse cells misjudge loads, so a station that is saved there is often lost again.
+                effort /= 3
             plan = search.fewest_for(plan.on(problem), goal, effort, is_rough=is_rough)
             if len(plan.place) == MAX_ZONES and plan.served < goal:
                 return plan

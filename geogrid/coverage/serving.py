@@ -25,7 +25,7 @@ from geogrid.results.verify import require
 _CORRECTIONS = 30
 _MORE_SPARE = np.array([1, 5, 15, 40])
 # Where samples stand for the people, the search first leaves out this share fewer than it may.
-_FIRST_EXCESS = 0.005
+_FIRST_EXCESS = 0.01
 # To serve everyone, samples must be in reach by this share of their cells' size.
 _CAUTION = (0.75, 1.1, 1.5, 2.5)
 
