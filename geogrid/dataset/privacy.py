@@ -85,8 +85,9 @@ def tree_of(parent: Ints, kept: Mask) -> tuple[Ints, Ints]:
 
 def min_people_of(result: pd.DataFrame) -> int:
     """The limit that a result was made with, or 0. Its column outlasts a merge or a file."""
-    limits = result.filter(regex="^min_people(_[xy])?$").select_dtypes("number").fillna(0)
-    return int(limits.to_numpy().max(initial=result.attrs.get("geogrid", {}).get("min_people", 0)))
+    names = [name for name in ("min_people", "min_people_x", "min_people_y") if name in result]
+    limits = [pd.to_numeric(result[name], errors="coerce").max() for name in names]
+    return int(np.nanmax([result.attrs.get("geogrid", {}).get("min_people", 0), *limits]))
 
 
 def shares_in(prepared: PreparedInput, polygons: Shapes, level: Ints, least: int) -> Shares | None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from geogrid.base.arrays import Floats, Ints, Mask, floats, ranges, sums
+from geogrid.base.arrays import Floats, Ints, Mask, floats, inner_kernel, kernel
 from geogrid.earth.crs import geocentric
 from geogrid.points import END, TIME, USER, Points
 
@@ -64,14 +64,10 @@ class Tracks(NamedTuple):
 
         Repeated rows say nothing of that, nor do the fixes within a short burst.
         """
-        later = np.flatnonzero((np.diff(self.began) > 0) & (np.diff(self.person) == 0))
-        firsts = later.searchsorted(self.starts)
-        who, i = ranges(sizes := np.minimum(n_steps := np.diff(firsts), _SAMPLE))
-        # An even stride could meet the same fix of every burst.
-        step = later[firsts[who] + (i * n_steps[who] + i**2 * 7919 % n_steps[who]) // sizes[who]]
-        gap = (self.began[step + 1] - self.began[step]) / 1e6
-        counts = (gap > _BURST) | ~_in_bursts(who, gap, sizes)[who]
-        return step[counts], who[counts], gap[counts]
+        step, gap = np.empty(len(self.began), np.int64), np.empty(len(self.began))
+        sizes = np.zeros(len(self.people), np.int64)
+        n = _sample_steps(self.starts, self.began, step, gap, sizes)
+        return step[:n], np.repeat(np.arange(len(sizes)), sizes), gap[:n]
 
     def usual_gaps(self) -> Floats:
         """Each person's median seconds from fix to fix; zero where they have too few to tell."""
@@ -80,14 +76,37 @@ class Tracks(NamedTuple):
         return floats(own.median()[own.size() >= 8].reindex(range(len(self.people)), fill_value=0))
 
 
-def _in_bursts(who: Ints, gap: Floats, n_steps: Ints) -> Mask:
-    """Which people have a few fixes within moments, again and again, with long pauses between."""
-    is_pause = gap > _BURST
-    # Each step counts for at least 5 s, since a run of over 30 fixes is a trip.
-    parts = is_pause, gap * is_pause, np.maximum(gap, 5) * ~is_pause
-    n_pauses, paused, active = (sums(who, part, len(n_steps)) for part in parts)
-    is_brief = active < np.minimum(_BURST * (n_pauses - 3), 0.05 * paused)
-    return np.asarray(is_brief & (n_pauses < 2 / 3 * n_steps))
+@kernel
+def _sample_steps(starts: Ints, began: Ints, step: Ints, gap: Floats, sizes: Ints) -> int:
+    n = 0
+    for person in range(len(sizes)):
+        first, n_steps = n, 0
+        for fix in range(starts[person], starts[person + 1] - 1):
+            step[first + n_steps] = fix
+            n_steps += began[fix + 1] > began[fix]
+        size = min(n_steps, _SAMPLE)
+        for i in range(size):
+            if size < n_steps:  # An even stride could meet the same fix of every burst.
+                step[first + i] = step[first + (i * n_steps + i * i * 7919 % n_steps) // size]
+            gap[first + i] = (began[step[first + i] + 1] - began[step[first + i]]) / 1e6
+        shortest = _BURST if _are_bursts(gap[first : first + size]) else 0.0
+        for i in range(first, first + size):
+            step[n], gap[n] = step[i], gap[i]
+            n += gap[i] > shortest
+        sizes[person] = n - first
+    return n
+
+
+@inner_kernel
+def _are_bursts(gaps: Floats) -> bool:
+    """Whether a few fixes come within moments, again and again, with long pauses between."""
+    n_pauses, paused, active = 0, 0.0, 0.0
+    for gap in gaps:
+        if gap > _BURST:
+            n_pauses, paused = n_pauses + 1, paused + gap
+        else:  # Each step counts for at least 5 s, since a run of over 30 fixes is a trip.
+            active += max(gap, 5.0)
+    return active < min(_BURST * (n_pauses - 3), 0.05 * paused) and n_pauses < 2 / 3 * len(gaps)
 
 
 def persons(rows: pd.DataFrame) -> tuple[Ints, pd.Index]:

@@ -35,7 +35,10 @@ _HAS_ZONE = r"\d:\d\d.*(?:Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)\b|\dZ$"
 
 def is_clock(column: pd.Series) -> bool:
     """Whether a column holds times of day with no date, as 10:30, 1030 or 103000."""
-    return column.dtype.kind != "M" and bool(_mostly(column, _ONLY_CLOCK) or _clock_digits(column))
+    if column.dtype.kind == "M":
+        return False
+    few = pd.Series(sample(column), dtype=object)
+    return bool(_mostly(few, _ONLY_CLOCK) or _clock_digits(few))
 
 
 def _clock_digits(clock: pd.Series) -> int:
