@@ -82,7 +82,7 @@ class Areas(NamedTuple):
     def zone_ids(self) -> Ints:
         """A number for each area: its own if it has one, as 07 does, or else the next free one."""
         text = self.ids.astype("str").str.removesuffix(".0")
-        own = pd.to_numeric(text.where(text.str.fullmatch(r"\d{1,15}")))
+        own = pd.to_numeric(text.where(text.str.fullmatch("[0-9]{1,15}")))
         own = own.mask(own.duplicated())
         return np.asarray(own.fillna(own.fillna(-1).max() + own.isna().cumsum()), np.int64)
 

@@ -15,7 +15,7 @@ from geogrid.points import Points
 from geogrid.polygons.mosaic import Mosaic, cover, voronoi_cells
 from geogrid.polygons.reproject import unproject
 from geogrid.readers.table.names import column_named, is_identifier, is_population
-from geogrid.readers.table.numbers import is_text
+from geogrid.readers.table.numbers import BLANK, is_text
 
 
 def is_labels(rows: pd.DataFrame) -> bool:
@@ -57,7 +57,7 @@ def zones_by_id(
         raise InputError(f"{problem} {list_text(others)}.", "Name it with {id_column}.")
     name = column_named(id_column or min(others, key="zone_id".__ne__), table.columns, "id_column")
     zone = table[name][listed[theirs].index].set_axis(listed[theirs])
-    found = own[mine].map(zone).reindex(range(len(units)))
+    found = own[mine].map(zone.mask(_is_blank(zone))).reindex(range(len(units)))
     summary.say(
         f"The plan is a table, whose {theirs} is the input's {mine}. It gives a zone to"
         f" {found.count():,} of {count_text(len(units), 'row')}."
@@ -82,6 +82,13 @@ def _ids(rows: pd.DataFrame) -> dict[str, pd.Series]:
     return found
 
 
+def _is_blank(zone: pd.Series) -> pd.Series:
+    """Which cells say that there is no zone, as a failed lookup does. Among names, NA is one."""
+    text = zone.str.lower()
+    is_name = (text == "na") & ~text.str.fullmatch("[0-9.]+").any()
+    return (text.isin(BLANK) & ~is_name) | text.str.fullmatch("#.+[!?]")
+
+
 def _is_counter(ids: pd.Series) -> bool:
     return bool(ids.isin(map(str, range(len(ids) + 1))).sum() >= len(ids) - 1)
 
@@ -92,7 +99,7 @@ def dissolved(units: Points, zone: pd.Series, summary: Summary) -> gpd.GeoDataFr
         raise InputError(f"A plan without polygons takes up to {MAX_UNITS:,} units.")
     text = zone.astype("str").str.removesuffix(".0")
     label, ids = pd.factorize(text.where(text != "-1"), sort=True)
-    if ids.str.fullmatch(r"0|[1-9]\d{0,14}").all():
+    if ids.str.fullmatch(r"0|[1-9][0-9]{0,14}").all():
         ids = ids.astype(np.int64)
     if units.areas is not None:
         polygons = Mosaic.of(units.geometry()).dissolve(label, len(ids))

@@ -33,7 +33,8 @@ def read_plain(source: object) -> pd.DataFrame:
 def _read(path: Path, scratch: Path) -> pd.DataFrame | None:
     if path.suffix.lower() in packed.SUFFIXES:
         path = packed.Unpacker().unpack(path, scratch, 0)
-    if len(files := files_in(path) if path.is_dir() else [path]) != 1:
+    files = files_in(path) if path.is_dir() else [path]
+    if len(files) != 1 or not files[0].stat().st_size:
         return None
     table = format_of(files[0]).read(files[0], Reading(has_positions=False), Summary())
     if not isinstance(table, Table):

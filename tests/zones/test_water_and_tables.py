@@ -190,3 +190,26 @@ def test_a_new_zone_goes_to_the_area_whose_sites_are_full():
     )
     zones = gg.make_zones(units, n_zones=5, sites=sites, within=areas[["geometry"]])
     assert zones.population.tolist() == pytest.approx([500, 100, 100, 100, 200], abs=0.5)
+
+
+@pytest.mark.parametrize(
+    ("zones", "people"),
+    [
+        *(([1, 1, 2, 2, gap], [3, 12]) for gap in ("", "#N/A", "#REF!", "NA", "null")),
+        (["EU", "EU", "NA", "NA", "n/a"], [3, 12]),
+        (["#1", "#1", "#2", "#2", "#2"], [3, 28]),
+        (["\uff11", "\uff11", "2", "2", "2"], [3, 28]),
+    ],
+)
+def test_a_failed_lookup_is_no_zone(tmp_path, zones, people):
+    units = at([[900 * i, i * i] for i in range(5)], unit=[*"abcde"], population=[1, 2, 4, 8, 16])
+    units = gpd.GeoDataFrame(units, geometry=gpd.points_from_xy(units.lon, units.lat), crs=4326)
+    units = units.set_geometry(shapely.buffer(units.geometry.array, 0.001), crs=4326)
+    pd.DataFrame({"unit": units.unit, "zone": zones}).to_csv(tmp_path / "plan.csv", index=False)
+    assert sorted(gg.evaluate(units, tmp_path / "plan.csv").population) == pytest.approx(people)
+
+
+def test_an_empty_file_is_no_plan(tmp_path):
+    (tmp_path / "plan.csv").touch()
+    with pytest.raises(gg.InputError, match="The file is empty"):
+        gg.evaluate(at([[0, 0], [900, 0]]), tmp_path / "plan.csv")
