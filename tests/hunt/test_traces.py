@@ -2,6 +2,7 @@
 
 import tempfile
 from collections import Counter
+from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
 
@@ -56,6 +57,16 @@ def traces(draw, visits=False):
     return frame.drop(columns=["lon", "lat"]), zone
 
 
+@contextmanager
+def unless(reason):
+    """Skip an input that is refused for a reason."""
+    try:
+        yield
+    except gg.InputError as error:
+        assume(reason not in str(error))
+        raise
+
+
 def areas_of(points):
     """Two areas that part the spots of a trace, in a CRS of their own."""
     lon, lat = points.get_coordinates().iloc[0]
@@ -96,11 +107,8 @@ def assert_hours_agree(stays, source, zone, window):
         if WINDOWS[window](local)
     )
     total = pytest.approx(expected.total() / 60)
-    try:
+    with unless("rollover"):
         table = gg.presence(source, areas, **when).set_index(["name", "weekday", "hour"])
-    except gg.InputError as error:
-        assume("rollover" not in str(error))
-        raise
     assert (table.hours * 60).round(6).to_dict() == expected
     assert table.people.groupby(["weekday", "hour"]).sum().le(stays.user_id.nunique() + 1e-9).all()
     places = gg.find_places(stays, **when)
@@ -132,11 +140,8 @@ def assert_trips_agree(stays, source, zone, window):
 @given(traces(), st.sampled_from(list(WINDOWS)))
 def test_a_trace_and_its_stays_agree(drawn, window):
     trace, zone = drawn
-    try:
+    with unless("no time of day"):
         stays = gg.find_stays(trace)
-    except gg.InputError as error:
-        assume("no time of day" not in str(error))
-        raise
     assert_same(stays, gg.find_stays(trace.sample(frac=1, random_state=0)))
     assert not overlap(stays) and (stays.hours >= stays.inferred_hours).all()
     assert gg.find_stays(trace.to_crs(3832)).hours.tolist() == stays.hours.tolist()
@@ -159,11 +164,8 @@ def test_visits_have_the_same_hours_in_every_job(drawn, window):
 @given(traces() | traces(visits=True))
 def test_hours_and_people_are_conserved(drawn):
     rows, _ = drawn
-    try:
+    with unless("span no time"):
         cells = gg.grid_cells(rows, cell_size=500, weight="hours")
-    except gg.InputError as error:
-        assume("span no time" not in str(error))
-        raise
     times = rows.melt("user_id", list(rows.select_dtypes("datetimetz"))).groupby("user_id").value
     assert cells.weight.sum() <= (times.max() - times.min()).sum() / HOUR + 1e-4
     if "tracked_at" in rows and rows.tracked_at.dt.tz_localize(None).dt.hour.any():
@@ -173,7 +175,8 @@ def test_hours_and_people_are_conserved(drawn):
     moved = gg.grid_cells(other.to_crs(3832), cell_size=500, weight="hours")
     assert moved.weight.sum() == pytest.approx(cells.weight.sum())
     assert gg.find_regions(rows, weight="hours").weight.sum() <= cells.weight.sum() + 1e-6
-    zone = gg.make_zones(rows, n_zones=1, weight="hours").iloc[0]
+    with unless("rollover"):
+        zone = gg.make_zones(rows, n_zones=1, weight="hours").iloc[0]
     assert 0 < zone.population <= rows.user_id.nunique() + 1e-9
     assert 0 < zone.peak_people <= rows.user_id.nunique() + 1e-9
 
@@ -186,6 +189,8 @@ def test_saved_stays_give_the_same_answers(drawn, suffix):
     with tempfile.TemporaryDirectory() as folder:
         gg.write(stays, path := Path(folder) / f"stays{suffix}")
         areas = areas_of(stays)
-        pd.testing.assert_frame_equal(gg.presence(path, areas), gg.presence(stays, areas))
+        with unless("rollover"):
+            expected = gg.presence(stays, areas)
+        pd.testing.assert_frame_equal(gg.presence(path, areas), expected)
         assert gg.find_places(path).hours.tolist() == gg.find_places(stays).hours.tolist()
         assert gg.grid_cells(path, h3=7).weight.sum() == pytest.approx(stays.hours.sum())

@@ -1,7 +1,9 @@
 """Zones and their scores on small odd inputs: points, and squares with gaps and empty units."""
 
+import geopandas as gpd
 import numpy as np
 import pytest
+import shapely
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
@@ -150,3 +152,9 @@ def test_the_connected_solver_beside_brute_force(rows, columns, k, data):
     best = min(map(miss, connected_loads(neighbours, weight, k)))
     # Bounds that can be met are met. Where they cannot be, the search comes near the best.
     assert miss(np.bincount(label, weight)) <= 2 * best + 1e-12
+
+
+def test_few_heavy_units_are_balanced_where_no_convex_plan_is():
+    cells = [shapely.box(x, y, x + 1000, y + 1000) for x in (0, 1000, 2000) for y in (0, 1000)]
+    units = gpd.GeoDataFrame({"population": [5, 1, 2, 0, 2, 4]}, geometry=cells, crs=3857)
+    assert gg.make_zones(units, n_zones=2, method="connected").population.tolist() == [7, 7]

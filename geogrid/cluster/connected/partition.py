@@ -24,6 +24,8 @@ _FEWEST_PER_ZONE = 40
 _VISITS, _MOST_STARTS, _SWEEPS, _MOST_SWEEPS = 8e6, 48, 300, 20000
 # Around how many zones that miss their bounds the plan is made anew.
 _REPAIRS = 4
+# Among so few units, convex starts are all alike, and each move changes the loads too much.
+_FEW_UNITS = 30
 # The temperature on finer levels, which only refine, as a share of that on the first.
 _WARM = 0.3
 
@@ -178,7 +180,13 @@ def _passed_up(values: Ints, group: Ints) -> Ints:
 
 
 def _starts(graph: Graph, goal: Goal, n: int, seed: int) -> list[Ints]:
-    """Balanced convex zones, made connected."""
+    """Balanced convex zones, made connected. A second try on few units starts at random."""
+    if seed > 1 and len(graph.X) <= _FEW_UNITS:
+        random, k = np.random.default_rng(seed), len(goal.low)
+        return [
+            _in_one_piece(graph, label, random.permutation(graph.X)[:k])
+            for label in random.integers(k, size=(n, len(graph.X)))
+        ]
     people, _ = Locations.of(graph.X, graph.weight)
     k, sites = len(goal.low), floats(goal.sites[~np.isnan(goal.sites[:, 0])])
     total = people.weight.sum()
