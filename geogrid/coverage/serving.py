@@ -81,7 +81,7 @@ def _matchings(
     """The best matching; and then those with ever more room to spare that still hold everyone."""
     places, is_sample = setting.places(stations), bool(setting.people.size)
     for attempt, spare in enumerate(SPARE_ROOM * _MORE_SPARE if is_sample else [0]):
-        room = setting.whole(np.where(is_open, stations.capacities * (1 - spare), 0))
+        room = setting.room(np.where(is_open, stations.capacities * (1 - spare), 0))
         places = places._replace(room=room)
         matching = Matching.best(demand, places, None if is_sample else goal)
         has_room = not (demand.weight @ ((matching.station < 0) & (matching.n_reaching > 0)))

@@ -119,6 +119,10 @@ class Setting(NamedTuple):
         """Weights or capacities as whole numbers."""
         return np.minimum(np.minimum(amounts, 4 * self.total) * self.scale, UNLIMITED).astype(int)
 
+    def room(self, capacities: Floats) -> Ints:
+        """Capacities as whole numbers. Fractions that just fill one may round to a little more."""
+        return self.whole(capacities * (1 + 1e-10 * (self.people.weight % 1).any()))
+
     def in_space(self, xy: Floats) -> Floats:
         """Geocentric positions."""
         return geocentric(*self.counter.projection.rough_inverse(xy))
@@ -139,7 +143,7 @@ class Setting(NamedTuple):
         """Sites or candidates as the search takes them."""
         xyz = geocentric(*map(floats, stations.lonlat.T))
         reach = chord(stations.range + LEEWAY)
-        return Places(floats(stations.xy), xyz, reach, self.whole(stations.capacities))
+        return Places(floats(stations.xy), xyz, reach, self.room(stations.capacities))
 
 
 def problem_of(demand: Demand, places: Places, candidates: Strips) -> Problem:

@@ -103,3 +103,11 @@ def test_a_border_may_run_through_a_parked_receivers_fixes(metres):
     plan = gg.plan_coverage(people, range=1000, sites=at([[300, 40], [-200, 90]]), capacity=1200)
     assert_served_in_range(plan, people)
     assert plan.population.tolist() == [1200, 1200]
+
+
+@pytest.mark.parametrize("apart", [0, 50])
+@pytest.mark.parametrize(("n", "each", "capacity"), [(3, 0.1, 0.3), (3, 1.1, 3.3), (6, 0.7, 4.2)])
+def test_fractions_that_just_fill_a_station_are_served(apart, n, each, capacity):
+    people = at([[apart * i, 0] for i in range(n)], population=each)
+    plan = gg.plan_coverage(people, range=500, capacity=capacity)
+    assert plan.population.tolist() == pytest.approx([capacity])
