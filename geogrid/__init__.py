@@ -7,7 +7,6 @@ if TYPE_CHECKING:
     from geogrid import cluster
     from geogrid.base.errors import GeogridWarning, InputError, ResultError
     from geogrid.cells import grid_cells
-    from geogrid.coverage import coverage_curve, plan_coverage
     from geogrid.export import write
     from geogrid.habits.areas import flows, presence
     from geogrid.habits.places import find_places
@@ -16,12 +15,13 @@ if TYPE_CHECKING:
     from geogrid.maps.report import report
     from geogrid.maps.static import plot
     from geogrid.maps.web import explore
+    from geogrid.planning.coverage import coverage_curve, plan_coverage
+    from geogrid.planning.zones import make_zones
+    from geogrid.planning.zones.evaluation import evaluate
     from geogrid.readers import read_points
     from geogrid.regions import find_regions
     from geogrid.results.labels import assign
     from geogrid.results.stations import stations
-    from geogrid.zones import make_zones
-    from geogrid.zones.evaluation import evaluate
 
 __version__ = "0.2.0"
 
@@ -56,7 +56,7 @@ __all__ = [
 _HOMES = {
     "cells": ["grid_cells"],
     "base.errors": ["GeogridWarning", "InputError", "ResultError"],
-    "coverage": ["coverage_curve", "plan_coverage"],
+    "planning.coverage": ["coverage_curve", "plan_coverage"],
     "export": ["write"],
     "habits.areas": ["flows", "presence"],
     "habits.places": ["find_places"],
@@ -69,8 +69,8 @@ _HOMES = {
     "readers": ["read_points"],
     "regions": ["find_regions"],
     "results.stations": ["stations"],
-    "zones": ["make_zones"],
-    "zones.evaluation": ["evaluate"],
+    "planning.zones": ["make_zones"],
+    "planning.zones.evaluation": ["evaluate"],
 }
 
 

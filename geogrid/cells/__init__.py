@@ -18,15 +18,15 @@ from geogrid.base.units import Length, count_text, length_text, metres
 from geogrid.cells.hexagonal import hexagon_table, require_few
 from geogrid.dataset.binning import Binned
 from geogrid.dataset.inputs import PreparedInput, Source, prepare_input
-from geogrid.dataset.privacy import checked_min_people, say_left_out, shares_in
-from geogrid.dataset.window import Options
 from geogrid.earth.crs import CRSLike, crs_name, parse_crs, quadrilateral_areas
 from geogrid.earth.projection import Projection
 from geogrid.grid import Lattice
 from geogrid.polygons.reproject import unproject
 from geogrid.polygons.squares import tolerance_for
 from geogrid.results.kinds import as_int_if_whole
+from geogrid.results.privacy import checked_min_people, say_left_out, shares_in
 from geogrid.results.verify import require_sound, require_total
+from geogrid.traces.window import Options
 
 # A point on a grid line belongs to the cell east or north of it, even after reprojection.
 _SHIFT = 6.18e-6

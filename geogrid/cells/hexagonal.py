@@ -8,13 +8,13 @@ import pandas as pd
 from geogrid.base.arrays import Floats, Ints, Shapes, floats, sums
 from geogrid.base.errors import InputError
 from geogrid.base.limits import MAX_CELL_POLYGONS
-from geogrid.dataset import tally
 from geogrid.dataset.binning import patches_of
 from geogrid.dataset.inputs import PreparedInput
-from geogrid.dataset.study_area import TOLERANCE
-from geogrid.dataset.thinning import Thinned
 from geogrid.earth.crs import METRES_PER_DEGREE, WGS84, gaussian_radius
 from geogrid.earth.hexagons import BOW, edge_metres, h3, hexagons
+from geogrid.model import tally
+from geogrid.model.study_area import TOLERANCE
+from geogrid.model.thinning import Thinned
 from geogrid.points import Points
 from geogrid.polygons.edges import add_vertices_near
 from geogrid.polygons.locate import Locator

@@ -165,10 +165,10 @@ class HabitOptions:
 def habits(job: "Job", options: HabitOptions) -> None:
     """Find each person's stays and places, home and work among them."""
     from geogrid.base.summary import Summary
-    from geogrid.dataset.stops import Rule
     from geogrid.habits.places import places_of
     from geogrid.habits.stay_arrays import StayArrays
     from geogrid.habits.stays import cut_to, stays_of
+    from geogrid.traces.stops import Rule
 
     job.check(layers=[options.stays], pages=[options.report], tables=[options.trips])
     limits = options.min_duration or MIN_DURATION, options.max_gap or MAX_GAP

@@ -3,11 +3,11 @@
 import importlib
 from typing import Any
 
-from geogrid.cluster.balanced.compact import even_compact
-from geogrid.cluster.balanced.even_grid import even_grid
-from geogrid.cluster.density.classic import ndgc_classic
-from geogrid.cluster.density.default import ndgc
-from geogrid.cluster.density.growing import grid_growing
+from geogrid.solvers.balanced.compact import even_compact
+from geogrid.solvers.balanced.even_grid import even_grid
+from geogrid.solvers.density.classic import ndgc_classic
+from geogrid.solvers.density.default import ndgc
+from geogrid.solvers.density.growing import grid_growing
 
 __all__ = ["even_compact", "even_grid", "grid_growing", "ndgc", "ndgc_classic"]
 

@@ -9,8 +9,8 @@ from scipy.spatial import KDTree
 from geogrid.base.arrays import Floats, Ints, centroids, floats
 from geogrid.base.errors import require
 from geogrid.base.limits import MAX_DIMENSIONS
-from geogrid.cluster.balanced.compact import compact_clusters
-from geogrid.cluster.density.default import ndgc
+from geogrid.solvers.balanced.compact import compact_clusters
+from geogrid.solvers.density.default import ndgc
 
 if not TYPE_CHECKING:
     require("sklearn", "sklearn", "An estimator")

@@ -6,12 +6,12 @@ import numpy as np
 
 from geogrid.base.arrays import Floats, side_by_side
 from geogrid.base.errors import InputError
-from geogrid.cluster.balanced.locations import along_curve
 from geogrid.earth.projection import Projection
 from geogrid.grid import Grid, Lattice, round_for_exact_sums
 from geogrid.points import Points
 from geogrid.polygons.patches import Patches
 from geogrid.polygons.squares import near_lines
+from geogrid.solvers.balanced.locations import along_curve
 
 
 class Binned(NamedTuple):

@@ -11,13 +11,13 @@ from geogrid.base import progress
 from geogrid.base.errors import InputError
 from geogrid.base.summary import Summary
 from geogrid.dataset.chunks import Dataset
-from geogrid.dataset.dwell import Timing
 from geogrid.dataset.weights import apply_weights
-from geogrid.dataset.window import Options, Window
 from geogrid.earth.projection import Extent
 from geogrid.grid import round_for_exact_sums
 from geogrid.points import Points
 from geogrid.readers.options import Reading
+from geogrid.traces.dwell import Timing
+from geogrid.traces.window import Options, Window
 
 
 @runtime_checkable

@@ -10,14 +10,14 @@ from geogrid.base.errors import InputError
 from geogrid.base.limits import MAX_STAY_DAYS
 from geogrid.base.units import amount_text, count_text, list_text
 from geogrid.dataset.chunks import Dataset
-from geogrid.dataset.dwell import Steps, Timing, clock_of, rows_in
-from geogrid.dataset.periods import Periods
-from geogrid.dataset.window import Window
 from geogrid.earth.clock import DAY
 from geogrid.earth.crs import geocentric, ground_distance, to_lonlat
 from geogrid.points import END, STANDARD_NAMES, VERTEX_SHARE, Points
 from geogrid.readers.table import numbers
 from geogrid.readers.table.names import column_named, is_end, is_identifier, is_population
+from geogrid.traces.dwell import Steps, Timing, clock_of, rows_in
+from geogrid.traces.periods import Periods
+from geogrid.traces.window import Window
 
 _LATTICE_SAMPLE = 200
 

@@ -14,12 +14,12 @@ from geogrid import export
 from geogrid.base.arrays import Floats, Ints, Shapes, floats
 from geogrid.base.errors import InputError
 from geogrid.dataset.chunks import Dataset
-from geogrid.dataset.overlay import Overlay
-from geogrid.dataset.sites import name_column
-from geogrid.dataset.study_area import TOLERANCE
 from geogrid.earth.crs import geocentric, ground_distance, to_lonlat
 from geogrid.earth.projection import Extent, Projection
 from geogrid.export.staging import Staging
+from geogrid.model.overlay import Overlay
+from geogrid.model.sites import name_column
+from geogrid.model.study_area import TOLERANCE
 from geogrid.points import STANDARD_NAMES, Points
 from geogrid.polygons.reproject import project
 from geogrid.results.kinds import STATION_AT

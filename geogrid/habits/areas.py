@@ -12,9 +12,6 @@ from geogrid.base.errors import InputError
 from geogrid.base.summary import Summary
 from geogrid.base.units import amount_text, count_text
 from geogrid.dataset.inputs import Input, Source
-from geogrid.dataset.periods import Periods, recordings
-from geogrid.dataset.privacy import Shares, checked_min_people, say_left_out
-from geogrid.dataset.window import Options, Window
 from geogrid.earth.clock import HOUR, HOURS_OF_WEEK, Clock, Slots
 from geogrid.earth.crs import WGS84
 from geogrid.habits.journeys import Journeys
@@ -26,7 +23,10 @@ from geogrid.results.attached import attach
 from geogrid.results.given import Given
 from geogrid.results.kinds import STATION_AT
 from geogrid.results.labels import Labeller
+from geogrid.results.privacy import Shares, checked_min_people, say_left_out
 from geogrid.results.verify import require_sound, require_total
+from geogrid.traces.periods import Periods, recordings
+from geogrid.traces.window import Options, Window
 
 # The areas with the most hours that a map of flows shows.
 _MOST_AREAS = 2_000

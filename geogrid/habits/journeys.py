@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from geogrid.base.arrays import Floats, Ints
-from geogrid.dataset.window import Window
 from geogrid.earth.clock import HOUR, MINUTE
 from geogrid.earth.crs import ground_distance
 from geogrid.habits.stay_arrays import StayArrays
+from geogrid.traces.window import Window
 
 _LONGEST = 6 * HOUR
 # In metres. Stays nearer than this are fixes that wander, or a walk across a yard. One stay can

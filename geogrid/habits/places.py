@@ -12,7 +12,6 @@ from geogrid.base.arrays import Floats, Ints, sums
 from geogrid.base.defaults import PLACE_RADIUS
 from geogrid.base.summary import Summary
 from geogrid.base.units import Length, count_text, list_text, metres
-from geogrid.dataset.window import Options, Window
 from geogrid.earth.clock import HOUR, Clock, Slots
 from geogrid.earth.crs import geodetic
 from geogrid.habits.diary import Role
@@ -24,6 +23,7 @@ from geogrid.points import USER, person_key
 from geogrid.polygons.reproject import from_degrees
 from geogrid.readers import Source
 from geogrid.results.verify import require_sound, require_total
+from geogrid.traces.window import Options, Window
 
 _COLUMNS = {
     "place_id": "int64",

@@ -11,9 +11,6 @@ from geogrid.base.arrays import Floats, Ints, Mask, floats
 from geogrid.base.errors import InputError
 from geogrid.base.limits import MAX_STAY_DAYS
 from geogrid.base.summary import Summary
-from geogrid.dataset.timeline import Spans
-from geogrid.dataset.tracks import Tracks
-from geogrid.dataset.window import Window
 from geogrid.earth.clock import HOUR, Clock, Slots
 from geogrid.earth.crs import WGS84
 from geogrid.habits.stays import require_zone
@@ -21,6 +18,9 @@ from geogrid.points import END, TIME, Points
 from geogrid.readers import Source
 from geogrid.readers.options import Reading, ReadOptions
 from geogrid.results.kinds import STAYS
+from geogrid.traces.timeline import Spans
+from geogrid.traces.tracks import Tracks
+from geogrid.traces.window import Window
 
 _NO_STAYS = "Stays need times in started_at and finished_at. For a trace, call find_stays first."
 

@@ -22,15 +22,15 @@ from geogrid.base.units import (
     list_text,
 )
 from geogrid.dataset.chunks import Dataset
-from geogrid.dataset.fixes import usable_tracks
 from geogrid.dataset.inputs import Input, Source
-from geogrid.dataset.stops import USUAL_RULE, Rule, scan
-from geogrid.dataset.tracks import Tracks, as_utc, micros
-from geogrid.dataset.window import Options, Window
 from geogrid.earth.clock import HOUR, Clock
 from geogrid.earth.crs import geodetic, ground_distance, invert_exactly, to_lonlat
 from geogrid.points import TIME, USER, Points, person_key
 from geogrid.results.verify import require, require_sound
+from geogrid.traces.fixes import usable_tracks
+from geogrid.traces.stops import USUAL_RULE, Rule, scan
+from geogrid.traces.tracks import Tracks, as_utc, micros
+from geogrid.traces.window import Options, Window
 
 _FASTEST = 300.0
 # The stays of a chunk, its rows that were left out, and its people who have no stay.

@@ -9,8 +9,6 @@ import pandas as pd
 from geogrid.base.arrays import Floats, Ints, centroids, sums
 from geogrid.base.errors import InputError
 from geogrid.base.summary import Summary
-from geogrid.dataset.tracks import as_utc
-from geogrid.dataset.window import Window, WindowOptions
 from geogrid.earth.clock import Clock, Slots
 from geogrid.earth.crs import ground_distance
 from geogrid.habits.journeys import Journeys
@@ -20,6 +18,8 @@ from geogrid.points import USER, person_key
 from geogrid.readers import Source
 from geogrid.results.kinds import PLACES, checked_result
 from geogrid.results.labels import Labeller
+from geogrid.traces.tracks import as_utc
+from geogrid.traces.window import Window, WindowOptions
 
 
 def weekly_hours(

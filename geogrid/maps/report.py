@@ -8,7 +8,6 @@ import numpy as np
 
 from geogrid.base.arrays import floats
 from geogrid.base.units import amount_text, count_text, length_text
-from geogrid.dataset.window import WindowOptions
 from geogrid.habits.tables import inferred_hours, missing_roles, mobility, trips, weekly_hours
 from geogrid.maps.background import DEFAULT_TILES, Tiles, background
 from geogrid.maps.scene import Scene
@@ -18,6 +17,7 @@ from geogrid.points import USER, rows_by_person
 from geogrid.readers import Source
 from geogrid.results.kinds import checked_result
 from geogrid.results.palette import ROLES
+from geogrid.traces.window import WindowOptions
 
 _MOST_PEOPLE, _MOST_TRIPS = 100, 40
 

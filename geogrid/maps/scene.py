@@ -9,7 +9,6 @@ import shapely
 
 from geogrid.base.arrays import Floats, Ints, Shapes, floats
 from geogrid.dataset.inputs import Source
-from geogrid.dataset.privacy import min_people_of
 from geogrid.earth.crs import WGS84
 from geogrid.maps.caption import caption
 from geogrid.maps.dots import Dots
@@ -22,6 +21,7 @@ from geogrid.results.kind import Column, Kind, Mark
 from geogrid.results.kinds import CELLS
 from geogrid.results.levels import Zooms
 from geogrid.results.palette import Colouring, counts_points, unit_of_weight
+from geogrid.results.privacy import min_people_of
 
 _MOST_FEATURES, _MOST_LINES, _MOST_CELL_SHAPES = 20_000, 2_000, 3_000
 _MOST_VERTICES = 250_000

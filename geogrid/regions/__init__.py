@@ -6,13 +6,13 @@ import geopandas as gpd
 
 from geogrid.base.errors import InputError, one_of, positive_number, whole_number
 from geogrid.base.units import Area, Length, Share
-from geogrid.cluster.density.growing import Seeding
 from geogrid.dataset.inputs import Source, prepare_input
 from geogrid.dataset.outliers import say_outliers
-from geogrid.dataset.privacy import checked_min_people
-from geogrid.dataset.window import Options
 from geogrid.regions import adaptive, hot_spots, published
 from geogrid.regions.table import regions_table
+from geogrid.results.privacy import checked_min_people
+from geogrid.solvers.density.growing import Seeding
+from geogrid.traces.window import Options
 
 Method = Literal["ndgc", "ndgc-classic", "grid-growing"]
 

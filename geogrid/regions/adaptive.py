@@ -7,13 +7,8 @@ from geogrid.base.arrays import Floats, Ints, Shapes, floats
 from geogrid.base.errors import InputError
 from geogrid.base.summary import Summary
 from geogrid.base.units import Length, length_text, metres
-from geogrid.cluster.density.descent import Scale, at_one_size, descend
-from geogrid.cluster.density.locations import Locations
-from geogrid.cluster.density.scale import effective_points
-from geogrid.cluster.density.tree import nest
 from geogrid.dataset.binning import Binned
 from geogrid.dataset.inputs import PreparedInput
-from geogrid.dataset.stops import standing_still
 from geogrid.earth.projection import Projection
 from geogrid.grid import Lattice
 from geogrid.polygons.squares import outlines, rounded, to_plane, tolerance_for, without_pinholes
@@ -25,6 +20,11 @@ from geogrid.regions.groups import (
 )
 from geogrid.regions.nesting import nested
 from geogrid.regions.projected import ProjectedRegions, on_earth
+from geogrid.solvers.density.descent import Scale, at_one_size, descend
+from geogrid.solvers.density.locations import Locations
+from geogrid.solvers.density.scale import effective_points
+from geogrid.solvers.density.tree import nest
+from geogrid.traces.stops import standing_still
 
 
 def by_ndgc(

@@ -6,7 +6,6 @@ from typing import TypeVar
 import numpy as np
 
 from geogrid.base.arrays import floats, side_by_side
-from geogrid.cluster.density.scale import Sample, finest_sizes, size_for_areas
 from geogrid.dataset.binning import Binned
 from geogrid.dataset.chunks import Dataset
 from geogrid.dataset.inputs import PreparedInput
@@ -14,6 +13,7 @@ from geogrid.earth.crs import geocentric
 from geogrid.earth.projection import FAR_APART, Groups
 from geogrid.grid import Lattice
 from geogrid.points import Points
+from geogrid.solvers.density.scale import Sample, finest_sizes, size_for_areas
 
 GPS_RESOLUTION = 25.0
 # Groups lie this many cells apart or more, so that the regions of two never meet.

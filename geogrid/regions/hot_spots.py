@@ -16,7 +16,6 @@ from geogrid.base.units import (
     metres,
     square_metres,
 )
-from geogrid.cluster.density.mixture import SPAN, densest_cells
 from geogrid.dataset.binning import Binned
 from geogrid.dataset.inputs import PreparedInput
 from geogrid.earth.projection import Projection
@@ -24,6 +23,7 @@ from geogrid.grid import Grid, Lattice, connected_cells
 from geogrid.polygons.squares import outlines
 from geogrid.regions.groups import GPS_RESOLUTION, WIDEST_CELL, bin_groups, first_sizes, groups_of
 from geogrid.regions.projected import ProjectedRegions
+from geogrid.solvers.density.mixture import SPAN, densest_cells
 
 
 def by_density(

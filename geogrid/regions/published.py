@@ -9,8 +9,6 @@ from geogrid.base.arrays import Floats, Ints
 from geogrid.base.errors import whole_number
 from geogrid.base.limits import MAX_DIVISIONS
 from geogrid.base.units import length_text
-from geogrid.cluster.checks import checked_divisions
-from geogrid.cluster.density import classic, growing
 from geogrid.dataset.binning import Binned, in_plane, patches_of
 from geogrid.dataset.inputs import PreparedInput
 from geogrid.earth.projection import Projection
@@ -18,6 +16,8 @@ from geogrid.grid import Grid, Lattice, round_for_exact_sums
 from geogrid.points import Points
 from geogrid.polygons.squares import near_lines, outlines
 from geogrid.regions.projected import ProjectedRegions
+from geogrid.solvers.checks import checked_divisions
+from geogrid.solvers.density import classic, growing
 
 _AREA_SAMPLES = 500_000
 

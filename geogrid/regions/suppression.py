@@ -4,7 +4,7 @@ import numpy as np
 import shapely
 
 from geogrid.base.arrays import Floats, Ints, Mask, Shapes
-from geogrid.dataset.privacy import Shares
+from geogrid.results.privacy import Shares
 
 _POINTS_OF_OUTLINE = 16
 

@@ -7,16 +7,16 @@ import shapely
 
 from geogrid.base.arrays import Floats, Ints, Shapes, significant, sums
 from geogrid.base.units import count_text
-from geogrid.dataset import tally
 from geogrid.dataset.binning import patches_of
 from geogrid.dataset.chunks import Dataset
 from geogrid.dataset.inputs import PreparedInput
-from geogrid.dataset.privacy import say_left_out, shares_in, tree_of
+from geogrid.model import tally
 from geogrid.polygons.edges import add_vertices_near
 from geogrid.polygons.reproject import metres_per_unit, unproject
 from geogrid.regions.projected import ProjectedRegions
 from geogrid.regions.suppression import may_be_shown
 from geogrid.results.kinds import as_int_if_whole
+from geogrid.results.privacy import say_left_out, shares_in, tree_of
 from geogrid.results.verify import require, require_sound
 
 # In metres, the most that an edge moves when it is reprojected.

@@ -7,7 +7,7 @@ import geopandas as gpd
 import pandas as pd
 
 from geogrid import readers
-from geogrid.dataset.areas import Areas
+from geogrid.model.areas import Areas
 from geogrid.readers.folders import PathLike
 from geogrid.readers.options import Reading
 from geogrid.results.kind import Kind

@@ -10,7 +10,7 @@ import typer
 import geogrid as gg
 from geogrid.cli import app
 from geogrid.cli.options import as_flag
-from geogrid.dataset.window import Options
+from geogrid.traces.window import Options
 from tests.checks import ROOT, at, notes
 
 LIBRARY = [path for path in (ROOT / "geogrid").rglob("*.py") if path.parent.name != "cli"]

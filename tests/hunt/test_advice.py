@@ -188,7 +188,7 @@ def advising_calls():
     package = Path(gg.__file__).parent
     elsewhere = ("readers", "export", "cli", "points.py", "earth/crs.py", "base/memory.py")
     # Reaching the limit of smoothing takes gigabytes.
-    elsewhere += ("cluster/density/smoothing.py",)
+    elsewhere += ("solvers/density/smoothing.py",)
     for path in package.rglob("*.py"):
         if not path.relative_to(package).as_posix().startswith(elsewhere):
             for call in ast.walk(ast.parse(path.read_text("utf-8"))):

@@ -7,9 +7,9 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import geogrid as gg
-from geogrid.cluster.covering.matching import Matching
-from geogrid.cluster.covering.pairs import Demand, Places
-from geogrid.cluster.covering.strips import Strips
+from geogrid.solvers.covering.matching import Matching
+from geogrid.solvers.covering.pairs import Demand, Places
+from geogrid.solvers.covering.strips import Strips
 from tests.checks import assert_truthful
 from tests.hunt.answers import distances, solve
 from tests.hunt.inputs import positions, scenes

@@ -8,8 +8,8 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import geogrid as gg
-from geogrid.cluster.connected.graph import Graph
-from geogrid.cluster.connected.partition import connected_partition
+from geogrid.solvers.connected.graph import Graph
+from geogrid.solvers.connected.partition import connected_partition
 from tests.checks import assert_truthful, by_overlay
 from tests.hunt.answers import connected_loads, distances, is_connected
 from tests.hunt.inputs import scenes, squares, weights

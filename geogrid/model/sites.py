@@ -1,0 +1,150 @@
+"""Existing stations."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from geogrid.base.arrays import Floats, Ints, floats
+from geogrid.base.errors import InputError
+from geogrid.base.limits import MAX_ZONES
+from geogrid.base.units import length_text
+from geogrid.dataset.binning import in_plane
+from geogrid.dataset.inputs import PreparedInput
+from geogrid.earth.projection import FAR_APART, Projection
+from geogrid.grid import link_within
+from geogrid.model import site_columns
+from geogrid.model.site_columns import SiteColumns
+from geogrid.model.study_area import read_second_input
+from geogrid.readers import Source
+from geogrid.readers.table.names import normalise_name
+
+SAME_LOCATION = 0.01
+
+
+class Sites(NamedTuple):
+    """The distinct positions of the sites, from west to east, with their own columns.
+
+    ``rows`` is indexed by each position's first row in the input. A ``range`` is NaN where unknown.
+    ``overruled`` has the options, of range and capacity, that the sites' own values leave unused.
+    """
+
+    xy: Floats
+    lonlat: Floats
+    capacity: Floats | None
+    rows: pd.DataFrame
+    range: Floats = np.empty(0)
+    overruled: frozenset[str] = frozenset()
+
+    @classmethod
+    def none(cls) -> "Sites":
+        """No existing stations."""
+        return cls(np.empty((0, 2)), np.empty((0, 2)), None, pd.DataFrame())
+
+    @classmethod
+    def read(
+        cls,
+        source: Source,
+        prepared: PreparedInput,
+        projection: Projection,
+        columns: SiteColumns,
+        usual: dict[str, float | None],
+        what: str = "sites",
+    ) -> "Sites":
+        """Read sites or candidates. Sites at one position become one, and add their capacities.
+
+        ``usual`` has the capacity, and the range if the job uses one, for those with none.
+        """
+        summary, are_sites = prepared.data.summary, what == "sites"
+        points = read_second_input(source, prepared.data, f"The {what}", "Point", columns.position)
+        if points.areas is not None and are_sites:
+            raise InputError("must hold points, but it has polygons.", about="sites")
+        if are_sites and (status := columns.find("status", points.rows, what, summary)):
+            points = points.take(site_columns.is_open(points.rows[status], summary))
+        order = np.lexsort((points.y, points.x))
+        xy = in_plane(points, projection)
+        if (away := prepared.extent.distance_to(*points.lonlat)) > FAR_APART:
+            raise InputError(
+                f"The nearest of the {what} is {length_text(away)} from anyone. Are their"
+                " coordinates swapped, or in another CRS?"
+            )
+        position = np.empty(len(points), np.int64)
+        position[order] = link_within(xy[order], SAME_LOCATION)
+        first = order[np.unique(position[order], return_index=True)[1]]
+        if len(first) > MAX_ZONES and are_sites:
+            raise InputError(
+                f"has {len(first):,} positions; the limit is {MAX_ZONES:,}.", about="sites"
+            )
+        if (shared := len(points) - len(first)) and are_sites:
+            summary.say(f"Sites at another's position, which share its area: {shared:,}.")
+        rows, own = points.rows, {role: np.full(len(points), np.nan) for role in usual}
+        if column := columns.find("capacity", rows, what, summary):
+            summary.say(f"The {what}' capacity is {column}.")
+            may_be_blank = bool(usual["capacity"]) or "range" in usual
+            own["capacity"] = site_columns.capacities(rows[column], may_be_blank=may_be_blank)
+            rows = rows.drop(columns=column)
+        has_capacity = bool(column or usual["capacity"])
+        if "range" in usual and (column := columns.find("range", rows, what, summary)):
+            own["range"] = site_columns.ranges(rows[column], what, summary)
+            rows = rows.drop(columns=column)
+        filled = {
+            role: np.where(np.isnan(own[role]), usual[role] or np.nan, own[role]) for role in own
+        }
+        overruled = frozenset(role for role in own if not (filled[role] == usual[role]).any())
+        ranges = filled.get("range", np.full(len(points), np.nan))
+        capacity = np.nan_to_num(filled["capacity"], nan=np.inf) if has_capacity else None
+        longest = floats(pd.Series(ranges).groupby(position).max())
+        if capacity is not None:
+            # Room at a short range must not be offered at a long one.
+            is_short = ranges < longest[position]
+            offered = pd.Series(np.where(is_short, 0, capacity)).groupby(position)
+            capacity = floats(offered.sum() if are_sites else offered.max())
+            if n := int((is_short & np.isfinite(capacity[position])).sum()):
+                lost = "its position has one of a longer range"
+                summary.say(f"The capacity of {n:,} of the {what} is not used: {lost}.")
+        coordinates = [
+            name for name in rows if normalise_name(name) in ("lon", "lat", "longitude", "latitude")
+        ]
+        rows = _one_row_each(rows.drop(columns=coordinates).reset_index(drop=True), position)
+        lonlat = np.column_stack(points.lonlat)[first]
+        return cls(floats(xy[first]), lonlat, capacity, rows, longest, overruled)
+
+    @property
+    def capacities(self) -> Floats:
+        """Each site's capacity, which is infinite where it has none."""
+        return np.full(len(self.xy), np.inf) if self.capacity is None else self.capacity
+
+    def take(self, which: Ints) -> "Sites":
+        """Some of the sites."""
+        capacity = None if self.capacity is None else self.capacity[which]
+        own = self.rows.iloc[which], self.range[which]
+        return Sites(self.xy[which], self.lonlat[which], capacity, *own)
+
+
+def name_column(rows: pd.DataFrame) -> str | None:
+    """The column that names sites, if there is one."""
+    found = {normalise_name(name): name for name in reversed(rows.columns)}
+    return next(
+        (found[name] for name in ("name", "sitename", "site", "siteid", "id") if name in found),
+        None,
+    )
+
+
+def _one_row_each(rows: pd.DataFrame, position: np.ndarray) -> pd.DataFrame:
+    """Where sites at one position differ in a column, it lists their values."""
+    first = np.unique(position, return_index=True)[1]
+    merged = rows.iloc[first]
+    if len(first) == len(rows):
+        return merged
+    shared = np.bincount(position)[position] > 1
+    for name in rows:
+        text = rows[name].astype("str")
+        values: dict[int, dict[str, None]] = defaultdict(dict)
+        for place, value in zip(position[shared], text[shared]):
+            values[place] |= {} if pd.isna(value) else {value: None}
+        if any(len(found) > 1 for found in values.values()):
+            listed = text.iloc[first].copy()
+            listed.iloc[list(values)] = ["; ".join(found) for found in values.values()]
+            merged[name] = listed
+    return merged.assign(n_sites=np.bincount(position))

@@ -1,0 +1,72 @@
+"""Exact loads where people are spread over areas: Newton's method on the prices."""
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import spsolve
+
+from geogrid.base.arrays import Floats, sums
+from geogrid.base.threads import in_threads
+from geogrid.planning.zones.problem import Plan
+from geogrid.polygons.clipping import share_out
+from geogrid.polygons.patches import Patches
+from geogrid.solvers.balanced.power import Diagram
+
+_MOST_STEPS = 80
+# Fixed, so that sums are the same on any number of threads.
+_PARTS = 8
+
+
+def balance_by_area(plan: Plan, patches: Patches, even: bool, within: float) -> Plan:
+    """Adjust a plan's borders to the areas, until loads err by ``within`` people at most."""
+    if not isinstance(plan.partition, Diagram) or len(plan.heavy) or len(plan.load) == 1:
+        return plan
+    target = plan.targets(even)
+    target *= patches.people.sum() / target.sum()
+    partition, load = _solve_prices(patches, plan.partition, target, within)
+    return plan._replace(partition=partition, load=load)
+
+
+def _solve_prices(
+    patches: Patches, diagram: Diagram, target: Floats, within: float
+) -> tuple[Diagram, Floats]:
+    """Move the borders until each zone holds its target. Return the loads that were reached."""
+    load, rates = _loads(patches, diagram)
+    best, damping = (np.abs(load - target).max(), diagram, load), 1e-6
+    # If no border crosses a populated area, the damping alone sets the step size.
+    usual = max(
+        rates.diagonal().mean(),
+        1e-3 * target.mean() / float(np.ptp(patches.xy[::97], axis=0).max() + 1) ** 2,
+    )
+    # The last digit of a price may move more people than that.
+    within = max(within, 4 * (rates.diagonal() * np.spacing(np.abs(diagram.prices))).max())
+    for _ in range(_MOST_STEPS):
+        if best[0] <= within:
+            break
+        step = spsolve(
+            (rates + damping * usual * sparse.eye_array(len(target))).tocsc(), load - target
+        )
+        trial = Diagram(diagram.centres, diagram.prices + step - step.mean())
+        new_load, new_rates = _loads(patches, trial)
+        # The dual is concave, so the slopes at both ends of a step tell whether it rose.
+        if (load + new_load - 2 * target) @ step > 0.1 * (load - target) @ step:
+            diagram, load, rates, damping = trial, new_load, new_rates, max(damping / 10, 1e-10)
+            best = min(
+                best, (np.abs(load - target).max(), diagram, load), key=lambda state: state[0]
+            )
+        else:
+            damping *= 7
+    return best[1:]
+
+
+def _loads(patches: Patches, diagram: Diagram) -> tuple[Floats, sparse.csr_array]:
+    """Each zone's people, and how fast they change with each price."""
+    k, first = len(diagram.prices), patches.starts[:-1]
+    label = diagram.label(patches.xy)
+    # Zones are convex, so one that holds all of a ring's vertices holds the ring.
+    crossed = np.minimum.reduceat(label, first) != np.maximum.reduceat(label, first)
+    parts = [patches.take(rows) for rows in np.array_split(np.flatnonzero(crossed), _PARTS)]
+    loads, rates = zip(*in_threads(lambda part: share_out(*part[:3], *diagram), parts))
+    load, flows = np.sum(loads, axis=0), np.vstack(rates)
+    load += sums(label[first[~crossed]], patches.people[~crossed], k)
+    between = sparse.coo_array((flows[:, 2], flows[:, :2].T.astype(int)), (k, k)).tocsr()
+    return load, sparse.diags_array(between.sum(axis=1)) - between

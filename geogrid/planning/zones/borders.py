@@ -1,0 +1,130 @@
+"""Borders moved among the points themselves, where these are too many to hold.
+
+One pass counts each zone and keeps a sample of it: every point near a border, and ever fewer
+farther in, each of which stands for those passed over. Transport on that sample mends the loads,
+and errs only where a border moves far. The next pass keeps more points there.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from geogrid.base.arrays import Floats, Ints, floats, sums
+from geogrid.planning.zones.problem import Plan, ZoningProblem
+from geogrid.planning.zones.tiling import heavy_cells
+from geogrid.points import Points
+from geogrid.polygons.locate import Locator
+from geogrid.solvers.balanced.loads import NO_SITES, Aim
+from geogrid.solvers.balanced.locations import Locations
+from geogrid.solvers.balanced.power import Diagram, cheapest, widen_margins
+from geogrid.solvers.balanced.transport import transport
+from geogrid.solvers.balanced.whole_points import rebalance, round_plan
+
+# The positions in the plane, and the weights, of a chunk's people in the study area.
+Inside = Callable[[Points], tuple[Floats, Floats]]
+
+# The sample has about ten times the points of the bands, in which all are kept.
+_IN_BANDS = 600_000
+_MIX = np.uint64(0x9E3779B97F4A7C15)
+
+
+class _Sampled(NamedTuple):
+    """The load of each part of a diagram and then of each heavy location; and the sample.
+
+    A kept point stands for ``times`` its own weight.
+    """
+
+    load: Floats
+    X: Floats
+    weight: Floats
+    times: Floats
+
+    @classmethod
+    def merge(cls, parts: list["_Sampled"]) -> "_Sampled":
+        loads, *columns = zip(*parts)
+        return cls(np.sum(loads, axis=0), *map(np.concatenate, columns))
+
+
+def corrected(
+    plan: Plan, problem: ZoningProblem, inside: Inside, variance: Floats, allowed: float
+) -> tuple[Plan, Floats]:
+    """A plan that fits the points better, and the variance of each load that the sample leaves.
+
+    Zones are sampled more densely where the ``variance`` of the given plan is high. An error of
+    ``allowed`` people is not worth mending.
+    """
+    diagram, zones, k = plan.partition, plan.zone_of_part, len(plan.zone_of_part)
+    assert isinstance(diagram, Diagram)
+    found, load = _sampled(plan, diagram, problem, inside, variance), np.empty(len(plan.load))
+    load[np.append(zones, plan.label[plan.heavy])] = found.load
+    own = plan._replace(load=plan.load[zones], capacity=plan.capacity[zones])
+    target = own.targets(problem.sites.capacity is None, allowed / 2)
+    target *= load[zones].sum() / target.sum()
+    if (found.weight % 1 == 0).all():  # Whole people leave transport no point to split.
+        target = np.diff(np.rint(np.cumsum(target)), prepend=0)
+
+    sample, location = Locations.of(floats(found.X), found.weight * found.times)
+    before = diagram.label(sample.X)
+    sampling_error = load[zones] - sums(before, sample.weight, k)
+    wanted = np.maximum(target - sampling_error, 0)
+    after, diagram = _transported(sample, diagram, wanted)
+    is_off = np.abs(sums(after, sample.weight, k) - wanted).max() > allowed
+    if is_off and sums(location, found.weight, len(sample.X)).max() > allowed:
+        # A heavy location lies on a border.
+        aim = Aim(own.capacity - sampling_error, True, wanted, NO_SITES, negligible=allowed / 2)
+        after, diagram = rebalance(sample, after, diagram, wanted, aim)
+    load[zones] = sampling_error + sums(after, sample.weight, k)
+
+    of_moved = found.weight**2 * found.times * (found.times - 1) * (before != after)[location]
+    variance = sums(before[location], of_moved, k) + sums(after[location], of_moved, k)
+    return plan._replace(partition=diagram, load=load), variance
+
+
+def _transported(sample: Locations, diagram: Diagram, target: Floats) -> tuple[Ints, Diagram]:
+    prices = np.append(diagram.prices, 0.0)
+    flow = transport(*sample, diagram.centres, prices, target, target)
+    label, moved = round_plan(flow, sample.weight, target), diagram._replace(prices=prices[:-1])
+    return label, widen_margins(sample.X, label, moved, centred=False)[0]
+
+
+def _sampled(
+    plan: Plan, diagram: Diagram, problem: ZoningProblem, inside: Inside, variance: Floats
+) -> _Sampled:
+    """Make the pass. Most of the sample goes to the zones in proportion to their variance."""
+    prepared, variance = problem.prepared, variance + 1e-9
+    n_rows = prepared.extent.counts.sum()
+    band = _IN_BANDS / n_rows * (0.1 + 0.9 * variance / variance.mean())
+    heavy = Locator.of(heavy_cells(plan, problem.area)) if len(plan.heavy) else None
+    step = partial(_sample, inside, diagram, heavy, len(plan.load), band, prepared.total / n_rows)
+    return prepared.data.reduce(step, _Sampled.merge, "Correcting the borders")
+
+
+def _sample(
+    inside: Inside,
+    diagram: Diagram,
+    heavy: Locator | None,
+    n_zones: int,
+    band: Floats,
+    usual_weight: float,
+    points: Points,
+) -> _Sampled:
+    X, weight = Locations.distinct(*inside(points))
+    zone, rival = cheapest(X, *diagram, 2).T
+    if heavy:
+        cell = heavy.find(*X.T)[0]
+        zone = np.where(cell < 0, zone, len(band) + cell)
+    load = sums(zone, weight, n_zones)
+    if heavy:
+        X, weight, zone, rival = (column[cell < 0] for column in (X, weight, zone, rival))
+    # From 0 on the border to about 1 at the centre.
+    z, centres = X.view(complex).ravel(), floats(diagram.centres).view(complex).ravel()
+    apart, gap = centres[rival] - centres[zone], diagram.prices[rival] - diagram.prices[zone]
+    depth = 1 + (gap - 2 * ((z - centres[zone]) * apart.conj()).real) / (np.abs(apart) ** 2 + 1e-12)
+    width = np.maximum(band[zone], band[rival]) * weight / usual_weight
+    times = np.maximum(np.ceil(np.minimum(depth, 1) / width), 1)
+    # A hash of the position stands for a random number, so that a rerun keeps the same points.
+    x, y = X.view(np.uint64).T
+    kept = ((x * _MIX >> np.uint64(32) ^ y) * _MIX) * times < 2.0**64
+    return _Sampled(load, X[kept], weight[kept], times[kept])

@@ -1,0 +1,81 @@
+"""An earlier plan: the ground that it covers, and the ids, colours and moves of the new one."""
+
+from typing import Any
+
+import geopandas as gpd
+import numpy as np
+import shapely
+
+from geogrid.base.arrays import Floats, Ints, Shapes, sums
+from geogrid.base.units import amount_text, list_text
+from geogrid.model.areas import Areas
+from geogrid.planning.zones.problem import Zoning, ZoningProblem
+from geogrid.polygons.mosaic import cover
+from geogrid.results import palette
+from geogrid.results.kinds import as_int_if_whole
+
+
+def covering(previous: Shapes, area: shapely.Geometry) -> Shapes:
+    """The previous zones, fitted to today's study area."""
+    zones = cover(previous, area)
+    return np.asarray(zones[~shapely.is_empty(zones)])
+
+
+def carried_over(
+    earlier: Areas, projected: Shapes, zoning: Zoning, problem: ZoningProblem
+) -> tuple[Ints, dict[str, Any]]:
+    """Each zone's id, and the columns that compare it with the earlier plan."""
+    n, k, summary = len(projected), len(zoning.projected), problem.prepared.data.summary
+    old, new, people = problem.people.overlaps(projected, zoning.projected)
+    match = match_zones(old, new, people, n, k)
+    ids = earlier.zone_ids()
+    zone_id = np.where(match >= 0, ids[match], ids.max() + np.cumsum(match < 0))
+    moving = people * ((old >= 0) & (new >= 0) & (match[new] != old))
+    digits = (
+        4 - int(np.ceil(np.log10(people.sum() / k)))
+        if problem.prepared.data.has_areas or problem.request.spread
+        else 9
+    )
+    moved_in, moved_out = sums(new, moving, k), np.append(sums(old, moving, n), 0)[match]
+    columns: dict[str, Any] = {
+        name: as_int_if_whole(moved.round(max(digits, 0)))
+        for name, moved in (("moved_in", moved_in), ("moved_out", moved_out))
+    }
+    frame = gpd.GeoDataFrame(earlier.rows, geometry=earlier.polygons)
+    kept = np.append(palette.by_adjacency("zone_id")(frame).classes, -1)[match]
+    columns["colour"] = np.take(palette.DISTINCT, palette.colour_graph(zoning.projected, kept))
+    if not earlier.are_numbers:
+        columns["name"] = earlier.ids.astype("str").reindex(match).array
+    moved = float(columns["moved_in"].sum())
+    note = f"{amount_text(moved)} people ({moved / people[new >= 0].sum():.2%}) change zones."
+    summary.say(note, moved=moved)
+    for what, changed in (
+        ("New", zone_id[match < 0]),
+        ("Removed", earlier.ids.drop(match[match >= 0])),
+    ):
+        if len(changed):
+            summary.say(f"{what}: {list_text(f'zone {one}' for one in changed)}.")
+    if (newcomers := float(people[(old < 0) & (new >= 0)].sum())) > 1e-4 * people.sum() / k:
+        summary.say(f"{amount_text(newcomers)} people were in no previous zone.")
+    return zone_id, columns
+
+
+def match_zones(old: Ints, new: Ints, people: Floats, n_old: int, n_new: int) -> Ints:
+    """For each new zone, the old one whose id it takes, or -1, so that most people keep theirs."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import min_weight_full_bipartite_matching
+
+    both = (old >= 0) & (new >= 0)
+    shared = coo_array((people[both], (new[both], old[both])), (n_new, n_old))
+    shared.sum_duplicates()
+    # Each zone can also take a spare column, so that a full matching exists.
+    rows, columns = (
+        np.append(shared.row, range(n_new)),
+        np.append(shared.col, n_old + np.arange(n_new)),
+    )
+    gain = np.append(shared.data, np.zeros(n_new)) / people.sum() + 1
+    options = coo_array(
+        (gain, (rows.astype(np.int32), columns.astype(np.int32))), (n_new, n_old + n_new)
+    )
+    match = min_weight_full_bipartite_matching(options.tocsr(), maximize=True)[1].astype(np.int64)
+    return np.where(match < n_old, match, -1)

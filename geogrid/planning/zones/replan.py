@@ -1,0 +1,194 @@
+"""A plan that restores the balance of an earlier one, and moves as few people as it can."""
+
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+import shapely
+
+from geogrid.base.arrays import Floats, Ints, Shapes, floats, rows_by_label, sums
+from geogrid.base.memory import require_memory
+from geogrid.planning.zones.connected import InUnits
+from geogrid.planning.zones.parts import assembled
+from geogrid.planning.zones.plan import clearance
+from geogrid.planning.zones.previous import match_zones
+from geogrid.planning.zones.problem import Part, People, Plan, ZoningProblem
+from geogrid.planning.zones.tiling import tile
+from geogrid.planning.zones.units import Units
+from geogrid.polygons.locate import holder_or_nearest
+from geogrid.solvers.balanced.compact import power_partition
+from geogrid.solvers.balanced.loads import inertia
+from geogrid.solvers.balanced.locations import Locations
+from geogrid.solvers.connected.graph import Graph
+from geogrid.solvers.connected.partition import connected_partition
+from geogrid.solvers.connected.transfers import Redraw
+
+_ROUNDS = 30
+# Where the number of zones changes by this share or more, a new plan may move fewer.
+_LARGE_CHANGE = 0.15
+
+
+def replan(
+    problem: ZoningProblem,
+    previous: Shapes,
+    capacity: Floats,
+    afresh: Callable[[], Plan],
+    *,
+    even: bool,
+) -> Plan:
+    """Shift the borders of the previous zones; or if that is worse, make a new plan."""
+    k, n, people = len(capacity), len(previous), problem.people
+    low, high = problem.bounds(capacity, even=even)
+    plans = []
+    if n / 2 <= k <= 2 * n - 1:
+        require_memory(
+            100 * n * n * (k != n), f"Changing the number of {n:,} zones", "Keep {n_zones}."
+        )
+        if isinstance(people, InUnits):
+            plans = _shifted_units(people, previous, low, high, capacity)
+        else:
+            plans = _shifted_borders(problem, previous, low, high, capacity)
+    if not plans or _miss(plans[0].load, low, high).any() or abs(k - n) >= _LARGE_CHANGE * n:
+        plans.append(afresh())
+    if len(plans) == 1:
+        return plans[0]
+
+    def faults(plan: Plan) -> tuple[float, float]:
+        X, weight = plan.locations
+        label = (
+            plan.label
+            if isinstance(people, InUnits)
+            else holder_or_nearest(tile(plan, problem.area), X)
+        )
+        home = holder_or_nearest(previous, X)
+        moved = weight[match_zones(home, label, weight, n, k)[label] != home].sum() / weight.sum()
+        # A miss of 1% of a zone's people is as bad as 10% of everyone moving.
+        worst = float(np.abs(_miss(plan.load, low, high)).max() / plan.load.mean())
+        return bool(worst), 10 * worst + moved
+
+    return min(plans, key=faults)
+
+
+def _miss(load: Floats, low: Floats, high: Floats) -> Floats:
+    """How far each load is over its bounds, or under them."""
+    miss = load - np.clip(load, low, high)
+    return np.where(np.abs(miss) > 1e-8 * load.mean(), miss, 0)
+
+
+def _shifted_borders(
+    problem: ZoningProblem, previous: Shapes, low: Floats, high: Floats, capacity: Floats
+) -> list[Plan]:
+    """Cut from each zone the strips that its neighbours need. Whole points may take some tries."""
+    n, groups = len(previous), problem.people.split(previous)
+    locations = [own.locations(1) if own else None for own in groups]
+    load = np.array([own.total if own else 0.0 for own in groups])
+    units, _ = Units.of(previous, problem.projection.crs, problem.projection, load, np.arange(n))
+    graph = units.connected(np.arange(n))[0]
+    X = [np.average(own.X, 0, own.weight) if own else at for own, at in zip(locations, units.inner)]
+    radius = [_radii(0 * own.weight.astype(int), own, 1)[0] if own else 0 for own in locations]
+    redraw = Redraw.of(graph._replace(X=np.array(X)), floats(radius), len(low))
+    number = np.searchsorted(redraw.kept, np.arange(len(redraw.centres)))
+    middle = np.full(len(low), load.sum() / len(low))
+
+    @cache
+    def divided(zone: int, takers: tuple[int, ...], amounts: tuple[float, ...]) -> Part:
+        own = previous[zone], groups[zone], locations[zone]
+        return _divided(
+            *own, number[[*takers]], redraw.centres[[*takers]], floats(amounts), room.mean() / 16
+        )
+
+    least, most, outcomes = low, high, []
+    room = np.minimum(high - low, middle / 50)
+    parts: dict[int, Part] = {}
+    settled: dict[int, Floats] = {}
+    for attempt in range(_ROUNDS):
+        if (flows := redraw.flows(load, least, most, settled)) is None:
+            break
+        reached, worst = np.zeros(len(number)), (room.mean() / 4, -1, load)
+        for zone, (takers, amounts) in enumerate(redraw.quotas(load, flows)):
+            if (given := settled.get(zone)) is None:
+                part = parts[zone] = divided(zone, tuple(takers), tuple(amounts.round(6)))
+                held = part.plan.load if part.plan else load[[zone]]
+                given = sums(redraw.kept[part.zones], held, len(number))
+                worst = max(worst, (np.abs(given[takers] - amounts).max(), zone, given))
+            reached += given
+        miss = _miss(reached[redraw.kept], low, high)
+        outcomes.append((np.abs(miss).max(), attempt, list(parts.values())))
+        if not miss.any():
+            break
+        if worst[1] >= 0:  # A heavy point spoils this cut, so the others make up for it.
+            settled[worst[1]] = worst[2]
+        else:  # Light ones overshoot a little, so aim farther inside the bounds.
+            step = 1.2 * miss + np.sign(miss) * room / 30
+            least = np.minimum(least - np.minimum(step, 0), middle)
+            most = np.maximum(most - np.maximum(step, 0), middle)
+    return [assembled(min(outcomes)[2], problem.people, capacity)] if outcomes else []
+
+
+def _radii(label: Ints, people: Locations, k: int) -> Floats:
+    """The RMS distance of each zone's people from their centre."""
+    return np.sqrt(inertia(label, people, k) / np.maximum(sums(label, people.weight, k), 1e-300))
+
+
+def _divided(
+    area: shapely.Geometry,
+    people: People | None,
+    locations: Locations | None,
+    zones: Ints,
+    centres: Floats,
+    quotas: Floats,
+    negligible: float,
+) -> Part:
+    if people is None or locations is None or len(zones) == 1 or len(locations.X) < len(zones):
+        return Part(area, zones[[quotas.argmax()]], people, None)
+    k, rough = len(zones), people.divisible
+    label, diagram = power_partition(
+        *(locations, k, clearance(locations.X)),
+        sites=centres,
+        rough=rough,
+        quotas=quotas,
+        negligible=negligible,
+    )
+    load = quotas if rough else sums(label, locations.weight, k)
+    plan = Plan(
+        locations, label, diagram, np.arange(k), np.empty(0, np.int64), load, np.full(k, np.inf)
+    )
+    return Part(area, zones, people, people.balance(plan, False))
+
+
+def _shifted_units(
+    people: InUnits, previous: Shapes, low: Floats, high: Floats, capacity: Floats
+) -> list[Plan]:
+    """Start from the strips that the flows ask for, and anneal with a cost for each who moves."""
+    graph, _ = people.units.connected(people.members)
+    used, home = np.unique(
+        holder_or_nearest(previous, people.units.inner[people.members]), return_inverse=True
+    )
+    zones, k = graph.merged(home), len(low)
+    if not len(used) / 2 <= k <= 2 * len(used) - 1:
+        return []
+    redraw = Redraw.of(zones, _radii(home, Locations(graph.X, graph.weight), len(used)), k)
+    if (flows := redraw.flows(zones.weight, low, high)) is None:
+        return []
+    number = np.full(len(redraw.centres), -1)
+    number[redraw.kept] = np.arange(k)
+    start = np.empty(len(home), np.int64)
+    for rows, (takers, amounts) in zip(
+        rows_by_label(home, len(used)), redraw.quotas(zones.weight, flows)
+    ):
+        start[rows] = number[takers[_strips(graph, rows, redraw.centres[takers], amounts)]]
+    none = np.empty((0, 2))
+    label = connected_partition(
+        graph, low, high, none, number[home], start, redraw.centres[redraw.kept]
+    )
+    return [people.plan(label, capacity)]
+
+
+def _strips(graph: Graph, rows: Ints, centres: Floats, quotas: Floats) -> Ints:
+    if len(quotas) == 1 or np.count_nonzero(graph.weight[rows]) < len(quotas):
+        return np.full(len(rows), quotas.argmax())
+    locations, location = Locations.of(graph.X[rows], graph.weight[rows])
+    label, diagram = power_partition(
+        locations, len(quotas), 0, sites=centres, rough=True, quotas=quotas
+    )
+    return np.where(location >= 0, label[location], diagram.label(graph.X[rows]))

@@ -1,0 +1,107 @@
+"""From a plan to polygons that tile the study area, with no gap and no overlap."""
+
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+
+from geogrid.base.arrays import Floats, Ints, Shapes, floats, rows_by_label
+from geogrid.base.threads import in_threads
+from geogrid.grid import link_within
+from geogrid.planning.zones.plan import clearance
+from geogrid.planning.zones.problem import Part, Plan
+from geogrid.polygons.clipping import power_cell
+from geogrid.polygons.locate import first_holder, holder_or_nearest
+from geogrid.polygons.mosaic import faces_between, joined
+from geogrid.solvers.balanced.even_grid import Tiling
+from geogrid.solvers.balanced.power import Diagram
+
+
+def tile(plan: Plan, area: shapely.Geometry) -> Shapes:
+    """A polygon for each zone of a plan."""
+    if isinstance(plan.partition, np.ndarray):
+        return plan.partition
+    return tile_parts([Part(area, np.arange(len(plan.load)), None, plan)], len(plan.load))
+
+
+def tile_parts(parts: list[Part], k: int) -> Shapes:
+    """Cut areas along every border at once, and join the faces that belong together."""
+    areas = np.array([part.area for part in parts], object)
+    cuts = {i: _Cut.of(part.plan, part.area) for i, part in enumerate(parts) if part.plan}
+    lines = [*shapely.boundary(areas)]
+    for i, cut in cuts.items():
+        borders = shapely.boundary(np.append(cut.own_cells, cut.zones))
+        if len(parts) > 1:  # Borders must cross the edge of their area, but need go no farther.
+            margin = 1e-3 * np.sqrt(areas[i].area)
+            borders = shapely.intersection(borders, shapely.box(*areas[i].bounds).buffer(margin, 1))
+        lines += [*borders[~shapely.is_empty(borders)]]
+    faces, inner = faces_between(np.array(lines, object))
+    real = shapely.area(faces) > 1e-8 * shapely.length(faces)
+    faces, inner, label = faces[real], inner[real], np.full(real.sum(), -1)
+    for i, rows in enumerate(rows_by_label(first_holder(areas, inner), len(parts))):
+        label[rows] = parts[i].zones[cuts[i].label(inner[rows]) if i in cuts else 0]
+    return joined(faces, label, k)
+
+
+class _Cut(NamedTuple):
+    """A plan's zones to well beyond an area, and the cells of its heavy locations."""
+
+    plan: Plan
+    zones: Shapes
+    own_cells: Shapes
+
+    @classmethod
+    def of(cls, plan: Plan, area: shapely.Geometry) -> "_Cut":
+        frame, partition = np.reshape(area.bounds, (2, 2)), plan.partition
+        own_cells = heavy_cells(plan, area)
+        if isinstance(partition, Diagram):
+            return cls(plan, _cells(partition, np.arange(len(plan.zone_of_part)), frame), own_cells)
+        assert partition is not None
+        return cls(
+            plan,
+            _dissolve_boxes(partition, frame) if isinstance(partition, Tiling) else partition,
+            own_cells,
+        )
+
+    def label(self, xy: Floats) -> Ints:
+        plan = self.plan
+        if isinstance(plan.partition, Diagram):
+            label = plan.zone_of_part[plan.partition.label(xy)]
+        else:
+            label = plan.zone_of_part[holder_or_nearest(self.zones, xy)]
+        own_cell = first_holder(self.own_cells, xy)
+        label[own_cell >= 0] = plan.label[plan.heavy[own_cell[own_cell >= 0]]]
+        return label
+
+
+def heavy_cells(plan: Plan, area: shapely.Geometry) -> Shapes:
+    """The ground of each location that has a zone to itself: all that is nearest to it."""
+    nearest = Diagram(plan.locations.X, np.zeros(len(plan.label)))
+    return _cells(nearest, plan.heavy, np.reshape(area.bounds, (2, 2)))
+
+
+def _cells(diagram: Diagram, which: Ints, frame: Floats) -> Shapes:
+    """Some cells of a power diagram, to well beyond a frame, with shared corners exact."""
+    centres, prices = floats(diagram.centres), floats(diagram.prices)
+    # All cells end at one box, so that the two sides of a border have the same ends.
+    box = frame + np.ptp(frame, axis=0).max() * np.array([[-1], [1]])
+    rings = in_threads(
+        lambda zone: power_cell(zone, centres, prices, box - centres[zone]) + centres[zone],
+        which.tolist(),
+    )
+    if not rings:
+        return np.empty(0, object)
+    corners = np.vstack(rings)
+    same = link_within(corners, clearance(frame) / 4)
+    corners = corners[np.unique(same, return_index=True)[1]][same]
+    rings = np.split(corners, np.cumsum([len(ring) for ring in rings])[:-1])
+    return np.array([shapely.Polygon(ring if len(ring) > 2 else None) for ring in rings], object)
+
+
+def _dissolve_boxes(tiling: Tiling, frame: Floats) -> Shapes:
+    """Each cluster's boxes as one geometry. Those on the rim of the grid reach beyond the frame."""
+    low, high = tiling.boxes[:, :2], tiling.boxes[:, 2:]
+    low = np.where(low == low.min(axis=0), np.minimum(low, frame[0]) - 1, low)
+    high = np.where(high == high.max(axis=0), np.maximum(high, frame[1]) + 1, high)
+    boxes = shapely.box(*low.T, *high.T)
+    return joined(boxes, tiling.box_label, int(tiling.box_label.max()) + 1)

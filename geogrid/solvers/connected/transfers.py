@@ -1,0 +1,147 @@
+"""The fewest people who must change zones: a minimum-cost flow between neighbours."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from geogrid.base.arrays import Floats, Ints, sums
+from geogrid.solvers.connected.graph import Graph
+
+_PASSES = 3
+# Zones whose people live side by side have centres up to this many times their RMS radii apart.
+_BESIDE = 1.6
+
+
+class Redraw(NamedTuple):
+    """Which zones there will be, and between which people can move.
+
+    New zones come after the old in ``centres``. Each arc has its two zones and its cost.
+    """
+
+    kept: Ints
+    centres: Floats
+    arcs: Ints
+    cost: Floats
+
+    @classmethod
+    def of(cls, zones: Graph, radius: Floats, k: int) -> "Redraw":
+        """Add or remove zones of some RMS radii, where that moves fewest, until there are k."""
+        n, (pairs, length) = len(zones.X), zones.borders()
+        # Of two ways to move as many, the one across the longer border gives the thinner strip.
+        cost = 1 + 0.2 / (1 + 4 * length / np.sqrt(zones.area[pairs].min(axis=1)))
+        # Zones may touch across sea or desert, and nobody should be sent that far without need.
+        apart = np.hypot(*(zones.X[pairs[:, 0]] - zones.X[pairs[:, 1]]).T)
+        beside = _BESIDE * np.maximum(radius[pairs].sum(axis=1), apart / 100) + 1e-9
+        cost = np.tile(cost * np.maximum(apart / beside, 1) ** 2, 2)
+        arcs, surplus = np.vstack([pairs, pairs[:, ::-1]]), zones.weight - zones.weight.sum() / k
+        if k == n:
+            return cls(np.arange(n), zones.X, arcs, cost)
+        hops = _hops(zones)
+        if k < n:
+            share = zones.weight.sum() / k
+            gone = _cheapest(hops, -surplus, np.arange(n)[:, None], zones.weight, n - k, share)
+            return cls(np.setdiff1d(np.arange(n), gone), zones.X, arcs, cost)
+        corners = _corners(pairs, n)
+        amount = np.full(len(corners), zones.weight.sum() / k)
+        donors = corners[_cheapest(hops, surplus, corners, amount, k - n, 0)]
+        feeds = np.unique([(old, new) for new, own in enumerate(donors, n) for old in own], axis=0)
+        centres = [zones.X[np.unique(own)].mean(axis=0) for own in donors]
+        return cls(
+            np.arange(k),
+            np.vstack([zones.X, *centres]),
+            np.vstack([arcs, feeds]),
+            np.append(cost, np.ones(len(feeds))),
+        )
+
+    def flows(
+        self, load: Floats, low: Floats, high: Floats, settled: Mapping[int, Floats] = {}
+    ) -> Floats | None:
+        """The people along each arc that bring the kept zones within bounds, if any do.
+
+        For some old zones it is ``settled`` how many of their people each zone gets.
+        """
+        from scipy import sparse
+        from scipy.optimize import Bounds, LinearConstraint, milp
+
+        n, m, unit = len(self.centres), len(self.arcs), load.mean()
+        if m == 0:
+            return np.empty(0)
+        load = np.append(load, np.zeros(n - len(load))) / unit
+        least, most = np.zeros((2, n))
+        least[self.kept], most[self.kept] = low / unit, high / unit
+        out, into = (
+            sparse.coo_array((np.ones(m), (zone, np.arange(m))), (n, m)) for zone in self.arcs.T
+        )
+        # A zone can give only its own people, not those who come to it.
+        rules = (
+            LinearConstraint(into - out, least - load, most - load),
+            LinearConstraint(out, 0, load),
+        )
+        lower, upper = np.zeros(m), np.full(m, np.inf)
+        for zone, given in settled.items():
+            own = self.arcs[:, 0] == zone
+            lower[own] = upper[own] = given[self.arcs[own, 1]] / unit
+        found = milp(self.cost, constraints=rules, bounds=Bounds(lower, upper))
+        return None if found.x is None else np.where(found.x > 1e-9, found.x * unit, 0)
+
+    def quotas(self, load: Floats, flows: Floats) -> list[tuple[Ints, Floats]]:
+        """For each old zone, the zones that its people go to, itself included, and how many."""
+        staying = load - sums(self.arcs[:, 0], flows, len(load))
+        found = []
+        for zone in range(len(load)):
+            own = (self.arcs[:, 0] == zone) & (flows > 0)
+            takers, amounts = self.arcs[own, 1], flows[own]
+            if zone in self.kept and (staying[zone] > 1e-7 * load.mean() or not own.any()):
+                takers, amounts = np.append(zone, takers), np.append(staying[zone], amounts)
+            elif not own.any():  # An empty zone that is removed joins a neighbour.
+                beside = self.arcs[
+                    (self.arcs[:, 0] == zone) & np.isin(self.arcs[:, 1], self.kept), 1
+                ]
+                takers, amounts = np.append(beside, self.kept)[:1], np.zeros(1)
+            found.append((takers, amounts))
+        return found
+
+
+def _hops(zones: Graph) -> Floats:
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import shortest_path
+
+    return np.asarray(
+        shortest_path(
+            csr_array((np.ones(len(zones.other)), zones.other, zones.starts)), unweighted=True
+        )
+    )
+
+
+def _corners(pairs: Ints, n: int) -> Ints:
+    """Each three zones that all touch, and each two, with the second of them repeated."""
+    later: list[set[int]] = [set() for _ in range(n)]
+    for a, b in pairs.tolist():
+        later[a].add(b)
+    return np.array(
+        [(a, b, c) for a, b in pairs.tolist() for c in [*sorted(later[a] & later[b]), b]]
+    )
+
+
+def _cheapest(
+    hops: Floats, supply: Floats, places: Ints, amount: Floats, n: int, own: float
+) -> list[int]:
+    """Choose n places that each gather an amount from the zones' supplies in the fewest steps.
+
+    A zone that is removed no longer has its ``own`` share to fill.
+    """
+    steps = hops[places].min(axis=1).astype(np.float32) + (0 if own else 1)
+    order = np.argsort(steps, axis=1, kind="stable")
+    steps = np.take_along_axis(steps, order, axis=1)
+    taken, chosen = np.zeros((n, len(supply))), [-1] * n
+    for turn in range(n * (_PASSES if 1 < n < 30 else 1)):
+        taken[turn % n], chosen[turn % n] = 0, -1
+        left = np.maximum(supply - taken.sum(axis=0), 0)[order] * (steps > 0)
+        gathered = np.diff(np.minimum(np.cumsum(left, axis=1), amount[:, None]), axis=1, prepend=0)
+        cost = (gathered * steps).sum(axis=1) + (amount - gathered.sum(axis=1)) * steps[:, -1]
+        cost[[place for place in chosen if place >= 0]] = np.inf
+        chosen[turn % n] = best = int(cost.argmin())
+        taken[turn % n, order[best]] = gathered[best]
+        taken[turn % n, places[best]] += own
+    return chosen
