@@ -1,19 +1,12 @@
-"""Array types, the decorator that compiles loops, and sums by label."""
+"""Array types, sums by label, and faster forms of some numpy functions."""
 
-import re
-from collections.abc import Callable
-from contextlib import suppress
-from functools import cache
-from hashlib import sha256
-from importlib.util import find_spec
-from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any
 
-import numba
 import numpy as np
-from numba.extending import register_jitable
 from numpy.typing import NDArray
 
+from geogrid.base.compiler import inner_kernel as inner_kernel
+from geogrid.base.compiler import kernel as kernel
 from geogrid.base.threads import batches, in_threads, row_ranges
 
 Floats = NDArray[np.float64]
@@ -22,44 +15,14 @@ Mask = NDArray[np.bool_]
 Shapes = NDArray[Any]
 Records = NDArray[Any]
 
-F = TypeVar("F", bound=Callable[..., Any])
-_OPTIONS: Any = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
+def record_type(floats: str, integers: str = "") -> np.dtype[Any]:
+    """A structured type, from the names of its float64 and int32 fields.
 
-def kernel(function: F) -> F:
-    """Compile a function on first use, and keep the machine code wherever numba can write."""
-    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
-    with suppress(RuntimeError):  # The package and the home folder are both read-only.
-        compiled.enable_caching()
-        # numba looks only at the function's own file, though it builds in what that file imports.
-        cast(Any, compiled)._cache._cache_file._source_stamp = _digest(function.__module__)
-    return cast(F, compiled)
-
-
-def inner_kernel(function: F) -> F:
-    """Compile a function that only kernels call, and that makes no array.
-
-    It needs no entry from Python and no counting of references, so it compiles and runs faster.
+    The fields are attributes of each row: in kernels, and also with NUMBA_DISABLE_JIT.
     """
-    return register_jitable(_nrt=False, forceinline=True, **_OPTIONS)(function)
-
-
-@cache
-def _digest(module: str) -> bytes:
-    """A hash of a module's source, and of all that it imports from its own package."""
-    found, queue = {module: _source(module)}, [module]
-    for name in queue:
-        for other in re.findall(rf"(?m)^from ({module.split('.')[0]}[\w.]*) import", found[name]):
-            if other not in found:
-                found[other] = _source(other)
-                queue.append(other)
-    return sha256("".join(found.values()).encode()).digest()
-
-
-@cache
-def _source(module: str) -> str:
-    spec = find_spec(module)
-    return Path(spec.origin).read_text(encoding="utf-8") if spec and spec.origin else ""
+    fields = [(name, "f8") for name in floats.split()] + [(name, "i4") for name in integers.split()]
+    return np.dtype((np.record, np.dtype(fields, align=True)))
 
 
 def floats(values: Any) -> Floats:
@@ -95,19 +58,6 @@ def _search_sorted(ordered: Floats, values: Floats, found: Ints) -> None:
             size -= half
 
 
-def look_up(values: Ints, rows: NDArray[np.int32]) -> Ints:
-    """As ``values[rows]``, on all cores."""
-    found = np.empty(len(rows), np.int64)
-    in_threads(lambda some: _look_up(values, rows[some], found[some]), row_ranges(len(rows)))
-    return found
-
-
-@kernel
-def _look_up(values: Ints, rows: NDArray[np.int32], found: Ints) -> None:
-    for i in range(len(rows)):
-        found[i] = values[rows[i]]
-
-
 def stable_order(keys: NDArray[np.integer]) -> Ints:
     """As a stable ``np.argsort``. Sorting keys and rows as one number is several times faster."""
     bits = len(keys).bit_length()
@@ -139,9 +89,9 @@ def side_by_side(x: Floats, y: Floats) -> Floats:
     return xy
 
 
-def take_rows(X: Floats, rows: Ints) -> Floats:
+def take_rows(X: NDArray[Any], rows: NDArray[np.integer]) -> NDArray[Any]:
     """As ``X[rows]``, on all cores."""
-    found = np.empty((len(rows), *X.shape[1:]))
+    found = np.empty((len(rows), *X.shape[1:]), X.dtype)
     in_threads(lambda some: X.take(rows[some], 0, found[some], "clip"), batches(len(rows)))
     return found
 
@@ -169,7 +119,7 @@ def _add_up(labels: NDArray[np.integer], values: Floats, total: Floats) -> None:
 
 
 def bounds(X: Floats) -> Floats:
-    """The least and the greatest of each column. numpy is slow to reduce a narrow array."""
+    """The minimum and the maximum of each column. numpy is slow to reduce a narrow array."""
     wide = len(X) // 512 * 512
     rows, rest = X[:wide].reshape(-1, 512, X.shape[1]), X[wide:]
     few = np.vstack([rows.min(axis=0), rows.max(axis=0), rest]) if wide else rest

@@ -28,18 +28,9 @@ class Display:
 
     def watch_compiler(self) -> None:
         """Notice when numba has to compile, which it does once for each kind of job."""
-        from numba.core import event
+        from geogrid.base.compiler import on_compile  # numba is slow to import.
 
-        display = self
-
-        class Watcher(event.Listener):
-            def on_start(self, _: object) -> None:
-                display.compiling = True
-
-            def on_end(self, _: object) -> None:
-                pass
-
-        event.register("numba:compile", Watcher())
+        on_compile(lambda: setattr(self, "compiling", True))
 
     def refresh(self) -> None:
         """Show what is new."""

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from geogrid.base.arrays import Floats, Ints, Records, inner_kernel
+from geogrid.base.arrays import Floats, Ints, Records, inner_kernel, record_type
 from geogrid.solvers.balanced.power import Diagram
 from geogrid.solvers.balanced.reach import Reach, cost, least_extra
 
@@ -16,25 +16,17 @@ STALE = -1
 
 # A zone is to hold its quota, which lies between low and high, and now holds an excess over it.
 # The distance, the previous zone, the piece that comes from it, and being settled are Dijkstra's.
-_ZONE = np.dtype(
-    [(name, float) for name in ("x", "y", "price", "distance", "excess", "quota", "low", "high")]
-    + [(name, np.int32) for name in ("previous", "piece", "settled")]
-    + [(name, np.int32) for name in ("first_arc", "first_run", "first_guest")],
-    align=True,
+_ZONE = record_type(
+    "x y price distance excess quota low high",
+    "previous piece settled first_arc first_run first_guest",
 )
 # The extra squared distance of the piece that would move. While it is stale, that is a lower bound.
-_ARC = np.dtype([("extra", float), ("mover", np.int32), ("head", np.int32)], align=True)
+_ARC = record_type("extra", "mover head")
 # Consecutive points that began in one zone, and their bounding box.
-_RUN = np.dtype(
-    [(name, float) for name in ("left", "bottom", "right", "top")]
-    + [(name, np.int32) for name in ("start", "end", "next")],
-    align=True,
-)
+_RUN = record_type("left bottom right top", "start end next")
 # A piece that came to its zone later is a guest there. Guests and free pieces are in linked lists.
-_PIECE = np.dtype(
-    [("amount", float)] + [(name, np.int32) for name in ("point", "zone", "next")], align=True
-)
-_ENTRY = np.dtype([("key", float), ("zone", np.int64)])
+_PIECE = record_type("amount", "point zone next")
+_ENTRY = record_type("key", "zone")
 
 
 class Flow(NamedTuple):

@@ -4,18 +4,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from geogrid.base.arrays import Floats, Ints, Records, inner_kernel, kernel
+from geogrid.base.arrays import Floats, Ints, Records, inner_kernel, kernel, record_type
 
 # ``factor`` weighs a load over its limit. A trial begins from the ``kept`` load.
-_LOAD = np.dtype(
-    [(name, float) for name in ("load", "target", "limit", "factor", "penalty", "kept")]
-)
+_LOAD = record_type("load target limit factor penalty kept")
 # A point that the zone could hold: its cheapest other zone, the cost there, and this zone's price
 # at which the two tie.
-_CANDIDATE = np.dtype(
-    [(name, float) for name in ("x", "y", "weight", "rival_cost", "tie")]
-    + [(name, np.int64) for name in ("point", "rival")]
-)
+_CANDIDATE = record_type("x y weight rival_cost tie", "point rival")
 
 
 class State(NamedTuple):

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from geogrid.base.arrays import Ints, look_up, sums
+from geogrid.base.arrays import Ints, sums, take_rows
 from geogrid.base.errors import positive_number
 from geogrid.grid import Grid, Lattice, round_for_exact_sums
 from geogrid.solvers.checks import checked_points, checked_weights
@@ -82,4 +82,4 @@ def ndgc(
     mass = sums(label[location], grid.weight, n)
     rank = np.argsort(np.argsort(-mass, kind="stable"))
     kept = np.append(np.where(mass >= max(min_weight, 1e-300), rank, -1), -1)
-    return look_up(kept[label[location]], cell)
+    return take_rows(kept[label[location]], cell)
