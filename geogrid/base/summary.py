@@ -1,5 +1,7 @@
 """The summary of a run: how the input was read, what was left out, and what was chosen."""
 
+import inspect
+import traceback
 import warnings
 from collections import Counter
 from dataclasses import dataclass, field
@@ -70,5 +72,12 @@ class Summary:
             "notes": [*filter(None, [self.reading]), *self.sentences()],
         }
         if losses := self._losses():
-            warnings.warn(" ".join(losses), GeogridWarning, stacklevel=3)
+            warnings.warn(" ".join(losses), GeogridWarning, stacklevel=_callers_level())
         return result
+
+
+def _callers_level() -> int:
+    """The ``stacklevel`` at which a warning names the user's own line."""
+    frames = traceback.walk_stack(inspect.currentframe())
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in frames)
+    return next((i for i, name in enumerate(modules) if not name.startswith("geogrid.")), 1)

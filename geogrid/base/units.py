@@ -46,6 +46,11 @@ def seconds(value: Duration, keyword: str) -> float:
     return _quantity(value, _SECONDS, keyword, "30s, 10min, 2h or 1d")
 
 
+def plain_number(value: float | str, keyword: str) -> float:
+    """Read a number above zero that has no unit."""
+    return _quantity(value, {"": 1.0}, keyword, "15 or 2.5, with no unit")
+
+
 def _quantity(value: float | str, units: dict[str, float], keyword: str, examples: str) -> float:
     if not isinstance(value, str):
         return positive_number(value, keyword)

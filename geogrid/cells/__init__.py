@@ -21,6 +21,7 @@ from geogrid.dataset.inputs import PreparedInput, Source, prepare_input
 from geogrid.earth.crs import CRSLike, crs_name, parse_crs, quadrilateral_areas
 from geogrid.earth.projection import Projection
 from geogrid.grid import Lattice
+from geogrid.options.shared import WeightedOptions
 from geogrid.polygons.reproject import unproject
 from geogrid.polygons.squares import tolerance_for
 from geogrid.results.kinds import as_int_if_whole
@@ -84,7 +85,7 @@ def grid_cells(
     resolution = None if h3 is None else whole_number(h3, "h3", 15, 0)
     least = checked_min_people(min_people)
     national = None if grid_crs is None else _national(grid_crs)
-    prepared = prepare_input(source, weight, options)
+    prepared = prepare_input(source, WeightedOptions(weight=weight, **options))
     summary, areal = prepared.data.summary, prepared.data.has_areas
     if resolution is None:
         with _advising_hexagons():

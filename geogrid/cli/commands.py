@@ -148,7 +148,7 @@ class EvaluateOptions:
 def evaluate(job: "Job", options: EvaluateOptions) -> None:
     """Score a plan that exists: balance, distances, parts and compactness."""
     job.check(also_read=[options.areas])
-    job.deliver(gg.evaluate(job.input, **given(options)))
+    job.deliver(gg.evaluate(job.input, options.areas, **given(options, "areas")))
 
 
 @dataclass

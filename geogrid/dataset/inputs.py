@@ -14,6 +14,7 @@ from geogrid.dataset.chunks import Dataset
 from geogrid.dataset.weights import apply_weights
 from geogrid.earth.projection import Extent
 from geogrid.grid import round_for_exact_sums
+from geogrid.options.shared import InputOptions, WeightedOptions
 from geogrid.points import Points
 from geogrid.readers.options import Reading
 from geogrid.traces.dwell import Timing
@@ -94,10 +95,12 @@ class PreparedInput(NamedTuple):
 
 
 def prepare_input(
-    source: Source, weight: str | None, options: Options, *, as_people: bool = False
+    source: Source, options: WeightedOptions, *, as_people: bool = False
 ) -> PreparedInput:
     """Open and weigh an input. Its weights are rounded so that they add up alike in any order."""
-    given, weight = Input.of(source, options), None if str(weight).lower() == "none" else weight
+    keywords: Any = options.given(InputOptions)
+    given = Input.of(source, keywords)
+    weight = None if str(options.weight).lower() == "none" else options.weight
     if given.prepared:
         return given.prepared._replace(data=_with_own_summary(given.prepared.data))
     needs_times = bool(given.window.text) or weight == "hours"

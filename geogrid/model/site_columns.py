@@ -42,10 +42,8 @@ class SiteColumns(NamedTuple):
     unseen: set[str]
 
     @classmethod
-    def of(cls, given: GivenColumns, roles: tuple[str, ...], *, has_sites: bool) -> "SiteColumns":
+    def of(cls, given: GivenColumns, roles: tuple[str, ...]) -> "SiteColumns":
         """Check the option of a job that uses some roles."""
-        if given is not None and not has_sites:
-            raise InputError("needs a table of sites.", "Give {sites}.", about="site_columns")
         if isinstance(given, str):
             pairs = [item.partition("=")[::2] for item in given.split(",")]
         else:

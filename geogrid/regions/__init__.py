@@ -8,6 +8,7 @@ from geogrid.base.errors import InputError, one_of, positive_number, whole_numbe
 from geogrid.base.units import Area, Length, Share
 from geogrid.dataset.inputs import Source, prepare_input
 from geogrid.dataset.outliers import say_outliers
+from geogrid.options.shared import WeightedOptions
 from geogrid.regions import adaptive, hot_spots, published
 from geogrid.regions.table import regions_table
 from geogrid.results.privacy import checked_min_people
@@ -119,7 +120,7 @@ def find_regions(
         positive_number(min_weight, "min_weight", or_zero=True),
         checked_min_people(min_people),
     )
-    prepared = prepare_input(source, weight, options)
+    prepared = prepare_input(source, WeightedOptions(weight=weight, **options))
     if prepared.data.has_areas and min_points > 1:
         raise InputError("is for points, not areas.", "Give {min_weight}.", about="min_points")
     if method != "ndgc" and not min_people:

@@ -10,6 +10,7 @@ import pytest
 import shapely
 
 import geogrid as gg
+from geogrid.options.shared import ReadOptions
 from tests.checks import DATA, as_geodataframe, at, country
 
 RANDOM = np.random.default_rng(0)
@@ -93,7 +94,7 @@ def options_of(job):
     parameters = inspect.signature(job).parameters.values()
     own = [one.name for one in parameters if one.kind is one.KEYWORD_ONLY]
     takes_more = any(one.kind is one.VAR_KEYWORD for one in parameters) and job is not gg.assign
-    return [*own, *(name for name in WINDOW if takes_more)]
+    return [name for name in own if name not in ReadOptions.declared] + [*WINDOW] * takes_more
 
 
 def table(mode, **more):

@@ -4,19 +4,19 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import shapely
 
 from geogrid import readers
 from geogrid.base.arrays import Floats, Ints, floats
-from geogrid.base.errors import InputError, positive_number
-from geogrid.base.units import Length, count_text, metres
+from geogrid.base.errors import InputError
+from geogrid.base.units import count_text
 from geogrid.dataset.inputs import PreparedInput
 from geogrid.dataset.outliers import say_outliers
 from geogrid.earth.crs import EARTH_RADIUS, geocentric
 from geogrid.model.service import Counter
-from geogrid.model.site_columns import GivenColumns, SiteColumns
+from geogrid.model.site_columns import SiteColumns
 from geogrid.model.sites import SAME_LOCATION, Sites
 from geogrid.model.study_area import Boundary
+from geogrid.options.planning import StationOptions
 from geogrid.planning.coverage.people import People
 from geogrid.polygons.locate import first_holder
 from geogrid.solvers.covering.anneal import Problem
@@ -39,26 +39,12 @@ class Setting(NamedTuple):
     candidates: Sites
 
     @classmethod
-    def of(
-        cls,
-        prepared: PreparedInput,
-        reach: Length | None,
-        capacity: float | None,
-        spread: Length | None,
-        sites: readers.Source | None,
-        candidates: readers.Source | None,
-        boundary: readers.Source | shapely.Geometry | None,
-        site_columns: GivenColumns,
-        *,
-        adds: bool,
-    ) -> "Setting":
+    def of(cls, prepared: PreparedInput, options: StationOptions, *, adds: bool) -> "Setting":
         """Read the other inputs, and gather the people. A plan that ``adds`` has candidates."""
-        usual = None if reach is None else metres(reach, "range")
-        capacity = None if capacity is None else positive_number(capacity, "capacity")
-        spread = None if spread is None else metres(spread, "spread")
-        has_sites = sites is not None or candidates is not None
+        usual, capacity, spread = options.range, options.capacity, options.spread
+        sites, candidates, boundary = options.sites, options.candidates, options.boundary
         roles = ("range", "capacity", *["status"] * (sites is not None))
-        columns = SiteColumns.of(site_columns, roles, has_sites=has_sites)
+        columns = SiteColumns.of(options.site_columns, roles)
         data, projection = prepared.data, prepared.extent.projection()
         edge = None if boundary is None else Boundary.read(boundary, data, projection)
         if edge is None:

@@ -1,8 +1,5 @@
 """The figures of zones, for anyone's polygons."""
 
-from collections.abc import Sequence
-from typing import Unpack
-
 import geopandas as gpd
 import numpy as np
 import pandas as pd
@@ -11,13 +8,14 @@ import shapely
 from geogrid import readers
 from geogrid.base.arrays import Floats, Shapes, sums
 from geogrid.base.errors import InputError
-from geogrid.base.units import Length, metres
 from geogrid.dataset.inputs import Source, prepare_input
 from geogrid.model.areas import Areas
 from geogrid.model.overlay import Overlay
 from geogrid.model.service import Drawn
 from geogrid.model.sites import Sites
 from geogrid.model.totals import checked_columns
+from geogrid.options.planning import EvaluateOptions
+from geogrid.options.public import takes
 from geogrid.planning.zones.drawing import count_drawn, count_pieces
 from geogrid.planning.zones.gathering import gather
 from geogrid.planning.zones.people import OverAreas
@@ -27,19 +25,10 @@ from geogrid.planning.zones.table import tabulate
 from geogrid.polygons.locate import first_holder
 from geogrid.polygons.reproject import to_crs
 from geogrid.results.kinds import STATION_AT, ZONES
-from geogrid.traces.window import Options
 
 
-def evaluate(
-    source: Source,
-    areas: readers.Source,
-    *,
-    id_column: str | None = None,
-    weight: str | None = "auto",
-    range: Length | None = None,
-    sum: str | Sequence[str] | None = None,
-    **options: Unpack[Options],
-) -> gpd.GeoDataFrame:
+@takes(EvaluateOptions)
+def evaluate(source: Source, areas: readers.Source, options: EvaluateOptions) -> gpd.GeoDataFrame:
     """Score a plan that exists: its populations, balance, distances, parts and compactness.
 
     Parameters
@@ -49,12 +38,6 @@ def evaluate(
     areas : path or frame
         The plan's polygons, where rows with one id are one zone. Or a table that gives each of the
         input's ids a zone; or the labels that a plan wrote.
-    id_column : str, optional
-        The column that names them. By default it is a name or a code that is unique.
-    weight, range, sum : optional
-        As for `make_zones`.
-    **options
-        Those of `read_points`; and ``hours``, ``weekdays``, ``dates`` and ``timezone``.
 
     Returns
     -------
@@ -72,12 +55,11 @@ def evaluate(
     0  West          60           20.0
     1  East          40          -20.0
     """
-    request = Request(
-        None, None, "given", None, None if range is None else metres(range, "range"), None
-    )
-    prepared = prepare_input(source, weight, options, as_people=True)
+    request = Request(None, None, "given", None, options.range, None)
+    prepared = prepare_input(source, options, as_people=True)
     data, projection = prepared.data, prepared.extent.projection()
-    summed, given = checked_columns(data, sum), Areas.read(areas, data, "The areas", id_column)
+    summed = checked_columns(data, options.sum)
+    given = Areas.read(areas, data, "The areas", options.id_column)
     projected = given.in_plane(projection, data.summary)
     people = gather(prepared, projection, None, None)
     problem = ZoningProblem(
