@@ -213,7 +213,7 @@ def test_the_command_writes_the_stations_the_unserved_and_the_curve(run, city):
     [
         ({}, "range is missing"),
         ({"range": 500, "add": 1, "target": 0.5}, "exclude each other"),
-        ({"range": 500, "close": 1}, "among the sites"),
+        ({"range": 500, "close": 1}, "Give `sites=`"),
         ({"range": 500, "add": 11}, "only 10 places"),
         ({"range": 500, "target": 95}, "such as 50%"),
         ({"range": 500, "capacity": 0.5}, "No station can serve anyone"),
