@@ -10,16 +10,17 @@ from geogrid.base.arrays import Floats, Ints, centroids, floats
 from geogrid.base.errors import require
 from geogrid.base.limits import MAX_DIMENSIONS
 from geogrid.solvers.balanced.compact import compact_clusters
+from geogrid.solvers.checks import checked_weights
 from geogrid.solvers.density.default import ndgc
 
 if not TYPE_CHECKING:
     require("sklearn", "sklearn", "An estimator")
 
 from sklearn.base import BaseEstimator, ClusterMixin
-from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
-# A new point joins a cluster if it is no farther from a point of it than twice that point's own
-# distance to this neighbour.
+# A new point takes the label of the nearest fitted point, if it is within twice the distance from
+# that point to its own fifth neighbour.
 _NEIGHBOUR = 5
 
 
@@ -32,9 +33,9 @@ class _OnAxes(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         X = floats(validate_data(self, X, dtype=np.float64))
         weight = None
         if sample_weight is not None:
-            weight = floats(_check_sample_weight(sample_weight, X, ensure_non_negative=True))
-            if not weight.any():
-                raise ValueError("Every weight is zero.")
+            weight = floats(sample_weight)
+            weight = weight if weight.ndim else np.full(len(X), weight)
+            checked_weights(weight, len(X))
         self.axes_ = np.eye(X.shape[1], max(X.shape[1], least))
         if X.shape[1] > most:
             axes = np.linalg.eigh(np.cov(X.T, aweights=weight, ddof=0))[1][:, -most:]
