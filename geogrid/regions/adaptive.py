@@ -21,7 +21,7 @@ from geogrid.regions.groups import (
 from geogrid.regions.nesting import nested
 from geogrid.regions.projected import ProjectedRegions, on_earth
 from geogrid.solvers.density.descent import Scale, at_one_size, descend
-from geogrid.solvers.density.locations import Locations
+from geogrid.solvers.density.locations import SpacedPoints
 from geogrid.solvers.density.scale import effective_points
 from geogrid.solvers.density.tree import nest
 from geogrid.traces.stops import standing_still
@@ -51,7 +51,7 @@ def by_ndgc(
         elif size:
             scales = [at_one_size(cells, count, lattice)]
         else:
-            locations = Locations.of(binned.grid, count, lattice, finest)[0]
+            locations = SpacedPoints.of(binned.grid, count, lattice, finest)[0]
             count, scales = locations.weight, list(descend(locations, finest, WIDEST_CELL, levels))
         found.append(_drawn(scales, count, plane))
     _say_sizes(data.summary, found, [finest for _, finest in sizes], bool(size))

@@ -41,12 +41,13 @@ def place_centres(people: Locations, sites: Floats, low: Floats, high: Floats) -
     return _best_placements(people, sites, low, high, starts, _STAGES)[0]
 
 
-def rough_placements(
+def rough_diagrams(
     people: Locations, sites: Floats, low: Floats, high: Floats, n: int, seed: int
-) -> list[Placement]:
+) -> list[Diagram]:
     """The n best of twice as many quick placements, or the only one where all centres are sites."""
     starts = 1 if len(sites) == len(low) else 2 * n
-    return _best_placements(people, sites, low, high, starts, _ROUGH_STAGES, seed)[:n]
+    best = _best_placements(people, sites, low, high, starts, _ROUGH_STAGES, seed)[:n]
+    return [Diagram(one.centres, one.prices[:-1]) for one in best]
 
 
 def _best_placements(
@@ -62,12 +63,11 @@ def _best_placements(
     if 2 * stages[-1][0] * k < len(people.X):  # Coarser cells are unions of the finest.
         people = people.coarsen(stages[-1][0] * k)
     cells = people.coarsen(16 * k)
-    placements = [
-        _start(centres, sites, random) for centres in _bisect(*cells, random.random((starts, k, 2)))
-    ]
+    guesses = _bisect(cells.X, cells.weight, random.random((starts, k, 2)))
+    placements = [_insert_sites(centres, sites, random) for centres in guesses]
     for stage, (per_zone, rounds, survivors) in enumerate(stages):
         progress.report("Placing stations", stage / len(stages))
-        cells = _cells(people, k, per_zone)
+        cells = _stage_cells(people, k, per_zone)
         improve = partial(_lloyd, cells, len(sites), low, high, rounds, _OVERSHOOT)
         placements = in_threads(improve, placements)
         # Starts that reach the same zones keep their order, whatever their last digits.
@@ -76,14 +76,14 @@ def _best_placements(
     return placements
 
 
-def _cells(people: Locations, k: int, per_zone: int) -> Locations:
-    """What a stage works on: no finer than the people themselves, and quick to transport."""
+def _stage_cells(people: Locations, k: int, per_zone: int) -> Locations:
+    """Simplify the people for one stage, so that transport is quick."""
     n = len(people.X)
     if per_zone * k < n or k <= MANY_ZONES:
         return people.coarsen(per_zone * k)
     # At least 16 parts to a zone, in a multiple of its locations, so equal weights stay equal.
     in_zone = max(n // k, 1)
-    return people.rounded(k * in_zone * math.ceil(16 / in_zone))
+    return people.round_weights(k * in_zone * math.ceil(16 / in_zone))
 
 
 def converge_on_points(
@@ -104,13 +104,15 @@ def _lloyd(
     step_factor: float,
     placement: Placement,
 ) -> Placement:
-    net = solved_network(*cells, Diagram(*placement[1:]), low, high)
-    cost = _rounds(net, n_fixed, rounds, step_factor, np.empty((len(low), 3)))
-    return Placement(cost, *net.diagram())
+    start = Diagram(placement.centres, placement.prices)
+    net = solved_network(cells.X, cells.weight, start, low, high)
+    cost = _iterate(net, n_fixed, rounds, step_factor, np.empty((len(low), 3)))
+    centres, prices = net.diagram()
+    return Placement(cost, centres, prices)
 
 
-def _start(centres: Floats, sites: Floats, random: np.random.Generator) -> Placement:
-    """Replace the centre nearest each site by it."""
+def _insert_sites(centres: Floats, sites: Floats, random: np.random.Generator) -> Placement:
+    """Put each site in place of the centre that is nearest to it."""
     k = len(centres)
     taken = np.zeros(k, bool)
     for site in random.permutation(sites):
@@ -130,7 +132,7 @@ def _bisect(X: Floats, weight: Floats, draws: Floats) -> Floats:
         mass = np.bincount(part, weight, k) + 1e-300
         centroid = _complex_sums(part, weight * z, k) / mass
         if zones.max() == 1:
-            # A part that whole points left empty starts on a point of its own.
+            # A part that got no point starts on a random one.
             centroid = np.where(mass > 1e-300, centroid, z[(draws[:, 0] * len(z)).astype(int)])
             return np.column_stack([centroid.real, centroid.imag]).reshape(starts, -1, 2)
         first = np.clip(np.rint(zones * (0.3 + 0.4 * draws[:, 0])), 1, zones - 1).astype(np.int64)
@@ -152,7 +154,7 @@ def _complex_sums(part: Ints, values: np.ndarray, k: int) -> np.ndarray:
 
 
 @kernel
-def _rounds(net: Network, n_fixed: int, rounds: int, step_factor: float, moments: Floats) -> float:
+def _iterate(net: Network, n_fixed: int, rounds: int, step_factor: float, moments: Floats) -> float:
     """Move the centres and solve again, by turns. The last move is to the centroids themselves."""
     cost = np.inf
     for left in range(rounds - 1, -1, -1):
@@ -165,7 +167,7 @@ def _rounds(net: Network, n_fixed: int, rounds: int, step_factor: float, moments
 
 @inner_kernel
 def _recentre(net: Network, n_fixed: int, step_factor: float, moments: Floats) -> float:
-    """Move free centres towards their centroids. Return the cost if they stood on them."""
+    """Move free centres towards their centroids. Return the cost as if they were there."""
     for zone in range(len(moments)):
         moments[zone, 0] = moments[zone, 1] = moments[zone, 2] = 0.0
     cost = total = 0.0

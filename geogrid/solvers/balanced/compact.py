@@ -57,7 +57,7 @@ def even_compact(X: ArrayLike, n_clusters: int, *, weights: ArrayLike | None = N
 def compact_clusters(
     X: ArrayLike, n_clusters: int, weights: ArrayLike | None
 ) -> tuple[Ints, Diagram]:
-    """`even_compact`, and the diagram of all clusters but those that one point fills."""
+    """`even_compact`, and the diagram of its clusters, except those of a single heavy point."""
     X, people, location, k = checked_locations(X, n_clusters, weights)
     label, rest = people.set_aside(k)
     clearance = 1e-12 * float(np.ptp(people.X))
@@ -83,11 +83,11 @@ def power_partition(
     """Label locations with k zones, and give the diagram whose borders separate them.
 
     The first zones have their centres at ``sites``. With ``even``, loads are equal; without, they
-    are whatever gives the shortest distances. Either way they keep under ``limits`` if whole
-    points allow. Borders stay ``clearance`` away from every location. A ``rough`` result
-    is the transport plan merely rounded, for locations that only stand for areas.
+    are whatever gives the shortest distances. Either way they stay under ``limits`` if whole
+    points allow. Borders stay ``clearance`` away from every location. A ``rough`` result only
+    rounds the transport plan, which is enough where locations stand for areas.
 
-    Evening out whole points costs little distance, unless a ``tolerance`` needs more. In place of
+    Balancing whole points may add little distance, unless a ``tolerance`` needs more. In place of
     even loads, ``quotas`` can give each zone's share, to be met within ``negligible`` people.
     """
     if k == len(people.X) and not len(sites):
@@ -100,28 +100,23 @@ def power_partition(
     shares = np.full(k, total / k) if quotas is None else quotas * (total / quotas.sum())
     low, high = (shares, shares) if even else (np.zeros(k), _feasible_limits(limits, total))
 
-    placement = _refine_prices(people, place_centres(people, sites, low, high), low, high)
+    placement = place_centres(people, sites, low, high)
+    _refine_prices(people, placement, low, high)
     if even and (people.weight % 1 == 0).all():
         low, high, negligible = np.floor(low), np.ceil(high), max(negligible, 0.999)
         placement.prices[k] = np.sort(placement.prices[:k])[min(int(high.sum() - total), k - 1)]
     placement = converge_on_points(people, placement, len(sites), low, high)
 
     if rough:
-        plan = transport(*people, placement.centres, placement.prices, low, high)
-        return round_plan(plan, people.weight, high), Diagram(
-            placement.centres, placement.prices[:k]
-        )
+        _, centres, prices = placement
+        plan = transport(people.X, people.weight, centres, prices, low, high)
+        return round_plan(plan, people.weight, high), Diagram(centres, prices[:k])
     aim = Aim(limits, even, shares, sites, tolerance, negligible)
     return _best_attempt(people, placement, low, high, aim, clearance)
 
 
 def _best_attempt(
-    people: Locations,
-    placement: Placement,
-    low: Floats,
-    high: Floats,
-    aim: Aim,
-    clearance: float,
+    people: Locations, placement: Placement, low: Floats, high: Floats, aim: Aim, clearance: float
 ) -> tuple[Ints, Diagram]:
     """Retry with more jitter on the centres, to break ties on borders.
 
@@ -133,19 +128,18 @@ def _best_attempt(
     outcomes = []
     for attempt, jitter in enumerate(_JITTER_SCALES, 1):
         centres = placement.centres + random.normal(size=(k, 2)) * (jitter * radius)
-        label, diagram, aim = _assign_whole_points(
-            people, centres, placement.prices, low, high, aim
-        )
+        start = Diagram(centres, placement.prices)
+        label, diagram, aim = _assign_whole_points(people, start, low, high, aim)
         diagram, margin = widen_margins(people.X, label, diagram, centred=aim.even)
         if margin <= 0:
             label = diagram.label(people.X)
         faults = Faults.of(label, people, aim)
         outcomes.append((max(clearance - margin, 0), faults, attempt, label, diagram))
-        too_near, faults, *_ = min(outcomes)
+        too_near, faults, _, label, diagram = min(outcomes)
         affordable = attempt * k < 80 and attempt * len(people.X) < 200_000
         if not too_near and not faults.empty and (faults.acceptable or not affordable):
             break
-    return min(outcomes)[3:]
+    return label, diagram
 
 
 def _feasible_limits(limits: Floats, total: float) -> Floats:
@@ -154,40 +148,36 @@ def _feasible_limits(limits: Floats, total: float) -> Floats:
     return limits + max(total - limits.sum(), 0) / len(limits)
 
 
-def _refine_prices(people: Locations, placement: Placement, low: Floats, high: Floats) -> Placement:
-    """Refine the prices on ever finer cells, so that each level has only its borders to adjust."""
+def _refine_prices(people: Locations, placement: Placement, low: Floats, high: Floats) -> None:
+    """Update the prices on ever finer cells, so that each level has only its borders to adjust."""
     n, k = len(people.X), len(low)
     per_zone = 4 if placement.cost == np.inf else 256 * _REFINEMENT
     while 2 * per_zone * k < n:
         progress.report("Refining borders", np.log(per_zone) / np.log(n / k))
-        transport(*people.coarsen(per_zone * k), placement.centres, placement.prices, low, high)
+        X, weight = people.coarsen(per_zone * k)
+        transport(X, weight, placement.centres, placement.prices, low, high)
         per_zone *= _REFINEMENT
     if k > MANY_ZONES and np.ptp(people.weight):
         for parts in (_REFINEMENT, _REFINEMENT**2):
-            cells = people.rounded(k * (parts * n // k))
-            transport(*cells, placement.centres, placement.prices, low, high)
-    return placement
+            X, weight = people.round_weights(k * (parts * n // k))
+            transport(X, weight, placement.centres, placement.prices, low, high)
 
 
 def _assign_whole_points(
-    people: Locations,
-    centres: Floats,
-    prices: Floats,
-    low: Floats,
-    high: Floats,
-    aim: Aim,
+    people: Locations, start: Diagram, low: Floats, high: Floats, aim: Aim
 ) -> tuple[Ints, Diagram, Aim]:
-    """Round the transport plan and mend its loads. The first rounding sets the most inertia."""
-    k, total, (limits, even, *_) = len(centres), people.weight.sum(), aim
+    """Round the transport plan and balance its loads. The first call sets the cap on inertia."""
+    (centres, prices), limits, even = start, aim.limits, aim.even
+    k, total = len(centres), people.weight.sum()
     for _ in range(60):
         prices -= np.median(prices)  # Only differences matter, and small numbers keep them exact.
-        plan = transport(*people, centres, prices, low, high)
+        plan = transport(people.X, people.weight, centres, prices, low, high)
         target = aim.shares if even else sums(plan.zone, plan.amount, k)
         label = round_plan(plan, people.weight, target if even else limits)
         over = excess(sums(label, people.weight, k), limits)
         if even or not over.any():
             break
-        # Rounding overfills some sites. While others have room, plan for less at those.
+        # Rounding overfills some sites. While others have room, lower those sites' bounds.
         tighter = np.maximum(high - np.where(over > 0, np.maximum(over, limits - high), 0), 0)
         if tighter.sum() < total:
             break
@@ -200,4 +190,5 @@ def _assign_whole_points(
         aim = aim._replace(most_inertia=most)
     # Split points lie on borders, where the last digit of a coordinate would decide their zone.
     diagram, _ = widen_margins(people.X, label, diagram, centred=False)
-    return *rebalance(people, label, diagram, target, aim), aim
+    label, diagram = rebalance(people, label, diagram, target, aim)
+    return label, diagram, aim

@@ -14,7 +14,7 @@ from geogrid.solvers.balanced.locations import Locations, checked_locations
 
 # Right, below, below right, below left, left, above left, above, above right; rows run downwards.
 _AROUND = ((0, 1), (1, 0), (1, 1), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1))
-# The owners of cells that no cluster has.
+# In place of a cluster: a cell with nobody in it, and one whose people have no cluster yet.
 _EMPTY, _WAITING = -1, -2
 
 Box = tuple[float, float, float, float]
@@ -22,7 +22,7 @@ Cell = tuple[int, int]
 
 
 class Tiling(NamedTuple):
-    """The cluster of each location, and boxes (left, bottom, right, top) with that of each."""
+    """The cluster of each location, and boxes (left, bottom, right, top) with their clusters."""
 
     label: Ints
     boxes: Floats
@@ -65,9 +65,8 @@ def even_grid(
     divisions = checked_grid_size(divisions, k)
     low, high = bounds(people.X)
     lattice = Lattice.dividing(low, high, divisions)
-    label[label < 0] = grid_partition(
-        rest, k - int((label >= 0).sum()), lattice, divisions, 0
-    ).label
+    tiling = grid_partition(rest, k - int((label >= 0).sum()), lattice, divisions, 0)
+    label[label < 0] = tiling.label
     labels = label[location]
     if (location < 0).any():
         from scipy.spatial import KDTree
@@ -86,28 +85,27 @@ def checked_grid_size(divisions: int | None, n_clusters: int) -> int:
 def grid_partition(
     people: Locations, k: int, lattice: Lattice, divisions: int, clearance: float
 ) -> Tiling:
-    """Grow k clusters, one after another. Points within ``clearance`` in x count as sharing it."""
-    grid = _Grid(people, lattice, divisions, clearance)
+    """Grow k clusters, one after another. Values of x within ``clearance`` count as equal."""
+    grid = _CellFiller(people, lattice, divisions, clearance)
+    one_each = k == len(people.X)
     quotas = people.weight.sum() * np.arange(1, k + 1) / k
     if np.ptp(people.weight) == 0:
         quotas = np.rint(len(people.X) * np.arange(1, k + 1) / k) * people.weight[0]
-    if k == len(people.X):
-        grid.one_each = True
     # The quotas are running totals, so what one cluster misses is carried on to the next.
     for cluster, quota in enumerate(quotas):
         for cell in grid.spiral():
-            if grid.fill(cell, cluster, quota if cluster < k - 1 else np.inf):
+            if grid.fill(cell, cluster, quota if cluster < k - 1 else np.inf, one_each):
                 break
     return grid.tiling()
 
 
-class _Grid:
-    """The grid, with what is still unvisited of each cell as a stack of pieces."""
+class _CellFiller:
+    """Fills clusters from a grid. What is left of each cell waits as a stack of boxes."""
 
     def __init__(self, people: Locations, lattice: Lattice, divisions: int, clearance: float):
         self.people, self.clearance, self.size = people, clearance, divisions
         self.xs, self.ys = (lattice.origin + np.arange(divisions + 1)[:, None] * lattice.size).T
-        cells, cell = bin_points(people.X, *lattice)
+        cells, cell = bin_points(people.X, lattice.origin, lattice.size)
         members = rows_by_label(cell, len(cells))
         self.waiting: dict[Cell, list[tuple[Box, Ints]]] = {}
         for (column, up), rows in zip(cells.tolist(), members):
@@ -116,14 +114,11 @@ class _Grid:
         self.populated = np.array(list(self.waiting))
         self.owner = np.full((divisions, divisions), _EMPTY)
         self.owner[tuple(self.populated.T)] = _WAITING
-        self.queue, self.is_cut = (
-            np.empty((divisions**2, 2), np.int64),
-            np.zeros(self.owner.shape, bool),
-        )
+        self.queue = np.empty((divisions**2, 2), np.int64)
+        self.is_cut = np.zeros(self.owner.shape, bool)
         self.label = np.full(len(people.X), -1)
         self.boxes: list[Box] = []
         self.box_label: list[int] = []
-        self.one_each = False
         self.taken, self.n_taken, self.first = 0.0, 0, 0
 
     def _box(self, cell: Cell) -> Box:
@@ -133,7 +128,7 @@ class _Grid:
     def spiral(self) -> Iterator[Cell]:
         """The first unvisited cell, then the neighbours of each cell in the order they joined.
 
-        Those with nobody in them join the cluster on the way.
+        Empty cells join the cluster on the way.
         """
         while self.owner.flat[self.first] >= 0:
             self.first += 1
@@ -148,29 +143,28 @@ class _Grid:
                     yield cell
             # Enclosed by visited cells: go on from the nearest unvisited cell that has people.
             self.populated = self.populated[self.owner[tuple(self.populated.T)] < 0]
-            cell = tuple(
-                self.populated[((self.populated - cell) ** 2).sum(axis=1).argmin()].tolist()
-            )
+            nearest = ((self.populated - cell) ** 2).sum(axis=1).argmin()
+            cell = tuple(self.populated[nearest].tolist())
 
-    def fill(self, cell: Cell, cluster: int, quota: float) -> bool:
+    def fill(self, cell: Cell, cluster: int, quota: float, one_each: bool) -> bool:
         """Add a cell to a cluster, halving it where it would overshoot. True once that is full."""
         pieces = self.waiting.get(cell) or [(self._box(cell), self.label[:0])]
         full = False
         while pieces and not full:
             box, rows = pieces.pop()
             after = self.taken + self.people.weight[rows].sum()
-            over = len(rows) > 0 if self.one_each else after > quota
+            over = len(rows) > 0 if one_each else after > quota
             if over and len(rows) > 1:
                 pieces += self._halve(box, rows)
                 self.is_cut[cell] = True
-            elif over and not self.one_each and after - quota > quota - self.taken:
+            elif over and not one_each and after - quota > quota - self.taken:
                 pieces.append((box, rows))
                 full = True
             else:
                 self.label[rows] = cluster
                 self.taken, self.n_taken = after, self.n_taken + len(rows)
                 self._assign_box(cell, box, cluster)
-                reached = over if self.one_each else after >= quota
+                reached = over if one_each else after >= quota
                 full = reached or self.n_taken == len(self.label)
         # Halves that hold nobody go with the last cluster in the cell.
         if not any(len(rows) for _, rows in pieces):
@@ -185,17 +179,13 @@ class _Grid:
         x, y = self.people.X[rows].T
         if np.ptp(x) > self.clearance or np.ptp(y) == 0:
             middle = _between(left, right, x)
-            first = x < middle
-            return [
-                ((middle, bottom, right, top), rows[~first]),
-                ((left, bottom, middle, top), rows[first]),
-            ]
-        middle = _between(bottom, top, y)
-        first = y >= middle
-        return [
-            ((left, bottom, right, middle), rows[~first]),
-            ((left, middle, right, top), rows[first]),
-        ]
+            is_first = x < middle
+            first, second = (left, bottom, middle, top), (middle, bottom, right, top)
+        else:
+            middle = _between(bottom, top, y)
+            is_first = y >= middle
+            first, second = (left, middle, right, top), (left, bottom, right, middle)
+        return [(second, rows[~is_first]), (first, rows[is_first])]
 
     def _assign_box(self, cell: Cell, box: Box, cluster: int) -> None:
         if self.is_cut[cell]:
@@ -237,6 +227,6 @@ def _spread(owner: Ints, queue: Ints, done: int, joined: int, by_sides: bool) ->
 
 
 def _between(low: float, high: float, values: Floats) -> float:
-    """The middle; or, where floating point has none left, a cut that still separates the values."""
+    """The middle; or, if no float lies between the ends, a cut that separates the values."""
     middle = (low + high) / 2
     return middle if low < middle < high else float(values.max())

@@ -21,16 +21,16 @@ def excess(load: Floats, capacity: Floats) -> Floats:
 
 def inertia(label: Ints, people: Locations, k: int, sites: Floats = NO_SITES) -> Floats:
     """Each zone's sum of squared distances to its site, or else to its centre of population."""
-    centres = np.vstack([sites, centroids(label, *people, k)[len(sites) :]])
+    centres = np.vstack([sites, centroids(label, people.X, people.weight, k)[len(sites) :]])
     off = people.X - np.take(centres, label, axis=0)
     return sums(label, people.weight * np.einsum("ij,ij->i", off, off), k)
 
 
 class Aim(NamedTuple):
-    """What loads must keep under, and whether they are to be even.
+    """The limits on loads, and whether the loads should be even: near their ``shares``.
 
-    Even loads come near their ``shares``. Evenness beyond a ``tolerance``, if there is one, may
-    not take the inertia over the most. An error of ``negligible`` people is not worth mending.
+    Balancing may raise the inertia over ``most_inertia`` only to meet a ``tolerance``. An error of
+    ``negligible`` people is not worth correcting.
     """
 
     limits: Floats
@@ -47,27 +47,27 @@ class Faults(NamedTuple):
 
     empty: int
     over_capacity: float
-    off: float
-    too_far: float
+    over_tolerance: float
+    over_inertia: float
     deviation: float
 
     @classmethod
     def of(cls, label: Ints, people: Locations, aim: Aim) -> "Faults":
-        """Score labels. The deviation is the largest relative error that could be mended."""
+        """Score labels. The deviation is the largest relative error that could be corrected."""
         target = aim.shares
         load = sums(label, people.weight, len(target))
         over = float(excess(load, aim.limits).sum())
         if not aim.even:
             return cls(0, over, 0.0, 0.0, 0.0)
         worst = float(np.abs(load - target).max() / target.mean())
-        off = max(worst - (aim.tolerance or np.inf), 0)
+        over_tolerance = max(worst - (aim.tolerance or np.inf), 0)
         worst -= _NEGLIGIBLE + aim.negligible / target.mean()
-        too_far = 0.0
+        over_inertia = 0.0
         if aim.most_inertia < np.inf:
-            spent = inertia(label, people, len(target), aim.sites).sum()
-            too_far = max(spent - aim.most_inertia, 0)
+            total = inertia(label, people, len(target), aim.sites).sum()
+            over_inertia = max(total - aim.most_inertia, 0)
         empty = int(((load == 0) & (target >= target.mean() / 2)).sum())
-        return cls(empty, over, off, too_far, max(worst, 0))
+        return cls(empty, over, over_tolerance, over_inertia, max(worst, 0))
 
     @property
     def acceptable(self) -> bool:
@@ -76,5 +76,5 @@ class Faults(NamedTuple):
 
     @property
     def is_perfect(self) -> bool:
-        """Whether nothing is left to mend."""
+        """Whether nothing is left to correct."""
         return not any(self)

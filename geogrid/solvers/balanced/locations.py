@@ -37,20 +37,20 @@ class Locations(NamedTuple):
         """Merge identical points. Also give each point's location, or -1 if it has no weight."""
         rows = None if weight is None or weight.all() else np.flatnonzero(weight)
         order = along_curve(X) if rows is None else rows[along_curve(X[rows])]
-        found, first = cls._merged(X, weight, order)
+        found, first = cls._merge(X, weight, order)
         location = np.full(len(X), -1)
         location[order] = np.cumsum(first) - 1
         return found, location
 
     @classmethod
     def distinct(cls, X: Floats, weight: Floats) -> "Locations":
-        """Merge identical points. There may be none with weight."""
+        """Merge identical points. Unlike `of`, this accepts an input with no weight at all."""
         if not weight.all():
             X, weight = X[weight > 0], weight[weight > 0]
-        return cls._merged(X, weight, along_curve(X))[0] if len(X) else cls(X, weight)
+        return cls._merge(X, weight, along_curve(X))[0] if len(X) else cls(X, weight)
 
     @classmethod
-    def _merged(cls, X: Floats, weight: Floats | None, order: Ints) -> tuple["Locations", Mask]:
+    def _merge(cls, X: Floats, weight: Floats | None, order: Ints) -> tuple["Locations", Mask]:
         X, first = take_rows(floats(X), order), np.ones(len(order), bool)
         weight = np.ones(len(X)) if weight is None else take_rows(floats(weight), order)
         both = X.view(complex).ravel()
@@ -71,20 +71,20 @@ class Locations(NamedTuple):
         _run_centroids(self.X, self.weight, each, centroids := np.zeros((n, 2)))
         return Locations(centroids, np.full(n, each))
 
-    def rounded(self, n: int) -> "Locations":
-        """The locations with weights rounded to n equal parts in all. Some round to nothing."""
+    def round_weights(self, n: int) -> "Locations":
+        """The locations with weights rounded to multiples of 1/n of the total, except zeros."""
         each = self.weight.sum() / n
         parts = np.diff(np.rint(np.cumsum(self.weight) / each), prepend=0)
         return Locations(self.X, parts * each).take(parts > 0)
 
     def set_aside(self, n_zones: int) -> tuple[Ints, "Locations"]:
-        """Give the heavy locations the last zones, and others -1. Also return those others."""
+        """Label the heavy locations with the last zones, and the rest -1. Return the rest too."""
         heavy, label = self.heavy(n_zones), np.full(len(self.X), -1)
         label[heavy] = np.arange(n_zones - len(heavy), n_zones)
         return label, self.take(label < 0) if len(heavy) else self
 
     def heavy(self, n_zones: int) -> Ints:
-        """The locations that each fill a zone, with shares worked out without heavier ones."""
+        """The locations that each fill a zone alone, once heavier ones have zones of their own."""
         if n_zones >= len(self.X) or self.weight.max() * n_zones < self.weight.sum():
             return np.empty(0, np.int64)
         top = np.flatnonzero(self.weight >= np.partition(self.weight, -n_zones)[-n_zones])
@@ -125,7 +125,7 @@ def curve_positions(X: Floats, corner: Floats, side: float) -> Ints:
 
 
 def along_curve(X: Floats, *then: Floats) -> Ints:
-    """The order of some points along the Hilbert curve through their extent, and then by keys."""
+    """The order of some points along a Hilbert curve. Ties go by position, then by keys."""
     (x, y), (low, high), bits = X.T, bounds(X), len(X).bit_length()
     key = curve_positions(X, low, (high - low).max() or 1.0)
     # Sorting the first bits of each key with its row, as one number, is several times faster.

@@ -6,17 +6,17 @@ import numpy as np
 
 from geogrid.base.arrays import Floats, Ints, Records, inner_kernel, kernel, record_type
 
-# ``factor`` weighs a load over its limit. A trial begins from the ``kept`` load.
-_LOAD = record_type("load target limit factor penalty kept")
+# ``factor`` scales the penalty for a load over its limit. ``kept`` is the load before each trial.
+LOAD = record_type("load target limit factor penalty kept")
 # A point that the zone could hold: its cheapest other zone, the cost there, and this zone's price
 # at which the two tie.
 _CANDIDATE = record_type("x y weight rival_cost tie", "point rival")
 
 
-class State(NamedTuple):
-    """Points with the zones that could hold each and the one that does; and the zones.
+class MovableDiagram(NamedTuple):
+    """A power diagram, with each point's ``owner`` zone, and the ``options`` that could take it.
 
-    A row of ``leash`` is a position, and how far from it the centre may stray.
+    A row of ``leash`` is a position, and the farthest that the zone's centre may move from it.
     """
 
     X: Floats
@@ -30,7 +30,7 @@ class State(NamedTuple):
 
 
 class _Work(NamedTuple):
-    """Room for all candidates, for those nearest the border, and for sorting."""
+    """Working arrays: all candidates, those nearest the border, and two for sorting those."""
 
     near: Records
     border: Records
@@ -38,13 +38,8 @@ class _Work(NamedTuple):
     buckets: Ints
 
 
-def new_loads(load: Floats, target: Floats, limit: Floats, factor: Floats) -> Records:
-    """The loads of a `State`."""
-    return np.column_stack([load, target, limit, factor, load, load]).view(_LOAD).ravel()
-
-
 def sweep(
-    state: State, zones: Ints, rows: Ints, starts: Ints, n_border: int, offsets: Floats
+    state: MovableDiagram, zones: Ints, rows: Ints, starts: Ints, n_border: int, offsets: Floats
 ) -> None:
     """Nudge some zones in turn. Zone z could hold ``rows[starts[z] : starts[z + 1]]``."""
     near, border = np.empty(np.diff(starts).max(), _CANDIDATE), np.empty(n_border, _CANDIDATE)
@@ -54,7 +49,7 @@ def sweep(
 
 @kernel
 def _sweep(
-    state: State, work: _Work, zones: Ints, rows: Ints, starts: Ints, offsets: Floats
+    state: MovableDiagram, work: _Work, zones: Ints, rows: Ints, starts: Ints, offsets: Floats
 ) -> None:
     """Try a few positions of each centre, each at its best price, and keep the best if it helps."""
     for zone in range(len(state.loads)):
@@ -75,7 +70,7 @@ def _sweep(
 
 
 @inner_kernel
-def _find_rival(state: State, zone: int, point: int, one: Any) -> None:
+def _find_rival(state: MovableDiagram, zone: int, point: int, one: Any) -> None:
     centres, x, y = state.centres, state.X[point, 0], state.X[point, 1]
     rival, least = -1, np.inf
     for rank in range(state.options.shape[1]):
@@ -116,13 +111,13 @@ def _choose_border(work: _Work, n_near: int, price: float) -> tuple[int, float]:
 
 @inner_kernel
 def _best_move(
-    state: State, work: _Work, zone: int, n: int, span: float, offsets: Floats, turn: int
+    state: MovableDiagram, work: _Work, zone: int, n: int, span: float, offsets: Floats, turn: int
 ) -> tuple[float, float, float]:
-    """The position and the price that lower the penalties most, judged on the border's points."""
+    """The position and the price that lower the penalties most, counting only border points."""
     loads, border, order, leash = state.loads, work.border, work.order, state.leash
     home_x, home_y, price = state.centres[zone, 0], state.centres[zone, 1], state.prices[zone]
     best_gain, best, radius = 1e-12, (home_x, home_y, price), 1e-300
-    # Each trial begins at a price at which the zone takes them all.
+    # Each trial begins at a price so low that the zone takes every border point.
     taking_all = 0.0
     for slot in range(n):
         one = border[slot]
@@ -164,7 +159,7 @@ def _best_move(
 
 @inner_kernel
 def _sort_by_tie(work: _Work, n: int, low: float, high: float) -> None:
-    """Deal the border's points into buckets, which leaves little for an insertion sort to do."""
+    """Sort the border points: into buckets first, which leaves little for the insertion sort."""
     border, order, buckets, per_price = work.border, work.order, work.buckets, n / (high - low)
     for bucket in range(n + 3):
         buckets[bucket] = 0
@@ -192,7 +187,7 @@ def _bucket(tie: float, low: float, per_price: float, n: int) -> int:
 
 @inner_kernel
 def _apply(
-    state: State, near: Records, n: int, zone: int, move: tuple[float, float, float]
+    state: MovableDiagram, near: Records, n: int, zone: int, move: tuple[float, float, float]
 ) -> float:
     """Move a centre and set its price. Return the change in the penalties."""
     state.centres[zone, 0], state.centres[zone, 1], state.prices[zone] = x, y, price = move
@@ -213,7 +208,7 @@ def _tie(one: Any, x: float, y: float) -> float:
 
 @inner_kernel
 def _add(zone: Any, amount: float) -> float:
-    """Add to a load, and return the change in its penalty. A fourth power stresses the worst."""
+    """Add to a load, and return the change in its penalty. A fourth power targets the worst."""
     zone.load += amount
     before, over = zone.penalty, zone.load - zone.limit
     zone.penalty = (zone.load - zone.target) ** 4

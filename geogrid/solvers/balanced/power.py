@@ -24,12 +24,22 @@ class Diagram(NamedTuple):
         return cheapest(floats(X), self.centres, self.prices, 1)[:, 0]
 
 
+def delaunay_edges(X: Floats) -> Ints:
+    """The (m, 2) pairs of points whose Voronoi cells touch. Some pairs come twice."""
+    from scipy.spatial import Delaunay
+
+    if len(X) < 4:
+        return np.column_stack(np.triu_indices(len(X), 1))
+    triangles = Delaunay(X - X.mean(axis=0), qhull_options="QJ").simplices.astype(np.int64)
+    return np.column_stack([triangles.ravel(), np.roll(triangles, 1, axis=1).ravel()])
+
+
 def widen_margins(
     X: Floats, label: Ints, diagram: Diagram, *, centred: bool
 ) -> tuple[Diagram, float]:
     """Move borders off the points that they touch. Return the least distance left between them.
 
-    That margin is not above zero where ties keep convex zones from expressing the labels. With
+    That margin is 0 if no diagram with these centres gives the labels without ties. With
     ``centred``, borders also move to the middle of any empty ground that they run through.
     """
     centres, prices = diagram
@@ -76,7 +86,7 @@ def _margins(borders: _Borders, prices: Floats) -> Floats:
 
 
 def _prices_for_margins(borders: _Borders, prices: Floats, extent: float) -> Floats:
-    """Ask for ever wider margins until no prices can give them."""
+    """Widen the margin in steps, until no prices can give it."""
     for margin in extent * 4.0 ** np.arange(-23, -3):
         trial, cause = prices.copy(), np.full(len(prices), -1)
         extra = borders.extra - margin * borders.per_metre
@@ -87,6 +97,7 @@ def _prices_for_margins(borders: _Borders, prices: Floats, extent: float) -> Flo
 
 
 def _prices_for_midlines(borders: _Borders, prices: Floats) -> Floats:
+    """Move each price towards the middle of the range in which no label changes."""
     zone, other, extra, per_metre = borders
     spare = extra - 0.5 * max(_margins(borders, prices).min(), 0) * per_metre
     for _ in range(12):
@@ -105,93 +116,72 @@ def cheapest(X: Floats, centres: Floats, prices: Floats, m: int) -> Ints:
 
     def search(rows: slice) -> None:
         lists = np.empty((_LEVELS + 1, len(centres) + 1), np.int64)
-        _cheapest(X[rows], centres, prices, lists, np.empty(m), found[rows])
+        _cheapest(X[rows], Diagram(centres, prices), lists, np.empty(m), found[rows])
 
     in_threads(search, batches(len(X), _CHUNK))
     return found
 
 
 @inner_kernel
-def squared(X: Floats, i: int, centres: Floats, zone: int) -> float:
-    """The squared distance from a point to a centre."""
-    dx, dy = X[i, 0] - centres[zone, 0], X[i, 1] - centres[zone, 1]
-    return float(dx * dx + dy * dy)
+def _squared(x: float, y: float, centres: Floats, zone: int) -> float:
+    return float((x - centres[zone, 0]) ** 2 + (y - centres[zone, 1]) ** 2)
 
 
 @kernel
-def _cheapest(
-    X: Floats, centres: Floats, prices: Floats, lists: Ints, costs: Floats, found: Ints
-) -> None:
-    """Each level lists the zones that could be among the cheapest in its run, and then how many."""
-    k = len(centres)
+def _cheapest(X: Floats, diagram: Diagram, lists: Ints, costs: Floats, found: Ints) -> None:
+    """Each level lists the zones that could be among the cheapest in its run, then their count."""
+    k = len(diagram.centres)
     for zone in range(k + 1):
         lists[_LEVELS, zone] = zone
     for start in range(0, len(X), _BLOCK):
         for level in range(_LEVELS - 1, -1, -1):
             size = _BLOCK << 3 * level
             if start & (size - 1) == 0:
-                _shortlist(X, start, size, centres, prices, lists, level, costs, found)
+                run = X[start : start + size]
+                _shortlist(run, diagram, lists[level + 1], lists[level], costs, found[start])
         for i in range(start, min(start + _BLOCK, len(X))):
             if lists[0, k] == 1:
                 found[i, 0] = lists[0, 0]
             else:
-                _rank(X[i, 0], X[i, 1], centres, prices, lists, 0, costs, found, i)
+                _rank(X[i, 0], X[i, 1], diagram, lists[0], costs, found[i])
 
 
 @inner_kernel
 def _shortlist(
-    X: Floats,
-    start: int,
-    size: int,
-    centres: Floats,
-    prices: Floats,
-    lists: Ints,
-    level: int,
-    costs: Floats,
-    found: Ints,
+    run: Floats, diagram: Diagram, among: Ints, kept: Ints, costs: Floats, best: Ints
 ) -> None:
     """Drop a zone if those that are cheapest in the middle of a run are cheaper in all of it."""
-    k, listed = len(centres), 0
-    if lists[level + 1, k] == 1:
-        lists[level, 0], lists[level, k] = lists[level + 1, 0], 1
+    (centres, prices), n_kept = diagram, 0
+    if among[-1] == 1:
+        kept[0], kept[-1] = among[0], 1
         return
-    left, bottom, right, top = box_of(X, start, min(start + size, len(X)))
+    left, bottom, right, top = box_of(run, 0, len(run))
     x, y = (left + right) / 2, (bottom + top) / 2
-    _rank(x, y, centres, prices, lists, level + 1, costs, found, start)
-    for slot in range(lists[level + 1, k]):
-        zone, is_possible = lists[level + 1, slot], False
-        cost = (x - centres[zone, 0]) ** 2 + (y - centres[zone, 1]) ** 2 + prices[zone]
+    _rank(x, y, diagram, among, costs, best)
+    for slot in range(among[-1]):
+        zone, is_possible = among[slot], False
+        cost = _squared(x, y, centres, zone) + prices[zone]
         for rank in range(len(costs)):
-            rival = found[start, rank]
-            swing = (right - left) * abs(centres[zone, 0] - centres[rival, 0])
-            swing += (top - bottom) * abs(centres[zone, 1] - centres[rival, 1])
+            swing = (right - left) * abs(centres[zone, 0] - centres[best[rank], 0])
+            swing += (top - bottom) * abs(centres[zone, 1] - centres[best[rank], 1])
             is_possible |= cost - swing <= costs[rank]
-        lists[level, listed] = zone
-        listed += is_possible
-    lists[level, k] = listed
+        kept[n_kept] = zone
+        n_kept += is_possible
+    kept[-1] = n_kept
 
 
 @inner_kernel
-def _rank(
-    x: float,
-    y: float,
-    centres: Floats,
-    prices: Floats,
-    lists: Ints,
-    level: int,
-    costs: Floats,
-    found: Ints,
-    i: int,
-) -> None:
+def _rank(x: float, y: float, diagram: Diagram, among: Ints, costs: Floats, best: Ints) -> None:
+    """Fill ``best`` and ``costs`` with the cheapest of the listed zones, in order."""
     for rank in range(len(costs)):
-        costs[rank], found[i, rank] = np.inf, 0
-    for slot in range(lists[level, len(centres)]):
-        zone = lists[level, slot]
-        cost = (x - centres[zone, 0]) ** 2 + (y - centres[zone, 1]) ** 2 + prices[zone]
+        costs[rank], best[rank] = np.inf, 0
+    for slot in range(among[-1]):
+        zone = among[slot]
+        cost = _squared(x, y, diagram.centres, zone) + diagram.prices[zone]
         for rank in range(len(costs) if cost < costs[-1] else 0):
             if cost < costs[rank]:
                 costs[rank], cost = cost, costs[rank]
-                found[i, rank], zone = zone, found[i, rank]
+                best[rank], zone = zone, best[rank]
 
 
 @kernel
@@ -199,8 +189,8 @@ def _least_extras(
     X: Floats, label: Ints, centres: Floats, options: Ints, other: Ints, extra: Floats
 ) -> None:
     for i in range(len(X)):
-        zone = label[i]
-        own = squared(X, i, centres, zone)
+        zone, x, y = label[i], X[i, 0], X[i, 1]
+        own = _squared(x, y, centres, zone)
         for rank in range(options.shape[1]):
             rival = int(options[i, rank])
             if rival == zone:
@@ -210,7 +200,7 @@ def _least_extras(
                 slot += 1
             if slot < _MOST_BORDERS:
                 other[zone, slot] = rival
-                extra[zone, slot] = min(extra[zone, slot], squared(X, i, centres, rival) - own)
+                extra[zone, slot] = min(extra[zone, slot], _squared(x, y, centres, rival) - own)
 
 
 @kernel

@@ -3,20 +3,20 @@
 Each zone must take between a low and a high load. One more node, the sink, stands for that slack:
 it has a price like a zone's, and zones with a higher price are full.
 
-Paths run between neighbouring zones only. The plan is then checked against all centres, and any
-pair of zones that shows it wrong joins the graph, until there is none.
+Paths run between neighbouring zones only. The plan is then checked against all centres, and
+wherever a point has a cheaper zone, the missing arc is added and the plan is solved again.
 """
 
 import numpy as np
 
 from geogrid.base.arrays import Floats, Ints, Records, inner_kernel, kernel
 from geogrid.solvers.balanced.network import STALE, Flow, Network, fill, find_mover, move
-from geogrid.solvers.balanced.power import Diagram
+from geogrid.solvers.balanced.power import Diagram, delaunay_edges
 
 # Up to this many zones, all pairs are neighbours.
 _FEW = 24
 # A point that passes through zones can end in a wrong one with no arc missing. Another round
-# mends that; but not if it only seems so through rounding, so such rounds are limited.
+# corrects that. Rounding errors can look the same and never go away, so such rounds are limited.
 MOST_IDLE_ROUNDS = 12
 _STRIDE = 1_000_003  # A prime.
 
@@ -46,7 +46,7 @@ def solved_network(X: Floats, weight: Floats, start: Diagram, low: Floats, high:
         if len(pairs) == k * (k - 1):
             break
         label = net.diagram().label(X)
-        wanted = np.hstack([_wrong_pairs(net, label), _ways_out(net)])
+        wanted = np.hstack([_wrong_pairs(net, label), _missing_exits(net)])
         if not wanted.size:
             break
         known, pairs = pairs, both_ways(wanted, k, pairs)
@@ -59,21 +59,18 @@ def _neighbours(centres: Floats) -> Ints:
     k = len(centres)
     if k <= _FEW:
         return np.flatnonzero(~np.eye(k, dtype=bool))
-    from scipy.spatial import Delaunay
-
-    corners = Delaunay(centres - centres.mean(axis=0), qhull_options="QJ").simplices.astype(int)
-    return both_ways(np.stack([corners, np.roll(corners, 1, axis=1)]), k)
+    return both_ways(delaunay_edges(centres).T, k)
 
 
 def both_ways(ends: Ints, k: int, *known: Ints) -> Ints:
-    """Some known arcs among k zones, and those from each of some (2, m) ends to the other."""
+    """The known arcs among k zones, plus both directions between the (2, m) ends, sorted."""
     tail, head = ends.reshape(2, -1)
     pairs = np.sort(np.concatenate([*known, tail * k + head, head * k + tail]))
     return pairs[np.diff(pairs, prepend=-1) > 0]
 
 
 def _wrong_pairs(net: Network, label: Ints) -> Ints:
-    """The zones of pieces whose point has a cheaper one, by more than rounding, and those zones."""
+    """For each piece that is not in its cheapest zone, beyond rounding: its own, and that one."""
     point, zone, amount = (net.pieces[name][: net.spare[0]] for name in Flow._fields)
     best, (centres, prices) = label[point], net.diagram()
     rows = np.flatnonzero(best != zone)
@@ -84,10 +81,10 @@ def _wrong_pairs(net: Network, label: Ints) -> Ints:
     return pairs[:, is_wrong & (amount[rows] > 0)]
 
 
-def _ways_out(net: Network) -> Ints:
-    """Pair each zone that is out of bounds with the nearest that can help it.
+def _missing_exits(net: Network) -> Ints:
+    """Pair each zone that is out of bounds with the nearest that has room, or people to spare.
 
-    Such zones are left where empty ones, which pass nobody on, cut the graph apart.
+    This is needed where empty zones, which cannot pass people on, disconnect the graph.
     """
     zones, centres = net.zones[:-1], net.diagram().centres
     load = zones["quota"] + zones["excess"]
@@ -115,14 +112,14 @@ def solve(net: Network) -> None:
         here.excess -= here.quota
         sink.excess -= here.excess
     tolerance = 1e-10 * total / (len(zones) - 1)
-    # Taken in order, zones would use up each other's room, and leave the last ones far to go.
+    # In their own order, zones would fill their neighbours, and the last would need long paths.
     for step in range(len(zones)):
         source = step * _STRIDE % len(zones)
         while zones[source].excess > tolerance:
             end = _shortest_path(net, source, tolerance)
             if end < 0:
                 break
-            _push(net, source, end, tolerance)
+            _augment(net, source, end, tolerance)
 
 
 @inner_kernel
@@ -134,7 +131,7 @@ def _shortest_path(net: Network, source: int, tolerance: float) -> int:
     end, length = -1, np.inf
     while size and heap[0].key < length:
         now, node = heap[0].key, heap[0].zone
-        size = _pop(heap, size)
+        size = _heap_pop(heap, size)
         here = nodes[node]
         if here.settled:
             continue
@@ -165,7 +162,7 @@ def _shortest_path(net: Network, source: int, tolerance: float) -> int:
                 if there.excess < -tolerance / len(nodes):
                     end, length = other, there.distance
                 else:
-                    size = _add(heap, size, there.distance, other)
+                    size = _heap_push(heap, size, there.distance, other)
     for slot in range(n_touched):
         here = nodes[touched[slot]]
         if here.settled and end >= 0:
@@ -175,8 +172,8 @@ def _shortest_path(net: Network, source: int, tolerance: float) -> int:
 
 
 @inner_kernel
-def _push(net: Network, source: int, end: int, tolerance: float) -> None:
-    """Send as much along the path as its narrowest step takes."""
+def _augment(net: Network, source: int, end: int, tolerance: float) -> None:
+    """Send as much along the path as its bottleneck allows."""
     nodes, sink = net.zones, len(net.zones) - 1
     amount, node = min(nodes[source].excess, -nodes[end].excess), end
     nodes[source].piece = -1
@@ -209,7 +206,7 @@ def _push(net: Network, source: int, end: int, tolerance: float) -> None:
 
 
 @inner_kernel
-def _add(heap: Records, size: int, key: float, node: int) -> int:
+def _heap_push(heap: Records, size: int, key: float, node: int) -> int:
     slot = size
     while slot and heap[(slot - 1) >> 1].key > key:
         heap[slot] = heap[(slot - 1) >> 1]
@@ -219,7 +216,7 @@ def _add(heap: Records, size: int, key: float, node: int) -> int:
 
 
 @inner_kernel
-def _pop(heap: Records, size: int) -> int:
+def _heap_pop(heap: Records, size: int) -> int:
     size -= 1
     key, slot = heap[size].key, 0
     while 2 * slot + 1 < size:

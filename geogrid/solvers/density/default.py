@@ -8,7 +8,7 @@ from geogrid.base.errors import positive_number
 from geogrid.grid import Grid, Lattice, round_for_exact_sums
 from geogrid.solvers.checks import checked_points, checked_weights
 from geogrid.solvers.density.descent import at_one_size, descend
-from geogrid.solvers.density.locations import Locations
+from geogrid.solvers.density.locations import SpacedPoints
 from geogrid.solvers.density.scale import Sample, effective_points, finest_sizes
 
 # No cell is finer than this share of the extent.
@@ -71,7 +71,7 @@ def ndgc(
     grid, cell = Grid.of(X, lattice, *([None] if weight is None else [weight, None]))
     count = grid.weight * (n_points / grid.weight.sum())
     if cell_size is None:
-        locations, location = Locations.of(grid, count, lattice, finest)
+        locations, location = SpacedPoints.of(grid, count, lattice, finest)
         scales, n_locations = list(descend(locations, finest)), len(locations.X)
     else:
         scales = [at_one_size(grid.cells, count, lattice)]

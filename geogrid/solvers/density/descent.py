@@ -7,7 +7,7 @@ import numpy as np
 
 from geogrid.base.arrays import Floats, Ints, Mask, sums
 from geogrid.grid import Lattice
-from geogrid.solvers.density.locations import Locations
+from geogrid.solvers.density.locations import SpacedPoints
 from geogrid.solvers.density.peaks import SHALLOW, Surface, find_peaks
 from geogrid.solvers.density.scale import own_size
 from geogrid.solvers.density.smoothing import KERNEL
@@ -37,7 +37,7 @@ class Scale(NamedTuple):
 
 
 def descend(
-    locations: Locations, finest: float, coarsest: float = np.inf, levels: bool = False
+    locations: SpacedPoints, finest: float, coarsest: float = np.inf, levels: bool = False
 ) -> Iterator[Scale]:
     """Cluster each part of the input at its own cell size, the coarsest first.
 
@@ -94,7 +94,9 @@ def _together(groups: list[tuple[Ints, Ints]]) -> tuple[Ints, Ints]:
     return np.concatenate([rows for rows, _ in groups]), np.concatenate(numbered)
 
 
-def _has_reached_own_size(locations: Locations, part: Ints, surface: Surface, size: float) -> Mask:
+def _has_reached_own_size(
+    locations: SpacedPoints, part: Ints, surface: Surface, size: float
+) -> Mask:
     """Whether the cells suit a part's spacing and show more than a dot, or can get no finer."""
     dot = KERNEL.max() ** locations.X.shape[1] * surface.total / 2
     is_a_dot = _most_of(locations, part, surface.density[surface.row] > dot[part])
@@ -102,7 +104,7 @@ def _has_reached_own_size(locations: Locations, part: Ints, surface: Surface, si
     return is_resolved | _most_of(locations, part, locations.width > size)
 
 
-def _is_too_wide(locations: Locations, part: Ints, size: float) -> Mask:
+def _is_too_wide(locations: SpacedPoints, part: Ints, size: float) -> Mask:
     """For each part, whether its spacing calls for finer cells."""
     n, weight = part.max() + 1, locations.weight
     n_locations = np.minimum(sums(part, weight > 0, n), sums(part, weight, n))
@@ -110,12 +112,12 @@ def _is_too_wide(locations: Locations, part: Ints, size: float) -> Mask:
     return _most_of(locations, part, locations.spacing < spacing[part])
 
 
-def _most_of(locations: Locations, part: Ints, holds: Mask) -> Mask:
+def _most_of(locations: SpacedPoints, part: Ints, holds: Mask) -> Mask:
     """For each part, whether something holds for half of its weight or more."""
     return sums(part, locations.weight * (holds - 0.5), part.max() + 1) >= 0
 
 
-def _noise(locations: Locations, part: Ints) -> Floats:
+def _noise(locations: SpacedPoints, part: Ints) -> Floats:
     """How much each part's counts vary: less where it is evenly laid out, more along curves."""
     n, count = part.max() + 1, locations.weight
     return (sums(part, count * locations.irregularity, n) / sums(part, count, n)) ** 2

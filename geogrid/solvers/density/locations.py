@@ -14,7 +14,7 @@ _FEW_STACKS, _STACK = 60, 5
 _POSITIONS = 25_000
 
 
-class Locations(NamedTuple):
+class SpacedPoints(NamedTuple):
     """Distinct positions, the points that each counts for, and how it lies among the others.
 
     ``spacing`` is the distance to the second neighbour, and ``width`` that of the ground that the
@@ -31,7 +31,7 @@ class Locations(NamedTuple):
     @classmethod
     def of(
         cls, grid: Grid, count: Floats, lattice: Lattice, finest: float
-    ) -> tuple["Locations", Ints]:
+    ) -> tuple["SpacedPoints", Ints]:
         """Measure the occupied cells of a lattice, and give the location of each.
 
         The grid's last sum is the number of rows, and ``count`` what each cell counts for.
@@ -58,9 +58,9 @@ class Locations(NamedTuple):
         evenness /= rows
         return cls(X, count, width, second, 1 - evenness), location
 
-    def take(self, rows: Ints) -> "Locations":
+    def take(self, rows: Ints) -> "SpacedPoints":
         """Some of the locations."""
-        return Locations(*(np.take(column, rows, axis=0) for column in self))
+        return SpacedPoints(*(np.take(column, rows, axis=0) for column in self))
 
 
 def _merge_light_cells(cells: Ints, count: Floats) -> Ints:
