@@ -7,14 +7,14 @@ import numpy as np
 from geogrid.base.arrays import Floats, Ints, centroids, floats, kernel, ranges, sums
 from geogrid.grid import Grid, Lattice, components
 
-# Units with no people still need a position when they are merged.
-_TRACE = 1e-9
+# Added to each weight, as a share of the mean, so that a group with no people has a centroid.
+_TINY = 1e-9
 
 
 class Graph(NamedTuple):
-    """The neighbours of unit i are ``other[starts[i]:starts[i + 1]]``, along borders of a length.
+    """The neighbours of unit i are ``other[starts[i]:starts[i + 1]]``.
 
-    A link across water has the length 0.
+    ``length`` is that of the border with each neighbour, and 0 for a link across water.
     """
 
     X: Floats
@@ -56,35 +56,35 @@ class Graph(NamedTuple):
     def merged(self, group: Ints) -> "Graph":
         """The graph of groups of units."""
         n, (pairs, length) = int(group.max()) + 1, self.borders()
-        X = centroids(group, self.X, self.weight + _TRACE * self.weight.mean(), n)
-        weight, area, perimeter = (
-            sums(group, v, n) for v in (self.weight, self.area, self.perimeter)
-        )
-        return Graph.of(X, weight, area, perimeter, group[pairs], length)
+        X = centroids(group, self.X, self.weight + _TINY * self.weight.mean(), n)
+        weight, area = sums(group, self.weight, n), sums(group, self.area, n)
+        return Graph.of(X, weight, area, sums(group, self.perimeter, n), group[pairs], length)
 
     def linked(self, links: Ints) -> "Graph":
-        """The graph with more pairs of neighbours, which share no length of border."""
+        """The graph with more pairs of neighbours, whose borders have no length."""
         pairs, length = self.borders()
-        both = np.vstack([pairs, links]), np.append(length, np.zeros(len(links)))
-        return Graph.of(self.X, self.weight, self.area, self.perimeter, *both)
+        pairs, length = np.vstack([pairs, links]), np.append(length, np.zeros(len(links)))
+        return Graph.of(self.X, self.weight, self.area, self.perimeter, pairs, length)
 
     def take(self, units: Ints) -> "Graph":
-        """The graph of some units, which are in rising order."""
+        """The graph of some units, which must be sorted."""
         which, step = ranges(np.diff(self.starts)[units])
         border = self.starts[units][which] + step
         other = np.minimum(np.searchsorted(units, self.other[border]), len(units) - 1)
         kept = units[other] == self.other[border]
         starts = np.searchsorted(which[kept], np.arange(len(units) + 1))
-        own = self.X[units], self.weight[units], self.area[units], self.perimeter[units]
-        return Graph(*own, starts, other[kept], self.length[border[kept]])
+        X, weight, area = self.X[units], self.weight[units], self.area[units]
+        length = self.length[border[kept]]
+        return Graph(X, weight, area, self.perimeter[units], starts, other[kept], length)
 
-    def pair_up(self, label: Ints, heaviest: float) -> Ints:
-        """Groups of about two neighbours with one label, none over a weight unless a unit is."""
-        return _pair_up(self, label, heaviest)
+    def typical_weight(self) -> float:
+        """The weight of the unit that a person lives in, on average."""
+        return float(self.weight @ self.weight / self.weight.sum())
 
 
 @kernel
-def _pair_up(graph: Graph, label: Ints, heaviest: float) -> Ints:
+def pair_up(graph: Graph, label: Ints, heaviest: float) -> Ints:
+    """Group neighbours with the same label, mostly in pairs, and never beyond a total weight."""
     group, held, n = np.full(len(label), -1), np.empty(len(label)), 0
     for unit in range(len(label)):
         if group[unit] >= 0:
@@ -94,7 +94,7 @@ def _pair_up(graph: Graph, label: Ints, heaviest: float) -> Ints:
             other = graph.other[border]
             is_taken = group[other] >= 0
             weight = held[group[other]] if is_taken else graph.weight[other]
-            # The longest border for the size of the pair gives the roundest one.
+            # The pair is roundest where the shared border is longest for its area.
             score = graph.length[border] / np.sqrt(graph.area[unit] + graph.area[other] + 1e-300)
             score -= 1e9 * is_taken
             fits = label[other] == label[unit] and weight + graph.weight[unit] <= heaviest
@@ -113,7 +113,7 @@ def _pair_up(graph: Graph, label: Ints, heaviest: float) -> Ints:
 
 @kernel
 def flood(graph: Graph, label: Ints) -> None:
-    """Give each unit with the label -1 that of the nearest labelled one, in steps."""
+    """Replace each label of -1 by that of the nearest labelled unit, breadth first."""
     queue, size = np.empty(len(label), np.int64), 0
     for unit in range(len(label)):
         if label[unit] >= 0:

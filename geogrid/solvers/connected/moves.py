@@ -4,16 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geogrid.base.arrays import Floats, Ints, inner_kernel, kernel
+from geogrid.base.arrays import Ints, Records, inner_kernel, kernel
 from geogrid.solvers.connected.graph import Graph
 
-# The columns of a zone's totals.
-WEIGHT, MOMENT_X, MOMENT_Y, AREA, PERIMETER, UNITS = range(6)
-# A search among a zone's units gives up after so many.
-REACH = 150
+# The fields of a zone that are sums over its units. x and y are moments: weight times position.
+TOTALS = "weight x y area perimeter n_units"
+# A search for the rest of a zone gives up after this many units.
+_MOST_VISITED = 150
 
 
-class Search(NamedTuple):
+class Traversal(NamedTuple):
     """Working arrays: the number of the search that last reached each unit, and the units found."""
 
     seen: Ints
@@ -22,54 +22,47 @@ class Search(NamedTuple):
     n_searches: Ints
 
     @classmethod
-    def of(cls, graph: Graph) -> "Search":
-        """Room for searches in a graph."""
-        room = 2 * REACH + int(np.diff(graph.starts).max())
+    def of(cls, graph: Graph) -> "Traversal":
+        """Allocate the arrays for searches in a graph."""
+        room = 2 * _MOST_VISITED + int(np.diff(graph.starts).max())
         seen, queue, moving, n = (np.zeros(n, np.int64) for n in (len(graph.X), room, room, 1))
         return cls(seen, queue, moving, n)
 
 
-def zone_totals(graph: Graph, label: Ints, k: int) -> Floats:
-    """A row of totals for each zone."""
-    _add_up(graph, label, totals := np.zeros((k, 6)))
-    return totals
-
-
 @kernel
-def _add_up(graph: Graph, label: Ints, totals: Floats) -> None:
+def add_up(graph: Graph, label: Ints, zones: Records) -> None:
+    """Add every unit to the totals of its zone."""
     for unit in range(len(label)):
-        shared = 0.0
-        for border in range(graph.starts[unit], graph.starts[unit + 1]):
-            shared += graph.length[border] * (label[graph.other[border]] == label[unit])
-        zone, weight = label[unit], graph.weight[unit]
-        totals[zone, WEIGHT] += weight
-        totals[zone, MOMENT_X] += weight * graph.X[unit, 0]
-        totals[zone, MOMENT_Y] += weight * graph.X[unit, 1]
-        totals[zone, AREA] += graph.area[unit]
-        totals[zone, PERIMETER] += graph.perimeter[unit] - shared
-        totals[zone, UNITS] += 1
+        _count(graph, label, zones, unit, label[unit], 1.0, 1.0)
 
 
 @inner_kernel
-def move(graph: Graph, label: Ints, totals: Floats, unit: int, taker: int) -> None:
+def move(graph: Graph, label: Ints, zones: Records, unit: int, target: int) -> None:
     """Give a unit to another zone."""
-    giver, weight = label[unit], graph.weight[unit]
-    for zone, sign in ((giver, -1.0), (taker, 1.0)):
-        shared = 0.0
-        for border in range(graph.starts[unit], graph.starts[unit + 1]):
-            shared += graph.length[border] * (label[graph.other[border]] == zone)
-        totals[zone, WEIGHT] += sign * weight
-        totals[zone, MOMENT_X] += sign * weight * graph.X[unit, 0]
-        totals[zone, MOMENT_Y] += sign * weight * graph.X[unit, 1]
-        totals[zone, AREA] += sign * graph.area[unit]
-        totals[zone, PERIMETER] += sign * (graph.perimeter[unit] - 2 * shared)
-        totals[zone, UNITS] += sign
-    label[unit] = taker
+    _count(graph, label, zones, unit, label[unit], -1.0, 2.0)
+    _count(graph, label, zones, unit, target, 1.0, 2.0)
+    label[unit] = target
 
 
 @inner_kernel
-def must_follow(graph: Graph, label: Ints, search: Search, unit: int, n_beside: int) -> int:
-    """List a unit, and what it alone connects to the rest of its zone, such as an enclave.
+def _count(
+    graph: Graph, label: Ints, zones: Records, unit: int, number: int, sign: float, sides: float
+) -> None:
+    """Add or subtract a unit. One or both ``sides`` of its border with the zone are not outline."""
+    zone, weight, shared = zones[number], sign * graph.weight[unit], 0.0
+    for border in range(graph.starts[unit], graph.starts[unit + 1]):
+        shared += graph.length[border] * (label[graph.other[border]] == number)
+    zone.weight += weight
+    zone.x += weight * graph.X[unit, 0]
+    zone.y += weight * graph.X[unit, 1]
+    zone.area += sign * graph.area[unit]
+    zone.perimeter += sign * (graph.perimeter[unit] - sides * shared)
+    zone.n_units += sign
+
+
+@inner_kernel
+def list_movers(graph: Graph, label: Ints, search: Traversal, unit: int, n_beside: int) -> int:
+    """List a unit, and the units that its move would cut off from their zone, such as an enclave.
 
     ``n_beside`` counts its neighbours in the zone. Return how many units were put in
     ``search.moving``, or 0 if the zone would fall into large pieces.
@@ -86,7 +79,7 @@ def must_follow(graph: Graph, label: Ints, search: Search, unit: int, n_beside: 
         own = n_searches[0] = n_searches[0] + 1
         queue[0], seen[first], head, size, meets_rest = first, own, 0, 1, False
         n_beside -= 1
-        while head < size < REACH and (n_beside or has_rest) and not meets_rest:
+        while head < size < _MOST_VISITED and (n_beside or has_rest) and not meets_rest:
             for border in range(starts[queue[head]], starts[queue[head] + 1]):
                 other = others[border]
                 if label[other] == zone and other != unit and seen[other] != own:

@@ -14,7 +14,7 @@ _BESIDE = 1.6
 
 
 class Redraw(NamedTuple):
-    """Which zones there will be, and between which people can move.
+    """The zones of a replan, and the arcs along which people can move between them.
 
     New zones come after the old in ``centres``. Each arc has its two zones and its cost.
     """
@@ -26,40 +26,35 @@ class Redraw(NamedTuple):
 
     @classmethod
     def of(cls, zones: Graph, radius: Floats, k: int) -> "Redraw":
-        """Add or remove zones of some RMS radii, where that moves fewest, until there are k."""
+        """Add or remove zones until there are k, moving fewest people. ``radius`` is each RMS."""
         n, (pairs, length) = len(zones.X), zones.borders()
-        # Of two ways to move as many, the one across the longer border gives the thinner strip.
+        # A longer border is cheaper: the strip that changes zones is thinner there.
         cost = 1 + 0.2 / (1 + 4 * length / np.sqrt(zones.area[pairs].min(axis=1)))
         # Zones may touch across sea or desert, and nobody should be sent that far without need.
         apart = np.hypot(*(zones.X[pairs[:, 0]] - zones.X[pairs[:, 1]]).T)
         beside = _BESIDE * np.maximum(radius[pairs].sum(axis=1), apart / 100) + 1e-9
         cost = np.tile(cost * np.maximum(apart / beside, 1) ** 2, 2)
-        arcs, surplus = np.vstack([pairs, pairs[:, ::-1]]), zones.weight - zones.weight.sum() / k
+        arcs, share = np.vstack([pairs, pairs[:, ::-1]]), zones.weight.sum() / k
         if k == n:
             return cls(np.arange(n), zones.X, arcs, cost)
-        hops = _hops(zones)
+        hops, surplus = _hop_counts(zones), zones.weight - share
         if k < n:
-            share = zones.weight.sum() / k
-            gone = _cheapest(hops, -surplus, np.arange(n)[:, None], zones.weight, n - k, share)
+            gone = _choose_places(hops, -surplus, np.arange(n)[:, None], zones.weight, n - k, share)
             return cls(np.setdiff1d(np.arange(n), gone), zones.X, arcs, cost)
         corners = _corners(pairs, n)
-        amount = np.full(len(corners), zones.weight.sum() / k)
-        donors = corners[_cheapest(hops, surplus, corners, amount, k - n, 0)]
+        amount = np.full(len(corners), share)
+        donors = corners[_choose_places(hops, surplus, corners, amount, k - n, 0)]
         feeds = np.unique([(old, new) for new, own in enumerate(donors, n) for old in own], axis=0)
         centres = [zones.X[np.unique(own)].mean(axis=0) for own in donors]
-        return cls(
-            np.arange(k),
-            np.vstack([zones.X, *centres]),
-            np.vstack([arcs, feeds]),
-            np.append(cost, np.ones(len(feeds))),
-        )
+        arcs, cost = np.vstack([arcs, feeds]), np.append(cost, np.ones(len(feeds)))
+        return cls(np.arange(k), np.vstack([zones.X, *centres]), arcs, cost)
 
     def flows(
         self, load: Floats, low: Floats, high: Floats, settled: Mapping[int, Floats] = {}
     ) -> Floats | None:
         """The people along each arc that bring the kept zones within bounds, if any do.
 
-        For some old zones it is ``settled`` how many of their people each zone gets.
+        ``settled`` fixes, for some old zones, how many of their people go to each zone.
         """
         from scipy import sparse
         from scipy.optimize import Bounds, LinearConstraint, milp
@@ -90,32 +85,28 @@ class Redraw(NamedTuple):
         staying = load - sums(self.arcs[:, 0], flows, len(load))
         found = []
         for zone in range(len(load)):
-            own = (self.arcs[:, 0] == zone) & (flows > 0)
+            leaves = self.arcs[:, 0] == zone
+            own = leaves & (flows > 0)
             takers, amounts = self.arcs[own, 1], flows[own]
             if zone in self.kept and (staying[zone] > 1e-7 * load.mean() or not own.any()):
                 takers, amounts = np.append(zone, takers), np.append(staying[zone], amounts)
             elif not own.any():  # An empty zone that is removed joins a neighbour.
-                beside = self.arcs[
-                    (self.arcs[:, 0] == zone) & np.isin(self.arcs[:, 1], self.kept), 1
-                ]
+                beside = self.arcs[leaves & np.isin(self.arcs[:, 1], self.kept), 1]
                 takers, amounts = np.append(beside, self.kept)[:1], np.zeros(1)
             found.append((takers, amounts))
         return found
 
 
-def _hops(zones: Graph) -> Floats:
+def _hop_counts(zones: Graph) -> Floats:
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import shortest_path
 
-    return np.asarray(
-        shortest_path(
-            csr_array((np.ones(len(zones.other)), zones.other, zones.starts)), unweighted=True
-        )
-    )
+    touching = csr_array((np.ones(len(zones.other)), zones.other, zones.starts))
+    return np.asarray(shortest_path(touching, unweighted=True))
 
 
 def _corners(pairs: Ints, n: int) -> Ints:
-    """Each three zones that all touch, and each two, with the second of them repeated."""
+    """Where a new zone could go: between three zones that touch, or two, given as (a, b, b)."""
     later: list[set[int]] = [set() for _ in range(n)]
     for a, b in pairs.tolist():
         later[a].add(b)
@@ -124,12 +115,12 @@ def _corners(pairs: Ints, n: int) -> Ints:
     )
 
 
-def _cheapest(
+def _choose_places(
     hops: Floats, supply: Floats, places: Ints, amount: Floats, n: int, own: float
 ) -> list[int]:
-    """Choose n places that each gather an amount from the zones' supplies in the fewest steps.
+    """Choose n places, each a row of zones, that collect an amount from supplies in fewest hops.
 
-    A zone that is removed no longer has its ``own`` share to fill.
+    When zones are removed, each chosen one also gives up its ``own`` share of the supply.
     """
     steps = hops[places].min(axis=1).astype(np.float32) + (0 if own else 1)
     order = np.argsort(steps, axis=1, kind="stable")

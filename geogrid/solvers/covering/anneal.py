@@ -13,6 +13,7 @@ from geogrid.base.arrays import Floats, Ints, Mask, inner_kernel, kernel, sums
 from geogrid.solvers.balanced.reach import apart
 from geogrid.solvers.covering.pairs import Demand, Places
 from geogrid.solvers.covering.strips import Strips, beside, within
+from geogrid.solvers.random_numbers import random_state, uniform
 
 # How many steps a lifted station tries, and the longest as a share of its reach.
 _STEPS, _LONGEST_STEP = 12, 0.6
@@ -277,15 +278,3 @@ def _unserved(problem: Problem, state: State) -> Ints:
         rows[n] = i
         n += (state.station[i] < 0) & (problem.nearest[i] >= 0)
     return rows[:n]
-
-
-def random_state(seed: int) -> NDArray[np.uint64]:
-    """The state of `uniform`."""
-    return np.array([seed + 1], np.uint64) * np.uint64(0x9E3779B97F4A7C15)
-
-
-@inner_kernel
-def uniform(random: NDArray[np.uint64]) -> float:
-    """The next random number, between 0 and 1."""
-    random[0] = random[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-    return (int(random[0] >> np.uint64(33)) + 0.5) / 2**31

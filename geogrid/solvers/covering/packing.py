@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geogrid.base.arrays import Ints, inner_kernel, kernel
-from geogrid.solvers.covering.anneal import random_state, uniform
 from geogrid.solvers.covering.pairs import Pairs, nearest_with_room, slots, squared_distance
+from geogrid.solvers.random_numbers import random_state, uniform
 
 _MOST_PUSHED = 6
 # The steps of a run for each point, and the fewest and most of all runs together.
