@@ -105,9 +105,8 @@ def stage(
     fields: dict[str, str] = {}
     with staging.file(target) as path:
         if suffix == ".gpkg":
-            return staging.package(real, path).edit(
-                partial(write_result, frame, kind, name, styled)
-            )
+            change = partial(write_result, frame, kind, name, styled)
+            return staging.package(real, path).edit(change)
         if suffix in _GEOJSON:
             with path.open("w", encoding="utf-8") as file:
                 geojson.dump(frame, file)
@@ -136,13 +135,14 @@ def _stage_style(qml: str | None, real: Path, staging: Staging) -> list[str]:
     if saved is not None and not style.is_ours(saved):
         return [f"Kept your own style in {path.name}."]
     others = [real.with_suffix(s) for s in _STYLED_BY_NAME if s != real.suffix.lower()]
-    if qml is None:  # The style of the file that is replaced would apply to the new one.
-        if not any(map(Path.exists, others)):
+    is_shared = any(map(Path.exists, others))
+    if qml is None:
+        if not is_shared:  # The style of the file that is replaced would apply to the new one.
             staging.obsolete.append(path)
         return []
     if any(source.resolve() in others for source in staging.protected.inputs):
         return [f"{real.name} has no style, since it would change the input of the same name."]
-    earlier = saved if any(map(Path.exists, others)) else None
+    earlier = saved if is_shared else None
     if style.subject(staging.styles.get(path, earlier or qml) or "") == style.subject(qml):
         staging.styles[path] = qml
         return []

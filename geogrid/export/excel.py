@@ -28,10 +28,9 @@ def write_excel(parts: Iterable[pd.DataFrame], path: Path) -> None:
                 f"{path.name} would have over {MAX_EXCEL_ROWS:,} rows, which is all that Excel"
                 " holds. Write a .csv, .parquet or .gpkg file."
             )
-        has_shapes = isinstance(part, gpd.GeoDataFrame) and (part.geom_type != "Point").any()
-        tables.append(
-            without_geometry(part.drop(columns=part.geometry.name) if has_shapes else part)
-        )
+        if isinstance(part, gpd.GeoDataFrame) and (part.geom_type != "Point").any():
+            part = part.drop(columns=part.geometry.name)
+        tables.append(without_geometry(part))
     table, book = pd.concat(tables), openpyxl.Workbook(write_only=True)
     columns = [_values(str(name), column) for name, column in table.items()]
     sheet = book.create_sheet("geogrid")
@@ -41,7 +40,7 @@ def write_excel(parts: Iterable[pd.DataFrame], path: Path) -> None:
         if not isinstance(value, str):
             return value
         text = openpyxl.cell.WriteOnlyCell(sheet, _NOT_XML.sub("\ufffd", value))
-        text.data_type = "s"  # Or text that starts with = would be a formula.
+        text.data_type = "s"  # Otherwise text that starts with = would be a formula.
         return text
 
     for row in (table.columns, *zip(*columns)):
@@ -50,7 +49,7 @@ def write_excel(parts: Iterable[pd.DataFrame], path: Path) -> None:
 
 
 def _values(name: str, column: pd.Series) -> list[object]:
-    """Numbers and times where Excel can hold them; and else text, as for times with a zone."""
+    """Numbers and times where Excel can hold them; otherwise text, as for times with a zone."""
     kind, missing = column.dtype.kind, column.isna()
     if kind == "f":
         missing |= np.isinf(column.fillna(0))

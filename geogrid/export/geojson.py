@@ -23,10 +23,8 @@ def dump(frame: gpd.GeoDataFrame, file: TextIO) -> None:
     table = pd.DataFrame(frame.drop(columns=frame.geometry.name))
     file.write('{"type":"FeatureCollection","features":[')
     for start in range(0, len(frame), _BATCH):
-        columns = {
-            str(name): _json_values(column)
-            for name, column in table.iloc[start : start + _BATCH].items()
-        }
+        batch = table.iloc[start : start + _BATCH]
+        columns = {str(name): _json_values(column) for name, column in batch.items()}
         for i, geometry in enumerate(shapely.to_geojson(shapes[start : start + _BATCH])):
             row = {name: values[i] for name, values in columns.items()}
             properties = json.dumps(row, separators=(",", ":"), default=str)

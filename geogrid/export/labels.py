@@ -1,6 +1,5 @@
 """The input's rows, each with the id of its region, zone, cell or place."""
 
-from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -8,7 +7,6 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
-from pyproj import CRS
 
 from geogrid import export
 from geogrid.base.arrays import Floats, Ints, Shapes, floats
@@ -27,7 +25,7 @@ from geogrid.results.labels import Labeller
 
 
 class _Cutter(NamedTuple):
-    """A result in the plane, to cut rows that have areas or were spread over discs."""
+    """A projected result, for splitting rows that are polygons, pixels or discs at its borders."""
 
     polygons: Shapes
     projection: Projection
@@ -41,9 +39,8 @@ class _Cutter(NamedTuple):
             return None
         vertices = shapely.get_coordinates(shapely.envelope(labeller.polygons)).T.copy()
         projection = Extent.of(*to_lonlat(vertices[0], vertices[1], result.crs)).projection()
-        return cls(
-            project(labeller.polygons, result.crs, projection, TOLERANCE), projection, spread
-        )
+        polygons = project(labeller.polygons, result.crs, projection, TOLERANCE)
+        return cls(polygons, projection, spread)
 
 
 def _about_stations(zones: pd.DataFrame, found: Ints, lon: Floats, lat: Floats) -> dict[str, Any]:
@@ -66,41 +63,34 @@ def stage_labels(
     data: Dataset, result: gpd.GeoDataFrame, target: Path, staging: Staging, dst_crs: str | None
 ) -> None:
     """Write the labelled rows. A table that came with its own coordinates stays a plain table."""
-    roles, in_parts = data.schema.about.columns, export.TABLES.get(target.suffix.lower())
+    roles, write_table = data.schema.about.columns, export.TABLES.get(target.suffix.lower())
     added = [name for role, name in STANDARD_NAMES.items() if roles.get(role, name) != name]
     crs = export.checked_target(target, dst_crs)
-    plain = in_parts is not None and "lon" in roles and dst_crs is None
+    is_plain = write_table is not None and "lon" in roles and dst_crs is None
     labeller = Labeller(result)
-    step = partial(_label_rows, labeller, _Cutter.of(data, labeller), added, plain, crs)
-    parts = data.chunks(step, "Writing labels")
-    if in_parts:
+    cutter = _Cutter.of(data, labeller)
+
+    def label_rows(points: Points) -> pd.DataFrame:
+        if cutter:
+            polygons, projection, spread = cutter
+            row, found, share, xy = Overlay.of(points, polygons, projection, spread)
+            points, at = points.take(row), projection.rough_inverse(xy)
+        else:
+            found, at = labeller(points), points.lonlat
+        new: dict[str, Any] = {"weight": points.weights} if points.about.weighted_by_time else {}
+        new[labeller.column] = labeller.named(found).array
+        new |= {"share": share.round(9)} if cutter else {}
+        new |= _about_stations(labeller.result, found, *at) if labeller.kind.has_stations else {}
+        rows = points.rows.drop(columns=added, errors="ignore").reset_index(drop=True)
+        rows = rows.rename(columns={n: f"input_{n}" for n in [*new, "geometry"]}).assign(**new)
+        if is_plain:
+            return rows
+        frame = gpd.GeoDataFrame(rows, geometry=points.geometry(), crs=points.crs)
+        return export.reproject_frame(frame, crs)
+
+    parts = data.chunks(label_rows, "Writing labels")
+    if write_table:
         with staging.file(target) as path:
-            in_parts(parts, path)
+            write_table(parts, path)
     else:
         export.stage(next(parts), target, staging, styled=False, layer="labels")
-
-
-def _label_rows(
-    labeller: Labeller,
-    cutter: "_Cutter | None",
-    added: list[str],
-    plain: bool,
-    crs: CRS | None,
-    points: Points,
-) -> pd.DataFrame:
-    if cutter:
-        row, found, share, xy = Overlay.of(points, *cutter)
-        points, at = points.take(row), cutter.projection.rough_inverse(xy)
-    else:
-        found, at = labeller(points), points.lonlat
-    new: dict[str, Any] = {"weight": points.weights} if points.about.weighted_by_time else {}
-    new[labeller.column] = labeller.named(found).array
-    new |= {"share": share.round(9)} if cutter else {}
-    new |= _about_stations(labeller.result, found, *at) if labeller.kind.has_stations else {}
-    rows = points.rows.drop(columns=added, errors="ignore").reset_index(drop=True)
-    rows = rows.rename(columns={name: f"input_{name}" for name in [*new, "geometry"]}).assign(**new)
-    if plain:
-        return rows
-    return export.reproject_frame(
-        gpd.GeoDataFrame(rows, geometry=points.geometry(), crs=points.crs), crs
-    )

@@ -44,7 +44,7 @@ class Package:
         raise InputError(f"{self.target.name} keeps changing. Wait for the other program to end.")
 
     def close(self) -> None:
-        """Let go of the file."""
+        """Close the connection that watches the file for changes."""
         if self._watcher:
             self._watcher.close()
 
@@ -72,9 +72,8 @@ class Package:
 
         def check_again() -> None:
             # Without a write-ahead log, our own lock keeps the watcher from reading.
-            if is_wal and self._data_version() != self._version:
-                raise _Changed
-            if not is_wal and self.target.stat().st_mtime_ns != written:
+            is_touched = not is_wal and self.target.stat().st_mtime_ns != written
+            if is_touched or (is_wal and self._data_version() != self._version):
                 raise _Changed
 
         copy_database(self.staged, self.target, check_again)
@@ -96,15 +95,6 @@ def is_database(path: Path) -> bool:
         return False
     with path.open("rb") as file:
         return file.read(16) == b"SQLite format 3\0"
-
-
-def tables_in(path: Path) -> dict[str, str]:
-    """The tables and views of a database, by their names in lower case, as SQLite compares them."""
-    if not path.exists():
-        return {}
-    with closing(sqlite3.connect(path)) as database:
-        names = database.execute("SELECT name FROM sqlite_master WHERE type IN ('table', 'view')")
-        return {name.lower(): name for (name,) in names}
 
 
 def copy_database(

@@ -1,25 +1,17 @@
-"""QGIS styles: a .qml file beside a result, or a row in a GeoPackage's own table of styles."""
+"""A result's QGIS style as QML, for a file beside it or a GeoPackage's table of styles."""
 
 import hashlib
 import re
-import sqlite3
-from contextlib import closing
 from itertools import pairwise
-from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import geopandas as gpd
 
 from geogrid.results.kind import Kind
 from geogrid.results.levels import Zooms
-from geogrid.results.palette import INK, RAMP, ROLES, Colouring
+from geogrid.results.palette import INK, RAMP, ROLES
 
 _CHECKSUM = "<!-- Made by geogrid, which replaces this style only while it is unchanged: {} -->\n"
-_STYLES_TABLE = """CREATE TABLE IF NOT EXISTS layer_styles (
-    id INTEGER PRIMARY KEY AUTOINCREMENT NOT NULL, f_table_catalog TEXT(256),
-    f_table_schema TEXT(256), f_table_name TEXT(256), f_geometry_column TEXT(256),
-    styleName TEXT(30), styleQML TEXT, styleSLD TEXT, useAsDefault BOOLEAN, description TEXT,
-    owner TEXT(30), ui TEXT(30), update_time DATETIME)"""
 _SYMBOLS = {"point": "marker", "line": "line", "polygon": "fill"}
 _PIXELS_PER_METRE = 96 / 0.0254
 
@@ -27,12 +19,12 @@ _PIXELS_PER_METRE = 96 / 0.0254
 def qml(result: gpd.GeoDataFrame, kind: Kind, fields: dict[str, str]) -> str:
     """The style of a result. ``fields`` gives each column's name in the file.
 
-    It refers to fields and never holds their values, so no text of a user's can get into it.
+    It refers to fields and never holds their values, so a user's text cannot get into it.
     """
     root = Element("qgis", version="3.22.0", styleCategories="Symbology|Labeling")
     root.set("labelsEnabled", str(int(bool(kind.label))))
     shown = _shown_at_scale(result)
-    _renderer(root, result, kind, kind.colouring(result), fields, shown)
+    _renderer(root, result, kind, fields, shown)
     if kind.label:
         named = "name" in kind.columns and "name" in result
         label = f"""concat("name" || '\\n', {kind.label})""" if named else kind.label
@@ -55,39 +47,12 @@ def is_ours(style: str) -> bool:
     return checksum == _checksum_line(body + end)
 
 
-def store(database: Path, layer: str, style: str | None) -> bool:
-    """Make a style a layer's default in a GeoPackage, or remove ours. False if it has a user's."""
-    with closing(sqlite3.connect(database)) as connection, connection:
-        has_table = connection.execute(
-            "SELECT 1 FROM sqlite_master WHERE name = 'layer_styles'"
-        ).fetchone()
-        query = "SELECT id, styleQML FROM layer_styles WHERE f_table_name = ?"
-        found = connection.execute(query, [layer]).fetchall() if has_table else []
-        ours = [[row] for row, text in found if is_ours(text or "")]
-        for row in ours:
-            connection.execute("DELETE FROM layer_styles WHERE id = ?", row)
-        if style is not None and len(ours) == len(found):
-            connection.execute(_STYLES_TABLE)
-            connection.execute(
-                "INSERT OR IGNORE INTO gpkg_contents (table_name, data_type, identifier) "
-                "VALUES ('layer_styles', 'attributes', 'layer_styles')"
-            )
-            connection.execute(
-                "INSERT INTO layer_styles (f_table_catalog, f_table_schema, f_table_name, "
-                "f_geometry_column, styleName, styleQML, styleSLD, useAsDefault) "
-                "SELECT '', '', table_name, column_name, 'geogrid', ?, '', 1 "
-                "FROM gpkg_geometry_columns WHERE table_name = ?",
-                [style, layer],
-            )
-    return len(ours) == len(found)
-
-
 def _checksum_line(body: str) -> str:
     return _CHECKSUM.format(hashlib.sha256(body.encode()).hexdigest()[:16])
 
 
 def _shown_at_scale(result: gpd.GeoDataFrame) -> str:
-    """An expression for whether a nested region suits the map's scale; or none."""
+    """An expression for whether a nested region suits the map's scale. Empty without nesting."""
     if (zooms := Zooms.of(result)) is None:
         return ""
     scales = ", ".join(f"{metres * _PIXELS_PER_METRE:.0f}" for metres in zooms.appears)
@@ -97,13 +62,9 @@ def _shown_at_scale(result: gpd.GeoDataFrame) -> str:
 
 
 def _renderer(
-    root: Element,
-    result: gpd.GeoDataFrame,
-    kind: Kind,
-    colours: Colouring,
-    fields: dict[str, str],
-    condition: str,
+    root: Element, result: gpd.GeoDataFrame, kind: Kind, fields: dict[str, str], condition: str
 ) -> None:
+    colours = kind.colouring(result)
     renderer, shown = SubElement(root, "renderer-v2", type="singleSymbol"), list(colours.colours)
     renderer.set("symbollevels", str(int(kind.geometry == "line")))
     if column := colours.column:

@@ -26,11 +26,10 @@ def write_layer(frame: gpd.GeoDataFrame, path: Path, layer: str) -> dict[str, st
     is_shapefile = path.suffix.lower() == ".shp"
     frame = frame.rename(columns=str)
     frame.attrs = {}  # pandas would copy the summary at every step.
-    for name in frame.columns.drop(frame.geometry.name):
+    for name in (columns := frame.columns.drop(frame.geometry.name)):
         kind = frame[name].dtype.kind
         if kind == "m" or (kind == "M" and is_shapefile) or frame[name].dtype == object:
             frame[name] = frame[name].astype("str")
-    columns = frame.columns.drop(frame.geometry.name)
     names = _distinct_names(columns, short_names() if is_shapefile else None)
     taken = {name.lower() for name in names.values()}
     options = {
@@ -39,7 +38,7 @@ def write_layer(frame: gpd.GeoDataFrame, path: Path, layer: str) -> dict[str, st
         # The index would reorder the features.
         "FlatGeobuf": {"SPATIAL_INDEX": "NO"},
     }.get(driver)
-    kinds = set(frame.geom_type.dropna())
+    kinds, is_new_package = set(frame.geom_type.dropna()), driver == "GPKG" and not path.exists()
     with warnings.catch_warnings(action="ignore"), _name_for_gdal(path) as plain:
         try:
             pyogrio.write_dataframe(
@@ -51,15 +50,12 @@ def write_layer(frame: gpd.GeoDataFrame, path: Path, layer: str) -> dict[str, st
                 geometry_type=None if kinds else "MultiPolygon",
                 layer_options=options,
                 # Older versions of QGIS warn about a newer GeoPackage.
-                dataset_options={"VERSION": "1.2"}
-                if driver == "GPKG" and not path.exists()
-                else {},
+                dataset_options={"VERSION": "1.2"} if is_new_package else {},
             )
-            whole = _is_whole(frame, plain, layer if driver == "GPKG" else None)
+            if not _is_whole(frame, plain, layer if driver == "GPKG" else None):
+                raise OSError("it came out incomplete. Is the disk full?")
         except (DataSourceError, DataLayerError) as error:
             raise OSError(f"{first_line(error)}. Is the disk full?") from error
-        if not whole:
-            raise OSError("it came out incomplete. Is the disk full?")
     return names
 
 

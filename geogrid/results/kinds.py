@@ -69,7 +69,7 @@ UNSERVED = Kind(
     columns={"unserved_id": Column(short="unserv_id"), "population": Column("Unserved people")},
     weight="population",
     paint=Paint(0.8, 0, marker_size=2),
-    colouring=palette.graduated("population", "People"),
+    colouring=lambda spots: palette.graduated(spots, "population", "People"),
     geometry="point",
     noun="unserved spot",
 )
@@ -222,7 +222,7 @@ FLOWS = Kind(
     },
     weight="trips",
     paint=Paint(0.9, 0),
-    colouring=palette.by_trips,
+    colouring=lambda flows: palette.graduated(flows, "trips", "Trips"),
     geometry="line",
     scattered=True,
     beside=AREAS._replace(

@@ -1,7 +1,6 @@
 """The colours of a result, the same on a web map, in a picture and in QGIS."""
 
 from collections.abc import Callable
-from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -53,9 +52,8 @@ def by_adjacency(id_column: str) -> Rule:
 
     def rule(result: gpd.GeoDataFrame) -> Colouring:
         kept = pd.Index(DISTINCT).get_indexer(result.get("colour", [None] * len(result)))
-        return Colouring(
-            colour_graph(np.asarray(result.geometry.array), kept), DISTINCT, column=id_column
-        )
+        classes = colour_graph(np.asarray(result.geometry.array), kept)
+        return Colouring(classes, DISTINCT, column=id_column)
 
     return rule
 
@@ -79,16 +77,9 @@ def by_status(result: gpd.GeoDataFrame) -> Colouring:
 
 def by_density(result: gpd.GeoDataFrame) -> Colouring:
     """Light to dark, by weight per km², or by share where a table has no density."""
-    if result.empty or not {"density_km2", "share"} & set(result):
-        return single(BLUE)(result)
     if "density_km2" not in result:
-        return graduated("share", "Share of the weight", "%", 100)(result)
-    return graduated("density_km2", f"{unit_of_weight(result)} per km²")(result)
-
-
-def by_trips(result: gpd.GeoDataFrame) -> Colouring:
-    """Light to dark, by the number of trips."""
-    return (graduated("trips", "Trips") if "trips" in result else single(BLUE))(result)
+        return graduated(result, "share", "Share of the weight", "%", 100)
+    return graduated(result, "density_km2", f"{unit_of_weight(result)} per km²")
 
 
 def counts_points(result: pd.DataFrame) -> bool:
@@ -97,52 +88,38 @@ def counts_points(result: pd.DataFrame) -> bool:
 
 
 def unit_of_weight(result: gpd.GeoDataFrame) -> str:
-    """What a result counts. One that was read from a file no longer says."""
+    """What a result's weight counts. A result that was read from a file has lost that fact."""
     facts = result.attrs.get("geogrid", {})
     return "Points" if counts_points(result) else str(facts.get("weight_unit", "Weight"))
 
 
-def graduated(column: str, title: str, unit: str = "", scale: float = 1) -> Rule:
-    """Light to dark, by a numeric column."""
-    return partial(_graduated, column, title, unit, scale)
-
-
-def _graduated(
-    column: str, title: str, unit: str, scale: float, result: gpd.GeoDataFrame
+def graduated(
+    result: gpd.GeoDataFrame, column: str, title: str, unit: str = "", scale: float = 1
 ) -> Colouring:
-    """Round breaks at even steps of the logarithm, since activity spans orders of magnitude."""
-    if result.empty:
+    """Light to dark, with round breaks on a log scale, since activity spans orders of magnitude."""
+    if result.empty or column not in result:
         return single(BLUE)(result)
     values = result[column].to_numpy(float)
     low, high = values.min(), values.max()
-    least = 1e-7 if "parent_id" in result else 1e-4  # A province is far thinner than a venue.
+    least = 1e-7 if "parent_id" in result else 1e-4  # Nested regions differ far more in density.
     start = max(np.quantile(values[values > 0], 0.05), high * least) if high > 0 else 1.0
     steps = np.geomspace(start, max(high, start), len(RAMP) + 1)[1:-1]
     steps = steps.round() if (values % 1 == 0).all() else steps
     digits = 1 if high > 10 * start else 2
     inner = sorted({edge for step in steps if low < (edge := float(f"{step:.{digits}g}")) < high})
     breaks = (float(low), *inner, float(high))
-    ends = _round_outwards(low * scale, np.floor), _round_outwards(high * scale, np.ceil)
-    text = [
-        amount_text(edge)
-        for edge in (ends[0], *(float(f"{e * scale:.2g}") for e in inner), ends[1])
-    ]
+    first, last = _round_outwards(low * scale, np.floor), _round_outwards(high * scale, np.ceil)
+    text = [*map(amount_text, (first, *(float(f"{edge * scale:.2g}") for edge in inner), last))]
     labels = tuple(f"{a}{unit}" if a == b else f"{a} – {b}{unit}" for a, b in pairwise(text))
     if inner and low < inner[0] / 100:
         labels = (f"up to {text[1]}{unit}", *labels[1:])
     shades = np.linspace(len(RAMP) - 1, 0, len(labels)).round().astype(int)[::-1] if inner else [2]
-    return Colouring(
-        np.searchsorted(inner, values),
-        tuple(RAMP[i] for i in shades),
-        title,
-        labels,
-        column,
-        breaks,
-    )
+    colours = tuple(RAMP[i] for i in shades)
+    return Colouring(np.searchsorted(inner, values), colours, title, labels, column, breaks)
 
 
 def _round_outwards(value: float, rounding: Callable[[float], float]) -> float:
-    """Two significant digits."""
+    """Round down or up to two significant digits."""
     step = 10 ** (np.floor(np.log10(value)) - 1) if value > 0 else 1
     return float(f"{rounding(round(value / step, 9)) * step:.3g}")
 

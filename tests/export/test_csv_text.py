@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from geogrid.export import csv_text
+from geogrid.export import tables
 from geogrid.export.tables import write_csv
 
 TIMES = pd.to_datetime(["2024-06-15", "1969-12-31 23:59:59", None, "2024-01-01"], format="ISO8601")
@@ -32,7 +32,7 @@ COLUMNS = {
 @pytest.mark.parametrize("name", COLUMNS)
 @pytest.mark.parametrize("n", [0, 4])
 def test_each_type_is_written_as_pandas_does(tmp_path, monkeypatch, name, n):
-    monkeypatch.setattr(csv_text, "_BLOCK_ROWS", 3)
+    monkeypatch.setattr(tables, "_BLOCK_ROWS", 3)
     table = pd.DataFrame({"a,b": COLUMNS[name], "id": range(4), "last": COLUMNS[name]})[:n]
     write_csv([table], tmp_path / "out.csv")
     assert (tmp_path / "out.csv").read_bytes().decode() == table.to_csv(index=False)
