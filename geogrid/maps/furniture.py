@@ -1,4 +1,4 @@
-"""What stands around a picture's shapes: its frame, title, scale bar, legend and labels."""
+"""A picture's frame, title, scale bar, legend and labels."""
 
 import textwrap
 from io import BytesIO
@@ -39,13 +39,10 @@ def frame(ax: Axes, bounds: Floats, *, padded: bool) -> None:
     label = ax.text(0.03, 0.04, "", fontsize=8, va="bottom", path_effects=_HALO, **shared)
 
     def update(ax: Axes) -> None:
-        width = (
-            np.ptp(ax.get_xlim()) * METRES_PER_DEGREE * np.cos(np.radians(np.mean(ax.get_ylim())))
-        )
-        most = max(width / 4, 1e-3)
-        length = max(
-            n for step in (1, 2, 5) if (n := step * 10 ** np.floor(np.log10(most))) <= most
-        )
+        per_degree = METRES_PER_DEGREE * np.cos(np.radians(np.mean(ax.get_ylim())))
+        most = max(np.ptp(ax.get_xlim()) * per_degree / 4, 1e-3)
+        power = 10 ** np.floor(np.log10(most))
+        length = max(step * power for step in (1, 2, 5) if step * power <= most)
         bar.set_data([0.03, 0.03 + length / most / 4], [0.03, 0.03])
         label.set_text(f"{length / 1000:,g} km" if length >= 1000 else f"{length:g} m")
 
@@ -101,9 +98,9 @@ def numbers(ax: Axes, scene: Scene) -> None:
     rows = np.flatnonzero(((where > 0) & (where < size)).all(axis=1))
     if len(rows) > _MOST_LABELS:
         return
-    turns = np.exp(
-        1j * (np.pi / 4 + np.pi / 8 * np.array([0, 4, 8, 12, 2, 6, 10, 14, *range(1, 16, 2)]))
-    )
+    # In sixteenths of a turn, in order of preference: diagonals, then sides, then the rest.
+    sixteenths = np.array([0, 4, 8, 12, 2, 6, 10, 14, *range(1, 16, 2)])
+    turns = np.exp(1j * (np.pi / 4 + np.pi / 8 * sixteenths))
     steps = np.outer([7, 13, 20, 28, 37, 48, 60], turns).ravel()
     steps = np.column_stack([1.2 * steps.real, steps.imag])
     taken, reach = where[rows], np.full((len(rows), 2), 1.5)

@@ -26,27 +26,25 @@ def layers_of(scene: Scene) -> list[Layer]:
     under, over = [], [_marks(marks, scene) for marks in scene.marks]
     if (beside := scene.beside) and beside.kind is UNSERVED:
         at, people = shapely.get_coordinates(beside.shapes), floats(beside.table["population"])
-        over.insert(0, _dots("Unserved", at, look.spot_sizes(people), 0.75, UNSERVED_COLOUR, 2))
+        sizes = look.spot_sizes(people)
+        over.insert(0, _dots(at, sizes, 0.75, name="Unserved", colour=UNSERVED_COLOUR, above=2))
     elif beside:
         under.append(_features(beside) | {"weeks": beside.weeks})
     if dots := scene.dots:
         size, opacity = 2 if len(dots.lonlat) > 1500 else 3, look.dot_opacity(dots.n_points)
-        above = scene.kind.paint.tile
-        (over if above else under).insert(
-            0, _dots("Points", dots.lonlat, size, opacity, INK, above)
-        )
+        above = int(scene.kind.paint.tile)
+        points = _dots(dots.lonlat, size, opacity, name="Points", colour=INK, above=above)
+        (over if above else under).insert(0, points)
     return [*under, main | {"main": True}, *over]
 
 
 def legend_of(scene: Scene) -> Layer:
     """The legend's title, and each line with the name of its layer."""
     title, keys = look.legend(scene)
-    entries = [
-        {"label": k.label, "icon": _icon(k.symbol, k.colours), "layer": k.layer} for k in keys
-    ]
+    lines = [{"label": k.label, "icon": _icon(k.symbol, k.colours), "layer": k.layer} for k in keys]
     merged = scene.tiled.merged if scene.tiled else 1
     caveat = f"Cells are merged, about {merged} by {merged}." if merged > 1 else scene.caveat
-    return {"title": title, "entries": entries, "caveat": caveat}
+    return {"title": title, "entries": lines, "caveat": caveat}
 
 
 def packed(numbers: Ints | Floats) -> str:
@@ -74,9 +72,8 @@ def _features(scene: Scene) -> Layer:
     if geometry == "line":
         last = np.cumsum(n := shapely.get_num_coordinates(shapes)) - 1
         ends = shapely.get_coordinates(shapes)[np.column_stack([last - n + 1, last]).ravel()]
-        return (
-            layer | _positions(ends, _SCALE) | {"widths": look.line_widths(scene).round(1).tolist()}
-        )
+        widths = look.line_widths(scene).round(1).tolist()
+        return layer | _positions(ends, _SCALE) | {"widths": widths}
     xy, *starts = ragged(shapes)
     labels = look.label_positions(scene)
     return layer | {
@@ -92,9 +89,7 @@ def _features(scene: Scene) -> Layer:
 def _cells(scene: Scene, cells: Tiled) -> Layer:
     scale = 100 / cells.height
     layer = {"type": "cells", "name": "Cells", "style": {"fillOpacity": scene.kind.paint.opacity}}
-    density, weight = (
-        np.log(np.maximum(v, 1e-30)) * _PER_LOG for v in (cells.density, cells.weight)
-    )
+    density, weight = np.log(np.maximum([cells.density, cells.weight], 1e-30)) * _PER_LOG
     return layer | {
         **_positions(cells.middle, scale),
         "shape": packed(np.diff(cells.shape, prepend=0)),
@@ -126,41 +121,25 @@ def _marks(marks: Marks, scene: Scene) -> Layer:
     }
 
 
-def _dots(
-    name: str,
-    lonlat: Floats,
-    size: Floats | float,
-    opacity: Floats | float,
-    colour: str,
-    above: int,
-) -> Layer:
+def _dots(lonlat: Floats, size: Floats | float, opacity: Floats | float, **style: object) -> Layer:
     sizes, opacities = (np.broadcast_to(values, len(lonlat)) for values in (size, opacity))
-    layer = {"type": "dots", "name": name, "colour": colour, "above": int(above)}
-    return (
-        layer
-        | _positions(lonlat, _DOT_SCALE)
-        | {"sizes": packed(5 * sizes), "opacity": packed(100 * opacities)}
-    )
+    layer = {"type": "dots"} | style | _positions(lonlat, _DOT_SCALE)
+    return layer | {"sizes": packed(5 * sizes), "opacity": packed(100 * opacities)}
 
 
 def _icon(symbol: str, colours: tuple[str, ...]) -> str:
+    fill = f'fill="{colours[0]}"'
     if symbol == "area":
         width = 16 / len(colours)
-        body = "".join(
-            f'<rect x="{i * width}" width="{width}" height="16" fill="{c}"/>'
-            for i, c in enumerate(colours)
-        )
+        stripe = f'<rect x="{{}}" width="{width}" height="16" fill="{{}}"/>'
+        body = "".join(stripe.format(i * width, colour) for i, colour in enumerate(colours))
     elif symbol == "line":
-        body = f'<polygon points="0,7 10,6 10,3 16,8 10,13 10,10 0,9" fill="{colours[0]}"/>'
+        body = f'<polygon points="0,7 10,6 10,3 16,8 10,13 10,10 0,9" {fill}/>'
     elif symbol == "dot":
-        body = "".join(
-            f'<circle cx="{x}" cy="{y}" r="1.4" fill="{colours[0]}"/>'
-            for x, y in ((4, 5), (12, 7), (7, 12))
-        )
+        centres = (4, 5), (12, 7), (7, 12)
+        body = "".join(f'<circle cx="{x}" cy="{y}" r="1.4" {fill}/>' for x, y in centres)
     else:
         corners = " ".join(f"{x},{y}" for x, y in look.SYMBOLS[symbol][0])
-        body = (
-            f'<polygon points="{corners}" fill="{colours[0]}" stroke="#fff" stroke-width="1.1"'
-            ' stroke-linejoin="round"/>'
-        )
+        edge = 'stroke="#fff" stroke-width="1.1" stroke-linejoin="round"'
+        body = f'<polygon points="{corners}" {fill} {edge}/>'
     return f'<svg viewBox="0 0 16 16">{body}</svg>'

@@ -38,8 +38,6 @@ SYMBOLS = {
     ),
     "work": (((1, 5), (5, 5), (5, 2), (11, 2), (11, 5), (15, 5), (15, 14), (1, 14)), ROLES["work"]),
 }
-
-
 _SERVED = {"Existing": "Served by a site", "New": "Served by a new station"}
 
 
@@ -56,21 +54,18 @@ def legend(scene: Scene) -> tuple[str, list[Key]]:
     """The legend's title and lines. Each line names the layer that it goes with."""
     colours, kind = scene.colours, scene.kind
     noun, main = kind.noun or kind.name[:-1], kind.name.capitalize()
-    title, symbol = (
-        count_text(len(scene.table), noun),
-        "line" if kind.geometry == "line" else "area",
-    )
-    present = [
-        i for i in range(len(colours.labels)) if colours.breaks or (colours.classes == i).any()
+    title = count_text(len(scene.table), noun)
+    symbol = "line" if kind.geometry == "line" else "area"
+    keys = [
+        Key(label, symbol, (colours.colours[i],), main)
+        for i, label in enumerate(colours.labels)
+        if colours.breaks or i in colours.classes
     ]
-    keys = [Key(colours.labels[i], symbol, (colours.colours[i],), main) for i in present]
     marks = [Key(m.label, m.symbol, (SYMBOLS[m.symbol][1],), m.layer) for m, _, _ in scene.marks]
     if colours.breaks:
         title, keys = f"{title}: {colours.title[0].lower()}{colours.title[1:]}", keys[::-1] + marks
     elif kind.has_stations and keys:
-        keys = marks + [
-            key._replace(label=_SERVED[key.label]) for key in keys if key.label in _SERVED
-        ]
+        keys = marks + [k._replace(label=_SERVED[k.label]) for k in keys if k.label in _SERVED]
     elif keys:
         keys = marks + [key for key in keys if key.label not in {m.label for m in kind.marks}]
     else:
@@ -81,22 +76,19 @@ def legend(scene: Scene) -> tuple[str, list[Key]]:
     elif beside:
         keys.append(Key("Area", "area", beside.colours.colours, "Areas"))
     if scene.dots:
-        keys.append(
-            Key(count_text(int(scene.dots.n_points.sum()), "point"), "dot", (INK,), "Points")
-        )
+        points = count_text(int(scene.dots.n_points.sum()), "point")
+        keys.append(Key(points, "dot", (INK,), "Points"))
     return title, keys
 
 
 def spot_sizes(people: Floats) -> Floats:
     """The diameters in pixels of spots whose area shows their people."""
     largest = np.clip(400 / np.sqrt(len(people)), 5, 12)
-    return np.asarray(
-        np.clip(largest * np.sqrt(people / np.quantile(people, 0.99)), 1.2, 2 * largest)
-    )
+    return floats(np.clip(largest * np.sqrt(people / np.quantile(people, 0.99)), 1.2, 2 * largest))
 
 
 def line_widths(scene: Scene) -> Floats:
-    """The pixels of each flow's width."""
+    """The width of each flow, in pixels."""
     trips = floats(scene.table.get("trips", np.ones(len(scene.table))))
     return np.asarray(0.8 + 11 * (trips / trips.max(initial=1)) ** 0.8)
 

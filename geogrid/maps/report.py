@@ -10,8 +10,7 @@ from geogrid.base.arrays import floats
 from geogrid.base.units import amount_text, count_text, length_text
 from geogrid.habits.tables import inferred_hours, missing_roles, mobility, trips, weekly_hours
 from geogrid.maps.background import DEFAULT_TILES, Tiles, background
-from geogrid.maps.scene import Scene
-from geogrid.maps.view import first_view
+from geogrid.maps.scene import Scene, first_view
 from geogrid.maps.web import drawn, script_safe_json, source
 from geogrid.points import USER, rows_by_person
 from geogrid.readers import Source
@@ -59,9 +58,8 @@ def report(
     places = places.assign(inferred_hours=inferred_hours(stays, places, window))
     scene, title = Scene.of(places, None), "Location habits" if title is None else str(title)
     people = _people(stays, places, window)
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("geogrid.maps", "page"), autoescape=True
-    )
+    loader = jinja2.PackageLoader("geogrid.maps", "page")
+    environment = jinja2.Environment(loader=loader, autoescape=True)
     environment.filters |= {"amount": amount_text, "counted": count_text, "metres": length_text}
     context = {"people": people, "n_people": places[USER].nunique(), "colours": ROLES}
     context |= {"title": title, "caption": scene.caption}
@@ -78,24 +76,19 @@ def report(
 
 
 def _people(stays: Source, places: gpd.GeoDataFrame, window: WindowOptions) -> list[dict[str, Any]]:
-    tables = {"places": places} | {
-        t.__name__: t(stays, places, **window) for t in (weekly_hours, trips, mobility)
-    }
+    tables = {job.__name__: job(stays, places, **window) for job in (weekly_hours, trips, mobility)}
+    tables["places"] = places
     rows = {name: rows_by_person(table[USER]) for name, table in tables.items()}
-    reasons = missing_roles(stays, places)
-    return [
-        {"id": person, "reasons": reasons.get(person, {})}
-        | {"inferred": places["inferred_hours"].iloc[own].sum()}
-        | {
-            name: [*table.iloc[rows[name].get(person, [])].itertuples()]
-            for name, table in tables.items()
-        }
-        for person, own in list(rows["places"].items())[:_MOST_PEOPLE]
-    ]
+    reasons, people = missing_roles(stays, places), []
+    for person, own in list(rows["places"].items())[:_MOST_PEOPLE]:
+        found = {n: [*t.iloc[rows[n].get(person, [])].itertuples()] for n, t in tables.items()}
+        inferred = places["inferred_hours"].iloc[own].sum()
+        people.append(dict(found, id=person, reasons=reasons.get(person, {}), inferred=inferred))
+    return people
 
 
 def _for_the_map(person: dict[str, Any], scene: Scene) -> dict[str, Any]:
-    """A person's id as the map has it, the view of their places, and their commonest trips."""
+    """A person's id as the map has it, the view of their places, and their most frequent trips."""
     rows = rows_by_person(scene.table[USER]).get(person["id"], np.empty(0, np.int64))
     hours = floats(scene.table["hours"])[rows]
     marks = [lonlat[np.isin(own, rows)] for _, own, lonlat in scene.marks]

@@ -7,13 +7,12 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from geogrid.base.arrays import Floats, Ints, Shapes, floats
+from geogrid.base.arrays import Floats, Ints, Mask, Shapes, floats
 from geogrid.dataset.inputs import Source
 from geogrid.earth.crs import WGS84
 from geogrid.maps.caption import caption
 from geogrid.maps.dots import Dots
 from geogrid.maps.tiled import Tiled
-from geogrid.maps.view import first_view
 from geogrid.polygons.reproject import to_crs
 from geogrid.results.attached import attached
 from geogrid.results.given import Given, result_or_areas
@@ -25,6 +24,8 @@ from geogrid.results.privacy import min_people_of
 
 _MOST_FEATURES, _MOST_LINES, _MOST_CELL_SHAPES = 20_000, 2_000, 3_000
 _MOST_VERTICES = 250_000
+# The first view leaves out this share of the weight on each side, unless that lies near the rest.
+_TAIL = 0.05
 
 
 class Marks(NamedTuple):
@@ -61,47 +62,13 @@ class Scene(NamedTuple):
         result, kind, _ = result_or_areas(given, id_column)
         dots = None if points is None or min_people_of(result) else Dots.of(points, result.crs)
         other = attached(result, kind.beside.name) if kind.beside else None
-        corners = [_corners(one) for one in (result, other) if one is not None]
-        west = _western_edge(np.concatenate([*corners, dots.lonlat[:, 0] if dots else []]))
+        lon = [_longitudes(one) for one in (result, other) if one is not None]
+        west = _western_edge(np.concatenate([*lon, dots.lonlat[:, 0] if dots else []]))
         dots = dots._replace(lonlat=_wrap_east(dots.lonlat, west)) if dots else None
         beside = None
         if kind.beside and other is not None and len(other):
-            beside = cls._arranged(other, kind.beside, west, None, None)
-        return cls._arranged(result, kind, west, dots, beside)
-
-    @classmethod
-    def _arranged(
-        cls,
-        result: gpd.GeoDataFrame,
-        kind: Kind,
-        west: float,
-        dots: Dots | None,
-        beside: "Scene | None",
-    ) -> "Scene":
-        text, colours, caveat = caption(result, kind), kind.colouring(result), ""
-        is_tiled = kind is CELLS and len(result) > _MOST_CELL_SHAPES
-        most = _MOST_LINES if kind.geometry == "line" else _MOST_FEATURES
-        weight = floats(result.get(kind.weight, np.ones(len(result))))
-        rows = np.arange(len(result))
-        if kind.scattered and not is_tiled:
-            rows = np.argsort(-weight, kind="stable")[:most]
-        if len(rows) < len(result):
-            caveat = f"The heaviest {most:,} of {len(result):,} are shown."
-        zooms = Zooms.of(result)
-        zooms = zooms and zooms._replace(level=zooms.level[rows], is_parent=zooms.is_parent[rows])
-        result, colours = result.iloc[rows], colours._replace(classes=colours.classes[rows])
-        shapes = to_crs(np.asarray(result.geometry.array), result.crs, WGS84)
-        shapes = _join_at_antimeridian(shapes, west)
-        marks = [_marks(mark, result, shapes, west) for mark in kind.marks]
-        marks = [found for found in marks if len(found.rows)]
-        view = first_view(
-            shapes, weight[rows], kind, [m.lonlat for m in marks], dots, beside and beside.bounds
-        )
-        tiled = Tiled.of(shapes, result) if is_tiled else None
-        shapes = shapes[:0] if tiled else _simplify(shapes)
-        weeks = result["week"].tolist() if kind.name == "areas" and "week" in result else None
-        own = _table(result, kind), colours, marks, dots, view, caveat, zooms
-        return cls(kind, text, shapes, *own, tiled, beside, weeks)
+            beside = _arrange(other, kind.beside, west, None, None)
+        return _arrange(result, kind, west, dots, beside)
 
     def fields(self) -> list[dict[str, Any]]:
         """The tooltip's lines, each with its values."""
@@ -116,6 +83,34 @@ class Scene(NamedTuple):
         return lines
 
 
+def _arrange(
+    result: gpd.GeoDataFrame, kind: Kind, west: float, dots: Dots | None, beside: Scene | None
+) -> Scene:
+    text, colours, caveat = caption(result, kind), kind.colouring(result), ""
+    is_tiled = kind is CELLS and len(result) > _MOST_CELL_SHAPES
+    most = _MOST_LINES if kind.geometry == "line" else _MOST_FEATURES
+    weight = floats(result.get(kind.weight, np.ones(len(result))))
+    rows = np.arange(len(result))
+    if kind.scattered and not is_tiled:
+        rows = np.argsort(-weight, kind="stable")[:most]
+    if len(rows) < len(result):
+        caveat = f"The heaviest {most:,} of {len(result):,} are shown."
+    zooms = Zooms.of(result)
+    zooms = zooms and zooms._replace(level=zooms.level[rows], is_parent=zooms.is_parent[rows])
+    result, colours = result.iloc[rows], colours._replace(classes=colours.classes[rows])
+    shapes = to_crs(np.asarray(result.geometry.array), result.crs, WGS84)
+    shapes = _join_at_antimeridian(shapes, west)
+    marks = [_marks(mark, result, shapes, west) for mark in kind.marks]
+    marks = [found for found in marks if len(found.rows)]
+    view = first_view(shapes, weight[rows], kind, [m.lonlat for m in marks], dots, beside)
+    tiled = Tiled.of(shapes, result) if is_tiled else None
+    shapes, table = shapes[:0] if tiled else _simplify(shapes), _table(result, kind)
+    weeks = result["week"].tolist() if kind.name == "areas" and "week" in result else None
+    return Scene(
+        kind, text, shapes, table, colours, marks, dots, view, caveat, zooms, tiled, beside, weeks
+    )
+
+
 def _table(result: gpd.GeoDataFrame, kind: Kind) -> pd.DataFrame:
     found = {str(name).lower(): name for name in result.columns}
     shown = [name for name, column in kind.columns.items() if column.label and name in found]
@@ -124,8 +119,8 @@ def _table(result: gpd.GeoDataFrame, kind: Kind) -> pd.DataFrame:
     return table.drop(columns="weight") if counts_points(table) else table
 
 
-def _corners(frame: gpd.GeoDataFrame) -> Floats:
-    """Longitudes all over a frame, of at most some thousands of its rows."""
+def _longitudes(frame: gpd.GeoDataFrame) -> Floats:
+    """The longitudes of the vertices in a sample of a frame's rows."""
     some = np.asarray(frame.geometry.array)[:: len(frame) // 5_000 + 1]
     return floats(shapely.get_coordinates(to_crs(some, frame.crs, WGS84))[:, 0])
 
@@ -184,3 +179,48 @@ def _simplify(shapes: Shapes) -> Shapes:
             break
         simpler = shapely.simplify(shapes, tolerance)
     return simpler
+
+
+def first_view(
+    shapes: Shapes,
+    weight: Floats,
+    kind: Kind,
+    marks: list[Floats],
+    dots: Dots | None,
+    beside: Scene | None,
+) -> Floats:
+    """West, south, east, north. Far-off parts with little weight and no symbol are left out."""
+    symbols = [np.tile(lonlat, 2) for lonlat in marks]
+    if kind.paint.tile:  # Remote islands and vast ranges are no reason to shrink the rest.
+        shapes = shapely.get_parts(shapes)
+    boxes = shapely.bounds(shapes)
+    drawn = np.isfinite(boxes).all(axis=1)
+    boxes = boxes[drawn]
+    if kind.scattered and weight[drawn].sum() > 0:
+        boxes = boxes[_is_near(boxes, _core(boxes, weight[drawn], _TAIL))]
+    elif symbols and len(stations := np.vstack(symbols)) > 3:
+        core = _core(stations, np.ones(len(stations)), 0)
+        sizes = (boxes[:, 2:] - boxes[:, :2]).max(axis=1)
+        is_usual = sizes < 2 * (core[2:] - core[:2]).max()
+        boxes = boxes[_is_near(boxes, core) & (is_usual | (is_usual.mean() < 0.9))]
+    also = [] if beside is None or (kind.geometry == "line" and len(boxes)) else [beside.bounds]
+    boxes = np.vstack([boxes, *symbols, *also])
+    boxes = np.tile(dots.lonlat, 2) if dots and len(boxes) == 0 else boxes
+    if len(boxes) == 0:
+        return np.array([-180.0, -60, 180, 75])
+    low, high = boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)
+    pad = np.maximum(0.002 - (high - low), 0) / 2 + 0.12 * (high - low) * (kind.geometry == "line")
+    view = np.append(low - pad, high + pad)
+    view[1::2] = view[1::2].clip([-85, -84.9], [84.9, 85])  # Where web maps end.
+    return view
+
+
+def _core(boxes: Floats, weight: Floats, tail: float) -> Floats:
+    low, high = np.quantile(boxes, [tail, 1 - tail], axis=0, weights=weight, method="inverted_cdf")
+    return floats(np.append(low[:2], high[2:]))
+
+
+def _is_near(boxes: Floats, core: Floats) -> Mask:
+    """Which boxes lie within the core's own width of it."""
+    gaps = np.maximum(core[:2] - boxes[:, 2:], boxes[:, :2] - core[2:])
+    return np.asarray(gaps.max(axis=1) <= max((core[2:] - core[:2]).max(), 0.02))

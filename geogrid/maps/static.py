@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,7 +19,6 @@ from geogrid.earth.crs import METRES_PER_DEGREE
 from geogrid.grid import link_within
 from geogrid.maps import furniture, look
 from geogrid.maps.curve import draw_curve, is_curve
-from geogrid.maps.furniture import as_file
 from geogrid.maps.scene import Scene
 from geogrid.maps.tiled import Tiled
 from geogrid.polygons.edges import ragged
@@ -74,7 +72,7 @@ def plot(
     view = checked_box(extent, "extent")
     scene = None if is_curve(result) else Scene.of(result, points, id_column)
     if ax is None:
-        import matplotlib.pyplot as plt  # It picks a backend, which saving a file has no need of.
+        import matplotlib.pyplot as plt  # It picks a backend, which saving a file does not need.
 
         ax = plt.subplots(figsize=_SIZE, layout="constrained")[1]
     if scene is None:
@@ -101,7 +99,7 @@ def picture(result: Given, points: Source | None, suffix: str, title: str | None
     """The content of an image file, such as a ".png"."""
     figure = Figure(figsize=_SIZE, layout="constrained")
     plot(result, points=points, ax=figure.subplots(), title=title)
-    return as_file(figure, suffix)
+    return furniture.as_file(figure, suffix)
 
 
 def _in_the_scene(view: tuple[float, float, float, float], scene: Scene) -> Floats:
@@ -151,10 +149,8 @@ def _arrows(ax: Axes, scene: Scene, zorder: float) -> None:
     fills, widths = _fills(scene, scene.kind.paint.opacity), 0.6 * look.line_widths(scene)
     for row in reversed(range(min(len(widths), _MOST_ARROWS))):
         start, *_, end = shapely.get_coordinates(scene.shapes[row])
-        width = widths[row]
-        style = (
-            f"simple,tail_width={width},head_width={3 + 1.6 * width},head_length={4 + 1.5 * width}"
-        )
+        w = widths[row]
+        style = f"simple,tail_width={w},head_width={3 + 1.6 * w},head_length={4 + 1.5 * w}"
         arrow = FancyArrowPatch(start, end, arrowstyle=style, connectionstyle="arc3,rad=0.25")
         arrow.set(facecolor=fills[row], edgecolor="white", linewidth=0.3, zorder=zorder)
         ax.add_artist(arrow)
@@ -167,19 +163,11 @@ def _cells(ax: Axes, scene: Scene, cells: Tiled) -> None:
     pixel = 1 if len(cells.middle) > 30_000 else 2
     if cells.height / np.ptp(view[1]) * size[1] < pixel:
         bins = (size / pixel).astype(int) + 1
-        n, total = (
-            np.histogramdd(cells.middle, bins, view.tolist(), weights=w)[0].T
-            for w in (None, cells.density)
-        )
-        image = colours[np.searchsorted(breaks, total / np.maximum(n, 1))] * (n > 0)[..., None]
-        ax.imshow(
-            image,
-            extent=tuple(view.ravel()),
-            origin="lower",
-            aspect=ax.get_aspect(),
-            interpolation="none",
-            zorder=2,
-        )
+        n = np.histogramdd(cells.middle, bins, view.tolist())[0].T
+        total = np.histogramdd(cells.middle, bins, view.tolist(), weights=cells.density)[0].T
+        pixels = colours[np.searchsorted(breaks, total / np.maximum(n, 1))] * (n > 0)[..., None]
+        image = ax.imshow(pixels, origin="lower", aspect=ax.get_aspect(), extent=tuple(view.flat))
+        image.set(interpolation="none", zorder=2)
         return
     margin = 0.5 * np.ptp(view, axis=1)
     near = ((cells.middle > view[:, 0] - margin) & (cells.middle < view[:, 1] + margin)).all(axis=1)
@@ -215,16 +203,9 @@ def _marks(ax: Axes, scene: Scene) -> None:
             place = spot.groupby(spot).cumcount() - (spot.groupby(spot).transform("size") - 1) / 2
             shift = np.where(np.abs(place) < 3, place, 0) * 7 / furniture.size_in_points(ax)[0]
             lonlat = lonlat + np.outer(shift, [np.ptp(ax.get_xlim()), 0])
-        style: dict[str, Any] = {"edgecolors": "white", "linewidths": size / 14, "zorder": 4}
-        colour = look.SYMBOLS[mark.symbol][1]
-        ax.scatter(
-            lonlat[:, 0],
-            lonlat[:, 1],
-            size**2,
-            colour,
-            marker=furniture.marker(mark.symbol),
-            **style,
-        )
+        (x, y), colour = lonlat.T, look.SYMBOLS[mark.symbol][1]
+        symbols = ax.scatter(x, y, size**2, colour, marker=furniture.marker(mark.symbol))
+        symbols.set(edgecolor="white", linewidth=size / 14, zorder=4)
 
 
 def _paths(polygons: Shapes) -> list[Path]:
