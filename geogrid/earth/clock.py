@@ -54,12 +54,8 @@ class Slots(NamedTuple):
         first = began - local % HOUR
         row, step = ranges(-((first - ended) // HOUR) * (ended > began))
         top = first[row] + step * HOUR
-        start, end, local = (
-            np.maximum(top, began[row]),
-            np.minimum(top + HOUR, ended[row]),
-            local[row],
-        )
-        later = np.flatnonzero(step)
+        start, end = np.maximum(top, began[row]), np.minimum(top + HOUR, ended[row])
+        local, later = local[row], np.flatnonzero(step)
         local[later] = clock.take(row[later]).local(start[later])
         return cls(row, start, end, local)
 
@@ -81,7 +77,7 @@ class Slots(NamedTuple):
     @property
     def hour_of_week(self) -> Ints:
         """0 for the first hour of Monday."""
-        return (self.local // HOUR + 72) % HOURS_OF_WEEK
+        return (self.local // HOUR + 72) % HOURS_OF_WEEK  # 1970 began on a Thursday.
 
     @property
     def hours(self) -> Floats:

@@ -27,10 +27,9 @@ def hexagons(indexes: Sequence[int]) -> Shapes:
     rings = [*map(h3().cell_to_boundary, indexes)]
     sizes = np.array([*map(len, rings)], np.int64)
     lat, lon = np.radians(floats([corner for ring in rings for corner in ring]).reshape(-1, 2)).T
-    # Neighbours work out a corner apart, so rounding makes theirs the same.
-    start = np.column_stack(
-        [np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)]
-    ).round(13)
+    # Neighbours compute their shared corners separately, so rounding makes them equal.
+    start = np.column_stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])
+    start = start.round(13)
     ring, step = ranges(sizes)
     end = start[np.arange(len(ring)) + np.where(step + 1 == sizes[ring], -step, 1)]
     length, middle = np.linalg.norm(end - start, axis=1), (start + end) / 2
@@ -39,10 +38,8 @@ def hexagons(indexes: Sequence[int]) -> Shapes:
     edge, step = ranges(n_parts)
     xyz: Floats = start[edge] * (n_parts[edge] - step)[:, None] + end[edge] * step[:, None]
     x, y, z = (xyz / n_parts[edge, None]).T
-    corners = np.degrees(np.column_stack([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))])).round(
-        11
-    )
-    return np.asarray(shapely.polygons(shapely.linearrings(corners, indices=ring[edge])))
+    corners = np.degrees(np.column_stack([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))]))
+    return np.asarray(shapely.polygons(shapely.linearrings(corners.round(11), indices=ring[edge])))
 
 
 def edge_metres(resolution: int) -> float:

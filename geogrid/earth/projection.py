@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 from pyproj import CRS, Geod
 
-from geogrid.base.arrays import Floats, Ints, floats, kernel, side_by_side, sums
+from geogrid.base.arrays import Floats, Ints, floats, kernel, rows_by_label, side_by_side, sums
 from geogrid.base.errors import InputError
 from geogrid.earth.crs import (
     Pair,
@@ -151,10 +151,8 @@ class Extent(NamedTuple):
 
     def distance_to(self, lon: Floats, lat: Floats) -> float:
         """Roughly the least metres from any of the points to any of some others."""
-        own = self._positions()
-        return float(
-            min(ground_distance(own, other).min() for other in Extent.of(lon, lat)._positions())
-        )
+        own, others = self._positions(), Extent.of(lon, lat)._positions()
+        return float(min(ground_distance(own, other).min() for other in others))
 
     def _linked(self, gap: float) -> Ints:
         """Each tile's group, the largest first. More than about ``gap`` metres lie between two."""
@@ -198,8 +196,7 @@ class Groups(NamedTuple):
         if len(self.projections) == 1:
             return [slice(None)]
         group = self.group[np.searchsorted(self.tiles, tile_of(floats(lon), floats(lat)))]
-        ends = np.cumsum(np.bincount(group, minlength=len(self.projections)))
-        return [*np.split(np.argsort(group.astype(np.int16), kind="stable"), ends[:-1])]
+        return [*rows_by_label(group, len(self.projections))]
 
 
 def _centred_on(positions: Floats, counts: Floats) -> Projection:

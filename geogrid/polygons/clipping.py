@@ -41,7 +41,7 @@ def in_rings(xy: Floats, starts: Ints, ring: Ints, points: Floats) -> Mask:
 
 @kernel
 def clip_convex(xy: Floats, starts: Ints, lines: Floats, first_line: Ints) -> tuple[Floats, Ints]:
-    """Clip each convex ring by its own half-planes: rows of dx, dy and the most of their sum."""
+    """Clip each convex ring by its own half-planes: rows of a, b, c for ``a x + b y <= c``."""
     clipped, ends = np.empty((len(xy) + 2 * len(lines), 2)), np.zeros(len(starts), np.int64)
     work, spare, _, _ = _buffers(starts)
     for ring in range(len(starts) - 1):
@@ -98,11 +98,8 @@ def share_out(
     load, rates, found = np.zeros(k), np.empty((64 * (len(people) + k) + 8 * len(xy), 3)), 0
     whole, work, spare, _ = _buffers(starts)
     # Each level lists the zones that may reach its run of rings: one ring, 16, and so on.
-    cost, lists, listed = (
-        np.empty(k),
-        np.empty((_LEVELS + 1, k), np.int64),
-        np.empty(_LEVELS + 1, np.int64),
-    )
+    lists, listed = np.empty((_LEVELS + 1, k), np.int64), np.empty(_LEVELS + 1, np.int64)
+    cost = np.empty(k)
     for zone in range(k):
         lists[_LEVELS, zone] = zone
     listed[_LEVELS] = k
@@ -127,10 +124,8 @@ def share_out(
             for i in range(m):
                 other, j = int(work[i, 2]), (i + 1) % m
                 if other >= 0 and found < len(rates):
-                    dx, dy = (
-                        centres[other, 0] - centres[zone, 0],
-                        centres[other, 1] - centres[zone, 1],
-                    )
+                    dx = centres[other, 0] - centres[zone, 0]
+                    dy = centres[other, 1] - centres[zone, 1]
                     along = dx * (work[j, 1] - work[i, 1]) - dy * (work[j, 0] - work[i, 0])
                     rates[found, 0], rates[found, 1] = zone, other
                     rates[found, 2] = along / (2 * (dx * dx + dy * dy)) * people[ring] / area
@@ -162,28 +157,19 @@ def _rivals(
     return listed
 
 
+@kernel
 def power_cell(zone: int, centres: Floats, prices: Floats, box: Floats) -> Floats:
     """The corners of a zone of a power diagram, within a box, both relative to its centre."""
-    work, spare = np.empty((2, len(centres) + 8, 3))
-    work[:4, 0], work[:4, 1] = box[[0, 1, 1, 0], 0], box[[0, 0, 1, 1], 1]
-    every, cost = np.arange(len(centres)), np.empty(len(centres))
-    return work[: _power_cell(zone, centres, prices, every, cost, work, spare), :2].copy()
-
-
-@kernel
-def _power_cell(
-    zone: int,
-    centres: Floats,
-    prices: Floats,
-    every: Ints,
-    cost: Floats,
-    work: Floats,
-    spare: Floats,
-) -> int:
-    for other in range(len(centres)):
+    k = len(centres)
+    ring, spare, cost = np.empty((k + 8, 3)), np.empty((k + 8, 3)), np.empty(k)
+    ring[0, 0] = ring[3, 0] = box[0, 0]
+    ring[1, 0] = ring[2, 0] = box[1, 0]
+    ring[0, 1] = ring[1, 1] = box[0, 1]
+    ring[2, 1] = ring[3, 1] = box[1, 1]
+    for other in range(k):
         dx, dy = centres[other, 0] - centres[zone, 0], centres[other, 1] - centres[zone, 1]
         cost[other] = dx * dx + dy * dy + (prices[other] - prices[zone])
-    return _in_zone(work, 4, every, zone, centres, cost, spare)
+    return ring[: _in_zone(ring, 4, np.arange(k), zone, centres, cost, spare), :2]
 
 
 @inner_kernel
@@ -233,10 +219,8 @@ def _load(xy: Floats, start: int, end: int, ring: Floats) -> int:
 def _cells_across(ring: Floats, n: int, axis: int, size: float) -> tuple[int, int]:
     if n == 0:
         return 0, -1
-    low = high = ring[0, axis]
-    for i in range(n):
-        low, high = min(low, ring[i, axis]), max(high, ring[i, axis])
-    return int(np.floor(low / size)), int(np.floor(high / size))
+    box = box_of(ring, 0, n)
+    return int(np.floor(box[axis] / size)), int(np.floor(box[axis + 2] / size))
 
 
 @inner_kernel
@@ -270,11 +254,9 @@ def _moments(xy: Floats, start: int, end: int) -> tuple[float, float, float]:
     for i in range(start + 1, end - 1):
         ax, ay, bx, by = xy[i, 0] - x, xy[i, 1] - y, xy[i + 1, 0] - x, xy[i + 1, 1] - y
         cross = ax * by - ay * bx
-        twice, moment_x, moment_y = (
-            twice + cross,
-            moment_x + cross * (ax + bx),
-            moment_y + cross * (ay + by),
-        )
+        twice += cross
+        moment_x += cross * (ax + bx)
+        moment_y += cross * (ay + by)
     if twice == 0:
         return 0.0, x, y
     return twice / 2, x + moment_x / (3 * twice), y + moment_y / (3 * twice)

@@ -28,16 +28,15 @@ class Edges(NamedTuple):
     part: Ints
 
     @classmethod
-    def of(cls, xy: Floats, ring_starts: Ints, part_starts: Ints) -> "Edges":
+    def of(cls, polygons: Ragged) -> "Edges":
         """Take the edges from shapely's ragged arrays."""
-        ring, step = ranges(np.maximum(np.diff(ring_starts) - 1, 0).astype(np.int64))
-        vertex = ring_starts[ring] + step
+        xy, rings, parts, _ = polygons
+        ring, step = ranges(np.maximum(np.diff(rings) - 1, 0))
+        vertex = rings[ring] + step
         a, b = np.take(xy, vertex, axis=0), np.take(xy, vertex + 1, axis=0)
         backwards = np.where(a[:, 0] == b[:, 0], a[:, 1] > b[:, 1], a[:, 0] > b[:, 0])
         low, high = np.where(backwards[:, None], b, a), np.where(backwards[:, None], a, b)
-        return cls(
-            low, high, backwards, vertex, ranges(np.diff(part_starts).astype(np.int64))[0][ring]
-        )
+        return cls(low, high, backwards, vertex, ranges(np.diff(parts))[0][ring])
 
 
 def ragged(polygons: Shapes) -> Ragged:
@@ -101,7 +100,7 @@ def make_valid(polygons: Shapes) -> Shapes:
 
 def densify(polygons: Ragged, longest: Callable[[Floats, Floats], Floats]) -> Ragged:
     """Split edges evenly until none is longer than ``longest(low, high)`` allows."""
-    while len((edges := Edges.of(*polygons[:3])).low):
+    while len((edges := Edges.of(polygons)).low):
         wanted = np.ceil(np.hypot(*(edges.high - edges.low).T) / longest(edges.low, edges.high))
         # A few parts at a time, since what is allowed varies along a long edge.
         parts = np.clip(wanted, 1, _MOST_PARTS).astype(np.int64)
@@ -120,10 +119,9 @@ def add_vertices_near(polygons: Shapes, points: Floats, tolerance: float) -> Sha
     tree = shapely.STRtree(shapely.box(*(points - tolerance).T, *(points + tolerance).T))
     if len(touched := np.unique(tree.query(polygons)[0])) == 0:
         return polygons
-    edges = Edges.of(*(own := ragged(polygons[touched]))[:3])
-    edge, point = tree.query(
-        shapely.linestrings(np.stack([edges.low, edges.high], 1)), "intersects"
-    )
+    edges = Edges.of(own := ragged(polygons[touched]))
+    lines = shapely.linestrings(np.stack([edges.low, edges.high], 1))
+    edge, point = tree.query(lines, "intersects")
     along, towards = (edges.high - edges.low)[edge], points[point] - edges.low[edge]
     length = np.hypot(*along.T) + 1e-300
     at = (along * towards).sum(axis=1) / length
@@ -141,9 +139,5 @@ def _insert(polygons: Ragged, edges: Edges, edge: Ints, fraction: Floats) -> Rag
     low, high = (np.take(ends, edge, axis=0) for ends in (edges.low, edges.high))
     order = np.lexsort((np.where(edges.backwards[edge], -fraction, fraction), edge))
     new, after = (low + (high - low) * fraction[:, None])[order], edges.vertex[edge[order]]
-    return (
-        np.insert(xy, after + 1, new, axis=0),
-        rings + np.searchsorted(after, rings),
-        parts,
-        wholes,
-    )
+    rings = rings + np.searchsorted(after, rings)
+    return np.insert(xy, after + 1, new, axis=0), rings, parts, wholes

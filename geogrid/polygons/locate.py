@@ -39,8 +39,8 @@ class Locator(NamedTuple):
     @classmethod
     def of(cls, polygons: Shapes, tolerance: float = 0.0) -> "Locator":
         """Index polygons. Points within ``tolerance`` of an edge will be reported as near."""
-        xy, rings, parts, wholes = ragged(polygons)
-        edges = Edges.of(xy, rings, parts)
+        xy, _, _, wholes = flat = ragged(polygons)
+        edges = Edges.of(flat)
         segments = np.hstack([edges.low, edges.high])
         bottom = np.minimum(segments[:, 1], segments[:, 3]) - tolerance
         top = np.maximum(segments[:, 1], segments[:, 3]) + tolerance
@@ -59,8 +59,9 @@ class Locator(NamedTuple):
         sizes = np.diff(starts, append=len(edge))[order]
         group, step = ranges(sizes)
         first_group = np.searchsorted(strip[starts], np.arange(len(cuts) + 2))
-        spans = floats(np.column_stack([left, right, right])[order])
-        _running_maximum(spans, first_group)
+        # Complex numbers compare by their real part first, so the maximum restarts in each strip.
+        reach = np.maximum.accumulate(strip[starts] + 1j * right[order]).imag
+        spans = floats(np.column_stack([left[order], right[order], reach]))
         polygon = ranges(np.diff(wholes))[0][part[starts][order]]
         in_order = take_rows(segments, edge[starts[order][group] + step])
         first_edge = np.append(0, np.cumsum(sizes))
@@ -72,7 +73,7 @@ class Locator(NamedTuple):
 
         def some(rows: slice) -> None:
             label[rows] = search_sorted(self.cuts, ys := floats(y[rows]))
-            _find(floats(x[rows]), ys, *self[1:], label[rows], near[rows])
+            _find(self, floats(x[rows]), ys, label[rows], near[rows])
 
         in_threads(some, batches(len(x), 100_000))
         return label, near
@@ -98,9 +99,8 @@ def holder_or_nearest(polygons: Shapes, xy: Floats) -> Ints:
     """The first polygon that holds each point, or else the nearest."""
     label = first_holder(polygons, xy)
     lost = np.flatnonzero(label < 0)
-    point, nearest = shapely.STRtree(polygons).query_nearest(
-        shapely.points(xy[lost]), all_matches=False
-    )
+    tree = shapely.STRtree(polygons)
+    point, nearest = tree.query_nearest(shapely.points(xy[lost]), all_matches=False)
     label[lost[point]] = nearest
     return label
 
@@ -120,12 +120,8 @@ class RasterLocator(NamedTuple):
         pixel = float((high - low).max()) / _RASTER
         x, y = (low + (np.indices((_RASTER, _RASTER)).reshape(2, -1).T + 0.5) * pixel).T
         label, near = Locator.of(polygons, 0.71 * pixel + tolerance).find(x, y)
-        return cls(
-            Locator.of(polygons, tolerance),
-            floats(low),
-            pixel,
-            np.where(near, _NEAR_AN_EDGE, label),
-        )
+        raster = np.where(near, _NEAR_AN_EDGE, label)
+        return cls(Locator.of(polygons, tolerance), floats(low), pixel, raster)
 
     def find(self, x: Floats, y: Floats) -> tuple[Ints, Mask]:
         """As `Locator.find`."""
@@ -146,26 +142,10 @@ def _look_up(x: Floats, y: Floats, corner: Floats, pixel: float, raster: Ints) -
 
 
 @kernel
-def _running_maximum(spans: Floats, first_group: Ints) -> None:
-    for strip in range(len(first_group) - 1):
-        for group in range(first_group[strip] + 1, first_group[strip + 1]):
-            spans[group, 2] = max(spans[group, 2], spans[group - 1, 2])
-
-
-@kernel
-def _find(
-    xs: Floats,
-    ys: Floats,
-    first_group: Ints,
-    spans: Floats,
-    polygon: Ints,
-    first_edge: Ints,
-    edges: Floats,
-    tolerance: float,
-    label: Ints,
-    near: Mask,
-) -> None:
+def _find(locator: Locator, xs: Floats, ys: Floats, label: Ints, near: Mask) -> None:
     """Replace each point's strip, in ``label``, by its polygon."""
+    first_group, spans, polygon = locator.first_group, locator.spans, locator.polygon
+    first_edge, edges, tolerance = locator.first_edge, locator.edges, locator.tolerance
     for i in range(len(xs)):
         x, y, strip, found = xs[i], ys[i], label[i], -1
         first, last = first_group[strip], first_group[strip + 1]

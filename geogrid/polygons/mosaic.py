@@ -56,9 +56,8 @@ class Mosaic(NamedTuple):
 
     def borders(self) -> tuple[Ints, Ints, Floats]:
         """Pairs of polygons, an edge of the first, and the share of it that borders the second."""
-        shared, open_ = (
-            np.flatnonzero(test(self.sides[:, 1], 0)) for test in (np.greater_equal, np.less)
-        )
+        is_shared = self.sides[:, 1] >= 0
+        shared, open_ = np.flatnonzero(is_shared), np.flatnonzero(~is_shared)
         start, end = self.vertices[self.ends[open_].T]
         low, high = np.minimum(start, end) - self.sliver, np.maximum(start, end) + self.sliver
         boxes = shapely.box(*low.T, *high.T)
@@ -121,9 +120,8 @@ def faces_between(lines: Shapes, grid_size: float | None = None) -> tuple[Shapes
     Lines that nearly coincide become one if they are snapped to a grid.
     """
     # A union with one of their own points makes GEOS split the lines wherever they cross.
-    noded = shapely.union_all(
-        [*lines, shapely.get_point(shapely.get_parts(lines[:1])[0], 0)], grid_size=grid_size
-    )
+    own_point = shapely.get_point(shapely.get_parts(lines[:1])[0], 0)
+    noded = shapely.union_all([*lines, own_point], grid_size=grid_size)
     faces, _ = polygon_parts(np.array([shapely.polygonize(shapely.get_parts(noded))]))
     return faces, shapely.get_coordinates(shapely.point_on_surface(faces))
 
@@ -142,7 +140,7 @@ def split_by(polygons: Shapes, areas: Shapes) -> tuple[Shapes, Ints, Ints]:
     Return the pieces, and the polygon and the area of each. Pieces side by side share their edges.
     """
     polygons, of_part = polygon_parts(polygons)
-    edges = Edges.of(*ragged(areas)[:3])
+    edges = Edges.of(ragged(areas))
     borders = shapely.linestrings(np.stack([edges.low, edges.high], 1))
     is_crossed = np.zeros(len(polygons), bool)
     is_crossed[shapely.STRtree(borders).query(polygons, "intersects")[0]] = True
@@ -151,10 +149,8 @@ def split_by(polygons: Shapes, areas: Shapes) -> tuple[Shapes, Ints, Ints]:
     source = first_holder(polygons[crossed], inner)
     xy, rings, parts, wholes = ragged(polygons[whole])
     at = np.vstack([xy[rings[parts[wholes[:-1]]]], inner])
-    pieces, source = (
-        np.append(polygons[whole], faces),
-        np.append(whole, np.append(crossed, -1)[source]),
-    )
+    pieces = np.append(polygons[whole], faces)
+    source = np.append(whole, np.append(crossed, -1)[source])
     area = first_holder(areas, at)
     kept: Mask = (source >= 0) & (area >= 0)
     order = np.flatnonzero(kept)[stable_order(source[kept])]
@@ -169,16 +165,12 @@ def outline(polygons: Shapes) -> shapely.Geometry:
 def cover(polygons: Shapes, area: shapely.Geometry) -> Shapes:
     """Polygons cut and extended to tile an area. Ground in none of them joins the nearest."""
     present = polygons[~shapely.is_empty(polygons)]
-    # Large gaps are divided first, so that each piece of them has one nearest polygon.
-    cells = voronoi_cells(
-        np.unique(shapely.get_coordinates(shapely.point_on_surface(present)), axis=0), area
-    )
-    gaps = shapely.difference(area, shapely.union_all(present))
-    lines = np.append(
-        shapely.boundary(np.append(present, area)),
-        shapely.boundary(cells) if gaps.area > 1e-4 * area.area else [],
-    )
-    faces, inner = faces_between(lines)
+    parts = np.append(present, area)
+    if shapely.difference(area, shapely.union_all(present)).area > 1e-4 * area.area:
+        # Large gaps are divided first, so that each piece of them has one nearest polygon.
+        middles = shapely.get_coordinates(shapely.point_on_surface(present))
+        parts = np.append(parts, voronoi_cells(np.unique(middles, axis=0), area))
+    faces, inner = faces_between(shapely.boundary(parts))
     inside = first_holder(np.array([area]), inner) >= 0
     return joined(faces[inside], holder_or_nearest(polygons, inner[inside]), len(polygons))
 

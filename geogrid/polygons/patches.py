@@ -52,10 +52,8 @@ class Patches(NamedTuple):
         sides = 128 if len(centres) < 2_000 else 32  # The errors of many discs cancel out.
         turn = 2 * np.pi / sides
         angle = np.arange(sides) * turn
-        rim = (
-            np.column_stack([np.cos(angle), np.sin(angle)]) * radius * np.sqrt(turn / np.sin(turn))
-        )
-        return cls.rings(centres[:, None] + rim, people)
+        rim = np.column_stack([np.cos(angle), np.sin(angle)]) * radius
+        return cls.rings(centres[:, None] + rim * np.sqrt(turn / np.sin(turn)), people)
 
     @classmethod
     def of_polygons(cls, shapes: Shapes, density: Floats) -> "Patches":
@@ -101,9 +99,8 @@ class Patches(NamedTuple):
             return pieces[:, 1:], pieces[:, 0] * self.people[ring], ring
 
         if (area / sizes**2).sum() < MAX_CELLS:
-            xy, people, ring = map(
-                np.concatenate, zip(*in_threads(some, row_ranges(len(sizes), 20_000)))
-            )
+            parts = in_threads(some, row_ranges(len(sizes), 20_000))
+            xy, people, ring = map(np.concatenate, zip(*parts))
             if len(ring) < MAX_CELLS:
                 return floats(xy), people, ring
         raise InputError(f"The areas cover over {MAX_CELLS:,} cells.", "Use a larger {cell_size}.")
@@ -121,22 +118,22 @@ class Patches(NamedTuple):
         usual_radius = float(radius.max() if radius.max() < 2 * usual_radius else usual_radius)
         label, near = Locator.of(polygons, usual_radius).find(x, y)
         crossed = (near | (radius > usual_radius)) & (area > 0)
-        whole, border = self.take(~crossed & (label >= 0)), self.take(crossed)
+        inside = ~crossed & (label >= 0)
+        whole, border = self.take(inside), self.take(crossed)
         rings = shapely.linearrings(border.xy, indices=ranges(np.diff(border.starts))[0])
         shapes = make_valid(shapely.polygons(rings))
         tiles, owner = _subdivide(polygons)
         shape, tile = shapely.STRtree(tiles).query(shapes)
         density = (border.people / np.maximum(shapely.area(shapes), 1e-300))[shape]
-        parts = Patches.of_polygons(
-            in_parts(shapely.intersection, shapes[shape], tiles[tile]), density
-        )
+        overlaps = in_parts(shapely.intersection, shapes[shape], tiles[tile])
+        parts = Patches.of_polygons(overlaps, density)
         joined = Patches(
             np.vstack([whole.xy, parts.xy]),
             np.append(whole.starts[:-1], parts.starts + len(whole.xy)),
             np.append(whole.people, parts.people),
             np.append(whole.row, border.row[shape[parts.row]]),
         )
-        return joined, np.append(label[~crossed & (label >= 0)], owner[tile[parts.row]])
+        return joined, np.append(label[inside], owner[tile[parts.row]])
 
 
 def _subdivide(polygons: Shapes) -> tuple[Shapes, Ints]:

@@ -85,13 +85,11 @@ def project(polygons: Shapes, crs: CRS, projection: Projection, tolerance: float
         on_ground = np.hypot(dx * np.cos(np.radians(np.maximum(lat - np.abs(dy) / 2, 0))), dy)
         return np.asarray(units * (np.hypot(dx, dy) + 1e-12) / (on_ground + 1e-12))
 
-    def step(xy: Floats) -> Floats:
-        # Both sides of a cut at 180° must project to one line, so that they join again.
-        x = np.where(crs.is_geographic & (xy[:, 0] == -180), 180, xy[:, 0])
-        return _require_finite(projection.from_crs(x, xy[:, 1], crs), projection.crs)
-
-    xy, *offsets = densify(ragged(polygons), longest)
-    return make_valid(from_ragged(step(xy), *offsets))
+    xy, rings, parts, wholes = densify(ragged(polygons), longest)
+    # Both sides of a cut at 180° must project to one line, so that they join again.
+    x = np.where(crs.is_geographic & (xy[:, 0] == -180), 180, xy[:, 0])
+    moved = _require_finite(projection.from_crs(x, xy[:, 1], crs), projection.crs)
+    return make_valid(from_ragged(moved, rings, parts, wholes))
 
 
 def to_crs(shapes: Shapes, source: CRS, target: CRS) -> Shapes:
@@ -101,22 +99,17 @@ def to_crs(shapes: Shapes, source: CRS, target: CRS) -> Shapes:
 
     def step(xy: Floats, crs: CRS) -> Floats:
         moved = np.column_stack(from_lonlat(*to_lonlat(xy[:, 0], xy[:, 1], source), crs))
+        on_cut = source.is_geographic & (xy[:, 0] == -180)
         if source.is_geographic and crs.is_geographic:
             turns = np.round((xy[:, 0] - moved[:, 0]) / 360)
             moved[:, 0] = np.clip(moved[:, 0] + 360 * turns, -180, 180)
-        elif (
-            source.is_geographic
-            and (west := xy[:, 0] == -180).any()
-            and not _ends_at_antimeridian(crs)
-        ):
-            moved[west] = step(xy[west] * [-1, 1], crs)  # The sides of the cut must meet exactly.
-        return moved
+        elif on_cut.any() and not _ends_at_antimeridian(crs):
+            moved[on_cut] = step(xy[on_cut] * [-1, 1], crs)  # Both sides must meet exactly.
+        return _require_finite(moved, crs)
 
     def move(crs: CRS) -> Shapes:
         oriented = shapely.orient_polygons(shapes)
-        return np.asarray(
-            shapely.transform(oriented, lambda xy: _require_finite(step(xy, crs), crs))
-        )
+        return np.asarray(shapely.transform(oriented, lambda xy: step(xy, crs)))
 
     return _transform_shapes(shapes, move, source, target)
 
@@ -136,9 +129,8 @@ def lines_between(start: Floats, end: Floats, crs: CRS) -> Shapes:
     lines = shapely.linestrings(np.stack([start, end], axis=1))
     for i in np.flatnonzero((np.abs(start - end)[:, 0] > 180) & _ends_at_antimeridian(crs)):
         edge = 180 * np.sign(start[i, 0])
-        lat = np.interp(
-            0, [-abs(edge - start[i, 0]), abs(edge + end[i, 0])], [start[i, 1], end[i, 1]]
-        )
+        offsets = -abs(edge - start[i, 0]), abs(edge + end[i, 0])
+        lat = np.interp(0, offsets, [start[i, 1], end[i, 1]])
         lines[i] = shapely.MultiLineString([[start[i], (edge, lat)], [(-edge, lat), end[i]]])
     return to_crs(lines, WGS84, crs)
 
@@ -165,12 +157,8 @@ def _transform_shapes(
     shapes: Shapes, move: Callable[[CRS], Shapes], source: CRS, target: CRS
 ) -> Shapes:
     """``move`` gives the shapes in a CRS vertex by vertex, with their insides to the left."""
-    if (
-        source.is_projected
-        and target.is_projected
-        and source != target
-        and _ends_at_antimeridian(target)
-    ):
+    is_between_maps = source.is_projected and target.is_projected and source != target
+    if is_between_maps and _ends_at_antimeridian(target):  # The cut at 180° is made in degrees.
         return to_crs(_transform_shapes(shapes, move, source, WGS84), WGS84, target)
     moved = move(target)
     areal = shapely.get_dimensions(shapes) == 2

@@ -25,9 +25,8 @@ def outlines(cells: Ints, label: Ints, n: int) -> Shapes:
     cell, side = np.nonzero(beside < label[:, None])
     sides = shapely.linestrings(floats(cells[cell, None] + _SIDE_ENDS[side]))
     borders = shapely.get_parts(shapely.line_merge(shapely.multilinestrings(sides)))
-    faces = shapely.get_parts(
-        shapely.polygonize(shapely.simplify(borders, 0, preserve_topology=False))
-    )
+    borders = shapely.simplify(borders, 0, preserve_topology=False)
+    faces = shapely.get_parts(shapely.polygonize(borders))
     inner = shapely.get_coordinates(shapely.point_on_surface(faces))
     found, row = bin_points(np.vstack([cells, inner]), *Lattice.square(1))
     label_of = np.full(len(found), -1)
@@ -49,24 +48,21 @@ def without_pinholes(polygons: Shapes) -> Shapes:
 
 
 def rounded(polygons: Shapes) -> Shapes:
-    """Take the steps out of outlines of cells. Shared borders stay shared.
+    """Smooth the stepped outlines of cells. Shared borders stay shared.
 
     Each corner is drawn towards the two beside it, but stays within half a cell of where it was, so
     no border can cross another. Corners where three borders meet do not move.
     """
     polygons = shapely.segmentize(polygons, 1)
-    xy, ring = shapely.get_coordinates(
-        shapely.get_rings(shapely.get_parts(polygons)), return_index=True
-    )
+    rings = shapely.get_rings(shapely.get_parts(polygons))
+    xy, ring = shapely.get_coordinates(rings, return_index=True)
     corners, corner = bin_points(xy + 0.5, *Lattice.square(1))
     sides = np.column_stack([corner[:-1], corner[1:]])[np.diff(ring) == 0]
     start, end = bin_points(floats(np.vstack([sides, sides[:, ::-1]])), *Lattice.square(1))[0].T
     is_free, moved = np.bincount(start, minlength=len(corners))[:, None] == 2, floats(corners)
     for pull in _PULLS:
         beside = np.column_stack([sums(start, axis[end], len(corners)) for axis in moved.T]) / 2
-        moved = np.clip(
-            moved + pull * is_free * (beside - moved), corners - _SLACK, corners + _SLACK
-        )
+        moved = (moved + pull * is_free * (beside - moved)).clip(corners - _SLACK, corners + _SLACK)
     return np.asarray(shapely.set_coordinates(polygons, moved[corner]))
 
 
