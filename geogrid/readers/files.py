@@ -2,11 +2,10 @@
 
 import shutil
 import sys
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,14 +19,13 @@ from geogrid.points import DEVICE, TIME, USER, Description, Points
 from geogrid.polygons.reproject import to_crs
 from geogrid.readers import packed
 from geogrid.readers.folders import chosen_files, distinct_names, files_in, read_each
-from geogrid.readers.formats import format_of
-from geogrid.readers.formats.layers import choose_layer
+from geogrid.readers.formats import choose_layer, format_of
 from geogrid.readers.guards import CONVERT, USE_DASK, errors_naming_file
 from geogrid.readers.options import Reading
 from geogrid.readers.origin import file_points, for_one_file
 from geogrid.readers.table.names import find_roles
 from geogrid.readers.table.numbers import numbers_if_safe
-from geogrid.readers.together import read_together
+from geogrid.readers.together import SmallFile, read_together
 
 
 def read_files(source: object, reading: Reading, summary: Summary) -> Points:
@@ -36,22 +34,23 @@ def read_files(source: object, reading: Reading, summary: Summary) -> Points:
     names = distinct_names(source)
     paths = {name: Path(name).expanduser() for name in names if name != "-"}
     chosen, reading = chosen_files([*paths.values()], reading)
-    read, left_out = _reader(chosen, reading, summary), {*paths.values()} - {*chosen}
+    reader = _PathReader(reading, summary, read_together(chosen, reading))
+    left_out = {*paths.values()} - {*chosen}
     for name in (name for name in names if paths.get(name) not in left_out):
         with errors_naming_file("Standard input" if name == "-" else name):
             if name == "-":
-                parts += _read_stream(sys.stdin.buffer, "stdin", reading, summary)
+                parts += reader.read_stream(sys.stdin.buffer, "stdin")
             else:
-                parts += read(paths[name])
+                parts += reader.read(paths[name])
     if any("user" not in part.about.columns for part in parts if len(part)):
-        parts = [_with_device_as_device(part) for part in parts]
+        parts = [_without_device_as_user(part) for part in parts]
     about = Description.merge([part.about for part in parts])
     points = _join([part for part in parts if len(part)] or parts[:1], summary).changed(about=about)
     return with_numeric_ids(points) if about.text_ids else points
 
 
-def _with_device_as_device(points: Points) -> Points:
-    """Beside files that name nobody, a device's id is not a second person."""
+def _without_device_as_user(points: Points) -> Points:
+    """Where other files have no user ids, a device's id must not count as a second person."""
     columns = dict(points.about.columns)
     if not find_roles([columns.get("user", "")], Reading(off=frozenset(["user"])), position=False):
         return points
@@ -59,79 +58,70 @@ def _with_device_as_device(points: Points) -> Points:
     return points.changed(rows=rows, about=replace(points.about, columns=columns))
 
 
-def _reader(
-    paths: list[Path], reading: Reading, summary: Summary, within: tuple[packed.Unpacker, ...] = ()
-) -> Callable[[Path], list[Points]]:
-    """A function that reads each of some paths in its turn. Small files are read ahead."""
-    ready = read_together(paths, reading)
+class _PathReader(NamedTuple):
+    """``ready`` has the small files that were read ahead, and ``within`` each enclosing archive."""
 
-    def read(path: Path) -> list[Points]:
-        if path not in ready:
-            return _read_path(path, reading, summary, within)
-        summary.absorb(ready[path].summary)
-        return ready[path].parts
+    reading: Reading
+    summary: Summary
+    ready: dict[Path, SmallFile]
+    within: tuple[packed.Unpacker, ...] = ()
 
-    return read
+    def read(self, path: Path) -> list[Points]:
+        if path in self.ready:
+            self.summary.absorb(self.ready[path].summary)
+            return self.ready[path].parts
+        if path.is_dir():
+            return self._read_folder(path)
+        if not path.is_file():
+            with path.open("rb") as pipe:
+                return self.read_stream(pipe, path.name)
+        if path.stat().st_size == 0:
+            raise NoPositions("The file is empty.")
+        if path.suffix.lower() in packed.SUFFIXES:
+            unpacker = self.within[0] if self.within else packed.Unpacker()
+            with TemporaryDirectory(prefix="geogrid-", ignore_cleanup_errors=True) as scratch:
+                inner = unpacker.unpack(path, Path(scratch), len(self.within))
+                return self._replace(within=(*self.within, unpacker)).read(inner)
+        file_format = format_of(path)
+        advice = ("Unpack it. " * bool(self.within) + USE_DASK) if file_format.pieces else CONVERT
+        require_memory(path.stat().st_size * file_format.memory, "The file", advice)
+        with collection_paused():
+            found = file_format.read(path, for_one_file(self.reading), self.summary)
+        if isinstance(found, Points):
+            return [found.changed(about=replace(found.about, files=1))]
+        return [file_points(found, [path], self.reading, self.summary)]
 
-
-def _read_stream(stream: BinaryIO, name: str, reading: Reading, summary: Summary) -> list[Points]:
-    """Standard input or a pipe, by way of a file, since readers look at their input twice."""
-    with TemporaryDirectory(prefix="geogrid-", ignore_cleanup_errors=True) as scratch:
-        (path := Path(scratch) / name / name).parent.mkdir()
-        with path.open("w+b") as file:
-            shutil.copyfileobj(stream, file)
-            file.seek(0)
-            gzipped = file.read(2) == b"\x1f\x8b"
-        path = path.rename(path.with_name(name.removesuffix(".gz") + ".gz")) if gzipped else path
-        return _read_path(path, reading, summary)
-
-
-def _read_path(
-    path: Path, reading: Reading, summary: Summary, within: tuple[packed.Unpacker, ...] = ()
-) -> list[Points]:
-    """``within`` has an item for each packed file around the path."""
-    if path.is_dir():
-        return _read_folder(path, reading, summary, within)
-    if not path.is_file():
-        with path.open("rb") as pipe:
-            return _read_stream(pipe, path.name, reading, summary)
-    if path.stat().st_size == 0:
-        raise NoPositions("The file is empty.")
-    if path.suffix.lower() in packed.SUFFIXES:
-        unpacker = within[0] if within else packed.Unpacker()
+    def read_stream(self, stream: BinaryIO, name: str) -> list[Points]:
+        """Standard input or a pipe, by way of a file, since readers look at their input twice."""
         with TemporaryDirectory(prefix="geogrid-", ignore_cleanup_errors=True) as scratch:
-            inner = unpacker.unpack(path, Path(scratch), len(within))
-            return _read_path(inner, reading, summary, (*within, unpacker))
-    file_format = format_of(path)
-    advice = ("Unpack it. " * bool(within) + USE_DASK) if file_format.pieces else CONVERT
-    require_memory(path.stat().st_size * file_format.memory, "The file", advice)
-    with collection_paused():
-        found = file_format.read(path, for_one_file(reading), summary)
-    if isinstance(found, Points):
-        return [found.changed(about=replace(found.about, files=1))]
-    return [file_points(found, [path], reading, summary)]
+            (path := Path(scratch) / name / name).parent.mkdir()
+            with path.open("w+b") as file:
+                shutil.copyfileobj(stream, file)
+                file.seek(0)
+                gzipped = file.read(2) == b"\x1f\x8b"
+            gzip_path = path.with_name(name.removesuffix(".gz") + ".gz")
+            return self.read(path.rename(gzip_path) if gzipped else path)
+
+    def _read_folder(self, folder: Path) -> list[Points]:
+        files, reading = chosen_files(files_in(folder), replace(self.reading, in_folder=True))
+        # The shapefiles of a zip are its layers.
+        shapefiles = [path for path in files if path.suffix.lower() == ".shp"]
+        if self.within and shapefiles and not reading.pooled:
+            layers = {path.stem: path for path in shapefiles}
+            if len(layers) < len(shapefiles):
+                layers = {str(p.relative_to(folder).with_suffix("")): p for p in shapefiles}
+            others = (path for path in files if path not in shapefiles)
+            self.summary.strays.extend(str(path.relative_to(folder)) for path in others)
+            files = [layers[choose_layer(list(layers), list(layers), reading, self.summary)]]
+            reading = replace(reading, layer=None)
+        reader = self._replace(reading=reading, ready=read_together(files, reading))
+        return read_each(folder, files, reader.read, self.summary)
 
 
 def with_numeric_ids(points: Points) -> Points:
     """Turn user ids that were kept as text into numbers, if they all are."""
     ids = numbers_if_safe(points.rows[USER], ".", is_code=True)
     return points.changed(rows=points.rows.assign(**{USER: ids}))
-
-
-def _read_folder(
-    folder: Path, reading: Reading, summary: Summary, within: tuple[packed.Unpacker, ...]
-) -> list[Points]:
-    files, reading = chosen_files(files_in(folder), replace(reading, in_folder=True))
-    # The shapefiles of a zip are its layers.
-    shapefiles = [path for path in files if path.suffix.lower() == ".shp"]
-    if within and shapefiles and not reading.pooled:
-        layers = {path.stem: path for path in shapefiles}
-        if len(layers) < len(shapefiles):
-            layers = {str(path.relative_to(folder).with_suffix("")): path for path in shapefiles}
-        summary.strays += [str(p.relative_to(folder)) for p in files if p not in shapefiles]
-        files = [layers[choose_layer(list(layers), list(layers), reading, summary)]]
-        reading = replace(reading, layer=None)
-    return read_each(folder, files, _reader(files, reading, summary, within), summary)
 
 
 def _join(parts: list[Points], summary: Summary) -> Points:

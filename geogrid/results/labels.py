@@ -16,8 +16,7 @@ from geogrid.points import USER, Points, rows_by_person
 from geogrid.polygons.locate import Locator
 from geogrid.readers import Source
 from geogrid.readers.options import Reading, ReadOptions
-from geogrid.readers.table import Table, to_points
-from geogrid.readers.table.index import with_index_as_columns
+from geogrid.readers.table import Table, to_points, with_index_as_columns
 from geogrid.results.given import Given, result_or_areas
 from geogrid.results.kinds import AREAS, CELLS
 from geogrid.results.levels import levels_of

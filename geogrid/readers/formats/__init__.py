@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from geogrid.base.arrays import Ints
-from geogrid.base.errors import NoPositions
+from geogrid.base.errors import InputError, NoPositions
 from geogrid.base.summary import Summary
+from geogrid.base.units import list_text
 from geogrid.points import Points
 from geogrid.readers.options import Reading
 from geogrid.readers.table import Table
@@ -56,7 +57,7 @@ def by_suffix() -> dict[str, Format]:
 
 
 def format_of(path: Path) -> Format:
-    """Choose by the extension. A file with none, or an unknown one, is known by how it starts."""
+    """Choose by the extension or, where that is missing or unknown, by the file's first bytes."""
     formats = by_suffix()
     if path.suffix.lower() in formats:
         return formats[path.suffix.lower()]
@@ -68,3 +69,18 @@ def format_of(path: Path) -> Format:
     if start.startswith(_NO_TABLE):
         raise NoPositions(f"This is in no format that geogrid reads. It reads {' '.join(formats)}.")
     return formats[".txt"]
+
+
+def choose_layer(names: list[str], usable: list[str], reading: Reading, summary: Summary) -> str:
+    """The layer that the user named, or else the only usable one."""
+    if reading.layer is not None:
+        usable = [name for name in names if name.lower() == str(reading.layer).lower()][:1]
+        if not usable:
+            raise InputError(f"There is no layer {reading.layer!r}, only: {list_text(names)}.")
+    if not usable:
+        raise NoPositions("The file has no layer with positions.")
+    if len(usable) > 1:
+        raise InputError(f"It has several layers: {list_text(usable)}.", "Choose with {layer}.")
+    if len(names) > 1:
+        summary.say(f"Read the layer {usable[0]!r}, of {len(names)}.", layer=usable[0])
+    return usable[0]

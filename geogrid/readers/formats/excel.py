@@ -10,8 +10,7 @@ from typing import Any
 from geogrid.base.errors import InputError, require
 from geogrid.base.summary import Summary
 from geogrid.readers import text
-from geogrid.readers.formats import Format
-from geogrid.readers.formats.layers import choose_layer
+from geogrid.readers.formats import Format, choose_layer
 from geogrid.readers.guards import check_archive, damage_raises
 from geogrid.readers.options import Reading
 from geogrid.readers.table import Table

@@ -9,8 +9,7 @@ import pandas as pd
 from geogrid.base.arrays import Ints
 from geogrid.base.errors import NoPositions
 from geogrid.base.summary import Summary
-from geogrid.readers.formats import XML_MEMORY, Format, Joiner
-from geogrid.readers.formats.layers import choose_layer
+from geogrid.readers.formats import XML_MEMORY, Format, Joiner, choose_layer
 from geogrid.readers.options import Reading
 from geogrid.readers.table import Table
 from geogrid.readers.table.numbers import degrees

@@ -13,8 +13,7 @@ import shapely
 
 from geogrid.base.summary import Summary
 from geogrid.earth.crs import parse_crs
-from geogrid.readers.formats import Format
-from geogrid.readers.formats.layers import choose_layer
+from geogrid.readers.formats import Format, choose_layer
 from geogrid.readers.formats.records import flatten, records_table
 from geogrid.readers.guards import check_json, damage_raises
 from geogrid.readers.options import Reading

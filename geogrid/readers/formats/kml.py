@@ -12,8 +12,7 @@ import shapely
 from geogrid.base.errors import InputError, NoPositions
 from geogrid.base.summary import Summary
 from geogrid.points import END, TIME
-from geogrid.readers.formats import XML_MEMORY, Format
-from geogrid.readers.formats.layers import choose_layer
+from geogrid.readers.formats import XML_MEMORY, Format, choose_layer
 from geogrid.readers.guards import damage_raises
 from geogrid.readers.options import Reading
 from geogrid.readers.table import Table

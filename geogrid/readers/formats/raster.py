@@ -19,8 +19,7 @@ from geogrid.base.summary import Summary
 from geogrid.earth.crs import box_in, parse_crs, quadrilateral_areas, to_lonlat
 from geogrid.points import Description, Points
 from geogrid.polygons.reproject import metres_per_unit
-from geogrid.readers.formats import Format
-from geogrid.readers.formats.layers import choose_layer
+from geogrid.readers.formats import Format, choose_layer
 from geogrid.readers.guards import damage_raises
 from geogrid.readers.options import Reading
 from geogrid.readers.table.numbers import MAX_CODES

@@ -7,7 +7,6 @@ journeys, which have a start and an end, all positions with times form one timel
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,7 @@ import pandas as pd
 from geogrid.base.summary import Summary
 from geogrid.base.units import list_text
 from geogrid.points import END, TIME
-from geogrid.readers.formats.layers import choose_layer
+from geogrid.readers.formats import choose_layer
 from geogrid.readers.options import Reading
 from geogrid.readers.table import Table, names
 from geogrid.readers.table.axes import read_axes
@@ -63,12 +62,10 @@ def records_table(document: Any, reading: Reading, summary: Summary) -> Table:
 
 
 def _has_position(rows: pd.DataFrame, reading: Reading) -> bool:
-    with suppress(names.SeveralPositions):
-        try:
-            return bool({"lon", "wkt"} & find_roles(list(rows), reading).keys())
-        except names.NoSuchColumn:
-            return False
-    return True
+    try:
+        return bool({"lon", "wkt"} & find_roles(list(rows), reading).keys())
+    except (names.SeveralPositions, names.NoSuchColumn) as error:
+        return isinstance(error, names.SeveralPositions)
 
 
 def _as_columns(root: pd.DataFrame) -> pd.DataFrame:

@@ -17,8 +17,7 @@ from pyproj.exceptions import ProjError
 from geogrid.base.errors import InputError
 from geogrid.base.summary import Summary
 from geogrid.points import END
-from geogrid.readers.formats import Format
-from geogrid.readers.formats.layers import choose_layer
+from geogrid.readers.formats import Format, choose_layer
 from geogrid.readers.guards import damage_raises
 from geogrid.readers.options import Reading
 from geogrid.readers.table import Table
@@ -38,34 +37,29 @@ def read(path: Path, reading: Reading, summary: Summary) -> Table:
     with path.open("rb") as file:
         if not re.match(signature, file.read(16), re.S):
             raise InputError(f"This is no {name}, in spite of its name.")
-    with damage_raises(*_DAMAGE):
-        layers = pyogrio.list_layers(_literal(path))
-    spatial = [layer for layer, kind in layers if kind]
-    spatial = [layer for layer, kind in layers if kind and reading.kind in kind] or spatial
-    if len(spatial) > 1:  # A plan that serves everyone has an empty layer of the unserved.
-        with damage_raises(*_DAMAGE):
-            filled = [n for n in spatial if pyogrio.read_info(_literal(path), n)["features"]]
-        spatial = filled or spatial
-    if reading.kind == "Point":  # A plan has its unserved people too.
-        spatial = [name for name in spatial if re.fullmatch(r"(.+_)?stations", name)] or spatial
-    layer = choose_layer([layer for layer, _ in layers], spatial, reading, summary)
-    options = {"layer": layer, "encoding": reading.encoding}
+    # In this form pyogrio sees no URL and no archive, whatever characters the path has.
+    source = str(path.resolve())
+    source = f"/vsisubfile/0,{source}" if vsi_path(source) != source else source
     with damage_raises(*_DAMAGE), warnings.catch_warnings(action="ignore"):
-        rows = pyogrio.read_dataframe(
-            _literal(path), datetime_as_string=True, on_invalid="fix", **options
-        )
+        options = {"layer": _layer(source, reading, summary), "encoding": reading.encoding}
+        rows = pyogrio.read_dataframe(source, datetime_as_string=True, on_invalid="fix", **options)
         for column in rounded_integers(rows, rows):
-            exact = pyogrio.read_arrow(_literal(path), columns=[column], **options)[1][column]
+            exact = pyogrio.read_arrow(source, columns=[column], **options)[1][column]
             rows[column] = pd.array(exact.to_pylist())
     if name == "shapefile" and "started_at" in rows and END not in rows:
         rows = rows.rename(columns={"finished": END, END[:10]: END})  # Names have ten letters.
     return Table(rows, name, takes=("layer", "encoding"))
 
 
-def _literal(path: Path) -> str:
-    """A path in which pyogrio sees no URL and no archive, whatever characters it has."""
-    text = str(path.resolve())
-    return f"/vsisubfile/0,{text}" if vsi_path(text) != text else text
+def _layer(source: str, reading: Reading, summary: Summary) -> str:
+    layers = pyogrio.list_layers(source)
+    spatial = [layer for layer, kind in layers if kind]
+    spatial = [layer for layer, kind in layers if kind and reading.kind in kind] or spatial
+    if len(spatial) > 1:  # A plan that serves everyone has an empty layer of the unserved.
+        spatial = [n for n in spatial if pyogrio.read_info(source, n)["features"]] or spatial
+    if reading.kind == "Point":  # Of a plan's points, the stations are meant, not the unserved.
+        spatial = [name for name in spatial if re.fullmatch(r"(.+_)?stations", name)] or spatial
+    return choose_layer([layer for layer, _ in layers], spatial, reading, summary)
 
 
 FORMAT = Format(tuple(_SIGNATURES), read)

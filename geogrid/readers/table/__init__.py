@@ -12,18 +12,26 @@ import pandas as pd
 from geogrid.base.errors import InputError
 from geogrid.base.summary import Summary
 from geogrid.earth.crs import WGS84
-from geogrid.points import ID_SAMPLE, STANDARD_NAMES, USER, VERTEX_SHARE, Description, Points
+from geogrid.points import ID_SAMPLE, STANDARD_NAMES, TIME, USER, VERTEX_SHARE, Description, Points
 from geogrid.readers.options import ROLES, Reading
 from geogrid.readers.table import numbers
-from geogrid.readers.table.codes import finest_squares
-from geogrid.readers.table.coordinates import geometry_of, read_coordinates
-from geogrid.readers.table.index import with_index_as_columns
-from geogrid.readers.table.names import NO_HINT, find_roles, is_identifier, is_population, time_rank
+from geogrid.readers.table.coordinates import finest_squares, geometry_of, read_coordinates
+from geogrid.readers.table.names import (
+    NO_HINT,
+    find_roles,
+    is_h3,
+    is_identifier,
+    is_population,
+    is_time_of_fix,
+    normalise_name,
+    time_rank,
+)
 from geogrid.readers.table.positions import drop_invalid_positions
 from geogrid.readers.table.quality import drop_outliers, drop_suppressed, without_codes
 from geogrid.readers.table.traces import TIME_OPTIONS, trace_columns
 
 TOTAL = re.compile(r"(?i)\s*(grand )?(totals?|totale|sum|summe|summa|gesamt|yhteensä)\s*:?\s*")
+_TRAJECTORY_IDS = ("objid", "objectid", "trajid", "trajectoryid")
 
 
 class Table(NamedTuple):
@@ -158,3 +166,31 @@ def _with_standard_names(
     names = {role: name for role, name in STANDARD_NAMES.items() if role in {*found, *reading.off}}
     clashes = {name: f"input_{name}" for role, name in names.items() if roles.get(role) != name}
     return rows.rename(columns=clashes).assign(**{names[r]: found[r].array for r in found})
+
+
+def with_index_as_columns(rows: pd.DataFrame, reading: Reading) -> pd.DataFrame:
+    """Add the index's times, people and H3 cells, where no column has them."""
+    if isinstance(rows.index, pd.RangeIndex):
+        return rows
+    levels = [rows.index.get_level_values(i) for i in range(rows.index.nlevels)]
+    free = [level for level in levels if level.name is None or level.name not in rows]
+    added = {
+        level.name: level.array
+        for level in free
+        if isinstance(level.name, str)
+        and (is_h3(level.name) or level.name in reading.named.values() or _has_people([level.name]))
+    }
+    times = [level for level in free if level.dtype.kind == "M"]
+    has_time = "time" in reading.named or any(is_time_of_fix(str(name)) for name in rows)
+    if times and not has_time:
+        added[TIME] = times[0].array
+        ids = {normalise_name(name): name for name in rows}
+        found = [ids[name] for name in _TRAJECTORY_IDS if name in ids]
+        is_settled = "user" in {*reading.named, *reading.off} or _has_people([*rows, *added])
+        if found and not is_settled:
+            added[USER] = rows[found[0]].array
+    return rows.assign(**added) if added else rows
+
+
+def _has_people(names: list[str]) -> bool:
+    return "user" in find_roles(names, Reading(), position=False)

@@ -2,17 +2,17 @@
 
 import re
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from itertools import repeat
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from geogrid.base.arrays import Floats, Mask, floats
+from geogrid.base.arrays import Floats, floats
 from geogrid.base.errors import InputError
+from geogrid.base.threads import in_threads
 from geogrid.readers.options import Reading
 from geogrid.readers.table.names import NAME_THEM, is_population
 
@@ -52,9 +52,8 @@ def sample(column: pd.Series, size: int = 200) -> list[str]:
 
 def degrees(column: pd.Series, hemispheres: str) -> Floats:
     """Read a coordinate; NaN where there is none. ``hemispheres`` is "NS" or "EW"."""
-    if not is_text(column):
-        return floats(column.to_numpy(np.float64, na_value=np.nan))
-    if (plain := _plain_numbers(column.astype("str"))) is not None:
+    plain = _plain_numbers(column.astype("str")) if is_text(column) else column
+    if plain is not None:
         return floats(plain.to_numpy(np.float64, na_value=np.nan))
     text = _in_ascii(stripped_text(column)).str.replace(",", ".")
     values = parse_or_nan(text)
@@ -77,9 +76,8 @@ def without_thousands(
         several = head.str.contains(rf"\{mark}.*[.,]").any()
         if (ask or several) and _groups_thousands(head, mark, None, reading):
             marks.append(rf"\{mark}")
-    if not marks:
-        return x, y
-    x, y = (axis.astype("str").str.replace("|".join(marks), "", regex=True) for axis in (x, y))
+    if marks:
+        x, y = (axis.astype("str").str.replace("|".join(marks), "", regex=True) for axis in (x, y))
     return x, y
 
 
@@ -105,20 +103,13 @@ def _sexagesimal(text: pd.Series, hemispheres: str, name: str) -> Floats:
     return np.where((m <= 60) & (s <= 60), sign * (d + m / 60 + s / 3600), np.nan)
 
 
-def is_one_of(values: Floats, codes: Iterable[str]) -> Mask:
-    """Which numbers equal some codes, which a file may have rounded to 32 bits."""
-    numbers = pd.to_numeric(list(codes), errors="coerce")
-    with np.errstate(over="ignore"):
-        return np.isin(values, [*numbers, *numbers.astype(np.float32)])
-
-
 def rounded_integers(rows: pd.DataFrame, names: Iterable[str]) -> list[str]:
     """The columns of floats that may be long integers, rounded because a value is missing."""
     return [n for n in names if rows[n].dtype.kind == "f" and 2**53 <= rows[n].abs().max() < 1e30]
 
 
 def decimal_mark(column: pd.Series) -> str | None:
-    """The decimal mark of a coordinate column, which tells that of the whole table."""
+    """The decimal mark of a coordinate column, which the whole table is likely to share."""
     marks = {found[1] for text in sample(column) if (found := re.search(r"([.,])[^.,]*$", text))}
     return marks.pop() if len(marks) == 1 else None
 
@@ -214,14 +205,12 @@ def _plain_numbers(text: pd.Series) -> pd.Series | None:
 
 
 def first_cast(text: pa.ChunkedArray, *kinds: pa.DataType) -> pa.ChunkedArray | None:
-    """Text as the first of some types that takes all of it, on all cores if it is in chunks."""
+    """Cast text to the first of some types that fits all of it. Its chunks share the cores."""
     for kind in kinds:
         with suppress(pa.ArrowInvalid):
             pc.cast(text.slice(0, 200), kind)  # A failing cast is slow, so a few rows try first.
-            if text.num_chunks < 4:
-                return pc.cast(text, kind)
-            with ThreadPoolExecutor(pa.cpu_count()) as pool:
-                return pa.chunked_array(pool.map(pc.cast, text.chunks, repeat(kind)), kind)
+            chunks = in_threads(partial(pc.cast, target_type=kind), text.chunks)
+            return pa.chunked_array(chunks, kind)
     return None
 
 

@@ -31,7 +31,9 @@ def drop_invalid_positions(
         points, possible = _wrap_longitudes(points, possible, summary)
     else:
         possible = np.isfinite(points.lonlat[0]) & (np.abs(points.lonlat[1]) <= 90)
-        _refuse_if_not_projected(points, keep, possible)
+        if np.count_nonzero(keep & ~possible) > np.count_nonzero(keep) / 2:
+            name = crs_name(points.crs)
+            raise InputError(f"Most coordinates lie outside {name}.", "Check {crs}.")
         if reading.crs:
             _refuse_if_degrees(points, keep, roles)
     summary.skip("position out of range", np.count_nonzero(keep & ~possible))
@@ -94,11 +96,6 @@ def _refuse_if_misread(
             "If they are metres or feet, give the EPSG code that the publisher states, with {crs}."
             " If they are scaled degrees, or degrees and minutes run together, convert them first.",
         )
-
-
-def _refuse_if_not_projected(points: Points, given: Mask, possible: Mask) -> None:
-    if np.count_nonzero(given & ~possible) > np.count_nonzero(given) / 2:
-        raise InputError(f"Most coordinates lie outside {crs_name(points.crs)}.", "Check {crs}.")
 
 
 def _refuse_if_degrees(points: Points, given: Mask, roles: dict[str, str]) -> None:

@@ -51,11 +51,14 @@ def without_codes(rows: pd.DataFrame, roles: dict[str, str], reading: Reading) -
 
 
 def _is_code(column: pd.Series, codes: tuple[str, ...]) -> Mask:
+    exact = pd.to_numeric(list(codes), errors="coerce")
+    with np.errstate(over="ignore"):  # A file may have rounded a code to 32 bits.
+        values = [*exact, *exact.astype(np.float32)]
     if column.dtype.kind in "iuf":
-        return numbers.is_one_of(column.to_numpy(np.float64, na_value=np.nan), codes)
+        return np.isin(column.to_numpy(np.float64, na_value=np.nan), values)
     text = column.astype("str").str.strip()
-    values = numbers.parse_or_nan(text.str.replace(",", "."))
-    return np.asarray(text.isin(codes) | numbers.is_one_of(values, codes))
+    is_number = np.isin(numbers.parse_or_nan(text.str.replace(",", ".")), values)
+    return np.asarray(text.isin(codes) | is_number)
 
 
 def drop_suppressed(points: Points, reading: Reading, summary: Summary) -> Points:

@@ -14,8 +14,7 @@ from geogrid.base.arrays import Floats
 from geogrid.base.errors import InputError, NoPositions
 from geogrid.base.limits import MAX_COLUMNS
 from geogrid.readers.options import Reading, role_named
-from geogrid.readers.table.codes import SQUARE
-from geogrid.readers.table.coordinates import no_coordinates
+from geogrid.readers.table.coordinates import SQUARE, no_coordinates
 from geogrid.readers.table.names import SeveralPositions, column_named, find_roles
 from geogrid.readers.table.numbers import degrees
 from geogrid.readers.text import mopsi

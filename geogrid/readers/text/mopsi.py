@@ -18,20 +18,16 @@ _FINLAND, _JOENSUU = (19, 59.5, 31.6, 70.1), (29.2, 62.3, 30.3, 62.9)
 
 def recognise(values: Floats, path: Path) -> tuple[list[str], str] | None:
     """The columns and the name of the Mopsi layout that some rows of numbers are in, if any."""
-    if values.shape[1] == 4 and _mostly((values[:, 2] > 9e11) & (values[:, 2] < 5e12)):
+    if values.shape[1] == 4 and np.mean((values[:, 2] > 9e11) & (values[:, 2] < 5e12)) > 0.5:
         return ["lat", "lon", "timestamp", "altitude"], ROUTE
     # Two bare columns could be anything, so they must lie around Joensuu unless the path says so.
     west, south, east, north = _FINLAND if "mopsi" in str(path.absolute()).lower() else _JOENSUU
     for scale, name in ((1, LOCATIONS), (_SCALE, SCALED_LOCATIONS)):
         lat, lon = values.T[:2] / scale
         inside = (lat > south) & (lat < north) & (lon > west) & (lon < east)
-        if values.shape[1] == 2 and _mostly(inside):
+        if values.shape[1] == 2 and inside.mean() > 0.5:
             return ["lat", "lon"], name
     return None
-
-
-def _mostly(holds: np.ndarray) -> bool:
-    return bool(holds.mean() > 0.5)
 
 
 def apply_layout(table: Table) -> Table:
