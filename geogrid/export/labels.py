@@ -1,12 +1,13 @@
 """The input's rows, each with the id of its region, zone, cell or place."""
 
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
+from pyproj import CRS
 
 from geogrid import export
 from geogrid.base.arrays import Floats, Ints, Shapes, floats
@@ -24,23 +25,11 @@ from geogrid.results.kinds import STATION_AT
 from geogrid.results.labels import Labeller
 
 
-class _Cutter(NamedTuple):
-    """A projected result, for splitting rows that are polygons, pixels or discs at its borders."""
-
-    polygons: Shapes
-    projection: Projection
-    spread: float | None
-
-    @classmethod
-    def of(cls, data: Dataset, labeller: Labeller) -> "_Cutter | None":
-        result = labeller.result
-        spread = result.attrs.get("geogrid", {}).get("spread")
-        if not (data.has_areas or spread) or len(labeller.layers) != 1:
-            return None
-        vertices = shapely.get_coordinates(shapely.envelope(labeller.polygons)).T.copy()
-        projection = Extent.of(*to_lonlat(vertices[0], vertices[1], result.crs)).projection()
-        polygons = project(labeller.polygons, result.crs, projection, TOLERANCE)
-        return cls(polygons, projection, spread)
+def _projected(polygons: Shapes, crs: CRS) -> tuple[Shapes, Projection]:
+    """Polygons in a plane that is centred on them, and its projection."""
+    x, y = shapely.get_coordinates(shapely.envelope(polygons)).T.copy()
+    projection = Extent.of(*to_lonlat(x, y, crs)).projection()
+    return project(polygons, crs, projection, TOLERANCE), projection
 
 
 def _about_stations(zones: pd.DataFrame, found: Ints, lon: Floats, lat: Floats) -> dict[str, Any]:
@@ -68,18 +57,20 @@ def stage_labels(
     crs = export.checked_target(target, dst_crs)
     is_plain = write_table is not None and "lon" in roles and dst_crs is None
     labeller = Labeller(result)
-    cutter = _Cutter.of(data, labeller)
+    spread = labeller.result.attrs.get("geogrid", {}).get("spread")
+    # Polygons, pixels and discs are cut at the borders, and each piece gets a row.
+    if is_cut := (data.has_areas or spread) and len(labeller.layers) == 1:
+        polygons, projection = _projected(labeller.polygons, labeller.result.crs)
 
     def label_rows(points: Points) -> pd.DataFrame:
-        if cutter:
-            polygons, projection, spread = cutter
+        if is_cut:
             row, found, share, xy = Overlay.of(points, polygons, projection, spread)
             points, at = points.take(row), projection.rough_inverse(xy)
         else:
             found, at = labeller(points), points.lonlat
         new: dict[str, Any] = {"weight": points.weights} if points.about.weighted_by_time else {}
         new[labeller.column] = labeller.named(found).array
-        new |= {"share": share.round(9)} if cutter else {}
+        new |= {"share": share.round(9)} if is_cut else {}
         new |= _about_stations(labeller.result, found, *at) if labeller.kind.has_stations else {}
         rows = points.rows.drop(columns=added, errors="ignore").reset_index(drop=True)
         rows = rows.rename(columns={n: f"input_{n}" for n in [*new, "geometry"]}).assign(**new)

@@ -34,11 +34,8 @@ def background(tiles: Tiles) -> dict[str, Any] | None:
         if not has_axes or re.search(r"\{[{#%]", tiles):
             wanted = "needs {z}, {x} and {y} in a URL, and no other template."
             raise InputError(wanted, about="tiles")
-        return layer | {
-            "url": tiles,
-            "options": {"attribution": "Tiles from your own source"},
-            "is_own": True,
-        }
+        credit = {"attribution": "Tiles from your own source"}
+        return layer | {"url": tiles, "options": credit, "is_own": True}
     try:
         name = "OpenStreetMap.Mapnik" if str(tiles).lower() == "openstreetmap" else tiles
         provider = xyzservices.providers.query_name(name) if isinstance(name, str) else name

@@ -133,7 +133,7 @@ def as_file(figure: Figure, suffix: str) -> bytes:
 
 def marker(symbol: str) -> Path:
     """One of the symbols, for matplotlib."""
-    corners = (np.array(look.SYMBOLS[symbol][0]) - 8) * [1, -1]
+    corners = (np.array(look.corners_of(symbol)) - 8) * [1, -1]
     return Path([*corners, corners[0]], closed=True)
 
 

@@ -107,14 +107,14 @@ def _cells(scene: Scene, cells: Tiled) -> Layer:
 
 
 def _marks(marks: Marks, scene: Scene) -> Layer:
-    outline, colour = look.SYMBOLS[marks.mark.symbol]
+    _, colour = look.SYMBOLS[marks.mark.symbol]
     return {
         "type": "marks",
         "name": marks.mark.layer,
         **_positions(marks.lonlat, _SCALE),
         "rows": packed(marks.rows),
         "size": 14 if scene.kind.paint.tile else 22,
-        "outline": outline,
+        "outline": look.corners_of(marks.mark.symbol),
         "colour": colour,
         "icon": _icon(marks.mark.symbol, (colour,)),
         "fans_out": scene.kind.per_person,
@@ -139,7 +139,6 @@ def _icon(symbol: str, colours: tuple[str, ...]) -> str:
         centres = (4, 5), (12, 7), (7, 12)
         body = "".join(f'<circle cx="{x}" cy="{y}" r="1.4" {fill}/>' for x, y in centres)
     else:
-        corners = " ".join(f"{x},{y}" for x, y in look.SYMBOLS[symbol][0])
         edge = 'stroke="#fff" stroke-width="1.1" stroke-linejoin="round"'
-        body = f'<polygon points="{corners}" {fill} {edge}/>'
+        body = f'<polygon points="{look.SYMBOLS[symbol][0]}" {fill} {edge}/>'
     return f'<svg viewBox="0 0 16 16">{body}</svg>'

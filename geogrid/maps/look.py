@@ -1,5 +1,6 @@
 """Symbols, legends and sizes that web maps and static pictures share."""
 
+from ast import literal_eval
 from typing import NamedTuple
 
 import numpy as np
@@ -11,32 +12,13 @@ from geogrid.maps.scene import Scene
 from geogrid.results.kinds import COVERAGE, UNSERVED
 from geogrid.results.palette import INK, ROLES, UNSERVED_COLOUR, VERMILION
 
-# Outlines in a square of 16, with y down, and their colours.
+# Outlines as the points of an SVG polygon in a square of 16, and their colours.
 SYMBOLS = {
-    "station": (((8, 1), (15, 14), (1, 14)), INK),
-    "site": (((2.5, 2.5), (13.5, 2.5), (13.5, 13.5), (2.5, 13.5)), INK),
-    "closed": (
-        (
-            (2, 4),
-            (4, 2),
-            (8, 6),
-            (12, 2),
-            (14, 4),
-            (10, 8),
-            (14, 12),
-            (12, 14),
-            (8, 10),
-            (4, 14),
-            (2, 12),
-            (6, 8),
-        ),
-        VERMILION,
-    ),
-    "home": (
-        ((8, 1), (15.5, 8), (13.5, 8), (13.5, 15), (2.5, 15), (2.5, 8), (0.5, 8)),
-        ROLES["home"],
-    ),
-    "work": (((1, 5), (5, 5), (5, 2), (11, 2), (11, 5), (15, 5), (15, 14), (1, 14)), ROLES["work"]),
+    "station": ("8,1 15,14 1,14", INK),
+    "site": ("2.5,2.5 13.5,2.5 13.5,13.5 2.5,13.5", INK),
+    "closed": ("2,4 4,2 8,6 12,2 14,4 10,8 14,12 12,14 8,10 4,14 2,12 6,8", VERMILION),
+    "home": ("8,1 15.5,8 13.5,8 13.5,15 2.5,15 2.5,8 0.5,8", ROLES["home"]),
+    "work": ("1,5 5,5 5,2 11,2 11,5 15,5 15,14 1,14", ROLES["work"]),
 }
 _SERVED = {"Existing": "Served by a site", "New": "Served by a new station"}
 
@@ -48,6 +30,11 @@ class Key(NamedTuple):
     symbol: str
     colours: tuple[str, ...]
     layer: str
+
+
+def corners_of(symbol: str) -> list[tuple[float, float]]:
+    """A symbol's outline as numbers, with y down."""
+    return [literal_eval(corner) for corner in SYMBOLS[symbol][0].split()]
 
 
 def legend(scene: Scene) -> tuple[str, list[Key]]:
