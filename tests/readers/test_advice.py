@@ -18,6 +18,7 @@ import pytest
 
 import geogrid as gg
 from geogrid.dataset.inputs import Input, prepare_input
+from geogrid.options.shared import WeightedOptions
 from tests.readers.formats.test_elsewhere import raster
 from tests.readers.test_together import write
 
@@ -179,7 +180,7 @@ def source_of(case, folder, monkeypatch):
 def read(source, dask=False, **options):
     given = Input(source, options, dask=dask)
     given.open(times=True, weight="auto")
-    data = prepare_input(given, "auto", {}).data
+    data = prepare_input(given, WeightedOptions()).data
 
     def facts(points):
         columns = {"lon": points.lonlat[0], "lat": points.lonlat[1], "pop": points.weights}
