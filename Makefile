@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint benchmarks plugin clean
+.PHONY: demo test lint benchmarks options plugin clean
 
 demo: .venv/base
 	mkdir -p demo
@@ -21,6 +21,9 @@ lint: .venv/dev
 
 benchmarks: .venv/bench
 	for name in zones connected coverage regions habits reading jobs costs partitions startup; do $(BIN)/python -m benchmarks.$$name || exit; done
+
+options: .venv/base
+	$(BIN)/python -m docs.make_options
 
 plugin: | $(BIN)/python
 	$(BIN)/python plugin/build.py

@@ -20,8 +20,8 @@ def build(folder: Path) -> Path:
     with TemporaryDirectory() as scratch, ZipFile(target, "w", ZIP_DEFLATED) as archive:
         wheel = ["wheel", "--quiet", "--no-deps", "--wheel-dir", scratch, str(ROOT)]
         subprocess.run([sys.executable, "-m", "pip", *wheel], check=True)
-        files = [*SOURCE.glob("*.py"), SOURCE / "metadata.txt", ROOT / "LICENSE"]
-        for file in sorted([*files, *Path(scratch).glob("*.whl")]):
+        files = [*SOURCE.glob("*.py"), SOURCE / "options.json", SOURCE / "metadata.txt"]
+        for file in sorted([*files, ROOT / "LICENSE", *Path(scratch).glob("*.whl")]):
             archive.write(file, f"{SOURCE.name}/{file.name}")
     return target
 

@@ -7,18 +7,13 @@ from decimal import Decimal
 
 from geogrid.base.errors import InputError, positive_number
 
-Length = float | str
-Area = float | str
-Share = float | str
-Duration = float | str | timedelta
-
 _METRES = {"": 1.0, "m": 1.0, "km": 1000.0, "ft": 0.3048, "mi": 1609.344}
 _SQUARE_METRES = {"": 1.0, "m2": 1.0, "ha": 1e4, "km2": 1e6, "mi2": _METRES["mi"] ** 2}
 _SECONDS = {"s": 1.0, "min": 60.0, "h": 3600.0, "d": 86400.0}
 _LONGEST_METRES = 2_000_000
 
 
-def metres(value: Length, keyword: str) -> float:
+def metres(value: float | str, keyword: str) -> float:
     """Read a length: a number of metres, or text such as ``2km``."""
     length = _quantity(value, _METRES, keyword, "500m or 2km")
     if not 0.01 <= length <= _LONGEST_METRES:
@@ -26,20 +21,20 @@ def metres(value: Length, keyword: str) -> float:
     return length
 
 
-def square_metres(value: Area, keyword: str) -> float:
+def square_metres(value: float | str, keyword: str) -> float:
     """Read an area: a number of square metres, or text such as ``4km2``."""
     text = re.sub(r"²|\^2", "2", value) if isinstance(value, str) else value
     return _quantity(text, _SQUARE_METRES, keyword, "4km2, 50ha or 1mi2")
 
 
-def fraction(value: Share, keyword: str) -> float:
+def fraction(value: float | str, keyword: str) -> float:
     """Read a share: a number up to 1, or text such as ``50%``."""
     if (share := _quantity(value, {"": 1.0, "%": 0.01}, keyword, "50% or 0.5")) > 1:
         raise InputError(f"takes a value such as 50% or 0.5, not {value!r}.", about=keyword)
     return share
 
 
-def seconds(value: Duration, keyword: str) -> float:
+def seconds(value: float | str | timedelta, keyword: str) -> float:
     """Read a duration: a timedelta, a number of seconds, or text such as ``10min``."""
     if isinstance(value, timedelta):
         value = value.total_seconds()

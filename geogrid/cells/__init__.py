@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import Unpack
 
 import geopandas as gpd
 import numpy as np
@@ -11,58 +10,38 @@ import pandas as pd
 import shapely
 
 from geogrid.base.arrays import Floats, Ints, Shapes, significant
-from geogrid.base.errors import InputError, whole_number
+from geogrid.base.errors import InputError
 from geogrid.base.memory import collection_paused
 from geogrid.base.threads import in_parts
-from geogrid.base.units import Length, count_text, length_text, metres
+from geogrid.base.units import count_text, length_text
 from geogrid.cells.hexagonal import hexagon_table, require_few
 from geogrid.dataset.binning import Binned
 from geogrid.dataset.inputs import PreparedInput, Source, prepare_input
 from geogrid.earth.crs import CRSLike, crs_name, parse_crs, quadrilateral_areas
 from geogrid.earth.projection import Projection
 from geogrid.grid import Lattice
-from geogrid.options.shared import WeightedOptions
+from geogrid.options.density import CellOptions
+from geogrid.options.public import takes
 from geogrid.polygons.reproject import unproject
 from geogrid.polygons.squares import tolerance_for
 from geogrid.results.kinds import as_int_if_whole
-from geogrid.results.privacy import checked_min_people, say_left_out, shares_in
+from geogrid.results.privacy import say_left_out, shares_in
 from geogrid.results.verify import require_sound, require_total
-from geogrid.traces.window import Options
 
 # A point on a grid line belongs to the cell east or north of it, even after reprojection.
 _SHIFT = 6.18e-6
 _ID_OFFSET = 40_000_000
 
 
-def grid_cells(
-    source: Source,
-    *,
-    cell_size: Length | None = None,
-    h3: int | None = None,
-    grid_crs: CRSLike | None = None,
-    weight: str | None = "auto",
-    min_people: int | None = None,
-    **options: Unpack[Options],
-) -> gpd.GeoDataFrame:
+@takes(CellOptions)
+def grid_cells(source: Source, options: CellOptions) -> gpd.GeoDataFrame:
     """Count points in square cells, or in H3 hexagons.
+
+    Cells and their ids are the same from run to run. A hexagon's id is its H3 index.
 
     Parameters
     ----------
     source : path, DataFrame, GeoDataFrame or Dask frame
-    cell_size : float or str
-        The side of a cell: metres, or text such as ``"2km"``.
-    h3 : int, optional
-        In place of a size: the resolution of H3, whose index is then the ``cell_id``.
-    grid_crs : optional
-        A projected CRS, such as a national one. Cells then start at its origin. By default they
-        lie in a fixed equal-area projection for that part of the world. Either way, cells and ids
-        are the same from run to run.
-    weight : str or None
-        A column; None to count rows; or "auto", as for `find_regions`.
-    min_people : int, optional
-        Leave out cells where fewer people made over 95% of the weight.
-    **options
-        Those of `read_points`; and ``hours``, ``weekdays``, ``dates`` and ``timezone``.
 
     Returns
     -------
@@ -77,15 +56,9 @@ def grid_cells(
     >>> grid_cells(rows, crs=3067, cell_size=250, grid_crs=3067).n_points.tolist()
     [2, 1]
     """
-    if (cell_size is None) == (h3 is None) or (h3 is not None and grid_crs is not None):
-        raise InputError(
-            "Cells are squares or hexagons.", "Give {cell_size:250m}, or else {h3:8} alone."
-        )
-    size = 0.0 if cell_size is None else metres(cell_size, "cell_size")
-    resolution = None if h3 is None else whole_number(h3, "h3", 15, 0)
-    least = checked_min_people(min_people)
-    national = None if grid_crs is None else _national(grid_crs)
-    prepared = prepare_input(source, WeightedOptions(weight=weight, **options))
+    size, resolution, least = options.cell_size or 0.0, options.h3, options.min_people or 0
+    national = None if options.grid_crs is None else _national(options.grid_crs)
+    prepared = prepare_input(source, options)
     summary, areal = prepared.data.summary, prepared.data.has_areas
     if resolution is None:
         with _advising_hexagons():

@@ -13,7 +13,7 @@ from typing import Annotated
 import typer
 
 from geogrid import __version__
-from geogrid.cli import commands
+from geogrid.cli.commands import COMMANDS
 from geogrid.cli.run import as_command
 
 app = typer.Typer(
@@ -23,17 +23,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for _job in (
-    commands.regions,
-    commands.zones,
-    commands.coverage,
-    commands.evaluate,
-    commands.habits,
-    commands.flows,
-    commands.cells,
-    commands.info,
-):
-    app.command()(as_command(_job))
+for _function in COMMANDS:
+    app.command()(as_command(_function))
 
 
 def _print_version(wanted: bool) -> None:

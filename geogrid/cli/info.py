@@ -8,16 +8,17 @@ import shapely
 from geogrid import readers
 from geogrid.base.summary import Summary
 from geogrid.base.units import list_text
-from geogrid.cli.options import InputOptions, as_flag, given
+from geogrid.cli.options import as_flag
 from geogrid.earth.crs import to_lonlat
+from geogrid.options.shared import ReadOptions
 from geogrid.points import END, STANDARD_NAMES, TIME, USER, Points
 from geogrid.readers.options import Reading
 
 
-def facts_about(source: InputOptions) -> dict[str, Any]:
+def facts_about(inputs: list[str], options: ReadOptions) -> dict[str, Any]:
     """Read an input, and describe it in plain values."""
     summary = Summary()
-    points = readers.read(source.inputs, Reading.of(given(source, "inputs")), summary)
+    points = readers.read(inputs, Reading.of(options.given()), summary)
     rows, roles = points.rows, points.about.columns
     times = [rows[name] for name in (TIME, END) if name in rows and rows[name].dtype.kind == "M"]
     return summary.facts | {

@@ -2,7 +2,6 @@
 
 import json
 import sys
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,17 +13,16 @@ from geogrid import export
 from geogrid.base import progress
 from geogrid.base.errors import InputError
 from geogrid.base.summary import Summary
-from geogrid.cli.options import InputOptions, OutputOptions, RunOptions, TimeOptions, as_flag, given
+from geogrid.cli.options import PAGES, PICTURES, OutputOptions, as_flag
 from geogrid.dataset.inputs import Input
 from geogrid.export import geojson
 from geogrid.export.labels import check_partitioned, stage_labels
 from geogrid.export.staging import Staging
 from geogrid.export.targets import Protected, as_written, files_of, real_path
+from geogrid.options.kinds import FILE
+from geogrid.options.shared import InputOptions
 from geogrid.readers.folders import existing_path
 from geogrid.results.kinds import STATIONS, checked_result
-
-_PAGES = (".html", ".htm")
-_PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 
 
 def _plain(value: Any) -> object:
@@ -34,18 +32,10 @@ def _plain(value: Any) -> object:
 class Job:
     """The shared options of a command, and the files that it has written so far."""
 
-    def __init__(
-        self,
-        source: InputOptions,
-        window: TimeOptions,
-        output: OutputOptions,
-        work: RunOptions,
-        staging: Staging,
-    ) -> None:
-        self.names, self.output, self.staging = source.inputs, output, staging
+    def __init__(self, names: list[str], output: OutputOptions, staging: Staging, dask: bool):
+        self.names, self.output, self.staging = names, output, staging
         self._results = output.output or []
-        dask = work.dask or work.scheduler is not None
-        self.input = Input(source.inputs, given(source, "inputs") | given(window), dask=dask)
+        self.input = Input(names, output.given(InputOptions), dask=dask)
         self.page: dict[str, Any] = {"tiles": output.tiles} if output.tiles else {}
         self.page["title"] = output.title
         self._notes: list[str] = []
@@ -57,41 +47,26 @@ class Job:
         """The summary of the run, once its input is open."""
         return self.input.open().summary
 
-    def check(
-        self,
-        layers: Sequence[Path | None] = (),
-        pages: Sequence[Path | None] = (),
-        tables: Sequence[Path | None] = (),
-        charts: Sequence[Path | None] = (),
-        also_read: Sequence[str | None] = (),
-        min_people: float | None = None,
-    ) -> None:
+    def check(self) -> None:
         """Refuse, before any work, outputs that could not or should not be written."""
         out = self.output
-        shapes = [*filter(None, [*layers, out.labels])]
+        kinds = [(out.declared[name].kind, value) for name, value in out.given().items()]
+        files = [(kind, path) for kind, path in kinds if kind.metavar == FILE and not kind.is_list]
+        read = [*self.names, *(name for kind, name in files if not kind.is_written)]
+        shapes = [path for kind, path in files if kind.widget == "layer out"]
+        others = [path for kind, path in files if kind.widget == "file out"]
         for path in (*(self._results or [Path("stdout.geojson")]), *shapes):
             export.checked_target(path, out.dst_crs)
-        views: list[tuple[Path | None, tuple[str, ...]]] = [(out.map, _PAGES + _PICTURES)]
-        views += [(out.summary, (".json",))]
-        views += [(page, _PAGES) for page in pages]
-        views += [(table, (*export.TABLES,)) for table in tables]
-        views += [(chart, (*export.TABLES, *_PICTURES)) for chart in charts]
-        for view, suffixes in views:
-            if view and view.suffix.lower() not in suffixes:
-                raise InputError(f"{view} must end in one of {' '.join(suffixes)}.")
-        self._refuse_unused(has_page=any(pages), has_shapes=bool(shapes))
+        has_page = any(path.suffix.lower() in PAGES for path in others)
+        self._refuse_unused(has_page=has_page, has_shapes=bool(shapes))
         if out.tiles is not None:
             from geogrid.maps.background import background
 
             background(out.tiles)
-        if out.labels and min_people:
-            problem = "Labels hold every row, so they would show what is left out."
-            raise InputError(problem, "Give {labels} or {min_people}, not both.")
         if out.labels and self.input.dask:
             check_partitioned(out.labels)
-        others = out.map, out.summary, *pages, *tables, *charts
-        self._targets = [*self._results, *shapes, *filter(None, others)]
-        names = [name for name in (*self.names, *also_read) if name and name != "-"]
+        self._targets = [*self._results, *shapes, *others]
+        names = [name for name in read if name and name != "-"]
         self.staging.protected = Protected(tuple(map(existing_path, names)), out.overwrite)
         reals = [real_path(path) for path in self._targets]
         for real in reals:
@@ -103,7 +78,6 @@ class Job:
     def _refuse_unused(self, *, has_page: bool, has_shapes: bool) -> None:
         """Refuse an option that none of the outputs would use."""
         out = self.output
-        has_page |= out.map is not None and out.map.suffix.lower() in _PAGES
         if out.tiles is not None and not has_page:
             raise InputError("needs a web map.", "Give {map:map.html}.", about="tiles")
         if not (has_page or out.map) and (out.title is not None or out.no_points):
@@ -127,7 +101,7 @@ class Job:
 
     def chart(self, curve: pd.DataFrame, plan: gpd.GeoDataFrame, path: Path) -> None:
         """Write a coverage curve as a table, or as a picture with a plan marked on it."""
-        if path.suffix.lower() in _PICTURES:
+        if path.suffix.lower() in PICTURES:
             from geogrid.maps.curve import curve_picture
 
             self.staging.put(curve_picture(curve, plan, path.suffix), path)
@@ -148,7 +122,7 @@ class Job:
         if out.labels:
             stage_labels(self.input.open(), result, out.labels, self.staging, out.dst_crs)
         points = None if out.no_points or "from_id" in result else self.input
-        if out.map and out.map.suffix.lower() in _PAGES:
+        if out.map and out.map.suffix.lower() in PAGES:
             page = gg.explore(result, points=points, **self.page).get_root().render()
             self.staging.put(page.encode(), out.map)
         elif out.map:

@@ -1,6 +1,7 @@
 """The first steps of every analysis: open the input, weigh it, and find its extent."""
 
 import copy
+from collections.abc import Mapping
 from functools import partial
 from typing import Any, Literal, NamedTuple, Protocol, TypeAlias, runtime_checkable
 
@@ -18,7 +19,7 @@ from geogrid.options.shared import InputOptions, WeightedOptions
 from geogrid.points import Points
 from geogrid.readers.options import Reading
 from geogrid.traces.dwell import Timing
-from geogrid.traces.window import Options, Window
+from geogrid.traces.window import Window
 
 
 @runtime_checkable
@@ -35,16 +36,15 @@ class Input:
     draw the very rows and weights that the job used. Each job has a summary of its own.
     """
 
-    def __init__(self, source: "Source", options: Options, *, dask: bool = False) -> None:
-        self.source, self.dask = source, dask
-        self.window, self.options = Window.split(options)
-        self.window_options: Any = {k: v for k, v in options.items() if k not in self.options}
+    def __init__(self, source: "Source", options: Mapping[str, Any], *, dask: bool = False) -> None:
+        self.source, self.options, self.dask = source, options, dask
+        self.window = Window.of(options)
         self.data: Dataset | None = None
         self.prepared: PreparedInput | None = None
         self._as_read: Dataset | None = None
 
     @classmethod
-    def of(cls, source: "Source", options: Options) -> "Input":
+    def of(cls, source: "Source", options: Mapping[str, Any]) -> "Input":
         """Any source as an input."""
         return source if isinstance(source, Input) else cls(source, options)
 
@@ -98,8 +98,7 @@ def prepare_input(
     source: Source, options: WeightedOptions, *, as_people: bool = False
 ) -> PreparedInput:
     """Open and weigh an input. Its weights are rounded so that they add up alike in any order."""
-    keywords: Any = options.given(InputOptions)
-    given = Input.of(source, keywords)
+    given = Input.of(source, options.given(InputOptions))
     weight = None if str(options.weight).lower() == "none" else options.weight
     if given.prepared:
         return given.prepared._replace(data=_with_own_summary(given.prepared.data))

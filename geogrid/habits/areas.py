@@ -1,6 +1,6 @@
 """Stays in shared areas: how many people are in each by the hour, and the trips between them."""
 
-from typing import NamedTuple, Unpack
+from typing import NamedTuple
 
 import geopandas as gpd
 import numpy as np
@@ -17,29 +17,25 @@ from geogrid.earth.crs import WGS84
 from geogrid.habits.journeys import Journeys
 from geogrid.habits.stay_arrays import StayArrays, with_valid_times
 from geogrid.habits.stays import stays_of
+from geogrid.options.habits import FlowOptions
+from geogrid.options.public import takes
 from geogrid.points import END, Points
 from geogrid.polygons.reproject import lines_between, to_crs
 from geogrid.results.attached import attach
 from geogrid.results.given import Given
 from geogrid.results.kinds import STATION_AT
 from geogrid.results.labels import Labeller
-from geogrid.results.privacy import Shares, checked_min_people, say_left_out
+from geogrid.results.privacy import Shares, say_left_out
 from geogrid.results.verify import require_sound, require_total
 from geogrid.traces.periods import Periods, recordings
-from geogrid.traces.window import Options, Window
+from geogrid.traces.window import Window
 
 # The areas with the most hours that a map of flows shows.
 _MOST_AREAS = 2_000
 
 
-def presence(
-    stays: Source,
-    areas: Given,
-    *,
-    id_column: str | None = None,
-    min_people: int | None = None,
-    **options: Unpack[Options],
-) -> pd.DataFrame:
+@takes(FlowOptions)
+def presence(stays: Source, areas: Given, options: FlowOptions) -> pd.DataFrame:
     """How many people are in each area, by local weekday and hour.
 
     Parameters
@@ -48,12 +44,6 @@ def presence(
         From `find_stays`; or a trace, whose stays are then found by the default rule.
     areas : path or GeoDataFrame
         Regions, zones or cells; or any other polygons.
-    id_column : str, optional
-        The column that names other polygons.
-    min_people : int, optional
-        Leave out the rows of which fewer people made over 95%.
-    **options
-        Those of `read_points`; and ``hours``, ``weekdays``, ``dates`` and ``timezone``.
 
     Returns
     -------
@@ -73,17 +63,11 @@ def presence(
     0  Town        0     8    0.5     0.5
     1  Town        0     9    1.0     1.0
     """
-    return Located.of(stays, areas, id_column, min_people, options).presence()
+    return Located.of(stays, areas, options).presence()
 
 
-def flows(
-    stays: Source,
-    areas: Given,
-    *,
-    id_column: str | None = None,
-    min_people: int | None = None,
-    **options: Unpack[Options],
-) -> gpd.GeoDataFrame:
+@takes(FlowOptions)
+def flows(stays: Source, areas: Given, options: FlowOptions) -> gpd.GeoDataFrame:
     """The trips between areas, as a line for each ordered pair.
 
     A trip leads from one stay to the next, 200 m or more away, within six hours. A window of time
@@ -91,7 +75,7 @@ def flows(
 
     Parameters
     ----------
-    stays, areas, id_column, min_people, **options
+    stays, areas
         As for `presence`.
 
     Returns
@@ -110,7 +94,7 @@ def flows(
       from_id to_id  trips  n_people  median_minutes
     0    West  East      1         1            10.0
     """
-    return Located.of(stays, areas, id_column, min_people, options).flows()
+    return Located.of(stays, areas, options).flows()
 
 
 class Located(NamedTuple):
@@ -125,17 +109,10 @@ class Located(NamedTuple):
     summary: Summary
 
     @classmethod
-    def of(
-        cls,
-        source: Source,
-        areas: Given,
-        id_column: str | None,
-        min_people: object,
-        options: Options,
-    ) -> "Located":
+    def of(cls, source: Source, areas: Given, options: FlowOptions) -> "Located":
         """Read stays, or find those of a trace, and look up their areas."""
-        least, labeller = checked_min_people(min_people), Labeller(areas, id_column)
-        given = Input.of(source, options)
+        least, labeller = options.min_people or 0, Labeller(areas, options.id_column)
+        given = Input.of(source, options.given())
         if isinstance(source, pd.DataFrame) and {"started_at", END} <= set(source):
             stays = StayArrays.read(source, given.options, summary := Summary())
         elif _are_stays((data := given.for_job(times=True)).schema.about.columns):

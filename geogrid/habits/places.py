@@ -1,7 +1,6 @@
 """Places: where each person's stays gather, and which of them are home and work."""
 
 from collections import Counter
-from typing import Unpack
 
 import geopandas as gpd
 import numpy as np
@@ -9,9 +8,8 @@ import pandas as pd
 
 from geogrid.base import progress
 from geogrid.base.arrays import Floats, Ints, sums
-from geogrid.base.defaults import PLACE_RADIUS
 from geogrid.base.summary import Summary
-from geogrid.base.units import Length, count_text, list_text, metres
+from geogrid.base.units import count_text, list_text
 from geogrid.earth.clock import HOUR, Clock, Slots
 from geogrid.earth.crs import geodetic
 from geogrid.habits.diary import Role
@@ -19,11 +17,13 @@ from geogrid.habits.grouping import draw_places, group_stays
 from geogrid.habits.journeys import Journeys
 from geogrid.habits.roles import homes_and_workplaces
 from geogrid.habits.stay_arrays import StayArrays
+from geogrid.options.habits import PlaceOptions
+from geogrid.options.public import takes
 from geogrid.points import USER, person_key
 from geogrid.polygons.reproject import from_degrees
 from geogrid.readers import Source
 from geogrid.results.verify import require_sound, require_total
-from geogrid.traces.window import Options, Window
+from geogrid.traces.window import Window
 
 _COLUMNS = {
     "place_id": "int64",
@@ -42,12 +42,8 @@ _COLUMNS = {
 }
 
 
-def find_places(
-    stays: Source,
-    *,
-    place_radius: Length = PLACE_RADIUS,
-    **options: Unpack[Options],
-) -> gpd.GeoDataFrame:
+@takes(PlaceOptions)
+def find_places(stays: Source, options: PlaceOptions) -> gpd.GeoDataFrame:
     """Group each person's stays into places, and tell their homes and workplaces.
 
     The result reveals where people live. Guard it as you would their addresses.
@@ -58,11 +54,6 @@ def find_places(
     ----------
     stays : path, DataFrame or GeoDataFrame
         From `find_stays`, or any points with ``started_at``, ``finished_at`` and ``user_id``.
-    place_radius : float or str
-        The farthest that a stay lies from the busiest spot of its place.
-    **options
-        Those of `read_points`; and ``hours``, ``weekdays``, ``dates`` and ``timezone``,
-        which is the zone for local hours. By default it is the one at each place.
 
     Returns
     -------
@@ -80,16 +71,16 @@ def find_places(
        role  hours         timezone usual_departure
     0  home   70.0  Europe/Helsinki           08:00
     """
-    summary, (window, reading) = Summary(), Window.split(options)
-    read = StayArrays.read(stays, reading, summary)
-    return summary.attach(places_of(read, summary, window, place_radius))
+    summary, window = Summary(), Window.of(options.given())
+    read = StayArrays.read(stays, options.given(), summary)
+    return summary.attach(places_of(read, summary, window, options.place_radius))
 
 
 def places_of(
-    stays: StayArrays, summary: Summary, window: Window, place_radius: Length = PLACE_RADIUS
+    stays: StayArrays, summary: Summary, window: Window, radius: float
 ) -> gpd.GeoDataFrame:
     """`find_places`, for stays that are already read."""
-    radius, crs = metres(place_radius, "place_radius"), stays.points.crs
+    crs = stays.points.crs
     if len(stays.person) == 0:
         summary.say("There are no stays, and so no places.")
         empty = pd.DataFrame(columns=list(_COLUMNS)).astype(_COLUMNS)

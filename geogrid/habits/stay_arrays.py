@@ -1,7 +1,8 @@
 """Stays of any origin as arrays."""
 
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ from geogrid.earth.crs import WGS84
 from geogrid.habits.stays import require_zone
 from geogrid.points import END, TIME, Points
 from geogrid.readers import Source
-from geogrid.readers.options import Reading, ReadOptions
+from geogrid.readers.options import Reading
 from geogrid.results.kinds import STAYS
 from geogrid.traces.timeline import Spans
 from geogrid.traces.tracks import Tracks
@@ -44,7 +45,7 @@ class StayArrays(NamedTuple):
     left: Ints
 
     @classmethod
-    def read(cls, source: Source, options: ReadOptions, summary: Summary) -> "StayArrays":
+    def read(cls, source: Source, options: Mapping[str, Any], summary: Summary) -> "StayArrays":
         """Read stays: ``started_at``, ``finished_at``, a point, and a ``user_id`` if need be."""
         reading = Reading.of(options)
         if isinstance(source, pd.DataFrame):

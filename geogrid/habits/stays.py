@@ -2,49 +2,36 @@
 
 from collections import Counter
 from functools import partial
-from typing import Unpack
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 
 from geogrid.base.arrays import floats
-from geogrid.base.defaults import MAX_GAP, MIN_DURATION, RADIUS
 from geogrid.base.errors import InputError
 from geogrid.base.messages import Message
 from geogrid.base.summary import Summary
-from geogrid.base.units import (
-    Duration,
-    Length,
-    amount_text,
-    count_text,
-    length_text,
-    list_text,
-)
+from geogrid.base.units import amount_text, count_text, length_text, list_text
 from geogrid.dataset.chunks import Dataset
 from geogrid.dataset.inputs import Input, Source
 from geogrid.earth.clock import HOUR, Clock
 from geogrid.earth.crs import geodetic, ground_distance, invert_exactly, to_lonlat
+from geogrid.options.habits import StayOptions
+from geogrid.options.public import takes
 from geogrid.points import TIME, USER, Points, person_key
 from geogrid.results.verify import require, require_sound
 from geogrid.traces.fixes import usable_tracks
 from geogrid.traces.stops import USUAL_RULE, Rule, scan
 from geogrid.traces.tracks import Tracks, as_utc, micros
-from geogrid.traces.window import Options, Window
+from geogrid.traces.window import Window
 
 _FASTEST = 300.0
 # The stays of a chunk, its rows that were left out, and its people who have no stay.
 Found = tuple[pd.DataFrame, Counter[str], list[str]]
 
 
-def find_stays(
-    source: Source,
-    *,
-    radius: Length = RADIUS,
-    min_duration: Duration = MIN_DURATION,
-    max_gap: Duration = MAX_GAP,
-    **options: Unpack[Options],
-) -> gpd.GeoDataFrame:
+@takes(StayOptions)
+def find_stays(source: Source, options: StayOptions) -> gpd.GeoDataFrame:
     """Find where and when each person stood still.
 
     Fixes may come in any order. Brief spikes do not end a stay, and neither does a silence that
@@ -54,14 +41,6 @@ def find_stays(
     ----------
     source : path, DataFrame, GeoDataFrame or Dask frame
         Points with times, and with a person's id where there are several people.
-    radius : float or str
-        How far a fix may lie from the centre of its stay. After a silence, four times as far.
-    min_duration : float, str or timedelta
-        The shortest stay: seconds, or text such as ``"10min"``.
-    max_gap : float, str or timedelta
-        The longest silence that a stay can span.
-    **options
-        Those of `read_points`; and ``hours``, ``weekdays``, ``dates`` and ``timezone``.
 
     Returns
     -------
@@ -79,10 +58,9 @@ def find_stays(
     0    0.5         4
     1    0.5         4
     """
-    rule = Rule.of(radius, min_duration, max_gap)
-    given = Input.of(source, options)
+    given = Input.of(source, options.given())
     given.window.refuse_lone_timezone()
-    stays = stays_of(data := given.for_job(times=True), rule)
+    stays = stays_of(data := given.for_job(times=True), Rule.of(options))
     return data.summary.attach(cut_to(stays, given.window, data.summary))
 
 

@@ -1,7 +1,5 @@
 """Tables of habits, from stays and their places."""
 
-from typing import Unpack
-
 import geopandas as gpd
 import numpy as np
 import pandas as pd
@@ -14,26 +12,26 @@ from geogrid.earth.crs import ground_distance
 from geogrid.habits.journeys import Journeys
 from geogrid.habits.roles import homes_and_workplaces
 from geogrid.habits.stay_arrays import StayArrays
+from geogrid.options.habits import TripOptions
+from geogrid.options.public import takes
+from geogrid.options.shared import WindowOptions
 from geogrid.points import USER, person_key
 from geogrid.readers import Source
 from geogrid.results.kinds import PLACES, checked_result
 from geogrid.results.labels import Labeller
 from geogrid.traces.tracks import as_utc
-from geogrid.traces.window import Window, WindowOptions
+from geogrid.traces.window import Window
 
 
-def weekly_hours(
-    stays: Source, places: gpd.GeoDataFrame, **window: Unpack[WindowOptions]
-) -> pd.DataFrame:
+@takes(WindowOptions)
+def weekly_hours(stays: Source, places: gpd.GeoDataFrame, options: WindowOptions) -> pd.DataFrame:
     """The hours spent at each place, by local weekday and hour.
 
     Parameters
     ----------
     stays : path or GeoDataFrame
     places : GeoDataFrame
-        From `find_places`.
-    **window
-        ``hours``, ``weekdays``, ``dates`` and ``timezone``, as given to `find_places`.
+        From `find_places`. Give the same window of time as there.
 
     Returns
     -------
@@ -51,7 +49,7 @@ def weekly_hours(
     0        0     8    0.5
     1        0     9    0.5
     """
-    arrays, places, row = _match_places(stays, places, window)
+    arrays, places, row = _match_places(stays, places, options)
     slots = _local_slots(arrays, places, row)
     parts = pd.DataFrame(
         {"row": row[slots.row], "weekday": slots.weekday, "hour": slots.hour, "hours": slots.hours}
@@ -62,22 +60,18 @@ def weekly_hours(
     )
 
 
-def trips(
-    stays: Source, places: gpd.GeoDataFrame, *, each: bool = False, **window: Unpack[WindowOptions]
-) -> pd.DataFrame:
+@takes(TripOptions)
+def trips(stays: Source, places: gpd.GeoDataFrame, options: TripOptions) -> pd.DataFrame:
     """Each person's trips between places, the most frequent first.
 
     A trip leads from one stay to the next, at another place 200 m or more away, within six hours.
+    A window of time keeps the trips that start in it. With ``each``, they are in order of time.
 
     Parameters
     ----------
     stays : path or GeoDataFrame
     places : GeoDataFrame
         From `find_places`.
-    each : bool
-        Give a row for each trip, in the order of time, in place of one for each pair of places.
-    **window
-        As for `weekly_hours`. A window of time keeps the trips that start in it.
 
     Returns
     -------
@@ -96,15 +90,15 @@ def trips(
        trips  median_minutes  distance_m
     0      1            10.0      1115.0
     """
-    arrays, places, row = _match_places(stays, places, {})
-    stay, minutes, metres = Journeys.of(arrays, Window.of(window))
+    arrays, places, row = _match_places(stays, places, WindowOptions())
+    stay, minutes, metres = Journeys.of(arrays, _window(options))
     a, b = row[stay], row[stay + 1]
     steps = pd.DataFrame({"a": a, "b": b, "started_at": as_utc(arrays.ended[stay])})
     steps = steps.assign(
         finished_at=as_utc(arrays.arrived[stay + 1]), minutes=minutes, distance_m=metres
     )
     steps = steps[(a != b) & (a >= 0) & (b >= 0)].reset_index(drop=True)
-    if not each:
+    if not options.each:
         pairs = steps.groupby(["a", "b"], as_index=False)
         steps = pairs.minutes.agg(trips="size", median_minutes="median")
         centres = _centres(arrays, row, len(places))
@@ -118,16 +112,15 @@ def trips(
         "to_role": reached["role"].array,
     }
     table = pd.DataFrame(ends).join(steps)
-    if each:
+    if options.each:
         return table
     return table.sort_values(
         [USER, "trips"], ascending=[True, False], kind="stable", ignore_index=True
     )
 
 
-def mobility(
-    stays: Source, places: gpd.GeoDataFrame, **window: Unpack[WindowOptions]
-) -> pd.DataFrame:
+@takes(WindowOptions)
+def mobility(stays: Source, places: gpd.GeoDataFrame, options: WindowOptions) -> pd.DataFrame:
     """How far each person ranges.
 
     Parameters
@@ -135,8 +128,6 @@ def mobility(
     stays : path or GeoDataFrame
     places : GeoDataFrame
         From `find_places`.
-    **window
-        As for `weekly_hours`.
 
     Returns
     -------
@@ -155,7 +146,7 @@ def mobility(
        places  radius_of_gyration_m
     0       2                 557.0
     """
-    arrays, places, row = _match_places(stays, places, window)
+    arrays, places, row = _match_places(stays, places, options)
     person, n = arrays.person, len(arrays.people)
     hours = sums(person, arrays.hours, n)
     offsets = arrays.xyz - _centres(arrays, person, n)[person]
@@ -186,7 +177,7 @@ def mobility(
 
 def missing_roles(stays: Source, places: gpd.GeoDataFrame) -> dict[str, dict[str, str]]:
     """Why each person has no home or no workplace. A saved result does not hold the reasons."""
-    arrays, places, row = _match_places(stays, places, {})
+    arrays, places, row = _match_places(stays, places, WindowOptions())
     if not (row >= 0).any():
         return {}
     arrays, row = arrays.take(row >= 0), row[row >= 0]
@@ -205,6 +196,12 @@ def _local_slots(arrays: StayArrays, places: pd.DataFrame, row: Ints) -> Slots:
     return arrays.slots(Clock(np.append(zone, -1)[row], list(names)))
 
 
+def _window(options: WindowOptions) -> Window:
+    window = Window.of(options.given())
+    window.refuse_lone_timezone()
+    return window
+
+
 def _match_places(
     stays: Source, places: gpd.GeoDataFrame, window: WindowOptions
 ) -> tuple[StayArrays, pd.DataFrame, Ints]:
@@ -212,7 +209,7 @@ def _match_places(
     places, kind = checked_result(places)
     if kind is not PLACES:
         raise InputError("The places must be a result of find_places.")
-    arrays = StayArrays.read(stays, {}, Summary()).within(Window.of(window))
+    arrays = StayArrays.read(stays, {}, Summary()).within(_window(window))
     row = Labeller(places)(arrays.points)
     table = pd.DataFrame(places.drop(columns=places.geometry.name))
     table.attrs = {}

@@ -1,6 +1,6 @@
 """The habits report: one page with the map, the places, and the week of each main place."""
 
-from typing import Any, Unpack
+from typing import Any
 
 import geopandas as gpd
 import jinja2
@@ -12,11 +12,11 @@ from geogrid.habits.tables import inferred_hours, missing_roles, mobility, trips
 from geogrid.maps.background import DEFAULT_TILES, Tiles, background
 from geogrid.maps.scene import Scene, first_view
 from geogrid.maps.web import drawn, script_safe_json, source
+from geogrid.options.shared import WindowOptions
 from geogrid.points import USER, rows_by_person
 from geogrid.readers import Source
 from geogrid.results.kinds import checked_result
 from geogrid.results.palette import ROLES
-from geogrid.traces.window import WindowOptions
 
 _MOST_PEOPLE, _MOST_TRIPS = 100, 40
 
@@ -27,7 +27,7 @@ def report(
     *,
     tiles: Tiles = DEFAULT_TILES,
     title: str | None = None,
-    **window: Unpack[WindowOptions],
+    **window: Any,
 ) -> str:
     """Make a page of people's habits. It shows where they live: share it with care.
 
@@ -39,7 +39,7 @@ def report(
     tiles, title : str, optional
         As for `explore`.
     **window
-        The window of time that the places were found with.
+        ``hours``, ``weekdays``, ``dates`` and ``timezone``, as given to `find_places`.
 
     Returns
     -------
@@ -55,7 +55,7 @@ def report(
     True
     """
     places, _ = checked_result(places)
-    places = places.assign(inferred_hours=inferred_hours(stays, places, window))
+    places = places.assign(inferred_hours=inferred_hours(stays, places, WindowOptions(**window)))
     scene, title = Scene.of(places, None), "Location habits" if title is None else str(title)
     people = _people(stays, places, window)
     loader = jinja2.PackageLoader("geogrid.maps", "page")
@@ -75,7 +75,7 @@ def report(
     return f"{head}{parts['head']}</head>{body}{parts['main']}{end}{script}</body></html>"
 
 
-def _people(stays: Source, places: gpd.GeoDataFrame, window: WindowOptions) -> list[dict[str, Any]]:
+def _people(stays: Source, places: gpd.GeoDataFrame, window: Any) -> list[dict[str, Any]]:
     tables = {job.__name__: job(stays, places, **window) for job in (weekly_hours, trips, mobility)}
     tables["places"] = places
     rows = {name: rows_by_person(table[USER]) for name, table in tables.items()}

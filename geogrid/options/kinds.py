@@ -35,7 +35,7 @@ Share = Annotated[Quantity[T], OptionKind("percent", "SHARE", "float (0 to 1) or
 _DURATION = "DURATION", "float (seconds), str or timedelta", seconds
 Minutes = Annotated[Option[float | str | timedelta, float], OptionKind("minutes", *_DURATION)]
 Hours = Annotated[Option[float | str | timedelta, float], OptionKind("hours", *_DURATION)]
-Switch = Annotated[Unparsed[bool], OptionKind("switch", "", "bool")]
+Switch = Annotated[Unparsed[bool], OptionKind("switch", "", "bool", lambda v, _: bool(v), False)]
 Choice = Annotated[Unparsed[T], OptionKind("choice")]
 
 # These are parsed where they are used, which takes the input or a GIS library.
@@ -46,10 +46,9 @@ Crs = Annotated[Unparsed["CRS | str | int | None"], OptionKind("crs", "CRS", "CR
 Box = Annotated[
     Unparsed[str | Sequence[float] | None], OptionKind("extent", "W,S,E,N", "str or sequence")
 ]
+_Names = Unparsed[str | Sequence[str] | None]
 Column = Annotated[Option[str | None, str], OptionKind("number field", "COLUMN", "str or None")]
-Columns = Annotated[
-    Unparsed[str | Sequence[str] | None], OptionKind("number fields", "COLUMN", "str or list")
-]
+Columns = Annotated[_Names, OptionKind("number fields", "COLUMN", "str or list", is_list=True)]
 AreaColumn = Annotated[Unparsed[str | None], OptionKind("field")]
 
 # Files to read. The command knows them by their metavar, and never writes over one.
@@ -66,5 +65,5 @@ Outline = Annotated[
 
 # Files to write.
 LayerOut = Annotated[Unparsed[Path | None], OptionKind("layer out", FILE)]
-LayersOut = Annotated[Unparsed[list[Path] | None], OptionKind("layers out", FILE)]
+LayersOut = Annotated[Unparsed[list[Path] | None], OptionKind("layer out", FILE, is_list=True)]
 FileOut = Annotated[Unparsed[Path | None], OptionKind("file out", FILE)]

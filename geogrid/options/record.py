@@ -32,6 +32,13 @@ class OptionKind:
     metavar: str = "NAME"
     type_text: str = "str"
     parse: Callable[[Any, str], Any] = lambda value, keyword: value
+    default: Any = None
+    is_list: bool = False
+
+    @property
+    def is_written(self) -> bool:
+        """Whether the value names a file to write."""
+        return self.widget.endswith(" out")
 
 
 @dataclass(frozen=True)
@@ -61,6 +68,7 @@ class Option(Generic[Given, Parsed]):
     # The record fills these in from the annotation.
     kind: OptionKind = OptionKind()
     accepts: Any = None
+    is_shared: bool = False
 
     if TYPE_CHECKING:  # So a record takes the given type, and its attribute has the parsed one.
 
@@ -73,29 +81,40 @@ class Option(Generic[Given, Parsed]):
         literals = self.accepts, *get_args(self.accepts)
         return tuple(value for one in literals for value in get_args(one) if isinstance(value, str))
 
+    @property
+    def value_name(self) -> str:
+        """What stands for its value in the command's help."""
+        return "|".join(self.choices) or self.metavar or self.kind.metavar
+
     def explain(self, spell: Spelling) -> str:
-        """The help, with its methods and its default, for one interface."""
+        """The help, with its methods, formats and default, for one interface."""
         methods = f"Only for the method {' or '.join(self.methods)}." * bool(self.methods)
+        formats = f"Formats: {' '.join(self.suffixes)}." * bool(self.suffixes)
         default = f"Default: {self.default}." * bool(self.default)
-        return " ".join(filter(None, [Message("", self.help).spelled(spell), methods, default]))
+        text = Message("", self.help).spelled(spell)
+        return " ".join(filter(None, [text, methods, formats, default]))
 
 
-@dataclass_transform(kw_only_default=True, frozen_default=True)
+# Were it marked as frozen, mypy would give inherited options their types before parsing.
+@dataclass_transform(kw_only_default=True)
 class Record:
     """Options as keywords in, and as checked attributes out: metres, seconds and fractions.
 
-    ``declared`` has a record's own options first, and then those that it inherits.
+    ``declared`` lists a job's own options, and then those of the groups that jobs share.
     """
 
     declared: ClassVar[dict[str, Option[Any, Any]]] = {}
 
-    def __init_subclass__(cls) -> None:
+    def __init_subclass__(cls, is_shared: bool = False) -> None:
         own = {}
         for name, annotation in inspect.get_annotations(cls).items():
             types, kind = get_args(annotation)
-            own[name] = replace(vars(cls)[name], kind=kind, accepts=get_args(types)[0])
-        inherited = [item for base in cls.__bases__ for item in vars(base)["declared"].items()]
-        cls.declared = own | {name: option for name, option in inherited if name not in own}
+            option = replace(vars(cls)[name], kind=kind, accepts=get_args(types)[0])
+            default = kind.default if option.default is None else option.default
+            own[name] = replace(option, default=default, is_shared=is_shared)
+        inherited = {k: v for base in cls.__bases__ for k, v in vars(base)["declared"].items()}
+        every = own | inherited if is_shared else inherited | own
+        cls.declared = dict(sorted(every.items(), key=lambda item: item[1].is_shared))
 
     def __init__(self, **keywords: Any) -> None:
         if unknown := min(keywords.keys() - self.declared, default=None):
@@ -108,6 +127,8 @@ class Record:
             if value is not None or option.default is not None:
                 choices = option.choices
                 value = one_of(value, name, choices) if choices else parse(value, name)
+            if option.suffixes and value and value.suffix.lower() not in option.suffixes:
+                raise InputError(f"{value} must end in one of {' '.join(option.suffixes)}.")
             vars(self)[name] = value
         given = self.given()
         for name in given:

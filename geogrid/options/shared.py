@@ -4,16 +4,19 @@ from collections.abc import Sequence
 from datetime import date
 from typing import Literal
 
-from geogrid.options.kinds import AreaColumn, Box, Choice, Column, Crs, Items, Roles, Text
+from geogrid.options.kinds import AreaColumn, Box, Choice, Column, Count, Crs, Items, Roles, Text
 from geogrid.options.record import Option, Record
 
 AREA_ID: AreaColumn = Option(
     "Field that names the areas",
     "The column that names the areas. By default, a name or a code that is unique.",
 )
+MIN_PEOPLE: Count[int | None] = Option(
+    "Fewest people", "Leave out any row of which fewer people than this made over 95%."
+)
 
 
-class ReadOptions(Record):
+class ReadOptions(Record, is_shared=True):
     """How to read an input."""
 
     crs: Crs = Option("CRS of the input", "The input's CRS, such as EPSG:3067, if it has none.")
@@ -48,7 +51,7 @@ class ReadOptions(Record):
     )
 
 
-class WindowOptions(Record):
+class WindowOptions(Record, is_shared=True):
     """Which local times to look at."""
 
     hours: Items[tuple[float, float]] = Option(
@@ -66,11 +69,17 @@ class WindowOptions(Record):
     )
 
 
+class AssignOptions(ReadOptions):
+    """The options of `assign`."""
+
+    id_column: AreaColumn = AREA_ID
+
+
 class InputOptions(WindowOptions, ReadOptions):
     """The options of every job that opens an input."""
 
 
-class WeightedOptions(InputOptions):
+class WeightedOptions(InputOptions, is_shared=True):
     """The options of every job that weighs its input."""
 
     weight: Column = Option(

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Protocol, TypeAlias, Unpack, runtime_checkable
+from typing import Protocol, TypeAlias, runtime_checkable
 
 import geopandas as gpd
 import pandas as pd
@@ -13,10 +13,12 @@ from geogrid.base.messages import Message
 from geogrid.base.summary import Summary
 from geogrid.base.units import count_text
 from geogrid.earth.crs import crs_name
+from geogrid.options.public import takes
+from geogrid.options.shared import ReadOptions
 from geogrid.points import USER, Points
 from geogrid.readers.files import read_files
 from geogrid.readers.folders import PathLike, refuse_unlike_tables
-from geogrid.readers.options import Reading, ReadOptions
+from geogrid.readers.options import Reading
 from geogrid.readers.table import Table, to_points
 from geogrid.readers.table.times import to_utc
 
@@ -34,36 +36,14 @@ class Trajectories(Protocol):
 Source: TypeAlias = PathLike | Sequence[PathLike] | pd.DataFrame | gpd.GeoSeries | Trajectories
 
 
-def read_points(source: Source, **options: Unpack[ReadOptions]) -> gpd.GeoDataFrame:
+@takes(ReadOptions)
+def read_points(source: Source, options: ReadOptions) -> gpd.GeoDataFrame:
     """Read points from a file, several files, a folder or a DataFrame.
 
     Parameters
     ----------
     source : path, list of paths, DataFrame, GeoDataFrame or movingpandas' trajectories
         docs/input.md lists the formats.
-    crs : optional
-        The input's coordinate system, in any form that pyproj takes.
-    columns : str, list or dict, optional
-        Columns by role, as ``"lon=X,lat=Y"`` or a dict; or, where there is no header, their order,
-        as ``"lat,lon,time"``. The roles are lon, lat, wkt, time, date, end, user, device,
-        accuracy and outlier; and latlon or lonlat for a column that has both coordinates. A column
-        of "none" switches a role off.
-    bbox : (west, south, east, north), optional
-        Keep only the rows in this box, in WGS84.
-    layer : str, optional
-        The layer, sheet or band, where there are several. In a folder or a zip, the files' name or
-        a pattern such as "*-street.csv"; "*" pools files that have different columns.
-    encoding : str, optional
-        The encoding of text that is not UTF-8, UTF-16 or Windows-1252.
-    decimal : {".", ","}, optional
-        The decimal mark, where a count such as 1.234 could be read both ways.
-    date_order : {"dmy", "mdy", "ymd"}, optional
-        The order of dates such as 03/04/2021, where the column does not show it.
-    input_timezone : str, optional
-        The zone of times that have none: a name, or "local" for that at each position.
-    missing : number, str or list, optional
-        The publisher's codes for "no value", such as -99997 or "X". They become blank, and a job
-        skips the rows whose weight is blank.
 
     Returns
     -------
@@ -78,7 +58,7 @@ def read_points(source: Source, **options: Unpack[ReadOptions]) -> gpd.GeoDataFr
     >>> print(points.geometry[0], points.tracked_at[0])
     POINT (29.76 62.6) 2024-06-15 09:36:40+00:00
     """
-    return read_frame(source, Reading.of(options))
+    return read_frame(source, Reading.of(options.given()))
 
 
 def read_frame(source: Source, reading: Reading) -> gpd.GeoDataFrame:

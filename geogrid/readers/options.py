@@ -3,13 +3,13 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal
 
 import numpy as np
 from pyproj import CRS
 
-from geogrid.base.errors import InputError, one_of
-from geogrid.earth.crs import CRSLike, parse_crs
+from geogrid.base.errors import InputError
+from geogrid.earth.crs import parse_crs
 from geogrid.earth.timezones import checked_timezone
 
 ROLES = ("lon", "lat", "wkt", "time", "date", "end", "user", "device", "accuracy", "outlier")
@@ -27,20 +27,6 @@ _WHY_UNUSED = {
     "date_order": "the input has no dates that could have that order",
     "input_timezone": "the input has no times that lack a zone. Epoch times are always UTC",
 }
-
-
-class ReadOptions(TypedDict, total=False):
-    """The keywords of `read_points`, which every analysis takes too."""
-
-    crs: CRSLike | None
-    columns: str | Sequence[str] | Mapping[str, str] | None
-    bbox: str | Sequence[float] | None
-    layer: str | None
-    encoding: str | None
-    decimal: Literal[".", ","] | None
-    date_order: Literal["dmy", "mdy", "ymd"] | None
-    input_timezone: str | None
-    missing: float | str | Sequence[float | str] | None
 
 
 @dataclass(frozen=True)
@@ -95,12 +81,9 @@ class Reading:
         return {name: why for name, why in _WHY_UNUSED.items() if given[name] and name not in used}
 
     @classmethod
-    def of(cls, options: ReadOptions, **for_the_job: Any) -> "Reading":
-        """Check the options that a user gave."""
-        if unknown := sorted(set(options) - set(ReadOptions.__annotations__)):
-            raise TypeError(f"got an unexpected keyword argument {unknown[0]!r}")
+    def of(cls, options: Mapping[str, Any], **for_the_job: Any) -> "Reading":
+        """Parse the keywords of `ReadOptions`, among any others."""
         crs, zone = options.get("crs"), options.get("input_timezone")
-        decimal, order = options.get("decimal"), options.get("date_order")
         pooled = options.get("layer") == "*"
         return cls(
             None if crs is None else parse_crs(crs, "crs"),
@@ -108,8 +91,8 @@ class Reading:
             checked_box(options.get("bbox"), "bbox"),
             None if pooled else options.get("layer"),
             options.get("encoding"),
-            decimal and one_of(decimal, "decimal", (".", ",")),
-            order and one_of(order, "date_order", ("dmy", "mdy", "ymd")),
+            options.get("decimal"),
+            options.get("date_order"),
             zone if zone in (None, "local") else checked_timezone(zone, "input_timezone"),
             _codes(options.get("missing")),
             pooled,

@@ -4,9 +4,8 @@ import numpy as np
 
 from geogrid.base import progress
 from geogrid.base.arrays import Floats, Ints, Shapes, floats
-from geogrid.base.errors import InputError
 from geogrid.base.summary import Summary
-from geogrid.base.units import Length, length_text, metres
+from geogrid.base.units import length_text
 from geogrid.dataset.binning import Binned
 from geogrid.dataset.inputs import PreparedInput
 from geogrid.earth.projection import Projection
@@ -28,14 +27,10 @@ from geogrid.traces.stops import standing_still
 
 
 def by_ndgc(
-    prepared: PreparedInput, cell_size: Length | None = None, levels: bool = False
+    prepared: PreparedInput, cell_size: float | None = None, levels: bool = False
 ) -> list[ProjectedRegions]:
     """Bin, cluster and outline each far-apart group."""
-    data, size = prepared.data, None if cell_size is None else metres(cell_size, "cell_size")
-    if size and levels:
-        raise InputError(
-            "One cell size gives one level.", "Give {levels} or {cell_size}, not both."
-        )
+    data, size = prepared.data, cell_size
     if data.schema.about.weighted_by_time:
         data = data.map(standing_still)
     groups = groups_of(prepared, size)

@@ -5,17 +5,7 @@ import numpy as np
 from geogrid.base import progress
 from geogrid.base.arrays import Floats, Ints
 from geogrid.base.errors import InputError
-from geogrid.base.units import (
-    Area,
-    Length,
-    Share,
-    amount_text,
-    fraction,
-    length_text,
-    list_text,
-    metres,
-    square_metres,
-)
+from geogrid.base.units import amount_text, length_text, list_text
 from geogrid.dataset.binning import Binned
 from geogrid.dataset.inputs import PreparedInput
 from geogrid.earth.projection import Projection
@@ -28,22 +18,19 @@ from geogrid.solvers.density.mixture import SPAN, densest_cells
 
 def by_density(
     prepared: PreparedInput,
-    cell_size: Length | None = None,
-    area: Area | None = None,
-    share: Share | None = None,
+    cell_size: float | None = None,
+    area: float | None = None,
+    share: float | None = None,
 ) -> list[ProjectedRegions]:
     """Rank the cells of all groups together, and outline the best."""
-    if area is not None and share is not None:
-        raise InputError("Hot spots take one limit.", "Give {area} or {share}, not both.")
-    data, given = prepared.data, None if cell_size is None else metres(cell_size, "cell_size")
-    groups = groups_of(prepared, given)
+    data, groups = prepared.data, groups_of(prepared, cell_size)
     # Polygons and pixels say nothing of where their people are within them.
-    size = given or (first_sizes(data, groups)[0][1] if data.has_areas else GPS_RESOLUTION)
+    size = cell_size or (first_sizes(data, groups)[0][1] if data.has_areas else GPS_RESOLUTION)
     if size < 1:
         raise InputError("must be 1 m or more for hot spots.", about="cell_size")
     if share is not None:
-        amount = fraction(share, "share") * prepared.total
-    elif (amount := square_metres(area or 0, "area") / size**2) < 1:
+        amount = share * prepared.total
+    elif (amount := (area or 0) / size**2) < 1:
         raise InputError(
             f"The area is less than one cell of {length_text(size)}.",
             "Give a larger {area}, such as 4km2, or a smaller {cell_size}.",

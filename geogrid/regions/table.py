@@ -11,6 +11,7 @@ from geogrid.dataset.binning import patches_of
 from geogrid.dataset.chunks import Dataset
 from geogrid.dataset.inputs import PreparedInput
 from geogrid.model import tally
+from geogrid.options.density import RegionOptions
 from geogrid.polygons.edges import add_vertices_near
 from geogrid.polygons.reproject import metres_per_unit, unproject
 from geogrid.regions.projected import ProjectedRegions
@@ -24,16 +25,12 @@ _TOLERANCE = 0.01
 
 
 def regions_table(
-    prepared: PreparedInput,
-    found: list[ProjectedRegions],
-    method: str,
-    levels: bool,
-    min_points: int,
-    min_weight: float,
-    min_people: int,
+    prepared: PreparedInput, found: list[ProjectedRegions], options: RegionOptions
 ) -> gpd.GeoDataFrame:
     """Count the input in the regions, and rank those that are large enough."""
     data, level = prepared.data, np.concatenate([f.level for f in found])
+    min_points, min_people = options.min_points, options.min_people or 0
+    method, levels = options.method, options.levels
     polygons = np.concatenate(
         [
             unproject(f.polygons, f.projection, data.crs, min(f.tolerance, _TOLERANCE), f.near)
@@ -54,7 +51,7 @@ def regions_table(
     table["density_km2"] = significant(weight / table["area_km2"].to_numpy(), 11)
     table["area_km2"] = significant(table["area_km2"].to_numpy(), 11)
     table["cell_size_m"] = np.concatenate([f.cell_sizes for f in found])
-    keep = (weight > 0) & (weight >= min_weight)
+    keep = (weight > 0) & (weight >= options.min_weight)
     keep = is_large = keep & np.asarray(table.get("n_points", min_points) >= min_points)
     firsts = np.cumsum([0, *(len(f.parent) for f in found)])
     parent = np.concatenate(

@@ -1,7 +1,6 @@
 """Which polygon of a result each point lies in."""
 
 from functools import partial
-from typing import Unpack
 
 import geopandas as gpd
 import numpy as np
@@ -12,23 +11,20 @@ from geogrid.base.arrays import Ints, Shapes
 from geogrid.base.errors import InputError
 from geogrid.base.summary import Summary
 from geogrid.dataset.inputs import DaskFrame
+from geogrid.options.public import takes
+from geogrid.options.shared import AssignOptions
 from geogrid.points import USER, Points, rows_by_person
 from geogrid.polygons.locate import Locator
 from geogrid.readers import Source
-from geogrid.readers.options import Reading, ReadOptions
+from geogrid.readers.options import Reading
 from geogrid.readers.table import Table, to_points, with_index_as_columns
 from geogrid.results.given import Given, result_or_areas
 from geogrid.results.kinds import AREAS, CELLS
 from geogrid.results.levels import levels_of
 
 
-def assign(
-    points: Source | DaskFrame,
-    result: Given,
-    *,
-    id_column: str | None = None,
-    **options: Unpack[ReadOptions],
-) -> pd.Series:
+@takes(AssignOptions)
+def assign(points: Source | DaskFrame, result: Given, options: AssignOptions) -> pd.Series:
     """Find the region, zone, cell or place that holds each point.
 
     Places are matched within each person, and nested regions give the finest. For a polygon or
@@ -39,10 +35,6 @@ def assign(
     points : path, DataFrame, GeoDataFrame or Dask frame
     result : GeoDataFrame
         A result of geogrid, fresh or read back from disk; or any other polygons.
-    id_column : str, optional
-        The column that names other polygons. By default it is a name or a code that is unique.
-    **options
-        As for `read_points`.
 
     Returns
     -------
@@ -57,13 +49,13 @@ def assign(
     >>> assign(people, gg.make_zones(people, n_zones=2)).tolist()
     [1, 1, 0, 0]
     """
-    labeller = Labeller(result, id_column)
+    labeller = Labeller(result, options.id_column)
+    reading, summary = Reading.of(options.given(), times=False), Summary()
     if isinstance(points, DaskFrame):
         from geogrid.dataset.partitions import map_frames
 
-        step = partial(_on_index, labeller, Reading.of(options, times=False), None)
+        step = partial(_on_index, labeller, reading, None)
         return map_frames(points, step, labeller.named(np.empty(0, np.int64)))
-    reading, summary = Reading.of(options, times=False), Summary()
     if isinstance(points, pd.DataFrame):
         return summary.attach(_on_index(labeller, reading, summary, points))
     found = readers.read(points, reading, summary)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from geogrid.base.arrays import Floats, Ints, Mask, Shapes, sums
-from geogrid.base.errors import InputError, whole_number
+from geogrid.base.errors import InputError
 from geogrid.base.summary import Summary
 from geogrid.base.units import amount_text, count_text
 from geogrid.dataset.inputs import PreparedInput
@@ -19,11 +19,6 @@ from geogrid.traces.tracks import persons
 _DOMINANT = 0.95
 # Facts that give the position of a group of rows, however few people made them.
 _REVEALING = ("projection", "projections", "cell_sizes")
-
-
-def checked_min_people(min_people: object) -> int:
-    """The fewest people that a row must stand for, or 0."""
-    return 0 if min_people is None else whole_number(min_people, "min_people", 2**31)
 
 
 class Shares(NamedTuple):

@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from geogrid.base.arrays import Floats, Ints, Mask, inner_kernel, kernel
-from geogrid.base.defaults import MAX_GAP, MIN_DURATION, RADIUS
-from geogrid.base.units import Duration, Length, metres, seconds
+from geogrid.options.habits import StayOptions
 from geogrid.points import Points
 from geogrid.traces.fixes import usable_tracks
 from geogrid.traces.tracks import RESUME_RADII, Tracks
@@ -23,13 +22,12 @@ class Rule(NamedTuple):
     max_gap: float
 
     @classmethod
-    def of(cls, radius: Length, min_duration: Duration, max_gap: Duration) -> "Rule":
-        """Read the limits as users give them."""
-        times = seconds(min_duration, "min_duration"), seconds(max_gap, "max_gap")
-        return cls(metres(radius, "radius"), *times)
+    def of(cls, options: StayOptions) -> "Rule":
+        """The rule that some options give."""
+        return cls(options.radius, options.min_duration, options.max_gap)
 
 
-USUAL_RULE = Rule.of(RADIUS, MIN_DURATION, MAX_GAP)
+USUAL_RULE = Rule.of(StayOptions())
 
 
 def scan(tracks: Tracks, rule: Rule) -> tuple[Ints, Floats]:

@@ -1,9 +1,8 @@
 """The hours, weekdays and dates that a job looks at, in local time."""
 
 import re
-from collections.abc import Sequence
-from datetime import date
-from typing import Any, NamedTuple, TypedDict
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,29 +11,11 @@ from geogrid.base.arrays import Ints, Mask, stable_order
 from geogrid.base.errors import InputError
 from geogrid.earth.clock import DAY, MINUTE, WEEKDAYS, Clock, Slots
 from geogrid.earth.timezones import checked_timezone
-from geogrid.readers.options import ReadOptions
 
 _DASH = r"\s*(?:[-–—]|\.\.|\bto\b)\s*"
 _CLOCK = r"(\d\d?)(?:[:.h](\d\d))?"
 _GROUPS = {"weekend": "sat-sun", "weekends": "sat-sun", "weekdays": "mon-fri"}
 _EVER = 10**7
-
-
-class WindowOptions(TypedDict, total=False):
-    """The keywords of a window of local time.
-
-    ``hours`` such as ``"17-19"`` or ``"22-6"``, ``weekdays`` such as ``"mon-fri"``, and ``dates``
-    such as ``"2024-01-01..2024-06-30"``. The ``timezone`` is by default that at each position.
-    """
-
-    hours: str | tuple[float, float] | None
-    weekdays: str | Sequence[str | int] | None
-    dates: str | tuple[str | date, str | date] | None
-    timezone: str | None
-
-
-class Options(ReadOptions, WindowOptions):
-    """The keywords that every job takes: those of `read_points`, and a window."""
 
 
 class Window(NamedTuple):
@@ -47,23 +28,13 @@ class Window(NamedTuple):
     text: str
 
     @classmethod
-    def split(cls, options: WindowOptions) -> tuple["Window", ReadOptions]:
-        """Take the window from a job's options. Also give those that are left."""
-        rest: Any = dict(options)
-        given = {name: rest.pop(name, None) for name in ("hours", "weekdays", "dates")}
-        zone = rest.pop("timezone", None)
+    def of(cls, options: Mapping[str, Any]) -> "Window":
+        """Parse the keywords of `WindowOptions`, among any others."""
+        given = {name: options.get(name) for name in ("hours", "weekdays", "dates")}
+        zone = options.get("timezone")
         text = ", ".join(f"{name} {value}" for name, value in given.items() if value is not None)
         parts = _minutes(given["hours"]), _weekdays(given["weekdays"]), _dates(given["dates"])
-        return cls(*parts, zone and checked_timezone(zone, "timezone"), text), rest
-
-    @classmethod
-    def of(cls, options: WindowOptions) -> "Window":
-        """The window of a function that takes no other options."""
-        window, rest = cls.split(options)
-        if rest:
-            raise TypeError(f"got an unexpected keyword argument {min(rest)!r}")
-        window.refuse_lone_timezone()
-        return window
+        return cls(*parts, zone and checked_timezone(zone, "timezone"), text)
 
     def refuse_lone_timezone(self) -> None:
         """For a job that uses local time only in a window."""

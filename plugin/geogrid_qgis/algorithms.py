@@ -61,7 +61,7 @@ class JobAlgorithm(QgsProcessingAlgorithm):
         return self.job.label
 
     def shortHelpString(self) -> str:
-        usual = (p for p in (*self.inputs, *self.job.own) if not p.is_advanced)
+        usual = (p for p in (*self.inputs, *self.job.parameters) if not p.is_advanced)
         return "\n".join([self.job.help, *(f"<b>{p.label}</b>: {p.help}" for p in usual)])
 
     def initAlgorithm(self, configuration: Any = None) -> None:

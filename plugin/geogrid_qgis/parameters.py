@@ -19,11 +19,12 @@ _LAYERS = {
     "polygons": _TYPES.TypeVectorPolygon,
     "any layer": _TYPES.TypeVectorAnyGeometry,
     "polygons or table": _TYPES.TypeVector,
+    "table": _TYPES.TypeVector,
 }
-# The unit that the command is given with each kind of number.
+# The unit that the command is given with each kind of number. A bare distance is metres.
 _UNITS = {
     "number": "",
-    "distance": "m",
+    "distance": "",
     "percent": "%",
     "km2": "km2",
     "minutes": "min",
@@ -82,6 +83,11 @@ def _widget(parameter: Parameter) -> Any:
     }[kind](*named)
 
 
+def _is_table_file(value: Any) -> bool:
+    is_named = isinstance(value, str) and value.lower().endswith((".csv", ".parquet"))
+    return is_named and Path(value).is_file()
+
+
 class Values:
     """What the user gave one run. Layers are saved in a folder, since the command reads files."""
 
@@ -101,6 +107,8 @@ class Values:
         asked = self.given, parameter.name, self.context
         if self.given.get(parameter.name) in (None, "", []):
             return []
+        if kind == "table" and _is_table_file(self.given[parameter.name]):
+            return [self.given[parameter.name]]  # A copy of millions of rows would be slow.
         if kind in _LAYERS:
             return [self._file_to_choose_from(parameter) or self._saved(parameter)]
         if kind in _UNITS:

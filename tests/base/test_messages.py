@@ -10,7 +10,6 @@ import typer
 import geogrid as gg
 from geogrid.cli import app
 from geogrid.cli.options import as_flag
-from geogrid.traces.window import Options
 from tests.checks import ROOT, at, notes
 
 LIBRARY = [path for path in (ROOT / "geogrid").rglob("*.py") if path.parent.name != "cli"]
@@ -58,11 +57,9 @@ def test_every_option_in_a_message_exists_in_both_interfaces():
     functions = filter(inspect.isfunction, (getattr(gg, name) for name in gg.__all__))
     keywords = {name for function in functions for name in inspect.signature(function).parameters}
     keywords |= {
-        *Options.__annotations__,
         "dask",
         "labels",
         "overwrite",
-        "curve",
     }
     assert len(named) > 15
     named -= {"find_regions", "grid_cells", "plan_coverage"}

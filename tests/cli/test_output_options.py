@@ -3,7 +3,6 @@
 import inspect
 import re
 import shlex
-from dataclasses import fields
 from pathlib import Path
 from unittest import mock
 
@@ -84,7 +83,7 @@ def take_files():
 
 
 def test_every_option_and_job_has_a_case():
-    names = {field.name for group in (OutputOptions, RunOptions) for field in fields(group)}
+    names = {*OutputOptions.declared, *RunOptions.declared}
     assert names == set(CASES) | TESTED_APART
     assert set(typer.main.get_command(app).commands) == {*JOBS, "info"}
 

@@ -90,11 +90,10 @@ MODES = {
 
 
 def options_of(job):
-    """A job's own keywords, and the window if it takes other options. Readers have their own test."""
+    """A job's keywords. Those of reading have their own test."""
     parameters = inspect.signature(job).parameters.values()
     own = [one.name for one in parameters if one.kind is one.KEYWORD_ONLY]
-    takes_more = any(one.kind is one.VAR_KEYWORD for one in parameters) and job is not gg.assign
-    return [name for name in own if name not in ReadOptions.declared] + [*WINDOW] * takes_more
+    return [name for name in own if name not in ReadOptions.declared]
 
 
 def table(mode, **more):

@@ -43,9 +43,8 @@ def test_the_parameters_are_the_commands_options():
         for flag, parameter in own.items():
             assert (parameter.kind == "switch") == options[flag].is_flag
             assert parameter.is_required == options[flag].required
-            assert parameter.kind != "choice" or all(
-                c in f"{options[flag].help}{options[flag].metavar}" for c in parameter.detail
-            )
+            if parameter.kind == "choice":
+                assert "|".join(parameter.detail) == options[flag].metavar
     assert f"version={gg.__version__}\n" in (SOURCE / "metadata.txt").read_text(encoding="utf-8")
 
 

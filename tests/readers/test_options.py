@@ -9,8 +9,8 @@ import pytest
 
 import geogrid as gg
 from geogrid.dataset.inputs import Input
+from geogrid.options.shared import ReadOptions
 from geogrid.readers.formats import by_suffix
-from geogrid.readers.options import ReadOptions
 from tests.readers.formats.test_elsewhere import raster
 from tests.readers.formats.test_nmea import LOGS
 from tests.readers.samples import FILES, FIXES
@@ -84,9 +84,7 @@ def test_all_formats_and_options_are_tried(sources):
     tried = {by_suffix().get(f".{name.rpartition('.')[2]}") for name in sources}
     assert tried >= set(by_suffix().values())
     # A code that does not occur agrees with the file, so missing= is tried where it does occur.
-    assert {name for one in OPTIONS for name in one} | {"missing"} == set(
-        ReadOptions.__annotations__
-    )
+    assert {name for one in OPTIONS for name in one} | {"missing"} == set(ReadOptions.declared)
 
 
 @pytest.mark.parametrize(

@@ -72,7 +72,7 @@ def test_one_location_is_one_hot_spot(n, limit):
         ({"area": 4}, "less than one cell"),
         ({"share": 50}, "50% or 0.5"),
         ({"share": "0%"}, "share"),
-        ({"share": 0.5, "method": "grid-growing"}, "belongs to the method ndgc"),
+        ({"share": 0.5, "method": "grid-growing"}, "is only for the method ndgc"),
     ],
 )
 def test_unclear_limits_are_refused(options, message):

@@ -174,7 +174,7 @@ def test_polygons_count_by_area():
 
 
 def test_a_parameter_of_another_method_is_refused():
-    with pytest.raises(gg.InputError, match="distance=` belongs to the method ndgc-classic"):
+    with pytest.raises(gg.InputError, match="distance=` is only for the method ndgc-classic"):
         gg.find_regions(at(town()), distance=0.01)
 
 

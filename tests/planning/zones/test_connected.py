@@ -116,7 +116,7 @@ def test_a_capacity_and_sites():
     ("options", "message"),
     [
         ({"k": 10}, "only 9 units"),
-        ({"k": 2, "spread": "1km"}, "keep whole"),
+        ({"k": 2, "spread": "1km"}, "only for the method compact or grid"),
         ({"k": 2, "tolerance": 1}, "such as 1%"),
         ({"capacity": 60}, "One unit"),
     ],

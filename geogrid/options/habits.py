@@ -1,0 +1,38 @@
+"""The options of stays, places, trips and flows."""
+
+from geogrid.options.kinds import AreaColumn, Count, Hours, Length, Minutes, Switch
+from geogrid.options.record import Option
+from geogrid.options.shared import AREA_ID, MIN_PEOPLE, InputOptions, WindowOptions
+
+
+class StayOptions(InputOptions):
+    """The options of `find_stays`."""
+
+    radius: Length[float] = Option(
+        "Radius of a stay",
+        "How far a fix may lie from the centre of its stay. After a silence, four times as far.",
+        default="100m",
+    )
+    min_duration: Minutes = Option("Shortest stay in minutes", "The shortest stay.", "5min")
+    max_gap: Hours = Option("Longest silence in hours", "The longest silence in a stay.", "24h")
+
+
+class PlaceOptions(InputOptions):
+    """The options of `find_places`."""
+
+    place_radius: Length[float] = Option(
+        "Radius of a place", "How far a stay may lie from the busiest spot of its place.", "150m"
+    )
+
+
+class TripOptions(WindowOptions):
+    """The options of `trips`."""
+
+    each: Switch = Option("Each trip", "Give a row for each trip, not for each pair of places.")
+
+
+class FlowOptions(InputOptions):
+    """The options of `flows` and `presence`."""
+
+    id_column: AreaColumn = AREA_ID
+    min_people: Count[int | None] = MIN_PEOPLE
