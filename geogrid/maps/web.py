@@ -3,6 +3,7 @@
 import html
 import json
 import re
+import sys
 from importlib.resources import files
 from typing import Any
 
@@ -16,6 +17,11 @@ from geogrid.maps.background import DEFAULT_TILES, Tiles, background
 from geogrid.maps.layers import layers_of, legend_of
 from geogrid.maps.scene import Scene
 from geogrid.results.given import Given
+
+_LAST = sys.maxsize
+# folium's page forbids zooming, which people with poor sight need.
+_ALLOW_ZOOM = """<script>document.querySelector("meta[name=viewport]").content =
+"width=device-width, initial-scale=1";</script>"""
 
 
 def explore(
@@ -69,22 +75,23 @@ def drawn(
     *,
     is_in_page: bool = False,
 ) -> folium.Map:
-    """Add a scene to a map, or to a new one. One that ``is_in_page`` does not take the wheel."""
+    """Add a scene to a map, or to a new one. With ``is_in_page``, the wheel scrolls the page."""
     title, layers = scene.kind.title if title is None else str(title), layers_of(scene)
     if m is None:
         m = _Page(tiles=None, control_scale=True, zoom_snap=0.25, max_zoom=20)
         m.title, layers = title, [under, *layers] if under else layers
-    m.add_child(_Library(), name="geogrid")  # type: ignore[no-untyped-call]
     about = {"title": title, "caption": scene.caption, "bounds": scene.bounds.tolist()}
-    data = _Data(about | {"layers": layers, "legend": legend_of(scene), "is_in_page": is_in_page})
-    m.add_child(data)
-    for number, layer in enumerate(layers):
-        m.add_child(_Overlay(layer["name"], data.get_name(), number))
-    # The control lists the layers before it, so it goes last, once.
-    controls = [n for n, child in m._children.items() if isinstance(child, folium.LayerControl)]
-    m.add_child(
-        [m._children.pop(name) for name in controls][-1] if controls else folium.LayerControl()
-    )
+    about |= {"layers": layers, "legend": legend_of(scene), "is_in_page": is_in_page}
+    data = _Data(m.get_name(), about)
+    overlays = [_Overlay(layer["name"], data.get_name(), n) for n, layer in enumerate(layers)]
+    # A control of the user's own fails unless it comes after all layers.
+    children = m.to_dict(depth=1)["children"]
+    controls = [name for name, child in children.items() if child["name"] == "LayerControl"]
+    place = list(children).index(controls[-1]) if set(controls) - {"geogrid"} else len(children)
+    for index, element in enumerate([data, *overlays], place):
+        m.add_child(element, f"geogrid_{element.get_name()}", index)
+    if not controls:
+        m.add_child(_Control(), "geogrid")
     return m
 
 
@@ -97,26 +104,33 @@ class _Page(folium.Map):
     title = ""
 
     def render(self, **kwargs: Any) -> None:  # type: ignore[override]
-        own, page = (_Library, _Data, _Overlay, folium.LayerControl), self.get_root()
-        assert isinstance(page, folium.Figure)
-        is_plain = all(isinstance(child, own) for child in self._children.values())
+        page = _figure(self)
+        is_plain = all(
+            name.startswith("geogrid") or child["name"] == "LayerControl"
+            for name, child in self.to_dict(depth=1)["children"].items()
+        )
         self.default_js = folium.Map.default_js[1:] * (not is_plain)
         self.default_css = folium.Map.default_css[1:] * (not is_plain)
         (_, script), (_, style) = folium.Map.default_js[0], folium.Map.default_css[0]
         loader = f'<link rel="stylesheet" href="{style}"/><script src="{script}"></script>'
-        page.html._children.pop("leaflet", None)
-        page.script._children.pop("end", None)
         if not is_plain:
-            page.header.add_child(_Text(loader), name="leaflet", index=1)
-        page.script.add_child(_Text("if (window.L) {"), name="start")
+            page.header.add_child(_Text(loader), "leaflet", 1)
+        page.script.add_child(_Text("if (window.L) {"), "start")
         super().render(**kwargs)
-        page.script.add_child(_Text("}"), name="end")
-        page.html.add_child(_Text(loader * is_plain), name="leaflet")
-        # folium's page forbids zooming.
-        head = page.header._children[self.get_name()].render()
-        head = re.sub(r",\s*maximum-scale=1.0,\s*user-scalable=no", "", head)
-        head += f"<title>{html.escape(self.title)}</title>"
-        page.header.add_child(_Text(head), name=self.get_name())
+        page.script.add_child(_Text("}"), "end", _LAST)
+        page.html.add_child(_Text(loader * is_plain), "leaflet", _LAST)
+        page.header.add_child(_Text(_ALLOW_ZOOM), "zoom")
+        page.header.add_child(_Text(f"<title>{html.escape(self.title)}</title>"), "title")
+
+
+class _Control(folium.LayerControl):
+    """A list of layers that is made after the rest of the script, so that more can be added."""
+
+    def render(self, **kwargs: Any) -> None:  # type: ignore[override]
+        script = _figure(self).script
+        script.add_child(_Text("queueMicrotask(function () {"), f"{self.get_name()}_start")
+        super().render(**kwargs)
+        script.add_child(_Text("});"), f"{self.get_name()}_end")
 
 
 class _Text(Element):
@@ -130,26 +144,21 @@ class _Text(Element):
         return self.text
 
 
-class _Library(MacroElement):
-    def render(self, **kwargs: Any) -> None:  # type: ignore[override]
-        css, *scripts = (source(name) for name in ("map.css", "draw.js", "panels.js", "map.js"))
-        text = f"<style>{css}</style><script>{''.join(scripts)}</script>"
-        _figure(self).header.add_child(_Text(text), name="geogrid")
-
-
 class _Data(MacroElement):
-    """A scene. It sets the view when its map is made."""
+    """A scene and the scripts that draw it. It sets the view when its map is made."""
 
-    def __init__(self, data: dict[str, Any]) -> None:
+    def __init__(self, map_name: str, data: dict[str, Any]) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
-        self.data = script_safe_json(data)
+        self.map_name, self.data = map_name, script_safe_json(data)
 
     def render(self, **kwargs: Any) -> None:  # type: ignore[override]
-        assert self._parent
-        page, name, parent = _figure(self), self.get_name(), self._parent.get_name()
-        text = f'<script>geogrid.add("{parent}", "{name}", {self.data});</script>'
-        page.html.add_child(_Text(text), name=name)
-        page.script.add_child(_Text(f'geogrid.start("{name}", {parent});'), name=name)
+        page, name = _figure(self), self.get_name()
+        css, *scripts = (source(file) for file in ("map.css", "draw.js", "panels.js", "map.js"))
+        library = f"<style>{css}</style><script>{''.join(scripts)}</script>"
+        page.header.add_child(_Text(library), "geogrid")
+        text = f'<script>geogrid.add("{self.map_name}", "{name}", {self.data});</script>'
+        page.html.add_child(_Text(text), name)
+        page.script.add_child(_Text(f'geogrid.start("{name}", {self.map_name});'), name)
 
 
 class _Overlay(Layer):
@@ -160,7 +169,7 @@ class _Overlay(Layer):
 
     def __init__(self, name: str, scene: str, number: int) -> None:
         super().__init__(name=name, overlay=True)
-        self._name, self.scene, self.number = "layer", scene, number
+        self.scene, self.number = scene, number
 
 
 def _figure(element: Element) -> folium.Figure:
@@ -170,7 +179,7 @@ def _figure(element: Element) -> folium.Figure:
 
 
 def source(name: str) -> str:
-    """A file of the page's own."""
+    """The text of a file in ``page/``."""
     return files("geogrid.maps").joinpath("page", name).read_text(encoding="utf-8")
 
 

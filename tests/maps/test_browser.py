@@ -2,6 +2,7 @@
 
 import io
 
+import folium
 import numpy as np
 import pandas as pd
 import pytest
@@ -82,6 +83,15 @@ def test_both_sides_of_the_antimeridian_are_in_view(show):
     page = show(gg.explore(gg.make_zones(points, n_zones=4), points=points, tiles="none"))
     boxes = [shape.bounding_box() for shape in page.locator("path.leaflet-interactive").all()]
     assert all(box["x"] > 0 and 100 < box["width"] < 1100 - box["x"] for box in boxes)
+
+
+def test_dots_are_painted_far_beyond_the_antimeridian(show):
+    points = pd.DataFrame({"lon": (np.linspace(179, 189, 400) + 180) % 360 - 180, "lat": -17.0})
+    page = show(gg.explore(gg.make_zones(points, n_zones=2), points=points, tiles="none"), 2000)
+    painted = page.evaluate("""[...document.querySelectorAll("canvas.leaflet-tile")]
+        .filter(tile => tile.getContext("2d").getImageData(0, 0, 510, 510).data.some(Boolean))
+        .map(tile => tile.getBoundingClientRect().right)""")
+    assert max(painted) > 1800
 
 
 def test_names_show_as_typed(show, city, results):
@@ -213,7 +223,7 @@ def test_an_area_shows_its_week_and_its_flows(show, results):
 def test_the_report_shows_one_person_at_a_time(show, results):
     stays = pd.concat([results["stays"].assign(user_id=name) for name in ("Ann", "Bo")])
     places = gg.find_places(stays)
-    page = show(text := gg.report(stays, places, tiles="none"))
+    page = show(gg.report(stays, places, tiles="none"))
     homes = [mark.bounding_box()["x"] for mark in page.locator(".geogrid-mark").all()[:2]]
     assert abs(homes[0] - homes[1]) > 8
     page.select_option("#person", label="Person Bo")
@@ -227,4 +237,23 @@ def test_the_report_shows_one_person_at_a_time(show, results):
     assert page.evaluate(f"{MAP}.getZoom()") == zoom
     page.locator("section:visible .trips button").first.click()
     assert page.evaluate(f"{MAP}.getZoom()") == 16
-    assert "user-scalable" not in text and "inferred" in page.inner_text("main")
+    assert "inferred" in page.inner_text("main")
+    viewport = page.get_attribute("meta[name=viewport]", "content")
+    assert viewport == "width=device-width, initial-scale=1"
+
+
+@pytest.mark.parametrize("own_control", [False, True])
+def test_one_control_lists_layers_that_are_added_later(show, results, own_control):
+    m = folium.Map(tiles=None)
+    m.default_js, m.default_css = m.default_js[:1], m.default_css[:1]
+    if own_control:
+        folium.LayerControl(position="bottomleft").add_to(m)
+    gg.explore(results["zones"], m=m)
+    if not own_control:
+        m.get_root().render()  # As a notebook does between two cells.
+        folium.FeatureGroup("Mine").add_to(m)
+    page = show(gg.explore(results["regions"], m=m))
+    corner = ".leaflet-bottom.leaflet-left" if own_control else ".leaflet-top.leaflet-right"
+    assert page.locator(".leaflet-control-layers").count() == 1
+    listed = page.locator(f"{corner} .leaflet-control-layers label").all_text_contents()
+    assert {"Zones", "Regions", *["Mine"] * (not own_control)} <= {name.strip() for name in listed}

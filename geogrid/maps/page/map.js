@@ -97,10 +97,8 @@
     var map = scene.map, name = "geogrid-" + zIndex, pane = map.getPane(name) || map.createPane(name);
     pane.style.zIndex = zIndex;
     pane.style.pointerEvents = "none";
-    var tiles = L.gridLayer({pane: name, tileSize: 510, maxZoom: 24, opacity: layer.style ? layer.style.fillOpacity : 1});
-    // Leaflet wraps tiles at 180°, but these longitudes run on past it.
-    tiles._wrapCoords = function (coords) { return coords; };
-    tiles._isValidTile = function () { return true; };
+    // Leaflet would wrap tiles at 180°, but these longitudes run on past it.
+    var tiles = L.gridLayer({pane: name, tileSize: 510, maxZoom: 24, noWrap: true, opacity: layer.style ? layer.style.fillOpacity : 1});
     tiles.createTile = function (coords) {
       var tile = element("canvas"), view = {scale: Math.pow(2, coords.z), x: coords.x * 510, y: coords.y * 510};
       gg.painters[layer.type](gg.pen(tile, 510, 510), layer, view, 510, 510);
