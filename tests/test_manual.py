@@ -5,14 +5,19 @@ import shlex
 import shutil
 import sys
 import tomllib
+from itertools import pairwise
 
+import geopandas as gpd
 import nbformat
+import numpy as np
+import pandas as pd
 import pytest
 from nbclient import NotebookClient
 from typer.testing import CliRunner
 
+import geogrid as gg
 from geogrid.cli import app
-from tests.checks import DATA, ROOT
+from tests.checks import DATA, ROOT, as_geodataframe, metres_between, read_back
 
 
 @pytest.fixture
@@ -43,7 +48,43 @@ def test_the_readme(checkout):
         r"```python\n(.*?)```", (ROOT / "README.md").read_text(encoding="utf-8"), re.S
     )
     exec(example, {})
-    assert (checkout / "zones.gpkg").exists()
+    check_counts(read_back(checkout / "zones.gpkg"), "data/city.csv")
+
+
+def check_counts(result, table):
+    """Each polygon has the people that a spatial join finds. Return the joined rows."""
+    rows = as_geodataframe(pd.read_csv(table)).sjoin(result.to_crs(4326), lsuffix=None)
+    amount = result.population if "population" in result else result.weight
+    assert np.bincount(rows.index_right, rows.population, len(result)).tolist() == amount.tolist()
+    return rows
+
+
+def check_request(job, source, options, result):
+    """A result is what its command asked for."""
+    assert len(result) > 0 and result.is_valid.all()
+    if "--zones" in options:
+        assert len(result) == int(options["--zones"])
+        assert np.ptp(result.population) <= 0.021 * result.population.mean()
+    sites = pd.read_csv(options["--sites"]) if "--sites" in options else pd.DataFrame()
+    if "--capacity" in options:
+        own = list(sites.get("capacity", []))
+        limits = own + [float(options["--capacity"])] * (len(result) - len(own))
+        assert (result.population <= limits).all()
+    if "--add" in options:
+        assert len(result) == len(sites) + int(options["--add"])
+    if not source.endswith(".csv"):
+        if job == "regions":
+            points = gg.read_points(source)
+            inside = gpd.sjoin(as_geodataframe(pd.DataFrame(points[["lon", "lat"]])), result)
+            assert np.bincount(inside.index_right).tolist() == result.n_points.tolist()
+    elif "--spread" not in options:  # Spread people are counted by area.
+        rows = check_counts(result, source)
+        if share := options.get("--target") or options.get("--share"):
+            found = 100 * rows.population.sum() / pd.read_csv(source).population.sum()
+            assert 0 <= found - float(share.rstrip("%")) < 2
+        if job == "coverage" and options.get("--range", "").endswith("km"):
+            metres = metres_between(rows.lon, rows.lat, rows.station_lon, rows.station_lat)
+            assert metres.max() <= 1000 * float(options["--range"].removesuffix("km")) + 0.01
 
 
 def test_the_commands_of_the_manual(checkout):
@@ -53,8 +94,16 @@ def test_the_commands_of_the_manual(checkout):
     assert len(commands) >= 10
     for command in commands:
         words = shlex.split(command, comments=True)
+        options = {name: value for name, value in pairwise(words) if name.startswith("-")}
+        if "-o" in options:  # A GeoPackage would keep the layers of an earlier command.
+            (checkout / options["-o"]).unlink(missing_ok=True)
         outcome = CliRunner().invoke(app, words + ["--overwrite"] * (words[0] != "info"))
         assert outcome.exit_code == 0, command
+        for name in options.keys() & {"--map", "--curve", "--report", "--stays", "--presence"}:
+            assert (checkout / options[name]).stat().st_size > 100, command
+        if "-o" in options:
+            print(command)  # Shown if a check fails.
+            check_request(words[0], words[1], options, read_back(checkout / options["-o"]))
 
 
 def test_every_imported_package_is_declared():

@@ -7,7 +7,15 @@ import pytest
 from matplotlib.figure import Figure
 
 import geogrid as gg
-from tests.checks import assert_truthful, by_overlay, notes
+from tests.checks import (
+    DATA,
+    as_geodataframe,
+    assert_truthful,
+    by_overlay,
+    ground_km2,
+    metres_between,
+    notes,
+)
 from tests.planning.zones.units import assert_whole_units, box, named, squares
 
 COUNTIES = named(North=box(0, 15, 20, 20), South=box(0, 0, 20, 15))
@@ -63,9 +71,21 @@ def test_evaluate_agrees_with_geopandas(shape):
     )
 
 
-def test_evaluate_repeats_the_figures_of_zones(results, city):
-    zones = results["zones"]
-    scores = gg.evaluate(city, zones, range="5km")
+def test_evaluate_and_zones_agree_with_a_join_and_geodesics(results):
+    zones, people = results["zones"], pd.read_csv(DATA / "city.csv")
+    scores = gg.evaluate(people, zones, range="5km")
+    rows = as_geodataframe(people).sjoin(zones[["station_lon", "station_lat", "geometry"]])
+    metres = metres_between(rows.lon, rows.lat, rows.station_lon, rows.station_lat)
+    zone, weight = rows.index_right, rows.population
+    expected = {
+        "population": np.bincount(zone, weight),
+        "mean_distance_m": np.bincount(zone, weight * metres) / np.bincount(zone, weight),
+        "max_distance_m": pd.Series(metres).groupby(zone.to_numpy()).max().to_numpy(),
+        "beyond_range": np.bincount(zone, weight * (metres > 5000)),
+        "area_km2": ground_km2(zones.geometry),
+    }
+    for column, values in expected.items():
+        assert scores[column].to_numpy() == pytest.approx(values, rel=1e-3), column
     shared = [name for name in zones if name in scores and name != "geometry"]
     pd.testing.assert_frame_equal(scores[shared], zones[shared], rtol=1e-4)
 

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.optimize import linprog
 
 import geogrid as gg
 from geogrid.results.kinds import ZONES
@@ -13,6 +14,15 @@ METHODS = ["compact", "connected"]
 def grown(people, factor=1.15):
     south = people.lat < people.lat.quantile(0.3)
     return people.assign(population=np.where(south, people.population * factor, people.population))
+
+
+def fewest_movers(zones, load, tolerance):
+    """A linear program: the fewest crossings of a border that bring all loads within bounds."""
+    giver, taker = zones.sindex.query(zones.geometry, "intersects")
+    gain = np.eye(len(zones))[:, taker] - np.eye(len(zones))[:, giver]
+    surplus, allowed = load - load.mean(), tolerance * load.mean()
+    limits = np.append(allowed - surplus, allowed + surplus)
+    return linprog(np.ones(len(giver)), np.vstack([gain, -gain]), limits).fun
 
 
 @pytest.fixture(scope="module")
@@ -31,8 +41,8 @@ def test_ids_and_colours_stay_and_few_people_move(town, method):
     moved = people.population * (old != new)
     assert after.moved_in.to_numpy() == pytest.approx(moved.groupby(new).sum())
     assert after.moved_out.to_numpy() == pytest.approx(moved.groupby(old).sum())
-    surplus = people.population.groupby(old).sum() - 1.01 * after.population.mean()
-    assert 0 < moved.sum() < 2.5 * surplus.clip(lower=0).sum()
+    fewest = fewest_movers(before, people.population.groupby(old).sum().to_numpy(), 0.01)
+    assert 0.99 * fewest <= moved.sum() <= 1.1 * fewest
     assert ZONES.colouring(after).classes.tolist() == ZONES.colouring(before).classes.tolist()
 
 

@@ -3,7 +3,7 @@ import numpy as np
 from geogrid import cluster
 
 
-def test_zones_that_are_placed_in_groups_are_even_and_nearly_hexagons():
+def test_many_zones_are_even_and_nearly_as_compact_as_hexagons():
     X, k = np.random.default_rng(0).random((64_000, 2)), 1600
     label = cluster.even_compact(X, k)
     assert set(np.bincount(label)) == {40}
