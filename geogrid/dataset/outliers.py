@@ -7,7 +7,7 @@ from geogrid.base.messages import Message
 from geogrid.base.units import count_text, list_text
 from geogrid.dataset.inputs import PreparedInput
 from geogrid.points import Points
-from geogrid.readers.table.positions import in_box
+from geogrid.readers.table.skipping import in_box
 
 Spots = Counter[tuple[float, float]]
 

@@ -6,13 +6,15 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
+from pyproj import CRS
 
 from geogrid.base.arrays import Floats, Ints, Mask, Shapes, floats
-from geogrid.dataset.inputs import Source
+from geogrid.dataset.inputs import Input, Source
 from geogrid.earth.crs import WGS84
+from geogrid.grid import Grid, Lattice
 from geogrid.maps.caption import caption
-from geogrid.maps.dots import Dots
 from geogrid.maps.tiled import Tiled
+from geogrid.points import Points
 from geogrid.polygons.reproject import to_crs
 from geogrid.results.attached import attached
 from geogrid.results.given import Given, result_or_areas
@@ -26,6 +28,24 @@ _MOST_FEATURES, _MOST_LINES, _MOST_CELL_SHAPES = 20_000, 2_000, 3_000
 _MOST_VERTICES = 250_000
 # The first view leaves out this share of the weight on each side, unless that lies near the rest.
 _TAIL = 0.05
+_MOST_DOTS = 40_000
+_FINEST = 2.0**-17  # Dots merge on grids of this many degrees, or a power of two times that.
+
+
+class Dots(NamedTuple):
+    """The input as faint dots. Where points are many, those near each other become one dot."""
+
+    lonlat: Floats
+    n_points: Floats
+
+    @classmethod
+    def of(cls, source: Source, crs: CRS) -> "Dots | None":
+        """Read points. Those with no CRS that are not degrees share the result's."""
+        data = Input.of(source, {}).open(fallback_crs=crs)
+        if data.schema.areas is not None and data.schema.areas.ndim == 3:
+            return None  # A dot for each pixel would show the raster's grid, and not its people.
+        _, grid = data.reduce(_bin_dots, _merge_dots, "Drawing the points")
+        return cls(grid.sums[:, 1:] / grid.sums[:, :1], grid.weight)
 
 
 class Marks(NamedTuple):
@@ -224,3 +244,28 @@ def _is_near(boxes: Floats, core: Floats) -> Mask:
     """Which boxes lie within the core's own width of it."""
     gaps = np.maximum(core[:2] - boxes[:, 2:], boxes[:, :2] - core[2:])
     return np.asarray(gaps.max(axis=1) <= max((core[2:] - core[:2]).max(), 0.02))
+
+
+def _bin_dots(points: Points) -> tuple[float, Grid]:
+    lonlat = np.column_stack(points.lonlat)
+    # A sample shows which sizes are too fine, at a fraction of the cost.
+    sample = lonlat[:: len(lonlat) // (3 * _MOST_DOTS) + 1]
+    size, _ = _coarsen(_FINEST, Grid.of(sample, Lattice.square(_FINEST), None)[0])
+    # Rounded, so that their sums are the same in any order.
+    lon, lat = (np.rint(lonlat / _FINEST) * _FINEST).T
+    return _coarsen(size, Grid.of(lonlat, Lattice.square(size), None, lon, lat)[0])
+
+
+def _merge_dots(parts: list[tuple[float, Grid]]) -> tuple[float, Grid]:
+    size = max(part[0] for part in parts)
+    return _coarsen(size, Grid.merge([_rebin(grid, size / own) for own, grid in parts]))
+
+
+def _coarsen(size: float, grid: Grid) -> tuple[float, Grid]:
+    while len(grid.cells) > _MOST_DOTS:
+        size, grid = 2 * size, _rebin(grid, 2)
+    return size, grid
+
+
+def _rebin(grid: Grid, factor: float) -> Grid:
+    return Grid.of(floats(grid.cells), Lattice.square(factor), *grid.sums.T)[0]

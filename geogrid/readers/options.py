@@ -9,8 +9,8 @@ import numpy as np
 from pyproj import CRS
 
 from geogrid.base.errors import InputError
+from geogrid.earth.clock import checked_timezone
 from geogrid.earth.crs import parse_crs
-from geogrid.earth.timezones import checked_timezone
 
 ROLES = ("lon", "lat", "wkt", "time", "date", "end", "user", "device", "accuracy", "outlier")
 ORDERS = ("latlon", "lonlat")

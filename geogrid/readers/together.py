@@ -30,7 +30,7 @@ from geogrid.readers.options import Reading
 from geogrid.readers.origin import file_points, for_one_file, path_columns, path_fields
 from geogrid.readers.table import TOTAL, names
 from geogrid.readers.table.numbers import is_text, stripped_text
-from geogrid.readers.table.quality import without_codes
+from geogrid.readers.table.skipping import without_codes
 from geogrid.readers.table.time_column import TIME_LIKE
 from geogrid.readers.table.traces import ZONE_TAKEN
 

@@ -9,8 +9,7 @@ import pandas as pd
 
 from geogrid.base.arrays import Ints, Mask, stable_order
 from geogrid.base.errors import InputError
-from geogrid.earth.clock import DAY, MINUTE, WEEKDAYS, Clock, Slots
-from geogrid.earth.timezones import checked_timezone
+from geogrid.earth.clock import DAY, MINUTE, WEEKDAYS, Clock, Slots, checked_timezone
 
 _DASH = r"\s*(?:[-–—]|\.\.|\bto\b)\s*"
 _CLOCK = r"(\d\d?)(?:[:.h](\d\d))?"

@@ -23,7 +23,7 @@ from geogrid.readers.formats import Format, choose_layer
 from geogrid.readers.guards import damage_raises
 from geogrid.readers.options import Reading
 from geogrid.readers.table.numbers import MAX_CODES
-from geogrid.readers.table.positions import drop_invalid_positions
+from geogrid.readers.table.skipping import drop_invalid_positions
 from geogrid.readers.text import read_xml
 
 _CORNERS = np.array([[0, 0], [0, 1], [1, 1], [1, 0]])

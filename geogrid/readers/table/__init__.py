@@ -26,8 +26,12 @@ from geogrid.readers.table.names import (
     normalise_name,
     time_rank,
 )
-from geogrid.readers.table.positions import drop_invalid_positions
-from geogrid.readers.table.quality import drop_outliers, drop_suppressed, without_codes
+from geogrid.readers.table.skipping import (
+    drop_invalid_positions,
+    drop_outliers,
+    drop_suppressed,
+    without_codes,
+)
 from geogrid.readers.table.traces import TIME_OPTIONS, trace_columns
 
 TOTAL = re.compile(r"(?i)\s*(grand )?(totals?|totale|sum|summe|summa|gesamt|yhteensä)\s*:?\s*")

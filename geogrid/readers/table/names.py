@@ -163,7 +163,7 @@ def find_roles(
 
     With ``position``, look for "lon" and "lat", or else "wkt", too.
     """
-    by_hand = _listed(columns, reading.listed) | reading.named
+    by_hand = _listed(reading.listed) | reading.named
     roles = {role: column_named(name, columns, "columns") for role, name in by_hand.items()}
     if position and "wkt" not in roles and not {"lon", "lat"} <= roles.keys():
         roles = _coordinates(columns, reading) | roles
@@ -192,7 +192,7 @@ def coordinate_pairs(columns: list[str]) -> list[tuple[str, str]]:
     return [(lon, lats[rest]) for rest, lon in lons.items() if rest in lats]
 
 
-def _listed(columns: Sequence[str], listed: tuple[str, ...]) -> dict[str, str]:
+def _listed(listed: tuple[str, ...]) -> dict[str, str]:
     """Read a bare list: roles that are also column names, or else x, y, time and user by name."""
     roles = [role_named(item) for item in listed]
     if {"lon", "lat"} <= set(roles) or "wkt" in roles:

@@ -12,8 +12,8 @@ import pyarrow.compute as pc
 from geogrid.base.arrays import Floats, Mask
 from geogrid.base.errors import InputError
 from geogrid.base.summary import Summary
+from geogrid.earth.clock import timezones_at
 from geogrid.earth.crs import Pair
-from geogrid.earth.timezones import timezones_at
 from geogrid.readers.options import Reading
 from geogrid.readers.table.names import DATE_WORDS, words
 from geogrid.readers.table.numbers import first_cast, is_text, sample, stripped_text
