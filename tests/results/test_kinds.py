@@ -1,3 +1,5 @@
+from functools import partial
+
 import geopandas as gpd
 import pytest
 from matplotlib.figure import Figure
@@ -32,7 +34,7 @@ def test_a_new_kind_is_one_record(results, city, tmp_path, monkeypatch):
         "ward_id": kinds.Column("Ward"),
         "turnout_share": kinds.Column("Turnout", short="turn"),
     }
-    colouring = palette.graduated("turnout_share", "Turnout")
+    colouring = partial(palette.graduated, column="turnout_share", title="Turnout")
     wards = kinds.Kind(
         "wards", tuple(columns), columns, "turnout_share", kinds.Paint(1, 1), colouring
     )
