@@ -96,19 +96,15 @@ def table(title: str, keywords: dict[str, Option], flags: dict[str, Option]) -> 
     for name, option in (keywords | flags).items():
         spell = as_keyword if name in keywords else lambda *named: f"`{as_flag(*named)}`"
         meaning = [option.explain(spell)]
-        if option.needs:
-            needs = (spell(key, value or None) for key, _, value in _split(option.needs))
-            meaning.append(f"Needs {' or '.join(needs)}.")
+        if needs := [need.partition(":") for need in option.needs]:
+            named = (spell(key, value or None) for key, _, value in needs)
+            meaning.append(f"Needs {' or '.join(named)}.")
         if option.excludes:
             meaning.append(f"Not with {' or '.join(spell(key, None) for key in option.excludes)}.")
         flag = f"{as_flag(name)} {option.value_name}".strip().replace("|", r"\|")
         cells = f"`{name}`" * (name in keywords), f"`{flag}`" * (name in flags), " ".join(meaning)
         rows.append(f"| {' | '.join(cells)} |".replace("*", r"\*"))
     return "\n".join(rows) + "\n"
-
-
-def _split(needs: tuple[str, ...]) -> list[tuple[str, str, str]]:
-    return [need.partition(":") for need in needs]
 
 
 def _own(*records: type[Record]) -> dict[str, Option]:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 from datetime import timedelta
-from decimal import Decimal
 
 from geogrid.base.errors import InputError, positive_number
 
@@ -67,6 +66,8 @@ def amount_text(amount: float) -> str:
     """Print a number of people or hours with no more decimals than matter."""
     if abs(amount) >= 100 or amount % 1 == 0:
         return f"{amount:,.0f}"
+    from decimal import Decimal  # Slow to import, and the command's help needs this module.
+
     return f"{Decimal(f'{amount:.3g}'):f}"
 
 

@@ -2,6 +2,7 @@
 
 import inspect
 import re
+from functools import cache
 from pathlib import Path
 from types import GenericAlias
 from typing import Annotated, Any
@@ -11,6 +12,7 @@ import typer
 from geogrid.cli.options import as_flag
 from geogrid.options.record import Option, Record
 
+_KEYWORD = inspect.Parameter.KEYWORD_ONLY
 _SHORT_FLAGS = {"output": ["-o"], "quiet": ["-q"]}
 _INPUTS = typer.Argument(
     metavar="INPUT...", help="Files, folders, or - for standard input.", show_default=False
@@ -19,16 +21,12 @@ _INPUTS = typer.Argument(
 
 def signature_for(record: type[Record]) -> inspect.Signature:
     """The inputs, and then the record's options."""
-    kind, annotation = inspect.Parameter.KEYWORD_ONLY, Annotated[list[str], _INPUTS]
-    parameters = [inspect.Parameter("inputs", kind, annotation=annotation)]
-    for name, option in record.declared.items():
-        default = inspect.Parameter.empty if option.is_required else option.kind.default
-        annotation = _annotation(name, option)
-        parameters.append(inspect.Parameter(name, kind, default=default, annotation=annotation))
-    return inspect.Signature(parameters)
+    inputs = inspect.Parameter("inputs", _KEYWORD, annotation=Annotated[list[str], _INPUTS])
+    return inspect.Signature([inputs, *map(_parameter, record.declared, record.declared.values())])
 
 
-def _annotation(name: str, option: Option[Any, Any]) -> Any:
+@cache  # Commands share most of their options, and every start builds them all.
+def _parameter(name: str, option: Option[Any, Any]) -> inspect.Parameter:
     about = typer.Option(
         *_SHORT_FLAGS.get(name, []),
         as_flag(name),
@@ -37,10 +35,11 @@ def _annotation(name: str, option: Option[Any, Any]) -> Any:
         show_default=False,
         parser=_number if option.kind.metavar in ("N", "NUMBER") else None,
     )
-    if option.kind.widget == "switch":
-        return Annotated[bool, about]
     # The parser would keep only the last of several values, so it is asked for them all.
-    return Annotated[GenericAlias(list, Path if option.kind.is_written else str), about]
+    values = GenericAlias(list, Path if option.kind.is_written else str)
+    parsed = bool if option.kind.widget == "switch" else values
+    default = inspect.Parameter.empty if option.is_required else option.kind.default
+    return inspect.Parameter(name, _KEYWORD, default=default, annotation=Annotated[parsed, about])
 
 
 def _number(text: str) -> float:

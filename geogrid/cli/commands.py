@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 import geogrid as gg
 from geogrid.base.errors import InputError
-from geogrid.base.summary import Summary
 from geogrid.cli.options import (
     CoverageCommand,
     EvaluateCommand,
@@ -15,6 +14,7 @@ from geogrid.cli.options import (
     ZoneCommand,
 )
 from geogrid.options.density import CellOptions, RegionOptions
+from geogrid.options.habits import StayOptions
 from geogrid.options.planning import CoverageOptions, CurveOptions, EvaluateOptions, ZoneOptions
 from geogrid.options.shared import WindowOptions
 
@@ -53,12 +53,13 @@ def evaluate(job: "Job", options: EvaluateCommand) -> None:
 
 def habits(job: "Job", options: HabitCommand) -> None:
     """Find each person's stays and places, home and work among them."""
+    from geogrid.base.summary import Summary
     from geogrid.habits.places import places_of
     from geogrid.habits.stay_arrays import StayArrays
     from geogrid.habits.stays import cut_to, stays_of
-    from geogrid.traces.stops import Rule
 
-    stays, window = stays_of(job.input.for_job(times=True), Rule.of(options)), job.input.window
+    rule, window = StayOptions(**options.given(StayOptions)), job.input.window
+    stays = stays_of(job.input.for_job(times=True), rule)
     read = StayArrays.read(job.summary.attach(stays), {}, Summary())
     places = places_of(read, job.summary, window, options.place_radius)
     when = options.given(WindowOptions) if window.text else {}

@@ -13,7 +13,7 @@ from geogrid import export
 from geogrid.base import progress
 from geogrid.base.errors import InputError
 from geogrid.base.summary import Summary
-from geogrid.cli.options import PAGES, PICTURES, OutputOptions, as_flag
+from geogrid.cli.options import PAGES, PICTURES, JobOptions, as_flag
 from geogrid.dataset.inputs import Input
 from geogrid.export import geojson
 from geogrid.export.labels import check_partitioned, stage_labels
@@ -32,9 +32,10 @@ def _plain(value: Any) -> object:
 class Job:
     """The shared options of a command, and the files that it has written so far."""
 
-    def __init__(self, names: list[str], output: OutputOptions, staging: Staging, dask: bool):
-        self.names, self.output, self.staging = names, output, staging
+    def __init__(self, names: list[str], output: JobOptions) -> None:
+        self.names, self.output, self.staging = names, output, Staging()
         self._results = output.output or []
+        dask = output.dask or output.scheduler is not None
         self.input = Input(names, output.given(InputOptions), dask=dask)
         self.page: dict[str, Any] = {"tiles": output.tiles} if output.tiles else {}
         self.page["title"] = output.title
@@ -140,8 +141,9 @@ class Job:
         """What the command prints when it is done."""
         return [self.summary.reading, *self.summary.sentences(as_flag), *self._notes]
 
-    def print_result(self) -> None:
-        """Print the result, if it has no file."""
+    def finish(self) -> None:
+        """Move the files into place, and print the result if it has no file."""
+        self.staging.commit()
         if self._for_stdout is not None:
             geojson.dump(self._for_stdout, sys.stdout)
             sys.stdout.flush()

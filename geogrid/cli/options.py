@@ -56,6 +56,10 @@ class RunOptions(Record, is_shared=True):
     quiet: Switch = Option("Quiet", "Print no summary and no progress.")
 
 
+class JobOptions(OutputOptions, RunOptions):
+    """What every job's command takes beside the job's own options."""
+
+
 class ZoneCommand(ZoneOptions):
     stations: LayerOut = _STATIONS
 

@@ -17,7 +17,7 @@ from geogrid.base import progress
 from geogrid.base.errors import GeogridWarning, InputError, ResultError, first_line
 from geogrid.cli.arguments import keywords_for, signature_for
 from geogrid.cli.display import Display
-from geogrid.cli.options import OutputOptions, RunOptions, as_flag
+from geogrid.cli.options import JobOptions, as_flag
 from geogrid.options.record import Record
 from geogrid.options.shared import InputOptions
 
@@ -26,7 +26,7 @@ def record_for(function: Callable[..., None]) -> type[Record]:
     """A command's options: those that its function takes, and for a job, those of its outputs."""
     own: type[Record] = inspect.get_annotations(function)["options"]
     is_job = issubclass(own, InputOptions)
-    return type(own.__name__, (own, OutputOptions, RunOptions), {}) if is_job else own
+    return type(own.__name__, (own, JobOptions), {}) if is_job else own
 
 
 def as_command(function: Callable[..., None]) -> Callable[..., None]:
@@ -36,7 +36,7 @@ def as_command(function: Callable[..., None]) -> Callable[..., None]:
     def command(inputs: list[str], **parsed: Any) -> None:
         with _exit_codes():
             options = record(**keywords_for(record, parsed))
-            if isinstance(options, RunOptions):
+            if isinstance(options, JobOptions):
                 _run_job(function, inputs, options)
             else:
                 _supervise(lambda: function(inputs, options), Display(quiet=False))
@@ -47,12 +47,10 @@ def as_command(function: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def _run_job(function: Callable[..., None], inputs: list[str], options: Any) -> None:
+def _run_job(function: Callable[..., None], inputs: list[str], options: JobOptions) -> None:
     from geogrid.cli.job import Job
-    from geogrid.export.staging import Staging
 
-    staging, display = Staging(), Display(options.quiet)
-    job = Job(inputs, options, staging, options.dask or options.scheduler is not None)
+    job, display = Job(inputs, options), Display(options.quiet)
 
     def run() -> None:
         job.check()
@@ -63,11 +61,7 @@ def _run_job(function: Callable[..., None], inputs: list[str], options: Any) -> 
                 stack.enter_context(scheduler_at(options.scheduler))
             function(job, options)
 
-    def finish() -> None:
-        staging.commit()
-        job.print_result()
-
-    _supervise(run, display, finish, staging.discard)
+    _supervise(run, display, job.finish, job.staging.discard)
     if not options.quiet:
         print(*display.untold(), *job.sentences(), sep="\n", file=sys.stderr)
 

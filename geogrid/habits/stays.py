@@ -21,7 +21,7 @@ from geogrid.options.public import takes
 from geogrid.points import TIME, USER, Points, person_key
 from geogrid.results.verify import require, require_sound
 from geogrid.traces.fixes import usable_tracks
-from geogrid.traces.stops import USUAL_RULE, Rule, scan
+from geogrid.traces.stops import USUAL_RULE, scan
 from geogrid.traces.tracks import Tracks, as_utc, micros
 from geogrid.traces.window import Window
 
@@ -60,11 +60,11 @@ def find_stays(source: Source, options: StayOptions) -> gpd.GeoDataFrame:
     """
     given = Input.of(source, options.given())
     given.window.refuse_lone_timezone()
-    stays = stays_of(data := given.for_job(times=True), Rule.of(options))
+    stays = stays_of(data := given.for_job(times=True), options)
     return data.summary.attach(cut_to(stays, given.window, data.summary))
 
 
-def stays_of(data: Dataset, rule: Rule = USUAL_RULE) -> gpd.GeoDataFrame:
+def stays_of(data: Dataset, rule: StayOptions = USUAL_RULE) -> gpd.GeoDataFrame:
     """The whole stays of an input that is already open."""
     data = data.by_person()
     _require_times(data.schema)
@@ -78,7 +78,7 @@ def stays_of(data: Dataset, rule: Rule = USUAL_RULE) -> gpd.GeoDataFrame:
         f" them inferred. A stay keeps within {length_text(rule.radius)} for"
         f" {rule.min_duration / 60:.3g} min or more, across silences of up to"
         f" {rule.max_gap / 3600:g} h.",
-        **rule._asdict(),
+        **{name: vars(rule)[name] for name in ("radius", "min_duration", "max_gap")},
     )
     if restless := sorted(restless):
         who = f"{count_text(len(restless), 'person')} ({list_text(restless, 5)})"
@@ -154,7 +154,7 @@ def cut_to(stays: gpd.GeoDataFrame, window: Window, summary: Summary) -> gpd.Geo
     )
 
 
-def _stays(rule: Rule, points: Points) -> Found:
+def _stays(rule: StayOptions, points: Points) -> Found:
     tracks, unusable = usable_tracks(points, rule.radius)
     if USER not in points.rows:
         _require_one_person(tracks)

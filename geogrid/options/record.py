@@ -10,6 +10,7 @@ from typing import (
     Any,
     ClassVar,
     Generic,
+    NamedTuple,
     Self,
     TypeVar,
     dataclass_transform,
@@ -24,8 +25,7 @@ Given = TypeVar("Given")
 Parsed = TypeVar("Parsed")
 
 
-@dataclass(frozen=True)
-class OptionKind:
+class OptionKind(NamedTuple):
     """What QGIS, the command's help and a docstring call a kind of value, and how it is parsed."""
 
     widget: str = "text"
@@ -41,7 +41,7 @@ class OptionKind:
         return self.widget.endswith(" out")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Option(Generic[Given, Parsed]):
     """One option. Its annotation in a record is one of `geogrid.options.kinds`.
 
@@ -66,7 +66,7 @@ class Option(Generic[Given, Parsed]):
     is_required: bool = False
     is_advanced: bool = False
     # The record fills these in from the annotation.
-    kind: OptionKind = OptionKind()
+    kind: OptionKind = OptionKind()  # noqa: RUF009
     accepts: Any = None
     is_shared: bool = False
 
@@ -109,9 +109,11 @@ class Record:
         own = {}
         for name, annotation in inspect.get_annotations(cls).items():
             types, kind = get_args(annotation)
-            option = replace(vars(cls)[name], kind=kind, accepts=get_args(types)[0])
+            option, accepts = vars(cls)[name], get_args(types)[0]
             default = kind.default if option.default is None else option.default
-            own[name] = replace(option, default=default, is_shared=is_shared)
+            own[name] = replace(
+                option, default=default, kind=kind, accepts=accepts, is_shared=is_shared
+            )
         inherited = {k: v for base in cls.__bases__ for k, v in vars(base)["declared"].items()}
         every = own | inherited if is_shared else inherited | own
         cls.declared = dict(sorted(every.items(), key=lambda item: item[1].is_shared))

@@ -12,7 +12,7 @@ AREA_ID: AreaColumn = Option(
     "The column that names the areas. By default, a name or a code that is unique.",
 )
 MIN_PEOPLE: Count[int | None] = Option(
-    "Fewest people", "Leave out any row of which fewer people than this made over 95%."
+    "Fewest people", "For privacy, leave out a row if over 95% of it comes from fewer people."
 )
 
 
@@ -22,9 +22,9 @@ class ReadOptions(Record, is_shared=True):
     crs: Crs = Option("CRS of the input", "The input's CRS, such as EPSG:3067, if it has none.")
     columns: Roles[str | Sequence[str]] = Option(
         "Fields by role",
-        "Columns by role, as in lon=X,lat=Y,accuracy=none; or their order where there is no header,"
-        " as in lat,lon,time. The roles are lon, lat, wkt, time, date, end, user, device, accuracy"
-        " and outlier; and latlon or lonlat for a column with both coordinates.",
+        "Columns by role, as in lon=X,lat=Y; or with no header, their order, as in lat,lon,time."
+        " The roles are lon, lat, wkt, time, date, end, user, device, accuracy and outlier; and"
+        " latlon or lonlat for a column with both coordinates. none switches a role off.",
     )
     bbox: Box = Option("Only this extent", "Keep only the rows in this box, in WGS84 degrees.")
     layer: Text = Option(
@@ -40,7 +40,7 @@ class ReadOptions(Record, is_shared=True):
     )
     missing: Items[float | Sequence[float | str]] = Option(
         "Codes for no value",
-        "Codes that mean no value, such as -99997,X. Rows with one as their weight are skipped.",
+        "Codes that mean no value, such as -99997,X. Jobs skip rows with one as their weight.",
     )
     date_order: Choice[Literal["dmy", "mdy", "ymd"] | None] = Option(
         "Order of dates", "The order of dates such as 03/04/2021, if the column does not show it."

@@ -1,7 +1,5 @@
 """Where a trace stands still: the scan behind stays, and behind the regions of a trace."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from geogrid.base.arrays import Floats, Ints, Mask, inner_kernel, kernel
@@ -14,23 +12,10 @@ _SILENCE = 15 * 60.0
 _SPIKE = 150.0
 
 
-class Rule(NamedTuple):
-    """What makes a stay, in metres and seconds."""
-
-    radius: float
-    min_duration: float
-    max_gap: float
-
-    @classmethod
-    def of(cls, options: StayOptions) -> "Rule":
-        """The rule that some options give."""
-        return cls(options.radius, options.min_duration, options.max_gap)
+USUAL_RULE = StayOptions()
 
 
-USUAL_RULE = Rule.of(StayOptions())
-
-
-def scan(tracks: Tracks, rule: Rule) -> tuple[Ints, Floats]:
+def scan(tracks: Tracks, rule: StayOptions) -> tuple[Ints, Floats]:
     """A row for each stay, and its centre.
 
     The columns are: person, start, end, silent time, number of fixes, the first fix, and the fix
@@ -38,7 +23,8 @@ def scan(tracks: Tracks, rule: Rule) -> tuple[Ints, Floats]:
     """
     # A logger's usual interval, even an hour, does not count as a gap in the data.
     silence = np.clip(2.5 * tracks.usual_gaps(), _SILENCE, 10 * _SILENCE)
-    return _scan(tracks.starts, tracks.began, tracks.ended, tracks.xyz, silence, *rule)
+    limits = rule.radius, rule.min_duration, rule.max_gap
+    return _scan(tracks.starts, tracks.began, tracks.ended, tracks.xyz, silence, *limits)
 
 
 def fixes_of_stays(tracks: Tracks) -> tuple[Ints, Mask]:
