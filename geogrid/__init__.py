@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from geogrid.maps.static import plot
     from geogrid.maps.web import explore
     from geogrid.planning.coverage import coverage_curve, plan_coverage
+    from geogrid.planning.evaluation import evaluate
     from geogrid.planning.zones import make_zones
-    from geogrid.planning.zones.evaluation import evaluate
     from geogrid.readers import read_points
     from geogrid.regions import find_regions
     from geogrid.results.labels import assign
@@ -70,7 +70,7 @@ _HOMES = {
     "regions": ["find_regions"],
     "results.stations": ["stations"],
     "planning.zones": ["make_zones"],
-    "planning.zones.evaluation": ["evaluate"],
+    "planning.evaluation": ["evaluate"],
 }
 
 

@@ -13,7 +13,7 @@ _METHODS = {
     "compact": "convex zones with the shortest distances",
     "connected": "whole units, joined into one piece each",
     "grid": "the published grid method",
-    "given": "given areas, scored",
+    "costs": "zones that follow a table of costs",
     "ndgc": "NDGC",
     "ndgc-classic": "NDGC as published",
     "grid-growing": "Grid Growing",
@@ -51,12 +51,18 @@ def _coverage(shown: str, plan: gpd.GeoDataFrame, facts: Facts) -> str:
     share = (
         f" ({np.floor(1e3 * served / facts['population']) / 10:g}%)" if "served" in facts else ""
     )
-    ranges = open_["range_m"].agg(["min", "max"]).dropna() if "range_m" in plan else []
-    within = " to ".join(dict.fromkeys(map(length_text, ranges))) or "range"
-    return (
-        f"{_people(served, facts)}{share} are served by {count_text(len(open_), 'station')},"
-        f" each within {within} in a straight line"
+    column, as_text = (
+        ("cost_range", "{:g}".format) if "max_cost" in plan else ("range_m", length_text)
     )
+    ranges = open_[column].agg(["min", "max"]).dropna() if column in plan else []
+    within = " to ".join(dict.fromkeys(map(as_text, ranges))) or "range"
+    by = (
+        f"by the table of {facts.get('costs', 'costs')}"
+        if "max_cost" in plan
+        else "in a straight line"
+    )
+    stations = count_text(len(open_), "station")
+    return f"{_people(served, facts)}{share} are served by {stations}, each within {within} {by}"
 
 
 def _regions(shown: str, regions: gpd.GeoDataFrame, facts: Facts) -> str:

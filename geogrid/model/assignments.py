@@ -27,6 +27,7 @@ def zones_by_id(
     table: pd.DataFrame, units: Points, id_column: str | None, summary: Summary
 ) -> pd.Series | None:
     """Each unit's zone in a table; None if no column of the table holds the units' ids."""
+    table = table.astype("str").apply(lambda column: column.str.strip()).replace("", None)
     table = table.drop_duplicates().reset_index(drop=True)
     own = _ids(units.rows.reset_index(drop=units.rows.index.name in (None, *units.rows)))
     listed = {name: ids for name, ids in _ids(table).items() if ids.is_unique and name != id_column}
@@ -76,10 +77,14 @@ def _ids(rows: pd.DataFrame) -> dict[str, pd.Series]:
             and not is_amount
             and (head.is_unique or is_text(column) or is_identifier(name))
         ):
-            # The US Census writes its kind of unit before some ids.
-            text = column.dropna().astype("str").str.strip().str.upper()
-            found[name] = text.str.replace(r"^(\d{7}US)?0*(.+?)(\.0)?$", r"\2", regex=True)
+            text = column.dropna().astype("str").str.strip()
+            found[name] = plain_ids(text)
     return found
+
+
+def plain_ids(text: pd.Series | pd.Index) -> pd.Series | pd.Index:
+    """Ids in upper case, and without leading zeros, a last .0, or the US Census's prefix."""
+    return text.str.upper().str.replace(r"^(\d{7}US)?0*([^.].*?)(\.0)?$", r"\2", regex=True)
 
 
 def _is_blank(zone: pd.Series) -> pd.Series:

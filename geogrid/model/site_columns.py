@@ -35,31 +35,22 @@ class SiteColumns(NamedTuple):
     """The columns that the user named, by role. "none" switches a role off.
 
     Where there are both sites and candidates, a named column need be in only one of them.
-    ``unseen`` holds the roles whose column has not been found yet.
+    ``unseen`` holds the roles whose column has not been found yet. With ``has_costs``, a range is
+    in the unit of a table of costs.
     """
 
     named: dict[str, str]
     unseen: set[str]
+    has_costs: bool
 
     @classmethod
-    def of(cls, given: GivenColumns, roles: tuple[str, ...]) -> "SiteColumns":
+    def of(
+        cls, given: GivenColumns, roles: tuple[str, ...], *, has_costs: bool = False
+    ) -> "SiteColumns":
         """Check the option of a job that uses some roles."""
-        if isinstance(given, str):
-            pairs = [item.partition("=")[::2] for item in given.split(",")]
-        else:
-            pairs = list((given or {}).items())
-        named = {role.strip().lower(): name.strip() for role, name in pairs}
-        if (
-            not set(named) <= {*roles, *_POSITION}
-            or "" in named.values()
-            or len(named) < len(pairs)
-        ):
-            raise InputError(
-                f"takes one column for each role, as in capacity=Beds, not {given!r}."
-                f" The roles here are {', '.join(roles + _POSITION)}.",
-                about="site_columns",
-            )
-        return cls(named, {role for role in roles if named.get(role, "none").lower() != "none"})
+        named = named_roles(given, roles + _POSITION, "site_columns", "capacity=Beds")
+        unseen = {role for role in roles if named.get(role, "none").lower() != "none"}
+        return cls(named, unseen, has_costs)
 
     @property
     def position(self) -> dict[str, str]:
@@ -82,9 +73,13 @@ class SiteColumns(NamedTuple):
             self.unseen.discard(role)
             return None if name.lower() == "none" else found
         plain = [name for name in rows if re.fullmatch(_PLAIN_NAMES[role], _spelled_out(name))]
-        # OpenCelliD's range is how far apart its samples of a cell lie: from metres to 1,000 km.
-        if is_estimate := role == "range" and "mcc" in map(normalise_name, rows):
+        why = "may mean something else"
+        if role == "range" and self.has_costs:
+            plain, why = [], "may not be in the unit of the costs"
+        elif role == "range" and "mcc" in map(normalise_name, rows):
+            # OpenCelliD's range is the spread of its samples of a cell: from metres to 1,000 km.
             plain = [name for name in plain if normalise_name(name) != "range"]
+            why = "is OpenCelliD's estimate"
         if len(plain) > 1:
             raise InputError(
                 f"Several columns could be the {role} of the {what}: {list_text(plain)}.",
@@ -93,11 +88,35 @@ class SiteColumns(NamedTuple):
             )
         like = [name for name in rows if _WORDS[role] & set(words(str(name)))]
         if like and not plain:
-            why = "is OpenCelliD's estimate" if is_estimate else "may mean something else"
             note = f"The {what} have no {role} of their own: the column {like[0]} {why}."
             values = {"site_columns": f"{role}={like[0]}"}
             summary.say(Message(note, "To use it, give {site_columns}.", values=values))
         return plain[0] if plain else None
+
+    def ranges(self, column: pd.Series, what: str, summary: Summary) -> Floats:
+        """Each site's own range, or NaN."""
+        if not self.has_costs:
+            return _ranges_in_metres(column, what, summary)
+        summary.say(f"The {what} have their own range, in {column.name}.")
+        return amounts_or_nan(column, "range", may_be_blank=True)
+
+
+def named_roles(
+    given: GivenColumns, roles: tuple[str, ...], keyword: str, example: str
+) -> dict[str, str]:
+    """Read an option that names a column for some roles."""
+    if isinstance(given, str):
+        pairs = [item.partition("=")[::2] for item in given.split(",")]
+    else:
+        pairs = list((given or {}).items())
+    named = {role.strip().lower(): name.strip() for role, name in pairs}
+    if not set(named) <= set(roles) or "" in named.values() or len(named) < len(pairs):
+        raise InputError(
+            f"takes one column for each role, as in {example}, not {given!r}."
+            f" The roles here are {', '.join(roles)}.",
+            about=keyword,
+        )
+    return named
 
 
 def _spelled_out(name: object) -> str:
@@ -128,14 +147,14 @@ def is_open(status: pd.Series, summary: Summary) -> Mask:
     return ~closed
 
 
-def capacities(column: pd.Series, *, may_be_blank: bool) -> Floats:
+def amounts_or_nan(column: pd.Series, role: str, *, may_be_blank: bool) -> Floats:
     """Amounts, and NaN where there is none."""
-    given, capacity = ~(is_blank(column) & may_be_blank), np.full(len(column), np.nan)
-    capacity[given] = amounts(column[given], "capacity")
-    return capacity
+    given, found = ~(is_blank(column) & may_be_blank), np.full(len(column), np.nan)
+    found[given] = amounts(column[given], role)
+    return found
 
 
-def ranges(column: pd.Series, what: str, summary: Summary) -> Floats:
+def _ranges_in_metres(column: pd.Series, what: str, summary: Summary) -> Floats:
     """Metres or NaN, from numbers in the unit of the column's name, or from text such as 2km."""
     name = _spelled_out(column.name)
     if re.search(rf" ({_OTHER_UNITS})$", name):

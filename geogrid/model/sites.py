@@ -1,4 +1,4 @@
-"""Existing stations."""
+"""Stations: those that exist, the candidates for new ones, and those of a finished plan."""
 
 from collections import defaultdict
 from typing import NamedTuple
@@ -12,6 +12,7 @@ from geogrid.base.limits import MAX_ZONES
 from geogrid.base.units import length_text
 from geogrid.dataset.binning import in_plane
 from geogrid.dataset.inputs import PreparedInput
+from geogrid.earth.crs import geocentric
 from geogrid.earth.projection import FAR_APART, Projection
 from geogrid.grid import link_within
 from geogrid.model import site_columns
@@ -27,25 +28,27 @@ class Sites(NamedTuple):
     """The distinct positions of the sites, from west to east, with their own columns.
 
     ``rows`` is indexed by each position's first row in the input. A ``range`` is NaN where unknown.
-    ``overruled`` has the options, of range and capacity, that the sites' own values leave unused.
+    A table of costs knows a site by its ``number``. ``overruled`` has the options, of range and
+    capacity, that the sites' own values leave unused.
     """
 
     xy: Floats
     lonlat: Floats
     capacity: Floats | None
     rows: pd.DataFrame
-    range: Floats = np.empty(0)
+    range: Floats
+    number: Ints
     overruled: frozenset[str] = frozenset()
 
     @classmethod
-    def none(cls) -> "Sites":
-        """No existing stations."""
-        return cls(np.empty((0, 2)), np.empty((0, 2)), None, pd.DataFrame())
+    def at(cls, xy: Floats, lonlat: Floats) -> "Sites":
+        """Stations of which only the positions are known."""
+        return cls(xy, lonlat, None, pd.DataFrame(), np.full(len(xy), np.nan), np.arange(len(xy)))
 
     @classmethod
     def read(
         cls,
-        source: Source,
+        source: Source | None,
         prepared: PreparedInput,
         projection: Projection,
         columns: SiteColumns,
@@ -56,6 +59,8 @@ class Sites(NamedTuple):
 
         ``usual`` has the capacity, and the range if the job uses one, for those with none.
         """
+        if source is None:
+            return NO_SITES
         summary, are_sites = prepared.data.summary, what == "sites"
         points = read_second_input(source, prepared.data, f"The {what}", "Point", columns.position)
         if points.areas is not None and are_sites:
@@ -82,11 +87,13 @@ class Sites(NamedTuple):
         if column := columns.find("capacity", rows, what, summary):
             summary.say(f"The {what}' capacity is {column}.")
             may_be_blank = bool(usual["capacity"]) or "range" in usual
-            own["capacity"] = site_columns.capacities(rows[column], may_be_blank=may_be_blank)
+            own["capacity"] = site_columns.amounts_or_nan(
+                rows[column], "capacity", may_be_blank=may_be_blank
+            )
             rows = rows.drop(columns=column)
         has_capacity = bool(column or usual["capacity"])
         if "range" in usual and (column := columns.find("range", rows, what, summary)):
-            own["range"] = site_columns.ranges(rows[column], what, summary)
+            own["range"] = columns.ranges(rows[column], what, summary)
             rows = rows.drop(columns=column)
         filled = {
             role: np.where(np.isnan(own[role]), usual[role] or np.nan, own[role]) for role in own
@@ -96,7 +103,7 @@ class Sites(NamedTuple):
         capacity = np.nan_to_num(filled["capacity"], nan=np.inf) if has_capacity else None
         longest = floats(pd.Series(ranges).groupby(position).max())
         if capacity is not None:
-            # Room at a short range must not be offered at a long one.
+            # A site's capacity is for its own range, so it cannot serve people beyond that.
             is_short = ranges < longest[position]
             offered = pd.Series(np.where(is_short, 0, capacity)).groupby(position)
             capacity = floats(offered.sum() if are_sites else offered.max())
@@ -108,18 +115,45 @@ class Sites(NamedTuple):
         ]
         rows = _one_row_each(rows.drop(columns=coordinates).reset_index(drop=True), position)
         lonlat = np.column_stack(points.lonlat)[first]
-        return cls(floats(xy[first]), lonlat, capacity, rows, longest, overruled)
+        number = np.arange(len(first))
+        return cls(floats(xy[first]), lonlat, capacity, rows, longest, number, overruled)
 
     @property
     def capacities(self) -> Floats:
         """Each site's capacity, which is infinite where it has none."""
         return np.full(len(self.xy), np.inf) if self.capacity is None else self.capacity
 
+    @property
+    def xyz(self) -> Floats:
+        """The positions in space."""
+        return geocentric(floats(self.lonlat[:, 0]), floats(self.lonlat[:, 1]))
+
     def take(self, which: Ints) -> "Sites":
         """Some of the sites."""
         capacity = None if self.capacity is None else self.capacity[which]
-        own = self.rows.iloc[which], self.range[which]
-        return Sites(self.xy[which], self.lonlat[which], capacity, *own)
+        rows, reach, number = self.rows.iloc[which], self.range[which], self.number[which]
+        return Sites(self.xy[which], self.lonlat[which], capacity, rows, reach, number)
+
+    def followed_by(self, others: "Sites") -> "Sites":
+        """These sites and then some others."""
+        is_mixed = len(self.xy) and len(others.xy)
+        rows = [nullable(own.rows) if is_mixed else own.rows for own in (self, others)]
+        return Sites(
+            np.vstack([self.xy, others.xy]),
+            np.vstack([self.lonlat, others.lonlat]),
+            np.append(self.capacities, others.capacities),
+            pd.concat(rows, ignore_index=True),
+            np.append(self.range, others.range),
+            np.append(self.number, others.number),
+        )
+
+
+NO_SITES = Sites.at(np.empty((0, 2)), np.empty((0, 2)))
+
+
+def nullable(rows: pd.DataFrame) -> pd.DataFrame:
+    """Keep whole numbers from turning into floats beside rows that lack them."""
+    return rows.astype({name: "Int64" for name in rows if rows[name].dtype.kind == "i"})
 
 
 def name_column(rows: pd.DataFrame) -> str | None:

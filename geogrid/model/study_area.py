@@ -28,14 +28,18 @@ _LEAST_MARGIN = 10.0
 
 
 class Boundary(NamedTuple):
-    """Outlines in their own CRSs, which decide who is inside, and what all hold in the plane."""
+    """Outlines in their own CRSs, which decide who is inside; and their overlap in the plane."""
 
     outlines: list[tuple[Locator, CRS]]
     shape: shapely.Geometry
 
     @classmethod
-    def read(cls, source: Source, data: Dataset, projection: Projection) -> "Boundary":
-        """Read a file, a frame, or a shapely geometry in the input's CRS."""
+    def read(
+        cls, source: Source | None, data: Dataset, projection: Projection
+    ) -> "Boundary | None":
+        """Read a file, a frame, or a shapely geometry in the input's CRS, if one is given."""
+        if source is None:
+            return None
         if isinstance(source, shapely.Geometry):
             source = gpd.GeoSeries([source], crs=data.crs)
         found = read_second_input(source, data, "The boundary", "Polygon")
@@ -74,6 +78,14 @@ class Boundary(NamedTuple):
         radius = shapely.distance(shapely.points(edge), self.shape) + 1e-3
         squares = shapely.box(*(edge - radius[:, None]).T, *(edge + radius[:, None]).T)
         return shapely.union_all([self.shape, *squares])
+
+
+def require_people(weight: Floats) -> None:
+    """Refuse a study area with nobody in it."""
+    if not weight.sum() > 0:
+        raise InputError(
+            "Nobody is inside the boundary.", "Check the extent and CRS of {boundary}."
+        )
 
 
 def read_second_input(

@@ -15,8 +15,8 @@ _LONGEST = np.pi * EARTH_RADIUS
 _SPLIT = 2.0**25
 
 
-class Stations(NamedTuple):
-    """A geocentric position for each polygon, the stations' range, and the total weight."""
+class DistanceTo(NamedTuple):
+    """Each polygon's station in space; the range to count people beyond; and the total weight."""
 
     xyz: Floats
     range: float
@@ -46,7 +46,7 @@ class Tally(NamedTuple):
         n: int,
         lon: Floats,
         lat: Floats,
-        stations: Stations | None,
+        stations: DistanceTo | None,
     ) -> "Tally":
         """Add up labelled points."""
         place = np.where(label < 0, n, label)
@@ -56,9 +56,7 @@ class Tally(NamedTuple):
             # Integer sums are the same in any order. Squares are split in two to keep precision.
             per_metre = 2.0 ** (62 - np.ceil(np.log2(stations.total * _LONGEST)))
             xyz, whole = geocentric(floats(lon), floats(lat)), np.zeros((3, n + 1), np.int64)
-            _add_distances(
-                label, floats(weight), xyz, *stations[:2], per_metre, whole, beyond, farthest
-            )
+            _add_distances(label, floats(weight), xyz, stations, per_metre, whole, beyond, farthest)
             metres, squares = whole[0] / per_metre, (whole[1] * _SPLIT + whole[2]) / per_metre
         return cls(n_points, total, metres, squares, beyond, farthest, np.empty((0, 2)))
 
@@ -73,7 +71,7 @@ class Tally(NamedTuple):
 
 
 def count(
-    data: Dataset, polygons: Shapes, stations: Stations | None = None, tolerance: float = 0.0
+    data: Dataset, polygons: Shapes, stations: DistanceTo | None = None, tolerance: float = 0.0
 ) -> Tally:
     """Count an input in polygons that are in its own CRS."""
     many = len(polygons) and (not data.in_memory or len(data.points) > 2_000_000)
@@ -87,7 +85,7 @@ def count(
 
 
 def _count_chunk(
-    locator: Locator | RasterLocator, n: int, stations: Stations | None, points: Points
+    locator: Locator | RasterLocator, n: int, stations: DistanceTo | None, points: Points
 ) -> Tally:
     label, near = locator.find(points.x, points.y)
     tally = Tally.of(label, points.weights, n, *points.lonlat, stations)
@@ -99,8 +97,7 @@ def _add_distances(
     label: Ints,
     weight: Floats,
     xyz: Floats,
-    stations: Floats,
-    max_range: float,
+    stations: DistanceTo,
     per_metre: float,
     fixed_point: Ints,
     beyond: Floats,
@@ -112,11 +109,11 @@ def _add_distances(
             continue
         chord = 0.0
         for axis in range(3):
-            chord += (xyz[i, axis] - stations[zone, axis]) ** 2
+            chord += (xyz[i, axis] - stations.xyz[zone, axis]) ** 2
         distance = 2 * EARTH_RADIUS * np.arcsin(min(np.sqrt(chord) / (2 * EARTH_RADIUS), 1.0))
         square = weight[i] * distance * distance * (per_metre / _SPLIT)
         fixed_point[0, zone] += int(weight[i] * distance * per_metre + 0.5)
         fixed_point[1, zone] += int(square)
         fixed_point[2, zone] += int((square - int(square)) * _SPLIT)
-        beyond[zone] += weight[i] * (distance > max_range)
+        beyond[zone] += weight[i] * (distance > stations.range)
         farthest[zone] = max(farthest[zone], distance)

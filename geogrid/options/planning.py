@@ -34,9 +34,24 @@ _SPREAD: Length[float | None] = Option(
     is_advanced=True,
 )
 _BEYOND: Length[float | None] = Option(
-    "Count the people beyond", "Count those farther than this from their station, as beyond_range."
+    "Count the people beyond",
+    "Count those farther than this from their station, as beyond_range.",
+    unitless_with="costs",
 )
 _SUM: Columns = Option("Other fields to total", "Other columns to total in each polygon.")
+_COSTS: kinds.TableFile = Option(
+    "Table of costs",
+    "A table that replaces the straight line, such as travel times: from_id (a person's or a unit's"
+    " id), to_id (a site's id) and a cost in any unit. A pair that is absent is out of reach, and"
+    " {range} is a number in that unit.",
+)
+_COST_COLUMNS: Roles[str] = Option(
+    "Fields of the costs by role",
+    "The columns of {costs} by role, as in from=home,to=school,cost=minutes.",
+    needs=("costs",),
+    is_advanced=True,
+)
+_IDS = "the ids that {costs} refers to, in place of id. List several where the inputs differ."
 _NOT_GRID = "compact", "connected"
 
 
@@ -82,10 +97,18 @@ class ZoneOptions(WeightedOptions):
         " kept, and as few people as possible change zones.",
         methods=_NOT_GRID,
     )
+    costs: kinds.TableFile = replace(
+        _COSTS,
+        methods=("compact",),
+        needs=("sites",),
+        excludes=("n_zones", "within", "previous", "spread"),
+    )
+    cost_columns: Roles[str] = _COST_COLUMNS
     id_column: kinds.Text = Option(
-        "Field that names those polygons",
-        "The column that names the polygons of {within}, or else those of {previous}.",
-        needs=("within", "previous"),
+        "Field with the ids",
+        "The column that names the polygons of {within}, or else those of {previous}. Or that with "
+        + _IDS,
+        needs=("within", "previous", "costs"),
         is_advanced=True,
     )
     sum: Columns = _SUM
@@ -108,7 +131,9 @@ class ZoneOptions(WeightedOptions):
 class EvaluateOptions(WeightedOptions):
     """The options of `evaluate`."""
 
-    id_column: kinds.AreaColumn = AREA_ID
+    costs: kinds.TableFile = _COSTS
+    cost_columns: Roles[str] = _COST_COLUMNS
+    id_column: kinds.AreaColumn = replace(AREA_ID, help=f"{AREA_ID.help} Also that with {_IDS}")
     range: Length[float | None] = _BEYOND
     sum: Columns = _SUM
 
@@ -117,7 +142,7 @@ class StationOptions(WeightedOptions):
     """What `plan_coverage` and `coverage_curve` share: the stations, and whom they serve."""
 
     range: Length[float | None] = Option(
-        "Range of a station", "How far a station reaches, such as 15km."
+        "Range of a station", "How far a station reaches, such as 15km.", unitless_with="costs"
     )
     sites: kinds.PointFile = _SITES
     candidates: kinds.LayerFile = Option(
@@ -125,6 +150,11 @@ class StationOptions(WeightedOptions):
     )
     site_columns: Roles[str] = replace(_SITE_COLUMNS, needs=("sites", "candidates"))
     capacity: Number[float | None] = _CAPACITY
+    costs: kinds.TableFile = replace(_COSTS, excludes=("spread",))
+    cost_columns: Roles[str] = _COST_COLUMNS
+    id_column: kinds.Text = Option(
+        "Field with the ids", f"The column with {_IDS}", needs=("costs",), is_advanced=True
+    )
     boundary: kinds.Outline = _BOUNDARY
     spread: Length[float | None] = _SPREAD
 
@@ -170,3 +200,6 @@ class CurveOptions(StationOptions):
     add: Count[int] = Option(
         "Stations", "The most new stations.", default=MAX_ZONES, parse=up_to(MAX_ZONES)
     )
+
+
+PlanOptions = ZoneOptions | EvaluateOptions | StationOptions

@@ -1,146 +1,130 @@
-"""The columns that zones and service areas share, and what the summary says of them."""
+"""Whom some polygons hold, and how far from their stations, counted in the final geometry."""
 
-from collections.abc import Sequence
-from functools import partial
+from typing import NamedTuple
 
-import geopandas as gpd
 import numpy as np
-import pandas as pd
 import shapely
 
-from geogrid.base.arrays import Floats, Ints, Mask, significant
-from geogrid.base.summary import Summary
-from geogrid.base.units import length_text
-from geogrid.earth.clock import HOUR
-from geogrid.model.service import Counter, Service
-from geogrid.model.sites import name_column
-from geogrid.model.tally import Tally
-from geogrid.model.totals import totals
-from geogrid.polygons.locate import Locator
-from geogrid.results.kinds import as_int_if_whole
-from geogrid.results.verify import require, require_sound, require_total
-
-# The share to which counts by area are exact.
-_SLIVER = 1e-3
-# The figures that are null for an area with nobody, and for a station with no capacity.
-_OF_PEOPLE = ("deviation_pct", "mean_distance_m", "max_distance_m", "compactness")
-_OF_CAPACITY = ("capacity", "utilisation_pct")
+from geogrid.base.arrays import Floats, Ints, Shapes, centroids, sums
+from geogrid.model import tally
+from geogrid.model.sites import Sites
+from geogrid.model.tally import DistanceTo, Tally
+from geogrid.planning.draw import Drawn, Rows, draw
+from geogrid.planning.problem import Problem
+from geogrid.planning.solution import Solution
+from geogrid.polygons.edges import add_vertices_near
+from geogrid.polygons.patches import Patches
+from geogrid.polygons.reproject import metres_per_unit
+from geogrid.solvers.balanced.loads import excess
+from geogrid.solvers.balanced.locations import Locations
 
 
-def station_table(
-    service: Service, capacity: Floats, counter: Counter, spread: float | None
-) -> pd.DataFrame:
-    """A row for each station, with its people and their distances, and the shape of its area."""
-    counts, projected = service.counts, service.projected
-    population = counts.weight[:-1]
-    table = pd.DataFrame({"population": as_int_if_whole(population)})
-    if not (counter.prepared.data.has_areas or spread):
-        table["n_points"] = as_int_if_whole(counts.n_points[:-1])
-    counted = table.population.where(is_inhabited(population, is_overlay="n_points" not in table))
-    table["deviation_pct"] = (100 * (counted / counted.mean() - 1)).round(6) + 0.0
-    people = np.where(population > 0, population, np.nan)
-    table["area_km2"] = shapely.area(projected) / 1e6
-    table["station_lon"], table["station_lat"] = service.lonlat.T
-    table["mean_distance_m"] = (counts.metres[:-1] / people).round(3)
-    table["max_distance_m"] = np.where(population > 0, counts.farthest[:-1].round(3), np.nan)
-    if (known := np.isfinite(capacity)).any():
-        table["capacity"] = (
-            as_int_if_whole(capacity) if known.all() else np.where(known, capacity, np.nan)
-        )
-        table["utilisation_pct"] = (100 * population / np.maximum(capacity, 1e-300)).round(6)
-        table.loc[~known, "utilisation_pct"] = np.nan
-    if np.isfinite(counter.range):
-        table["beyond_range"] = as_int_if_whole(counts.beyond[:-1])
-    if (timing := counter.prepared.timing) and timing.periods:
-        step = partial(timing.week, Locator.of(service.polygons), len(table))
-        week = counter.prepared.data.reduce(step, partial(np.sum, axis=0), "Finding the peaks")
-        people = week / np.maximum(timing.periods.exposure, 1e-300)
-        table["peak_people"] = significant(people.max(axis=1) / HOUR, 11)
-        table["peak_weekday"], table["peak_hour"] = np.divmod(people.argmax(axis=1), 24)
-    table["n_parts"] = shapely.get_num_geometries(projected) * ~shapely.is_empty(projected)
-    perimeter = np.where(shapely.is_empty(projected), np.nan, shapely.length(projected))
-    table["compactness"] = 4 * np.pi * shapely.area(projected) / perimeter**2
-    _verify(table, service, counter)
-    return table
+class Service(NamedTuple):
+    """Final polygons in the plane and in the input's CRS, their stations, and their counts."""
+
+    projected: Shapes
+    polygons: Shapes
+    stations: Sites
+    counts: Tally
+    rows: Rows | None
+
+    @property
+    def population(self) -> Floats:
+        """The people in each polygon."""
+        return self.counts.weight[:-1]
+
+    @property
+    def excess(self) -> Floats:
+        """How far each station is over its capacity."""
+        return excess(self.population, self.stations.capacities)
 
 
-def is_inhabited(population: Floats, *, is_overlay: bool) -> Mask:
-    """Which areas hold people. An overlay leaves slivers of their neighbours' in areas of water."""
-    usual = np.median(population[population > 0]) if population.any() else 0
-    is_whole = (population > 0.5) & (np.abs(population - population.round()) < _SLIVER)
-    return np.asarray(is_whole | (population > _SLIVER * usual * is_overlay))
+def draw_and_measure(problem: Problem, solution: Solution, sites: Sites) -> Service:
+    """Finish a solution. Stations beyond the ``sites`` stand at the centre of their people."""
+    drawn = draw(problem, solution)
+    if (n := len(sites.xy)) < len(solution.load):
+        xy = centres(problem, drawn, solution.locations, solution.label)
+        if drawn.pieces and problem.data.has_areas:
+            xy = _on_inhabited_ground(xy, *drawn.pieces)
+        lonlat = np.column_stack(problem.projection.inverse(xy[n:]))
+        sites = sites.followed_by(Sites.at(xy[n:], lonlat))._replace(rows=sites.rows)
+    return measure(problem, drawn, sites._replace(capacity=solution.capacity))
 
 
-def _verify(table: pd.DataFrame, service: Service, counter: Counter) -> None:
-    frame = gpd.GeoDataFrame(table, geometry=service.polygons)
-    require_sound(frame, "population", _OF_PEOPLE + _OF_CAPACITY)
-    require(table[list(_OF_PEOPLE[1:])][table.population > 0].notna(), "a figure is missing")
-    require_total(service.counts.weight.sum(), counter.prepared.total, "people", _SLIVER)
-    require(
-        ~(table.mean_distance_m > 1.01 * table.max_distance_m + 1), "a mean distance is too long"
-    )
-    if "capacity" in table:
-        require(~(table.population > table.capacity * (1 + 1e-8)), "a load is over its capacity")
+def measure(problem: Problem, drawn: Drawn, stations: Sites) -> Service:
+    """Count the people in some polygons, each of which has a station."""
+    to, polygons = DistanceTo(stations.xyz, problem.range, problem.prepared.total), drawn.polygons
+    if drawn.pieces:
+        counts = _count_pieces(problem, *drawn.pieces, stations, to)
+    else:
+        tolerance = 2 * drawn.tolerance / metres_per_unit(problem.data.crs)
+        counts = tally.count(problem.data, polygons, to, tolerance)
+        # Add vertices near all counted points, so that reprojection moves none across an edge.
+        polygons = add_vertices_near(polygons, counts.near, tolerance)
+    if drawn.rows:
+        inside = sums(drawn.rows.label, drawn.rows.people, len(polygons))
+        outside = max(problem.data.points.weights.sum() - inside.sum(), 0)
+        counts = counts._replace(weight=np.append(inside, outside))
+    return Service(drawn.projected, polygons, stations, counts, drawn.rows)
 
 
-def with_totals(
-    table: pd.DataFrame,
-    columns: Sequence[str],
-    service: Service,
-    counter: Counter,
-    spread: float | None,
-) -> pd.DataFrame:
-    """Add the totals of some of the input's columns."""
-    shapes = service.polygons, service.projected
-    found = totals(counter.prepared, list(columns), *shapes, counter.projection, spread)
-    taken = {"zone_id", "geometry", "existing", *map(str.lower, table)}
-    names = {name: f"sum_{name}" if str(name).lower() in taken else str(name) for name in found}
-    return table.assign(**{names[name]: as_int_if_whole(total) for name, total in found.items()})
+def samples(problem: Problem, pieces: Patches, k: int) -> tuple[Floats, Floats, Ints]:
+    """Points that stand for some areas closely enough to give the distances in k polygons."""
+    reach = np.inf if problem.travel.table else problem.range
+    fine = max(reach / 20, np.sqrt(pieces.measures()[:, 0].sum() / 2e6))
+    return pieces.samples(pieces.people.sum() / min(2000 * k, 2e6), fine)
 
 
-def with_site_columns(table: pd.DataFrame, own: pd.DataFrame) -> pd.DataFrame:
-    """Add the columns of sites or candidates, whose index is their row in the table."""
-    taken = {*table.columns, "zone_id", "geometry"}
-    own = own.rename(columns=lambda name: f"site_{name}" if str(name).lower() in taken else name)
-    return table.join(nullable(own) if len(own) < len(table) else own)
+def _count_pieces(
+    problem: Problem, pieces: Patches, label: Ints, stations: Sites, to: DistanceTo
+) -> Tally:
+    total, k, to_degrees = pieces.people.sum(), len(stations.xy), problem.projection.rough_inverse
+    at, people, ring = samples(problem, pieces, k)
+    counts = Tally.of(label[ring], people, k, *to_degrees(at), to)
+    # The farthest person of an area stands at one of its corners.
+    corner_label = np.repeat(label, np.diff(pieces.starts))
+    distance = np.hypot(*(pieces.xy - stations.xy[corner_label]).T)
+    farthest = np.zeros(k)
+    np.maximum.at(farthest, corner_label, distance)
+    far = distance >= 0.9 * farthest[corner_label]
+    corners = Tally.of(corner_label[far], np.ones(far.sum()), k, *to_degrees(pieces.xy[far]), to)
+    weight = np.append(sums(label, pieces.people, k), max(problem.prepared.total - total, 0))
+    # Seven digits hide the noise of the overlay, so that 250 people do not show as 250.0000001,
+    # nor as over a capacity of 250.
+    digits = 7 - int(np.ceil(np.log10((total or 1) / k)))
+    most = np.append(stations.capacities, np.inf)
+    most = np.where(weight > most * (1 + 1e-6), np.inf, most)
+    weight = np.minimum(weight.round(digits), most)
+    return counts._replace(weight=weight, farthest=corners.farthest)
 
 
-def nullable(rows: pd.DataFrame) -> pd.DataFrame:
-    """Keep whole numbers from turning into floats beside rows that lack them."""
-    return rows.astype({name: "Int64" for name in rows if rows[name].dtype.kind == "i"})
+def centres(problem: Problem, drawn: Drawn, people: Locations, label: Ints) -> Floats:
+    """Each polygon's centre of population, or the nearest point inside it."""
+    if drawn.pieces:
+        pieces, label = drawn.pieces
+        people = Locations(pieces.measures()[:, 1:3], pieces.people)
+    k, polygons = len(drawn.projected), drawn.projected
+    load, xy = sums(label, people.weight, k), centroids(label, people.X, people.weight, k)
+    outside = ~shapely.contains_xy(polygons, *xy.T) & problem.stations_inside
+    for zone in np.flatnonzero((outside | (load == 0)) & ~shapely.is_empty(polygons)):
+        xy[zone] = _nearest_inside(polygons[zone], xy[zone])
+    return xy
 
 
-def station_ids(site_rows: pd.Index, xy: Floats) -> Ints:
-    """Number the sites in their own order, and then new stations from north to south."""
-    new = np.arange(len(site_rows), len(xy))
-    from_north = new[np.lexsort((xy[new, 0], -xy[new, 1].round()))]
-    return np.argsort(np.append(np.argsort(site_rows), from_north))
+def _nearest_inside(zone: shapely.Geometry, xy: Floats) -> Floats:
+    core = zone.buffer(-1e-3 * np.sqrt(zone.area), quad_segs=1)
+    core = zone.point_on_surface() if core.is_empty else core
+    return np.asarray(shapely.get_coordinates(shapely.shortest_line(core, shapely.Point(xy)))[0])
 
 
-def in_order(table: pd.DataFrame, service: Service, counter: Counter) -> gpd.GeoDataFrame:
-    """The finished result."""
-    frame = gpd.GeoDataFrame(table, geometry=service.polygons, crs=counter.prepared.data.crs)
-    return frame.sort_values("zone_id", ignore_index=True)
-
-
-def say_distances(counts: Tally, summary: Summary) -> None:
-    """Give the distances of those who have a station."""
-    total = counts.weight[:-1].sum() or 1
-    mean, rms = counts.metres.sum() / total, np.sqrt(counts.squares.sum() / total)
-    farthest = counts.farthest[counts.weight > 0].max(initial=0)
-    summary.say(
-        f"Distance to the station: mean {length_text(mean)}, RMS {length_text(rms)}, most"
-        f" {length_text(farthest)}.",
-        mean_distance_m=float(mean),
-        rms_distance_m=float(rms),
-        max_distance_m=float(farthest),
-    )
-
-
-def site_names(table: pd.DataFrame) -> list[str]:
-    """Some rows as the summary names them."""
-    table = table.sort_values("zone_id")
-    column = name_column(table)
-    if column is None:
-        return [f"zone {zone}" for zone in table.zone_id]
-    return [f"{name} (zone {zone})" for name, zone in zip(table[column], table.zone_id)]
+def _on_inhabited_ground(xy: Floats, pieces: Patches, label: Ints) -> Floats:
+    """Move stations that stand where nobody lives, as in a lake, to the nearest inhabited spot."""
+    is_lost = sums(label, pieces.hold(np.arange(len(label)), xy[label]), len(xy)) == 0
+    own = pieces.take(is_lost[label])
+    area = own.measures()[:, 0]
+    at, _, ring = own.samples(np.inf, np.sqrt(area.sum() / (2000 * max(is_lost.sum(), 1))))
+    rows = np.flatnonzero(own.hold(ring, at))
+    zone = label[is_lost[label]][ring[rows]]
+    order = np.argsort(-np.hypot(*(at[rows] - xy[zone]).T), kind="stable")
+    xy[zone[order]] = at[rows[order]]  # The last value assigned is the nearest.
+    return xy

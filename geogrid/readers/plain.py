@@ -17,7 +17,7 @@ from geogrid.readers.table import Table
 
 
 def read_plain(source: object) -> pd.DataFrame:
-    """A table's cells as text. In a text file or a sheet, the first full row gives the names.
+    """A table as it is stored. In a text file or a sheet, the first full row gives the names.
 
     That row also stays among the others, since the table may have no header.
     """
@@ -26,8 +26,7 @@ def read_plain(source: object) -> pd.DataFrame:
             source = _read(existing_path(source), Path(scratch))
     if not isinstance(source, pd.DataFrame):
         raise InputError("This is no table.")
-    rows = pd.DataFrame(source).select_dtypes(exclude="geometry")
-    return rows.astype("str").apply(lambda column: column.str.strip()).replace("", None)
+    return pd.DataFrame(source).select_dtypes(exclude="geometry")
 
 
 def _read(path: Path, scratch: Path) -> pd.DataFrame | None:
@@ -41,8 +40,8 @@ def _read(path: Path, scratch: Path) -> pd.DataFrame | None:
         return None
     if not table.untyped or table.rows.empty:
         return table.rows
-    # pandas leaves its index without a name.
-    filled = table.rows.notna().sum(axis=1)
+    # One name may be missing, as pandas leaves its index without one.
+    filled = table.rows.head(1000).notna().sum(axis=1)
     header = table.rows.iloc[(filled >= max(filled.max() - 1, 2)).argmax()]
     names = header.fillna(header.index.to_series()).astype("str").str.strip()
     return table.rows.set_axis(names, axis=1) if names.is_unique else table.rows

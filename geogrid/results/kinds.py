@@ -44,6 +44,9 @@ ZONES = Kind(
         "station_lat": Column(short="stn_lat"),
         "mean_distance_m": Column("Mean distance", " m", short="mean_dst_m"),
         "max_distance_m": Column("Farthest", " m", short="max_dst_m"),
+        "mean_cost": Column("Mean cost"),
+        "max_cost": Column("Highest cost"),
+        "out_of_reach": Column("With no cost", short="no_cost"),
         "beyond_range": Column("Beyond range", short="beyond_rng"),
         "peak_people": Column("At the peak", short="peak_ppl"),
         "peak_weekday": Column(short="peak_wday"),
@@ -84,7 +87,9 @@ COVERAGE = Kind(
         "population": Column("Serves"),
         "sole_population": Column("Only it reaches", short="sole_pop"),
         "range_m": Column("Range", " m"),
+        "cost_range": Column("Range"),
         **{name: ZONES.columns[name] for name in ("capacity", "utilisation_pct")},
+        **{name: ZONES.columns[name] for name in ("mean_cost", "max_cost")},
         **{
             name: ZONES.columns[name]
             for name in ("mean_distance_m", "max_distance_m", "peak_people")

@@ -119,7 +119,7 @@ def test_zones_from_cells_balance_and_repeat(client, tmp_path, stacked):
 @pytest.mark.parametrize("stack", [0, 9000])
 def test_many_zones_are_corrected_from_a_sample_of_the_points(monkeypatch, tmp_path, stack):
     monkeypatch.setattr("geogrid.planning.zones.borders._IN_BANDS", 60_000)
-    monkeypatch.setattr("geogrid.planning.zones.gathering._STRETCHES", 20_000)
+    monkeypatch.setattr("geogrid.model.gathering._STRETCHES", 20_000)
     xy = simulate.city(1_200_000, seed=3)
     xy[:stack] = xy[0]
     (points := at(xy)).to_parquet(tmp_path / "people.parquet", row_group_size=300_000)

@@ -64,6 +64,10 @@ def served(source, **options):
     return gg.plan_coverage(source, **options).population.sum()
 
 
+def by_either_job(source, plan_coverage=False, **options):
+    return (served if plan_coverage else total)(source, **options)
+
+
 def scores(source, **options):
     return gg.evaluate(source, **options).population.tolist()
 
@@ -91,7 +95,16 @@ def present(source, **options):
 ONE, KM, STACK = {"n_zones": 1}, {"cell_size": "1km"}, ROW.assign(lon=29.76, lat=62.6)
 IN_RANGE, FULL = {"range": 1100, "sites": SITES}, {"sites": SITES.assign(capacity=15)}
 PLANS = pd.DataFrame({"ward": ["a", "b"], "house": 1, "senate": 0})
+NAMED = ROW.assign(id=list("abcd"))
+TIMES = pd.DataFrame({"from_id": list("abcd"), "to_id": list("aadd"), "minutes": 1})
+BY_TIMES = {"sites": NAMED.loc[[0, 3]], "costs": TIMES}
 CASES = [
+    Case(served, NAMED.rename(columns={"id": "code"}), BY_TIMES, {"id_column": "code"}, 40),
+    Case(served, NAMED.assign(code=NAMED.id, id=range(4)), BY_TIMES, {"id_column": "code"}, 40),
+    Case(served, NAMED, BY_TIMES | {"costs": TIMES.assign(metres=80)}, {"cost_columns": OFFERED}, 40),
+    Case(served, NAMED, {"costs": TIMES.assign(to_id="a")}, {"candidates": NAMED[:1]}, 40),
+    Case(by_either_job, NAMED, BY_TIMES | {"capacity": 10}, {"plan_coverage": True}, 20),
+    Case(by_either_job, NAMED, BY_TIMES | {"costs": TIMES[:1]}, {"plan_coverage": True}, 10),
     Case(zones, ROW, {}, {"n_zones": 2}, [20, 20]),
     Case(zones, ROW, {"n_zones": 2, "capacity": 10}, {"n_zones": None}, [10] * 4),
     Case(zones, ROW, {"sites": SITES, "previous": HALVES}, {"previous": None}, [20, 20]),
@@ -147,14 +160,14 @@ CASES = [
     Case(stays, TWO, {}, {"columns": "user=who"}, [2, 2]),
     Case(stays, SITTING.assign(time=None, s=np.arange(121) * 60), {}, {"columns": "time=s"}, [2]),
     Case(stays, SITTING.assign(time=None, day="2024-05-06", c=CLOCK.strftime("%H.%M")).rename(columns={"day": "date"}), {"input_timezone": "UTC"}, {"columns": "date=date,time=c"}, [2]),
-    Case(zones, dd.from_pandas(SCATTER, 2), {"n_zones": 2, "method": "connected"}, {"grid_cells": None, "method": None}, [30, 30], {"planning.zones.gathering.GATHERED_LOCATIONS": 9, "planning.zones.gathering._STRETCHES": 60}),
+    Case(zones, dd.from_pandas(SCATTER, 2), {"n_zones": 2, "method": "connected"}, {"grid_cells": None, "method": None}, [30, 30], {"model.gathering.GATHERED_LOCATIONS": 9, "model.gathering._STRETCHES": 60}),
     Case(in_regions, ROW, {"method": "ndgc-classic", "divisions": 10_000, "distance": 0.9}, {"divisions": 1, "distance": 2}, 40),
     Case(cells, dd.from_pandas(TWO, 2), KM, {"columns": "user=who"}, 4, {"dataset.partitions.MAX_FIXES_OF_ONE_PERSON": 200}),
     Case(cells, SITTING.assign(user=1, time=CLOCK.strftime("%d/%m/%Y %H:%M")), KM, {"date_order": OFFERED}, 2),
     Case(cells, VISITS.set_axis(["lon", "lat", "started_at", "finished_at", "user"], axis=1).assign(finished_at=CLOCK[0] + pd.Timedelta("9999D")), KM, {"weight": OFFERED}, 2),
     Case(clusters, np.array([[0, 0], [9e9, 9e9]] * 20), {"cell_size": 1e-12}, {"cell_size": 1e8}, [0, 1] * 20),
     Case(cells, SCATTER.assign(user=np.arange(60) % 9, time=CLOCK[:60].strftime("%d/%m/%Y %H:%M")), KM, {"weight": OFFERED}, 60),
-    Case(zones, ROW, {"n_zones": 2, "method": "connected"}, {"grid_cells": None, "method": None}, [20, 20], {"planning.zones.units.MAX_UNITS": 3}),
+    Case(zones, ROW, {"n_zones": 2, "method": "connected"}, {"grid_cells": None, "method": None}, [20, 20], {"model.units.MAX_UNITS": 3}),
     Case(total, ROW[:2], {"sites": SITES[:1].assign(capacity=10), "capacity": 5}, {"spread": OFFERED}, 20),
     Case(present, SITTING, {"areas": FAR}, {"areas": HALVES}, 2),
 ]  # fmt: skip

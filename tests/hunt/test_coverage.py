@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import geogrid as gg
 from geogrid.solvers.covering.matching import Matching
-from geogrid.solvers.covering.pairs import Demand, Places
+from geogrid.solvers.covering.pairs import DemandArrays, SiteArrays
 from geogrid.solvers.covering.strips import Strips
 from tests.checks import assert_truthful
 from tests.hunt.answers import distances, solve
@@ -143,8 +143,8 @@ def test_the_matching_alone_is_a_maximum_flow(people, stations, reach, room):
         return np.column_stack([xy, np.zeros(len(xy))])
 
     strips, order = Strips.of(people, in_space(people), reach / 2, 1.01)
-    demand, k = Demand(strips, np.ones(len(people), np.int64)), len(stations)
-    places = Places(stations, in_space(stations), np.full(k, reach), np.full(k, room))
+    demand, k = DemandArrays(strips, np.ones(len(people), np.int64), order), len(stations)
+    places = SiteArrays(stations, in_space(stations), np.full(k, reach), np.full(k, room))
     reaches = np.linalg.norm(people[order, None] - stations, axis=2) <= reach
     most = solve(np.ones(len(people)), reaches, places.room, fixed=np.ones(k, bool))
     for found in Matching.of(demand, places), Matching.best(demand, places, 0):

@@ -21,6 +21,13 @@ EVENTS = EVENTS.assign(population=RANDOM.integers(1, 90, 400), jobs=RANDOM.integ
 BLOCKS = gg.grid_cells(EVENTS, cell_size=300)[["weight", "n_points", "geometry"]]
 BLOCKS = BLOCKS.set_axis(["population", "jobs", "geometry"], axis=1)
 SITES = at(TOWNS[[0, 200, 300]] + 200, beds=[9000, 8000, 7000])
+# The same with ids, and costs that differ from the straight line.
+NAMED, NAMED_SITES = (
+    EVENTS.assign(id=range(400), side=range(399, -1, -1)),
+    SITES.assign(id=list("abc")),
+)
+COSTS = pd.DataFrame({"from_id": np.arange(1200) // 3, "to_id": list("abc") * 400})
+COSTS = COSTS.assign(travel_time=RANDOM.uniform(0, 30, 1200), fare=RANDOM.uniform(0, 30, 1200))
 WEST, SOUTH, EAST, NORTH = as_geodataframe(EVENTS).union_all().buffer(0.01).bounds
 EDGES = np.linspace(WEST, EAST, 4)
 STRIPS = gpd.GeoDataFrame(
@@ -46,6 +53,7 @@ VALUES = WINDOW | {
     "n_zones": 6, "tolerance": "20%", "divisions": 7, "method": "grid", "id_column": "side",
     "boundary": STRIPS[:2], "within": STRIPS, "previous": STRIPS, "sites": SITES[:2],
     "site_columns": "capacity=beds", "candidates": at(TOWNS[[0, 360, 390]] - 300),
+    "costs": COSTS, "cost_columns": "cost=fare",
     "target": "40%", "add": 1, "close": 1,
     "cell_size": "900m", "levels": True, "area": "0.3km2", "share": "30%", "min_points": 150,
     "min_weight": 1e5, "min_people": 12, "distance": 0.2, "noise_density": 1e4, "n_seeds": 1,
@@ -68,6 +76,11 @@ MODES = {
     "sites alone": (gg.plan_coverage, [EVENTS], {"range": 700, "sites": SITES}, {"target": "99%"}),
     "sites with their own": (
         gg.plan_coverage, [BLOCKS], {"sites": SITES.assign(range=900, capacity=3000)}, {"target": "99%"}
+    ),
+    "zones by costs": (gg.make_zones, [NAMED], {"sites": NAMED_SITES, "costs": COSTS}, {"costs": COSTS[1::2], "range": 9, "sites": NAMED_SITES[:2], "tolerance": "0.0001%"}),
+    "scores by costs": (gg.evaluate, [NAMED, STRIPS.assign(id=list("abc"))], {"costs": COSTS}, {"costs": COSTS[1::2], "range": 9}),
+    "stations by costs": (
+        gg.plan_coverage, [NAMED], {"sites": NAMED_SITES, "costs": COSTS, "range": 12}, {"costs": COSTS[1::2], "range": 9, "sites": NAMED_SITES[:2], "target": None}
     ),
     "the curve": (gg.coverage_curve, [EVENTS], {"range": 700}, {}),
     "regions": (gg.find_regions, [EVENTS], {}, {"method": "grid-growing", "levels": None}),

@@ -5,13 +5,17 @@ import numpy as np
 import pandas as pd
 
 from geogrid.dataset.inputs import Source, prepare_input
-from geogrid.model.totals import checked_columns
 from geogrid.options.planning import CoverageOptions, CurveOptions
 from geogrid.options.public import takes
-from geogrid.planning.coverage.search import Search
-from geogrid.planning.coverage.serving import adding, as_they_stand, closing, for_target
-from geogrid.planning.coverage.setting import Setting
-from geogrid.planning.coverage.table import tabulate
+from geogrid.planning.coverage.notes import coverage_table
+from geogrid.planning.coverage.problem import prepare_coverage
+from geogrid.planning.coverage.search import StationSearch
+from geogrid.planning.coverage.serving import (
+    add_stations,
+    close_sites,
+    meet_target,
+    serve_from_sites,
+)
 from geogrid.results.kinds import as_int_if_whole
 
 
@@ -20,7 +24,7 @@ def plan_coverage(source: Source, options: CoverageOptions) -> gpd.GeoDataFrame:
     """Place stations of a limited range, so that few of them serve many people.
 
     People go to the nearest station in range. Under capacities, as many are served as can be, and
-    then distances are shortened. Range is a straight line.
+    then distances are shortened. Range is a straight line, unless there is a table of costs.
 
     Parameters
     ----------
@@ -40,19 +44,17 @@ def plan_coverage(source: Source, options: CoverageOptions) -> gpd.GeoDataFrame:
        population status
     0          90    new
     """
-    n_added, n_closed = options.add, options.close
-    is_open_ended = n_added is None and n_closed is None and options.must_add
+    is_open_ended = options.add is None and options.close is None and options.must_add
     share = 1.0 if options.target is None and is_open_ended else options.target
     prepared = prepare_input(source, options, as_people=True)
-    summed = checked_columns(prepared.data, options.sum)
-    setting = Setting.of(prepared, options, adds=bool(share or n_added))
+    problem = prepare_coverage(prepared, options, adds=bool(share or options.add))
     if share:
-        served = for_target(setting, share)
-    elif n_added:
-        served = adding(setting, n_added)
+        served = meet_target(problem, share)
+    elif options.add:
+        served = add_stations(problem, options.add)
     else:
-        served = closing(setting, n_closed) if n_closed else as_they_stand(setting)
-    return tabulate(setting, served, summed, share)
+        served = close_sites(problem, options.close) if options.close else serve_from_sites(problem)
+    return coverage_table(problem, served, share)
 
 
 @takes(CurveOptions)
@@ -79,11 +81,12 @@ def coverage_curve(source: Source, options: CurveOptions) -> pd.DataFrame:
     0           1      90        90.0
     1           2     100       100.0
     """
-    share, n_added = options.target, options.add
-    prepared = prepare_input(source, options, as_people=True)
-    setting = Setting.of(prepared, options, adds=True)
-    served = Search.of(setting).curve(share * setting.total, n_added) / setting.scale
-    served = np.minimum(served.round(1), setting.total) if setting.people.size else served
-    curve = pd.DataFrame({"n_stations": len(setting.sites.xy) + np.arange(len(served))})
-    curve["served"], curve["served_pct"] = as_int_if_whole(served), 100 * served / setting.total
-    return prepared.data.summary.attach(curve[curve.n_stations > 0].reset_index(drop=True))
+    problem = prepare_coverage(prepare_input(source, options, as_people=True), options, adds=True)
+    demand = problem.demand
+    served = (
+        StationSearch.of(problem).curve(options.target * demand.total, options.add) / demand.scale
+    )
+    served = np.minimum(served.round(1), demand.total) if demand.cell else served
+    curve = pd.DataFrame({"n_stations": len(problem.sites.xy) + np.arange(len(served))})
+    curve["served"], curve["served_pct"] = as_int_if_whole(served), 100 * served / demand.total
+    return problem.summary.attach(curve[curve.n_stations > 0].reset_index(drop=True))

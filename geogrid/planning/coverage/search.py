@@ -5,13 +5,18 @@ from typing import NamedTuple
 import numpy as np
 
 from geogrid.base import progress
-from geogrid.base.arrays import Ints
+from geogrid.base.arrays import Ints, centroids, floats, stable_order, sums
 from geogrid.base.limits import MAX_ZONES
-from geogrid.planning.coverage.setting import Setting, problem_of
+from geogrid.grid import Lattice, bin_points
+from geogrid.model.travel import in_strips
+from geogrid.planning.problem import Problem
+from geogrid.solvers.balanced.locations import Locations
 from geogrid.solvers.covering import search
-from geogrid.solvers.covering.anneal import Problem
-from geogrid.solvers.covering.pairs import UNLIMITED, Places
-from geogrid.solvers.covering.search import Plan
+from geogrid.solvers.covering.anneal import Covering
+from geogrid.solvers.covering.matching import Matching
+from geogrid.solvers.covering.pairs import UNLIMITED, DemandArrays, SiteArrays
+from geogrid.solvers.covering.search import Placement
+from geogrid.solvers.covering.strips import Strips
 
 # How many coarse cells lie along a range, and the fewest that fill a station.
 _PER_RANGE, _PER_CAPACITY = 8, 25
@@ -19,98 +24,131 @@ _PER_RANGE, _PER_CAPACITY = 8, 25
 SPARE_ROOM = 0.002
 
 
-class Search(NamedTuple):
-    """The problems, from coarse to fine. Their places are the ``candidates``, and then the sites.
+class StationSearch(NamedTuple):
+    """The problem at each level, from coarse to fine.
 
-    Where sites are to be closed, they are the candidates.
+    The places of a level are the ``candidates``, and then the sites that are ``fixed``. Where sites
+    are to be closed, they are the candidates.
     """
 
-    setting: Setting
-    problems: list[Problem]
+    problem: Problem
+    levels: list[Covering]
     candidates: Ints
     fixed: Ints
     cell: float
 
     @classmethod
-    def of(cls, setting: Setting, *, closes: bool = False) -> "Search":
+    def of(cls, problem: Problem, *, closes: bool = False) -> "StationSearch":
         """Index the people and the places."""
-        people, sites = setting.people, setting.places(setting.sites)
-        free, none = setting.places(setting.candidates), sites.take(np.empty(0, np.int64))
-        free, fixed = (sites, none) if closes else (free, sites)
-        typical = free if len(free.reach) else fixed
-        reach = max(float(np.median(typical.reach)), 1.0) if len(typical.reach) else 1.0
-        strips, order = setting.strips(free.xy, free.xyz, reach / 10)
-        places = Places._make(map(np.concatenate, zip(free.take(order), fixed)))
-        if people.size:
+        demand, travel = problem.demand, problem.travel
+        stations = problem.sites.followed_by(problem.candidates)
+        every = travel.site_arrays(stations, demand.room(stations.capacities))
+        sites, free = np.split(np.arange(len(stations.xy)), [len(problem.sites.xy)])
+        free, fixed = (sites, sites[:0]) if closes else (free, sites)
+        typical = every.reach[free if len(free) else fixed]
+        reach = max(float(np.median(typical)), 1.0) if len(typical) else 1.0
+        strips, order = in_strips(every.xy[free], every.xyz[free], reach / 10)
+        places = every.take(np.append(free[order], fixed))
+        if demand.cell:
             spare = (places.room * SPARE_ROOM).astype(np.int64) * (places.room < UNLIMITED)
             places = places._replace(room=places.room - spare)
-        levels = [(people.xy, people.weight)]
-        if len(order):
-            room = float(np.median(free.room))
-            heaviest = room / setting.scale / _PER_CAPACITY if room < UNLIMITED else np.inf
-            coarse = people.coarsened(reach / _PER_RANGE, heaviest)
-            levels = [coarse, *levels] if 2 * len(coarse[0]) < len(people.xy) else levels
-        problems = [problem_of(setting.demand(*one, reach), places, strips) for one in levels]
-        sites_at = len(order) + np.arange(len(fixed.reach))
-        return cls(setting, problems, order, sites_at, reach / _PER_RANGE)
+        levels = [demand.locations()]
+        if len(free) and not travel.table:  # A table has no costs for coarse cells.
+            room = float(np.median(every.room[free]))
+            heaviest = room / demand.scale / _PER_CAPACITY if room < UNLIMITED else np.inf
+            coarse = _coarsen(levels[0], reach / _PER_RANGE, heaviest)
+            levels = [coarse, *levels] if 2 * len(coarse.X) < len(demand.xy) else levels
+        indexed = (travel.demand_arrays(X, demand.scaled(weight), reach) for X, weight in levels)
+        coverings = [_covering(people, places.for_people(people), strips) for people in indexed]
+        return cls(problem, coverings, order, len(free) + np.arange(len(fixed)), reach / _PER_RANGE)
 
-    def start(self, level: int = 0) -> Plan:
+    def start(
+        self,
+    ) -> Placement:
         """The fixed sites alone."""
-        return Plan.of(self.problems[level], self.fixed, len(self.fixed))
+        return Placement.of(self.levels[0], self.fixed, len(self.fixed))
 
-    def with_number(self, n: int) -> Plan:
+    def with_number(self, n: int) -> Placement:
         """The plan with n candidates that serves the most."""
         progress.report("Placing stations")
-        plan = search.grown(self.start(), n + len(self.fixed), UNLIMITED)
-        for problem in self.problems:
-            plan = search.grown(plan.on(problem), n + len(self.fixed), UNLIMITED)
-            plan = search.improved(
-                plan, 2 * self._effort(problem), is_rough=problem is self.problems[0]
-            )
-        return search.with_shorter_distances(search.filled_up(plan, n + len(self.fixed)))
+        plan = search.grow(self.start(), n + len(self.fixed), UNLIMITED)
+        for level in self.levels:
+            plan = search.grow(plan.on(level), n + len(self.fixed), UNLIMITED)
+            plan = search.improve(plan, 2 * self._effort(level), is_rough=level is self.levels[0])
+        return search.shorten_distances(search.fill_up(plan, n + len(self.fixed)))
 
-    def without(self, n: int) -> Plan:
+    def without(self, n: int) -> Placement:
         """The plan that closes n sites and serves the most."""
         progress.report("Closing stations")
-        problem = self.problems[-1]
-        plan = search.shrunk(Plan.of(problem, np.arange(k := len(self.candidates)), 0), k - n)
-        return search.improved(plan, self._effort(problem) / 4)
+        level = self.levels[-1]
+        plan = search.shrink(Placement.of(level, np.arange(k := len(self.candidates)), 0), k - n)
+        return search.improve(plan, self._effort(level) / 4)
 
-    def for_goal(self, people: float, caution: float = 0.0, start: Plan | None = None) -> Plan:
+    def for_goal(
+        self, people: float, caution: float = 0.0, start: Placement | None = None
+    ) -> Placement:
         """The plan with the fewest stations that serves some people.
 
         With ``caution``, a sample is in reach only if all within that share of its cell is too.
         """
         progress.report("Placing stations")
-        goal, plan = int(np.ceil(people * self.setting.scale)), start or self.start()
-        for problem in self.problems[-1:] if start else self.problems:
-            is_last, effort = problem is self.problems[-1], self._effort(problem)
-            margin = caution * self.setting.people.size
-            if not is_last and people >= self.setting.total:
+        goal, plan = int(np.ceil(people * self.problem.demand.scale)), start or self.start()
+        for level in self.levels[-1:] if start else self.levels:
+            is_last, effort = level is self.levels[-1], self._effort(level)
+            margin = caution * self.problem.demand.cell
+            if not is_last and people >= self.problem.demand.total:
                 margin += self.cell / 2
-            reach = np.maximum(problem.places.reach - margin, problem.places.reach / 2)
+            reach = np.maximum(level.places.reach - margin, level.places.reach / 2)
             if margin:
-                places = problem.places._replace(reach=reach)
-                problem = problem_of(problem.demand, places, problem.candidates)
+                places = level.places._replace(reach=reach)
+                level = _covering(level.demand, places, level.candidates)
             is_rough = len(plan.place) == len(self.fixed)
             effort = effort / 16 if start else effort
-            if not is_last and problem.places.room.max() < UNLIMITED:
+            if not is_last and level.places.room.max() < UNLIMITED:
                 # Coarse cells misjudge loads, so a station that is saved there is often lost again.
                 effort /= 3
-            plan = search.fewest_for(plan.on(problem), goal, effort, is_rough=is_rough)
+            plan = search.fewest_for(plan.on(level), goal, effort, is_rough=is_rough)
             if len(plan.place) == MAX_ZONES and plan.served < goal:
                 return plan
-        plan = search.with_shorter_distances(plan)
-        return plan if self.setting.people.size else search.packed_for(plan, goal)
+        plan = search.shorten_distances(plan)
+        return plan if self.problem.demand.cell else search.pack_tighter(plan, goal)
 
     def curve(self, people: float, n_new: int) -> Ints:
         """The weight served by the fixed sites, and with each station more."""
         most = min(len(self.fixed) + n_new, MAX_ZONES)
         return search.served_by_number(
-            self.start(), int(np.ceil(people * self.setting.scale)), most
+            self.start(), int(np.ceil(people * self.problem.demand.scale)), most
         )
 
-    def _effort(self, problem: Problem) -> float:
-        """Moves cost more on finer people, and have less to find."""
-        coarse, fine = (len(one.nearest) for one in (self.problems[0], problem))
+    def _effort(self, level: Covering) -> float:
+        """At a finer level, each move costs more and there is less to gain."""
+        coarse, fine = (len(one.nearest) for one in (self.levels[0], level))
         return 1.0 if coarse == fine else coarse / fine / 3
+
+
+def _covering(people: DemandArrays, places: SiteArrays, candidates: Strips) -> Covering:
+    """Find each person's nearest candidate that reaches them and could hold them."""
+    from scipy.spatial import KDTree
+
+    own = places.take(np.arange(n := len(candidates.key)))
+    if n and own.matrix is None and np.ptp(own.reach) == 0:
+        tree = KDTree(own.xyz, balanced_tree=False, compact_nodes=False)
+        nearest = tree.query(people.strips.xyz, distance_upper_bound=own.reach[0], workers=-1)[1]
+    else:
+        nearest = Matching.of(people, own.unlimited()).station
+    fits = people.weight <= own.room.max(initial=0)
+    return Covering(people, places, candidates, np.where(fits & (nearest < n), nearest, -1))
+
+
+def _coarsen(people: Locations, size: float, heaviest: float) -> Locations:
+    """The centroids and weights of cells, which are divided where they are too heavy."""
+    cell = bin_points(people.X, *Lattice.square(size))[1].astype(np.int64)
+    if np.isfinite(heaviest):
+        order = stable_order(cell)
+        total = np.cumsum(people.weight[order])
+        before = np.append(0, np.cumsum(sums(cell, people.weight, cell.max() + 1)))[cell[order]]
+        part = np.column_stack([cell[order], (total - before) / heaviest])
+        cell[order] = bin_points(floats(part), *Lattice.square(1))[1]
+    n = int(cell.max()) + 1
+    weight = sums(cell, people.weight, n)
+    return Locations(centroids(cell, people.X, people.weight, n), weight).take(weight > 0)

@@ -3,24 +3,23 @@
 from typing import Any
 
 import geopandas as gpd
+import numpy as np
 import shapely
 
-from geogrid.base.arrays import Shapes
+from geogrid.base.arrays import floats
 from geogrid.base.errors import InputError
 from geogrid.base.units import count_text
 from geogrid.dataset.inputs import Source, prepare_input
-from geogrid.model.areas import Areas
-from geogrid.model.site_columns import SiteColumns
-from geogrid.model.totals import checked_columns
+from geogrid.grid import Lattice, bin_points
 from geogrid.options.planning import ZoneOptions
 from geogrid.options.public import takes
-from geogrid.planning.zones.connected import InUnits
-from geogrid.planning.zones.previous import carried_over
-from geogrid.planning.zones.problem import Zoning, ZoningProblem
-from geogrid.planning.zones.request import Request
+from geogrid.planning.table import finish, tabulate
+from geogrid.planning.zones.borders import draw_and_count
+from geogrid.planning.zones.by_costs import solve_by_costs
+from geogrid.planning.zones.notes import describe
+from geogrid.planning.zones.previous import compare_with_earlier
+from geogrid.planning.zones.problem import ZoneProblem, Zoning, prepare_zones
 from geogrid.planning.zones.search import least_zones, search_zones
-from geogrid.planning.zones.setting import Setting
-from geogrid.planning.zones.table import tabulate
 from geogrid.planning.zones.within import zones_within
 
 
@@ -48,45 +47,55 @@ def make_zones(source: Source, options: ZoneOptions) -> gpd.GeoDataFrame:
     >>> make_zones(people, capacity=300).population.tolist()
     [250, 250, 250, 250]
     """
-    request = Request(*(getattr(options, name) for name in Request._fields))
-    sites, boundary, method = options.sites, options.boundary, options.method
-    within, previous, id_column = options.within, options.previous, options.id_column
-    columns = SiteColumns.of(options.site_columns, ("capacity", "status"))
-    prepared = prepare_input(source, options, as_people=True)
-    data, summed = prepared.data, checked_columns(prepared.data, options.sum)
-    parents = None if within is None else Areas.read(within, data, "The areas", id_column)
-    own_id = None if parents else id_column
-    earlier = None if previous is None else Areas.read(previous, data, "The previous zones", own_id)
-    setting = Setting.of(request, prepared, sites, columns, boundary, parents, earlier)
-    problem = setting.problem
-    zoning, extra = _within(problem, *setting.within) if setting.within else (_whole(problem), {})
-    facts = {"method": method, "projection": problem.projection.crs.srs, "spread": request.spread}
-    data.summary.say(f"Zones are cut by the {method} method.", **facts)
-    if not setting.is_bounded and zoning.counts.n_points[-1]:
-        raise InputError(f"The zones cross the edge of {data.crs.name}. Reproject to WGS84 first.")
-    zone_id, moves = (
-        carried_over(*setting.previous, zoning, problem) if setting.previous else (None, {})
+    problem = prepare_zones(prepare_input(source, options, as_people=True), options)
+    zoning, columns = _solve(problem)
+    demand, service, zone_id = problem.demand, zoning.service, None
+    method = "costs" if problem.travel.table else options.method
+    problem.summary.say(
+        "Zones follow the costs."
+        if problem.travel.table
+        else f"Zones are cut by the {method} method.",
+        method=method,
+        projection=problem.projection.crs.srs,
+        spread=options.spread,
     )
-    return data.summary.attach(tabulate(zoning, problem, summed, extra | moves, zone_id))
+    if service.counts.n_points[-1] and not (problem.boundary or problem.earlier or demand.units):
+        crs = problem.data.crs.name
+        raise InputError(f"The zones cross the edge of {crs}. Reproject to WGS84 first.")
+    if demand.units and (options.method == "connected" or problem.data.has_areas):
+        pairs = np.column_stack([zoning.solution.label, demand.units.row])
+        zone, _ = bin_points(floats(pairs[(pairs >= 0).all(axis=1)]), *Lattice.square(1))[0].T
+        columns = {"n_units": np.bincount(zone, minlength=len(service.polygons))} | columns
+    if problem.earlier:
+        zone_id, moves = compare_with_earlier(*problem.earlier, service.projected, problem)
+        columns |= moves
+    table = tabulate(problem, service, columns, zone_id)
+    describe(problem, zoning, table)
+    return finish(problem, table)
 
 
-def _whole(problem: ZoningProblem) -> Zoning:
-    zoning = search_zones(problem, least := least_zones(problem))
-    if (k := len(zoning.polygons)) > least:
-        note = f"No way was found to keep {least:,} zones within the capacity. It takes {k:,}."
-        problem.prepared.data.summary.say(note)
-    return zoning
-
-
-def _within(
-    problem: ZoningProblem, areas: Areas, projected: Shapes
-) -> tuple[Zoning, dict[str, Any]]:
+def _solve(problem: ZoneProblem) -> tuple[Zoning, dict[str, Any]]:
+    """The zones, drawn and counted; and their parent areas, if they have any."""
+    if problem.travel.table:
+        return draw_and_count(problem, solve_by_costs(problem)), {}
+    if not problem.within:
+        zoning = search_zones(problem, least := least_zones(problem))
+        if (k := len(zoning.service.polygons)) > least:
+            note = f"No way was found to keep {least:,} zones within the capacity. It takes {k:,}."
+            problem.summary.say(note)
+        return zoning, {}
+    areas, projected = problem.within
     zoning, parent = zones_within(problem, projected, areas.ids)
-    if isinstance(problem.people, InUnits):
-        others = shapely.difference(zoning.projected, projected[parent])
-        if n := int((shapely.area(others) > 1e-3 * shapely.area(zoning.projected)).sum()):
+    if problem.demand.units:
+        zones = zoning.service.projected
+        if n := int(
+            (
+                shapely.area(shapely.difference(zones, projected[parent]))
+                > 1e-3 * shapely.area(zones)
+            ).sum()
+        ):
             note = (
                 f"Units lie across the areas' borders, and stay whole, in {count_text(n, 'zone')}."
             )
-            problem.prepared.data.summary.say(note)
+            problem.summary.say(note)
     return zoning, {"parent": areas.ids[parent].array}

@@ -1,14 +1,15 @@
 """Exact loads where people are spread over areas: Newton's method on the prices."""
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.linalg import spsolve
+import scipy  # It imports its parts on first use, which keeps the start of other jobs quick.
 
 from geogrid.base.arrays import Floats, sums
 from geogrid.base.threads import in_threads
-from geogrid.planning.zones.problem import Plan
+from geogrid.model.demand import Demand
+from geogrid.planning.solution import Solution
 from geogrid.polygons.clipping import share_out
 from geogrid.polygons.patches import Patches
+from geogrid.solvers.balanced.loads import BALANCED
 from geogrid.solvers.balanced.power import Diagram
 
 _MOST_STEPS = 80
@@ -16,14 +17,20 @@ _MOST_STEPS = 80
 _PARTS = 8
 
 
-def balance_by_area(plan: Plan, patches: Patches, even: bool, within: float) -> Plan:
-    """Adjust a plan's borders to the areas, until loads err by ``within`` people at most."""
-    if not isinstance(plan.partition, Diagram) or len(plan.heavy) or len(plan.load) == 1:
-        return plan
-    target = plan.targets(even)
+def balance_by_area(solution: Solution, demand: Demand, even: bool) -> Solution:
+    """Adjust the borders of a solution that was found on a sample to the areas themselves."""
+    diagram, patches, k = solution.borders, demand.patches, len(solution.load)
+    if not isinstance(diagram, Diagram) or not patches or len(solution.heavy) or k == 1:
+        return solution
+    negligible = 1e-9 * demand.total / k
+    if demand.is_summed:
+        # Only a count can tell whether a zone is over its capacity, so its load is the aim itself.
+        aims = solution.targets(even, BALANCED / 2 * solution.load.mean())
+        solution, negligible = solution._replace(load=aims), demand.total / len(demand.xy) / 2
+    target = solution.targets(even)
     target *= patches.people.sum() / target.sum()
-    partition, load = _solve_prices(patches, plan.partition, target, within)
-    return plan._replace(partition=partition, load=load)
+    diagram, load = _solve_prices(patches, diagram, target, negligible)
+    return solution._replace(borders=diagram, load=solution.load if demand.is_summed else load)
 
 
 def _solve_prices(
@@ -42,8 +49,8 @@ def _solve_prices(
     for _ in range(_MOST_STEPS):
         if best[0] <= within:
             break
-        step = spsolve(
-            (rates + damping * usual * sparse.eye_array(len(target))).tocsc(), load - target
+        step = scipy.sparse.linalg.spsolve(
+            (rates + damping * usual * scipy.sparse.eye_array(len(target))).tocsc(), load - target
         )
         trial = Diagram(diagram.centres, diagram.prices + step - step.mean())
         new_load, new_rates = _loads(patches, trial)
@@ -58,15 +65,22 @@ def _solve_prices(
     return best[1:]
 
 
-def _loads(patches: Patches, diagram: Diagram) -> tuple[Floats, sparse.csr_array]:
+def _loads(patches: Patches, diagram: Diagram) -> tuple[Floats, "scipy.sparse.csr_array"]:
     """Each zone's people, and how fast they change with each price."""
     k, first = len(diagram.prices), patches.starts[:-1]
     label = diagram.label(patches.xy)
     # Zones are convex, so one that holds all of a ring's vertices holds the ring.
     crossed = np.minimum.reduceat(label, first) != np.maximum.reduceat(label, first)
     parts = [patches.take(rows) for rows in np.array_split(np.flatnonzero(crossed), _PARTS)]
-    loads, rates = zip(*in_threads(lambda part: share_out(*part[:3], *diagram), parts))
+    loads, rates = zip(
+        *in_threads(
+            lambda part: share_out(
+                part.xy, part.starts, part.people, diagram.centres, diagram.prices
+            ),
+            parts,
+        )
+    )
     load, flows = np.sum(loads, axis=0), np.vstack(rates)
     load += sums(label[first[~crossed]], patches.people[~crossed], k)
-    between = sparse.coo_array((flows[:, 2], flows[:, :2].T.astype(int)), (k, k)).tocsr()
-    return load, sparse.diags_array(between.sum(axis=1)) - between
+    between = scipy.sparse.coo_array((flows[:, 2], flows[:, :2].T.astype(int)), (k, k)).tocsr()
+    return load, scipy.sparse.diags_array(between.sum(axis=1)) - between

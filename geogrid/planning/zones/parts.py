@@ -1,36 +1,31 @@
-"""One plan from the plans of several parts of the study area."""
+"""One solution from those of several parts of the study area."""
 
 import numpy as np
 
 from geogrid.base.arrays import Floats, sums
-from geogrid.planning.zones.connected import InUnits
-from geogrid.planning.zones.problem import Part, People, Plan
-from geogrid.planning.zones.tiling import tile_parts
+from geogrid.model.demand import Demand
+from geogrid.planning.draw.tiles import tile_parts
+from geogrid.planning.solution import Part, Solution
 from geogrid.solvers.balanced.locations import Locations
 
 
-def assembled(parts: list[Part], people: People, capacity: Floats) -> Plan:
-    """Join the parts' plans. The zones of all but whole units are drawn here."""
+def assemble(parts: list[Part], demand: Demand, capacity: Floats) -> Solution:
+    """Join the parts' solutions. Their borders are joined here too, unless they are whole units."""
     k = len(capacity)
-    if isinstance(people, InUnits):
-        label = np.full(len(people.members), -1)
-        for _, zones, own, plan in parts:
-            assert isinstance(own, InUnits) and plan is not None
-            label[own.members] = zones[plan.label]
-        return people.plan(label, capacity)
-    plans = [(part.zones, part.plan or _whole(part.people)) for part in parts if part.people]
-    X, weight = map(np.concatenate, zip(*(plan.locations for _, plan in plans)))
-    label = np.concatenate([zones[plan.label] for zones, plan in plans])
-    load = np.sum([sums(zones, plan.load, k) for zones, plan in plans], axis=0)
-    none = np.empty(0, np.int64)
-    return Plan(
-        Locations(X, weight), label, tile_parts(parts, k), np.arange(k), none, load, capacity
-    )
+    if demand.units:
+        label = np.full(len(demand.members), -1)
+        for part in parts:
+            assert part.demand and part.solution
+            label[part.demand.members] = part.zones[part.solution.label]
+        return Solution.of_units(demand, label, capacity)
+    found = [(part.zones, part.solution or _one_zone(part.demand)) for part in parts if part.demand]
+    X, weight = map(np.concatenate, zip(*(own.locations for _, own in found)))
+    label = np.concatenate([zones[own.label] for zones, own in found])
+    load = np.sum([sums(zones, own.load, k) for zones, own in found], axis=0)
+    return Solution(Locations(X, weight), label, load, capacity, tile_parts(parts, k))
 
 
-def _whole(people: People) -> Plan:
-    locations, first = people.locations(1), np.zeros(1, np.int64)
+def _one_zone(demand: Demand) -> Solution:
+    locations = demand.locations()
     label = np.zeros(len(locations.X), np.int64)
-    return Plan(
-        locations, label, None, first, first[:0], np.array([people.total]), np.full(1, np.inf)
-    )
+    return Solution(locations, label, np.array([demand.total]), np.full(1, np.inf))

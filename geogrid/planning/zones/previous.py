@@ -1,39 +1,31 @@
-"""An earlier plan: the ground that it covers, and the ids, colours and moves of the new one."""
+"""What a new plan takes from an earlier one: its ids and colours; and who changes zones."""
 
 from typing import Any
 
 import geopandas as gpd
 import numpy as np
-import shapely
 
 from geogrid.base.arrays import Floats, Ints, Shapes, sums
 from geogrid.base.units import amount_text, list_text
 from geogrid.model.areas import Areas
-from geogrid.planning.zones.problem import Zoning, ZoningProblem
-from geogrid.polygons.mosaic import cover
+from geogrid.planning.problem import Problem
 from geogrid.results import palette
 from geogrid.results.kinds import as_int_if_whole
 
 
-def covering(previous: Shapes, area: shapely.Geometry) -> Shapes:
-    """The previous zones, fitted to today's study area."""
-    zones = cover(previous, area)
-    return np.asarray(zones[~shapely.is_empty(zones)])
-
-
-def carried_over(
-    earlier: Areas, projected: Shapes, zoning: Zoning, problem: ZoningProblem
+def compare_with_earlier(
+    earlier: Areas, projected: Shapes, zones: Shapes, problem: Problem
 ) -> tuple[Ints, dict[str, Any]]:
     """Each zone's id, and the columns that compare it with the earlier plan."""
-    n, k, summary = len(projected), len(zoning.projected), problem.prepared.data.summary
-    old, new, people = problem.people.overlaps(projected, zoning.projected)
+    n, k, summary = len(projected), len(zones), problem.summary
+    old, new, people = problem.demand.overlaps(projected, zones)
     match = match_zones(old, new, people, n, k)
     ids = earlier.zone_ids()
     zone_id = np.where(match >= 0, ids[match], ids.max() + np.cumsum(match < 0))
     moving = people * ((old >= 0) & (new >= 0) & (match[new] != old))
     digits = (
         4 - int(np.ceil(np.log10(people.sum() / k)))
-        if problem.prepared.data.has_areas or problem.request.spread
+        if problem.data.has_areas or problem.spread
         else 9
     )
     moved_in, moved_out = sums(new, moving, k), np.append(sums(old, moving, n), 0)[match]
@@ -43,7 +35,7 @@ def carried_over(
     }
     frame = gpd.GeoDataFrame(earlier.rows, geometry=earlier.polygons)
     kept = np.append(palette.by_adjacency("zone_id")(frame).classes, -1)[match]
-    columns["colour"] = np.take(palette.DISTINCT, palette.colour_graph(zoning.projected, kept))
+    columns["colour"] = np.take(palette.DISTINCT, palette.colour_graph(zones, kept))
     if not earlier.are_numbers:
         columns["name"] = earlier.ids.astype("str").reindex(match).array
     moved = float(columns["moved_in"].sum())

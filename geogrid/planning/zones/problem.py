@@ -1,146 +1,127 @@
-"""The types that the steps of zoning share: the problem, a plan, and the finished zones."""
+"""From the options of `make_zones` to its problem: the people, and the ground to cut."""
 
-from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import shapely
 
-from geogrid.base.arrays import Floats, Ints, Shapes
+from geogrid.base.arrays import Floats, Shapes, sums
+from geogrid.base.errors import InputError
+from geogrid.base.units import count_text
 from geogrid.dataset.inputs import PreparedInput
-from geogrid.earth.projection import Projection
-from geogrid.model.service import Counter, Service
+from geogrid.dataset.outliers import say_outliers
+from geogrid.model.areas import Areas
+from geogrid.model.cost_file import CostFile
+from geogrid.model.site_columns import SiteColumns
 from geogrid.model.sites import Sites
-from geogrid.model.tally import Tally
-from geogrid.planning.zones.request import USUAL_TOLERANCE, Request
-from geogrid.solvers.balanced.even_grid import Tiling
-from geogrid.solvers.balanced.locations import Locations
-from geogrid.solvers.balanced.power import Diagram
+from geogrid.model.study_area import Boundary
+from geogrid.options.planning import ZoneOptions
+from geogrid.planning.measure import Service
+from geogrid.planning.problem import Problem, prepare, with_costs, with_units
+from geogrid.planning.solution import Solution
+from geogrid.planning.table import is_inhabited
+from geogrid.polygons.mosaic import cover, outline
+
+# Of zones that are made of whole units, and of replans.
+USUAL_TOLERANCE = 0.01
 
 
-class Plan(NamedTuple):
-    """Zones before they are polygons. The sites' zones come first.
+@dataclass(frozen=True, kw_only=True)
+class ZoneProblem(Problem):
+    """A problem and its options; and the zones to start from, which tile the study area.
 
-    Attributes
-    ----------
-    locations, label
-        The points that were shared out, and the zone of each.
-    partition, zone_of_part
-        A diagram, boxes or finished polygons, and the zone that each of its parts stands for. Whole
-        units need none.
-    heavy
-        The locations that have a zone to themselves.
-    load, capacity
-        For each zone; the capacity is infinite where there is none.
+    ``within`` and ``earlier`` are the areas to keep within and the earlier plan, each as it was
+    read and in the plane.
     """
 
-    locations: Locations
-    label: Ints
-    partition: Diagram | Tiling | Shapes | None
-    zone_of_part: Ints
-    heavy: Ints
-    load: Floats
-    capacity: Floats
-
-    def targets(self, even: bool, margin: float = 0.0) -> Floats:
-        """Equal loads; or those planned, with any excess moved to where there is room.
-
-        Those stay a ``margin`` below their capacities, as far as everyone still fits.
-        """
-        if even:
-            return np.full(len(self.load), self.load.mean())
-        total = self.load.sum()
-        spare = max(np.minimum(self.capacity, total).sum() - total, 0) / len(self.load)
-        most = np.maximum(self.capacity - min(margin, spare / 2), 0)
-        target = np.minimum(self.load, most)
-        room = np.minimum(most - target, total) * np.where(target > 0, 1, 1e-9)
-        return np.asarray(target + room * ((total - target.sum()) / max(room.sum(), 1e-300)))
-
-
-class Part(NamedTuple):
-    """Some of the study area, and the zones that share it.
-
-    With no plan, the one zone has it all. ``people`` are those that the plan is of.
-    """
-
-    area: shapely.Geometry
-    zones: Ints
-    people: "People | None"
-    plan: Plan | None
-
-
-class Zoning(NamedTuple):
-    """A plan, and the fields of its `Service`."""
-
-    plan: Plan
-    projected: Shapes
-    polygons: Shapes
-    xy: Floats
-    lonlat: Floats
-    counts: Tally
-
-    @property
-    def service(self) -> Service:
-        """All but the plan."""
-        return Service(*self[1:])
-
-
-@dataclass(frozen=True)
-class People(ABC):
-    """Everyone in the study area. Each kind of population is a subclass.
-
-    The convex hull of ``hull`` contains every row of the input. ``positions`` are those
-    that borders must keep clear of. Borders may cut the locations of a ``divisible`` population.
-    """
-
-    total: float
-    hull: Floats
-    positions: Floats
-    divisible: ClassVar[bool] = True
-
-    @abstractmethod
-    def locations(self, n_zones: int) -> Locations:
-        """The weighted points to cut into zones."""
-
-    @abstractmethod
-    def split(self, areas: Shapes) -> list["People | None"]:
-        """The people in each of some polygons in the plane, or None where there is nobody."""
-
-    @abstractmethod
-    def overlaps(self, these: Shapes, those: Shapes) -> tuple[Ints, Ints, Floats]:
-        """Groups of people: the polygon of each in two sets, or -1, and how many they are."""
-
-    def balance(self, plan: Plan, even: bool) -> Plan:
-        """Adjust a plan that was made on the locations to the people themselves."""
-        return plan
-
-    @abstractmethod
-    def draw_and_count(self, plan: Plan, problem: "ZoningProblem") -> Zoning:
-        """Draw a plan's zones, place their stations, and count the people in them."""
-
-
-class ZoningProblem(NamedTuple):
-    """What stays the same from one plan to the next."""
-
-    request: Request
-    prepared: PreparedInput
-    projection: Projection
-    people: People
-    sites: Sites
-    area: shapely.Geometry
-    stations_inside: bool
+    options: ZoneOptions
+    within: tuple[Areas, Shapes] | None = None
+    earlier: tuple[Areas, Shapes] | None = None
     previous: Shapes | None = None
-
-    @property
-    def counter(self) -> Counter:
-        """What counts the input in finished zones."""
-        return Counter(self.prepared, self.projection, self.request.range or np.inf)
 
     def bounds(self, capacity: Floats, *, even: bool) -> tuple[Floats, Floats]:
         """The least and the most load of each zone, where a tolerance applies."""
         if not even:
             return np.zeros(len(capacity)), capacity
-        mean = np.full(len(capacity), self.people.total / len(capacity))
-        room = mean * (self.request.tolerance or USUAL_TOLERANCE)
+        mean = np.full(len(capacity), self.demand.total / len(capacity))
+        room = mean * (self.options.tolerance or USUAL_TOLERANCE)
         return mean - room, np.minimum(mean + room, capacity)
+
+
+class Zoning(NamedTuple):
+    """A solution, and what its polygons were found to hold."""
+
+    solution: Solution
+    service: Service
+
+
+def prepare_zones(prepared: PreparedInput, options: ZoneOptions) -> ZoneProblem:
+    """Read the other inputs, and gather the people inside the study area."""
+    data, projection, id_column = prepared.data, prepared.extent.projection(), options.id_column
+    columns = SiteColumns.of(options.site_columns, ("capacity", "status"))
+    within = earlier = None
+    if options.within is not None:
+        within, id_column = Areas.read(options.within, data, "The areas", id_column), None
+    if options.previous is not None:
+        earlier = Areas.read(options.previous, data, "The previous zones", id_column)
+    edge = given = Boundary.read(options.boundary, data, projection)
+    if within:
+        edge = Boundary.of(outline(within.polygons), within.crs, projection).inside(given)
+    if edge is None:
+        say_outliers(prepared)
+    sites = Sites.read(options.sites, prepared, projection, columns, {"capacity": options.capacity})
+    columns.require_all_seen()
+    if sites.capacity is not None and options.tolerance:
+        raise InputError(
+            "is for equal loads, and sites with capacities get the shortest distances instead.",
+            "Leave it out; or for equal loads, leave out {capacity} and give {site_columns}.",
+            about="tolerance",
+            site_columns="capacity=none",
+        )
+    shared = prepare(prepared, projection, options, edge, sites)
+    shared = replace(shared, range=options.range or np.inf)
+    problem = ZoneProblem(**vars(shared), options=options)
+    if earlier:
+        problem = _with_earlier(problem, earlier)
+    if options.method == "grid" and not edge:  # As published, at the very centre.
+        problem = replace(problem, stations_inside=False)
+    if within:
+        parents = cover(within.in_plane(projection, data.summary), problem.area)
+        problem = replace(problem, within=(within, parents))
+    if options.costs is not None:
+        file = CostFile.read(options.costs, options.cost_columns)
+        return with_costs(with_units(problem, given), file, options.id_column)
+    if options.method == "connected":
+        problem = with_units(problem, given, parents if within else None)
+        _say_islands(problem)
+    return problem
+
+
+def _with_earlier(problem: ZoneProblem, earlier: Areas) -> ZoneProblem:
+    demand, edge, area = problem.demand, problem.boundary, problem.area
+    zones = projected = earlier.in_plane(problem.projection, problem.summary)
+    old, _, held = demand.overlaps(zones, np.array([area]))
+    if not (inside := held[old >= 0].sum()):
+        raise InputError("holds none of these people. Check its extent and CRS.", about="previous")
+    if edge is None:  # The previous outline stays, and grows only if it must.
+        edge = Boundary([], outline(zones))
+        is_enough = inside > (1 - 1e-6) * demand.total
+        area = edge.around(demand.positions) if is_enough else edge.shape | area
+    # A district of water is no zone to fill, unless the number asked for includes it.
+    kept = is_inhabited(sums(old, held, len(zones)), is_overlay=demand.is_divisible)
+    previous = covering(zones if (problem.options.n_zones or 0) > kept.sum() else zones[kept], area)
+    return replace(problem, area=area, earlier=(earlier, projected), previous=previous)
+
+
+def covering(previous: Shapes, area: shapely.Geometry) -> Shapes:
+    """The previous zones, fitted to today's study area."""
+    zones = cover(previous, area)
+    return np.asarray(zones[~shapely.is_empty(zones)])
+
+
+def _say_islands(problem: Problem) -> None:
+    assert problem.demand.units
+    if n := int(problem.demand.units.graph.pieces(0 * problem.demand.members).max()):
+        note = f"{count_text(n, 'island')} {'joins' if n == 1 else 'join'} the nearest land."
+        problem.summary.say(note, islands=n)

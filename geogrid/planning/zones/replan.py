@@ -8,13 +8,14 @@ import shapely
 
 from geogrid.base.arrays import Floats, Ints, Shapes, floats, rows_by_label, sums
 from geogrid.base.memory import require_memory
-from geogrid.planning.zones.connected import InUnits
-from geogrid.planning.zones.parts import assembled
-from geogrid.planning.zones.plan import clearance
+from geogrid.model.demand import Demand
+from geogrid.model.units import Units
+from geogrid.planning.draw.tiles import clearance, tile
+from geogrid.planning.solution import Part, Solution
+from geogrid.planning.zones.area_balance import balance_by_area
+from geogrid.planning.zones.parts import assemble
 from geogrid.planning.zones.previous import match_zones
-from geogrid.planning.zones.problem import Part, People, Plan, ZoningProblem
-from geogrid.planning.zones.tiling import tile
-from geogrid.planning.zones.units import Units
+from geogrid.planning.zones.problem import ZoneProblem
 from geogrid.polygons.locate import holder_or_nearest
 from geogrid.solvers.balanced.compact import power_partition
 from geogrid.solvers.balanced.loads import inertia
@@ -29,37 +30,33 @@ _LARGE_CHANGE = 0.15
 
 
 def replan(
-    problem: ZoningProblem,
+    problem: ZoneProblem,
     previous: Shapes,
     capacity: Floats,
-    afresh: Callable[[], Plan],
+    afresh: Callable[[], Solution],
     *,
     even: bool,
-) -> Plan:
+) -> Solution:
     """Shift the borders of the previous zones; or if that is worse, make a new plan."""
-    k, n, people = len(capacity), len(previous), problem.people
+    k, n, people = len(capacity), len(previous), problem.demand
     low, high = problem.bounds(capacity, even=even)
     plans = []
     if n / 2 <= k <= 2 * n - 1:
         require_memory(
             100 * n * n * (k != n), f"Changing the number of {n:,} zones", "Keep {n_zones}."
         )
-        if isinstance(people, InUnits):
-            plans = _shifted_units(people, previous, low, high, capacity)
+        if people.units:
+            plans = _shift_units(people, previous, low, high, capacity)
         else:
-            plans = _shifted_borders(problem, previous, low, high, capacity)
+            plans = _shift_borders(problem, previous, low, high, capacity)
     if not plans or _miss(plans[0].load, low, high).any() or abs(k - n) >= _LARGE_CHANGE * n:
         plans.append(afresh())
     if len(plans) == 1:
         return plans[0]
 
-    def faults(plan: Plan) -> tuple[float, float]:
+    def faults(plan: Solution) -> tuple[float, float]:
         X, weight = plan.locations
-        label = (
-            plan.label
-            if isinstance(people, InUnits)
-            else holder_or_nearest(tile(plan, problem.area), X)
-        )
+        label = plan.label if people.units else holder_or_nearest(tile(plan, problem.area), X)
         home = holder_or_nearest(previous, X)
         moved = weight[match_zones(home, label, weight, n, k)[label] != home].sum() / weight.sum()
         # A miss of 1% of a zone's people is as bad as 10% of everyone moving.
@@ -75,15 +72,15 @@ def _miss(load: Floats, low: Floats, high: Floats) -> Floats:
     return np.where(np.abs(miss) > 1e-8 * load.mean(), miss, 0)
 
 
-def _shifted_borders(
-    problem: ZoningProblem, previous: Shapes, low: Floats, high: Floats, capacity: Floats
-) -> list[Plan]:
+def _shift_borders(
+    problem: ZoneProblem, previous: Shapes, low: Floats, high: Floats, capacity: Floats
+) -> list[Solution]:
     """Cut from each zone the strips that its neighbours need. Whole points may take some tries."""
-    n, groups = len(previous), problem.people.split(previous)
-    locations = [own.locations(1) if own else None for own in groups]
+    n, groups = len(previous), problem.demand.split(previous)
+    locations = [own.locations() if own else None for own in groups]
     load = np.array([own.total if own else 0.0 for own in groups])
     units, _ = Units.of(previous, problem.projection.crs, problem.projection, load, np.arange(n))
-    graph = units.connected(np.arange(n))[0]
+    graph = units.connected(np.arange(n))
     X = [np.average(own.X, 0, own.weight) if own else at for own, at in zip(locations, units.inner)]
     radius = [_radii(0 * own.weight.astype(int), own, 1)[0] if own else 0 for own in locations]
     redraw = Redraw.of(graph._replace(X=np.array(X)), floats(radius), len(low))
@@ -91,11 +88,10 @@ def _shifted_borders(
     middle = np.full(len(low), load.sum() / len(low))
 
     @cache
-    def divided(zone: int, takers: tuple[int, ...], amounts: tuple[float, ...]) -> Part:
-        own = previous[zone], groups[zone], locations[zone]
-        return _divided(
-            *own, number[[*takers]], redraw.centres[[*takers]], floats(amounts), room.mean() / 16
-        )
+    def divide(zone: int, takers: tuple[int, ...], amounts: tuple[float, ...]) -> Part:
+        area, people, own = previous[zone], groups[zone], locations[zone]
+        zones, centres = number[[*takers]], redraw.centres[[*takers]]
+        return _divide(area, people, own, zones, centres, floats(amounts), room.mean() / 16)
 
     least, most, outcomes = low, high, []
     room = np.minimum(high - low, middle / 50)
@@ -107,8 +103,8 @@ def _shifted_borders(
         reached, worst = np.zeros(len(number)), (room.mean() / 4, -1, load)
         for zone, (takers, amounts) in enumerate(redraw.quotas(load, flows)):
             if (given := settled.get(zone)) is None:
-                part = parts[zone] = divided(zone, tuple(takers), tuple(amounts.round(6)))
-                held = part.plan.load if part.plan else load[[zone]]
+                part = parts[zone] = divide(zone, tuple(takers), tuple(amounts.round(6)))
+                held = part.solution.load if part.solution else load[[zone]]
                 given = sums(redraw.kept[part.zones], held, len(number))
                 worst = max(worst, (np.abs(given[takers] - amounts).max(), zone, given))
             reached += given
@@ -116,13 +112,13 @@ def _shifted_borders(
         outcomes.append((np.abs(miss).max(), attempt, list(parts.values())))
         if not miss.any():
             break
-        if worst[1] >= 0:  # A heavy point spoils this cut, so the others make up for it.
+        if worst[1] >= 0:  # A heavy point keeps this cut off its quotas, so other cuts must adapt.
             settled[worst[1]] = worst[2]
-        else:  # Light ones overshoot a little, so aim farther inside the bounds.
+        else:  # Whole points overshoot a little, so aim farther inside the bounds.
             step = 1.2 * miss + np.sign(miss) * room / 30
             least = np.minimum(least - np.minimum(step, 0), middle)
             most = np.maximum(most - np.maximum(step, 0), middle)
-    return [assembled(min(outcomes)[2], problem.people, capacity)] if outcomes else []
+    return [assemble(min(outcomes)[2], problem.demand, capacity)] if outcomes else []
 
 
 def _radii(label: Ints, people: Locations, k: int) -> Floats:
@@ -130,9 +126,9 @@ def _radii(label: Ints, people: Locations, k: int) -> Floats:
     return np.sqrt(inertia(label, people, k) / np.maximum(sums(label, people.weight, k), 1e-300))
 
 
-def _divided(
+def _divide(
     area: shapely.Geometry,
-    people: People | None,
+    people: Demand | None,
     locations: Locations | None,
     zones: Ints,
     centres: Floats,
@@ -141,26 +137,27 @@ def _divided(
 ) -> Part:
     if people is None or locations is None or len(zones) == 1 or len(locations.X) < len(zones):
         return Part(area, zones[[quotas.argmax()]], people, None)
-    k, rough = len(zones), people.divisible
+    k, rough = len(zones), people.is_divisible
     label, diagram = power_partition(
-        *(locations, k, clearance(locations.X)),
+        locations,
+        k,
+        clearance(locations.X),
         sites=centres,
         rough=rough,
         quotas=quotas,
         negligible=negligible,
     )
     load = quotas if rough else sums(label, locations.weight, k)
-    plan = Plan(
-        locations, label, diagram, np.arange(k), np.empty(0, np.int64), load, np.full(k, np.inf)
-    )
-    return Part(area, zones, people, people.balance(plan, False))
+    solution = Solution(locations, label, load, np.full(k, np.inf), diagram)
+    return Part(area, zones, people, balance_by_area(solution, people, False))
 
 
-def _shifted_units(
-    people: InUnits, previous: Shapes, low: Floats, high: Floats, capacity: Floats
-) -> list[Plan]:
-    """Start from the strips that the flows ask for, and anneal with a cost for each who moves."""
-    graph, _ = people.units.connected(people.members)
+def _shift_units(
+    people: Demand, previous: Shapes, low: Floats, high: Floats, capacity: Floats
+) -> list[Solution]:
+    """Start from the strips that the flows need, and anneal with a cost for each person moved."""
+    assert people.units
+    graph = people.units.connected(people.members)
     used, home = np.unique(
         holder_or_nearest(previous, people.units.inner[people.members]), return_inverse=True
     )
@@ -181,7 +178,7 @@ def _shifted_units(
     label = connected_partition(
         graph, low, high, none, number[home], start, redraw.centres[redraw.kept]
     )
-    return [people.plan(label, capacity)]
+    return [Solution.of_units(people, label, capacity)]
 
 
 def _strips(graph: Graph, rows: Ints, centres: Floats, quotas: Floats) -> Ints:

@@ -1,6 +1,7 @@
 """How many zones there are: as asked, or the fewest found whose loads fit their capacities."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
@@ -10,28 +11,30 @@ from geogrid.base.arrays import Floats
 from geogrid.base.errors import InputError
 from geogrid.base.limits import MAX_ZONES
 from geogrid.base.units import amount_text
-from geogrid.planning.zones.connected import InUnits, plan_connected
-from geogrid.planning.zones.plan import plan_zones
-from geogrid.planning.zones.problem import Plan, Zoning, ZoningProblem
+from geogrid.planning.solution import Solution
+from geogrid.planning.zones.borders import draw_and_count
+from geogrid.planning.zones.compact import solve_compact
+from geogrid.planning.zones.connected import solve_connected
+from geogrid.planning.zones.problem import ZoneProblem, Zoning
 from geogrid.planning.zones.replan import replan
 from geogrid.solvers.balanced.loads import excess
 
-Found = TypeVar("Found", Plan, Zoning)
+Found = TypeVar("Found", Solution, Zoning)
 
 _ADD_STATIONS = "add stations with {n_zones} or {capacity}."
 
 
-def least_zones(problem: ZoningProblem) -> int:
+def least_zones(problem: ZoneProblem) -> int:
     """The number of zones that was asked for, or the fewest that could hold everyone."""
-    request, people, sites = problem.request, problem.people, problem.sites
+    options, people, sites = problem.options, problem.demand, problem.sites
     n_sites, total = len(sites.xy), people.total * (1 - 1e-12)
     n_previous = 0 if problem.previous is None else len(problem.previous)
-    if (k := request.n_zones or n_sites or n_previous) < n_sites:
+    if (k := options.n_zones or n_sites or n_previous) < n_sites:
         raise InputError(f"must be at least {n_sites}, the number of sites.", about="n_zones")
     if sites.capacity is None:
-        k = max(k, int(np.ceil(total / (request.capacity or np.inf))))
-    elif request.capacity:
-        k += int(np.ceil(max(total - sites.capacity.sum(), 0) / request.capacity))
+        k = max(k, int(np.ceil(total / (options.capacity or np.inf))))
+    elif options.capacity:
+        k += int(np.ceil(max(total - sites.capacity.sum(), 0) / options.capacity))
     elif k == n_sites and (held := sites.capacity.sum()) < total:
         raise InputError(
             f"The sites hold {amount_text(held)} of {amount_text(people.total)} people, a shortfall"
@@ -41,45 +44,48 @@ def least_zones(problem: ZoningProblem) -> int:
     if k > MAX_ZONES:
         problem_text = f"That takes {k:,} zones; the limit is {MAX_ZONES:,}."
         raise InputError(problem_text, "Give a larger {capacity}.")
-    if not people.divisible:
-        _require_room(problem, capacities(problem, k + bool(request.capacity)).max())
+    if not people.is_divisible:
+        _require_room(problem, capacities(problem, k + bool(options.capacity)).max())
     return k
 
 
-def _require_room(problem: ZoningProblem, capacity: float) -> None:
-    X, weight = problem.people.locations(1)
-    is_unit = isinstance(problem.people, InUnits)
+def _require_room(problem: ZoneProblem, capacity: float) -> None:
+    X, weight = problem.demand.locations()
     if excess(weight.max(), np.array(capacity)):
         lon, lat = problem.projection.inverse(X[[weight.argmax()]])
         raise InputError(
-            f"One {'unit' if is_unit else 'location'}, at latitude {lat[0]:.5f} and longitude "
-            f"{lon[0]:.5f}, holds "
-            f"{amount_text(weight.max())}: more than the capacity of {amount_text(capacity)}.",
+            f"One {'unit' if problem.demand.units else 'location'}, at latitude {lat[0]:.5f} and"
+            f" longitude {lon[0]:.5f}, holds"
+            f" {amount_text(weight.max())}: more than the capacity of {amount_text(capacity)}.",
             _how_to_fit(problem),
         )
 
 
-def _how_to_fit(problem: ZoningProblem) -> str:
-    can_spread = not (problem.people.divisible or isinstance(problem.people, InUnits))
-    return "Let zones divide points, as with {spread:2km}." if can_spread else "Raise {capacity}."
+def _can_spread(problem: ZoneProblem) -> bool:
+    return not (problem.demand.is_divisible or problem.demand.units)
 
 
-def search_zones(problem: ZoningProblem, least: int) -> Zoning:
+def _how_to_fit(problem: ZoneProblem) -> str:
+    spread = "Let zones divide points, as with {spread:2km}."
+    return spread if _can_spread(problem) else "Raise {capacity}."
+
+
+def search_zones(problem: ZoneProblem, least: int) -> Zoning:
     """The fewest zones found that fit their capacities, when they are drawn and counted."""
 
-    def counted(plan: Plan) -> Zoning | None:
-        zoning = problem.people.draw_and_count(plan, problem)
-        return None if excess(zoning.counts.weight[:-1], plan.capacity).any() else zoning
+    def finish(solution: Solution) -> Zoning | None:
+        zoning = draw_and_count(problem, solution)
+        return None if zoning.service.excess.any() else zoning
 
-    return _search(problem, least, counted)
-
-
-def search_plan(problem: ZoningProblem, least: int) -> Plan:
-    """The plan with the fewest zones found that fit their capacities."""
-    return _search(problem, least, lambda plan: plan)
+    return _search(problem, least, finish)
 
 
-def _search(problem: ZoningProblem, least: int, finish: Callable[[Plan], Found | None]) -> Found:
+def search_solution(problem: ZoneProblem, least: int) -> Solution:
+    """The solution with the fewest zones found that fit their capacities."""
+    return _search(problem, least, lambda solution: solution)
+
+
+def _search(problem: ZoneProblem, least: int, finish: Callable[[Solution], Found | None]) -> Found:
     """Add zones in doubling steps until they fit, and then bisect.
 
     Without a capacity for new stations, only ``least`` is tried.
@@ -87,17 +93,16 @@ def _search(problem: ZoningProblem, least: int, finish: Callable[[Plan], Found |
     too_few, k, step, enough = least - 1, least, 1, 0
     best: Found | None = None
     while best is None or enough > too_few + 1:
-        if zoning := (plan := _fitting_plan(problem, k, is_first=k == least)) and finish(plan):
-            best, enough = zoning, k
-        elif not problem.request.capacity:
+        solution = _solve_if_fits(problem, k, is_first=k == least)
+        if found := solution and finish(solution):
+            best, enough = found, k
+        elif not problem.options.capacity:
+            start = (
+                "Divide points with {spread}, or" if _can_spread(problem) else "To serve everyone,"
+            )
             raise InputError(
                 "No zones were found that keep every site within its capacity.",
-                (
-                    "To serve everyone, "
-                    if problem.people.divisible or isinstance(problem.people, InUnits)
-                    else "Divide points with {spread}, or "
-                )
-                + _ADD_STATIONS,
+                f"{start} {_ADD_STATIONS}",
             )
         elif k == (most := _most_zones(problem, k)):
             raise InputError(f"Even {k:,} zones exceed the capacity.", _how_to_fit(problem))
@@ -108,42 +113,43 @@ def _search(problem: ZoningProblem, least: int, finish: Callable[[Plan], Found |
     return best
 
 
-def _most_zones(problem: ZoningProblem, k: int) -> int:
-    return min(MAX_ZONES, len(problem.sites.xy) + len(problem.people.locations(k).X))
+def _most_zones(problem: ZoneProblem, k: int) -> int:
+    return min(MAX_ZONES, len(problem.sites.xy) + len(problem.demand.locations(k).X))
 
 
-def _fitting_plan(problem: ZoningProblem, k: int, *, is_first: bool) -> Plan | None:
-    """A plan of k zones, or None if it is over a capacity."""
-    capacity, request = capacities(problem, k), problem.request
+def _solve_if_fits(problem: ZoneProblem, k: int, *, is_first: bool) -> Solution | None:
+    """A solution with k zones, or None if it is over a capacity."""
+    capacity, options, is_replan = (
+        capacities(problem, k),
+        problem.options,
+        problem.previous is not None,
+    )
     # A replan under a capacity moves only those who do not fit.
-    is_free = problem.previous is not None and request.capacity and not request.tolerance
-    plan = _plan(problem, capacity, even=problem.sites.capacity is None and not is_free)
-    if excess(plan.load, capacity).any() and (
-        isinstance(problem.people, InUnits) or problem.previous is not None
-    ):
-        plan = (
-            plan
-            if is_free or problem.sites.capacity is not None
-            else _plan(problem, capacity, even=False)
-        )
-    elif excess(plan.load, capacity).any() and is_first:
-        # Where capacities are tight, the plain search for equal loads sometimes fits them.
-        plan = _plan(problem, np.full(k, np.inf), even=True)._replace(capacity=capacity)
-    return None if excess(plan.load, capacity).any() else plan
+    even = problem.sites.capacity is None and not (
+        is_replan and options.capacity and not options.tolerance
+    )
+    solution = _solve(problem, capacity, even=even)
+    if excess(solution.load, capacity).any():
+        if problem.demand.units or is_replan:
+            # Unequal loads may fit where equal ones do not.
+            solution = _solve(problem, capacity, even=False) if even else solution
+        elif is_first:
+            # Where capacities are tight, the plain search for equal loads sometimes fits them.
+            solution = _solve(problem, np.full(k, np.inf), even=True)._replace(capacity=capacity)
+    return None if excess(solution.load, capacity).any() else solution
 
 
-def _plan(problem: ZoningProblem, capacity: Floats, *, even: bool) -> Plan:
+def _solve(problem: ZoneProblem, capacity: Floats, *, even: bool) -> Solution:
     if problem.previous is not None:
-        afresh = partial(_plan, problem._replace(previous=None), capacity, even=True)
+        afresh = partial(_solve, replace(problem, previous=None), capacity, even=True)
         return replan(problem, problem.previous, capacity, afresh, even=even)
-    if isinstance(problem.people, InUnits):
-        return plan_connected(problem, problem.people, capacity, even=even)
-    return plan_zones(problem, capacity, even=even)
+    solve = solve_connected if problem.demand.units else solve_compact
+    return solve(problem, capacity, even=even)
 
 
-def capacities(problem: ZoningProblem, k: int) -> Floats:
+def capacities(problem: ZoneProblem, k: int) -> Floats:
     """The capacity of each of k zones, the sites' first; infinite where there is none."""
-    capacity = np.full(k, problem.request.capacity or np.inf)
+    capacity = np.full(k, problem.options.capacity or np.inf)
     if problem.sites.capacity is not None:
         capacity[: len(problem.sites.xy)] = problem.sites.capacity
     return capacity

@@ -5,13 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from geogrid.base.arrays import Floats, inner_kernel
+from geogrid.solvers.costs import CostMatrix, apart, squared_cost
 
 
 class Reach(NamedTuple):
     """Positions in space, each point's own weight, and each centre's range and capacity.
 
     One more zone follows those of the centres. It takes the unserved, each at the ``penalty``.
-    No distance in space is over ``stretch`` times that in the plane.
+    No distance in space is over ``stretch`` times that in the plane. A ``matrix`` replaces the
+    distances.
     """
 
     points: Floats
@@ -21,21 +23,15 @@ class Reach(NamedTuple):
     capacity: Floats
     penalty: float
     stretch: float
-
-
-@inner_kernel
-def apart(one: Floats, i: int, other: Floats, j: int) -> float:
-    """The squared distance between two rows of positions in space."""
-    dx, dy, dz = one[i, 0] - other[j, 0], one[i, 1] - other[j, 1], one[i, 2] - other[j, 2]
-    return float(dx * dx + dy * dy + dz * dz)
+    matrix: CostMatrix | None
 
 
 @inner_kernel
 def cost(reach: Reach, point: int, zone: int) -> float:
-    """The squared distance from a point to a centre; infinite if that cannot take it."""
+    """The squared cost from a point to a centre; infinite if that cannot take it."""
     if zone == len(reach.centres):
         return reach.penalty
-    squared = apart(reach.points, point, reach.centres, zone)
+    squared = squared_cost(reach.matrix, reach.points, point, reach.centres, zone)
     fits = reach.weight[point] <= reach.capacity[zone]
     return squared if fits and squared <= reach.range[zone] * reach.range[zone] else np.inf
 
@@ -43,6 +39,8 @@ def cost(reach: Reach, point: int, zone: int) -> float:
 @inner_kernel
 def least_extra(reach: Reach, point: int, radius: float, giver: int, taker: int) -> float:
     """A lower bound on the cost of moving any point within a radius of one to another zone."""
+    if reach.matrix is not None:  # Its costs need not follow the positions.
+        return -np.inf
     before = after = reach.penalty
     if giver < len(reach.centres):
         before = (np.sqrt(apart(reach.points, point, reach.centres, giver)) + radius) ** 2

@@ -10,27 +10,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geogrid.base.arrays import Floats, Ints, Mask, inner_kernel, kernel, sums
-from geogrid.solvers.balanced.reach import apart
-from geogrid.solvers.covering.pairs import Demand, Places
-from geogrid.solvers.covering.strips import Strips, beside, within
+from geogrid.solvers.costs import CostMatrix, apart, squared_cost
+from geogrid.solvers.covering.pairs import DemandArrays, SiteArrays, in_reach
+from geogrid.solvers.covering.strips import Strips, beside
 from geogrid.solvers.random_numbers import random_state, uniform
 
 # How many steps a lifted station tries, and the longest as a share of its reach.
 _STEPS, _LONGEST_STEP = 12, 0.6
 # How many places a new station tries.
 _TRIES = 150
-# A far move pays off only when the neighbours have followed, so it is judged more leniently.
+# A far move gains only after the neighbours have moved too, so it has a higher temperature.
 _FAR_HEAT = 2.0
 
 
-class Problem(NamedTuple):
+class Covering(NamedTuple):
     """People, and the places for stations: first the ``candidates``, then the fixed ones.
 
     ``nearest`` is each person's nearest candidate, or -1 if that is out of reach.
     """
 
-    demand: Demand
-    places: Places
+    demand: DemandArrays
+    places: SiteArrays
     candidates: Strips
     nearest: Ints
 
@@ -52,24 +52,24 @@ class State(NamedTuple):
     random: NDArray[np.uint64]
 
     @classmethod
-    def of(cls, problem: Problem, place: Ints, station: Ints, seed: int) -> "State":
+    def of(cls, problem: Covering, place: Ints, station: Ints, seed: int) -> "State":
         """Start from a matching."""
         n, load = len(station), np.zeros(len(place) + 1, np.int64)
         np.add.at(load, station, problem.demand.weight)
         is_taken = sums(place, None, len(problem.places.reach)) > 0
         found, near, weights = (np.empty(m + 1, np.int64) for m in (n, len(place), n))
-        space = found, near, np.empty((3, n + 1)), weights
-        room = problem.places.room[place] - load[:-1]
-        return cls(place.copy(), room, station.copy(), is_taken, *space, random_state(seed))
+        room, free = problem.places.room[place] - load[:-1], np.empty((3, n + 1))
+        random = random_state(seed)
+        return cls(place.copy(), room, station.copy(), is_taken, found, near, free, weights, random)
 
 
 @kernel
 def anneal(
-    problem: Problem, state: State, moving: Ints, visits: int, hot: float, cold: float, press: int
+    problem: Covering, state: State, moving: Ints, visits: int, hot: float, cold: float, press: int
 ) -> None:
     """Move some of the stations, and end at the best plan seen.
 
-    With ``press``, the weight of those left out keeps growing, until someone serves them.
+    Unserved people gain the weight ``press`` in each round, until a station serves them.
     """
     weight, place, k = problem.demand.weight, state.place, len(state.place)
     best, vacancy, vacant_gain, gained, most_gained = place.copy(), -1, 0, 0, 0
@@ -104,7 +104,7 @@ def anneal(
 
 
 @kernel
-def add_stations(problem: Problem, state: State, first: int, wanted: int) -> int:
+def add_stations(problem: Covering, state: State, first: int, wanted: int) -> int:
     """Put down stations from the first on, each at the best of some places, to serve more weight.
 
     Return how many stations there are then.
@@ -130,7 +130,7 @@ def add_stations(problem: Problem, state: State, first: int, wanted: int) -> int
 
 
 @kernel
-def losses(problem: Problem, state: State, n_fixed: int) -> Ints:
+def losses(problem: Covering, state: State, n_fixed: int) -> Ints:
     """For each station that is not fixed, the weight that would go unserved without it."""
     lost = np.empty(len(state.place) - n_fixed, np.int64)
     for j in range(n_fixed, len(state.place)):
@@ -140,9 +140,9 @@ def losses(problem: Problem, state: State, n_fixed: int) -> Ints:
 
 
 @kernel
-def recentre(problem: Problem, state: State, moving: Ints) -> None:
+def recentre(problem: Covering, state: State, moving: Ints) -> None:
     """Move stations nearer to their own people, but never out of the reach of any."""
-    places, people, weight = problem.places, problem.demand.strips.xyz, problem.demand.weight
+    places, weight = problem.places, problem.demand.weight
     for j in moving:
         here, n, least = state.place[j], 0, np.inf
         for i in state.found[: _in_reach(problem, here, 1.0, state.found)]:
@@ -155,7 +155,7 @@ def recentre(problem: Problem, state: State, moving: Ints) -> None:
             for i in state.found[:n]:
                 if total >= least:
                     break
-                distance = np.sqrt(apart(people, i, places.xyz, other))
+                distance = np.sqrt(_squared_to(problem, i, other))
                 total += weight[i] * distance if distance <= places.reach[other] else np.inf
             if total < least:
                 here, least = other, total
@@ -163,9 +163,9 @@ def recentre(problem: Problem, state: State, moving: Ints) -> None:
 
 
 @inner_kernel
-def _lift(problem: Problem, state: State, j: int) -> int:
+def _lift(problem: Covering, state: State, j: int) -> int:
     """Take a station away. Return the weight that its neighbours cannot take over."""
-    xyz, reach, people = problem.places.xyz, problem.places.reach, problem.demand.strips.xyz
+    xyz, reach = problem.places.xyz, problem.places.reach
     place, room, near, station = state.place, state.room, state.near, state.station
     here, n_near, lost, weight = place[j], 0, 0, problem.demand.weight
     for other in range(len(place)):
@@ -178,7 +178,7 @@ def _lift(problem: Problem, state: State, j: int) -> int:
             for slot in range(n_near):
                 other = near[slot]
                 there = place[other]
-                if weight[i] <= room[other] and apart(people, i, xyz, there) <= reach[there] ** 2:
+                if weight[i] <= room[other] and _squared_to(problem, i, there) <= reach[there] ** 2:
                     station[i] = other
                     room[other] -= weight[i]
                     break
@@ -187,7 +187,7 @@ def _lift(problem: Problem, state: State, j: int) -> int:
 
 
 @inner_kernel
-def _put_down(problem: Problem, state: State, j: int, there: int) -> int:
+def _put_down(problem: Covering, state: State, j: int, there: int) -> int:
     """Put a station at a place, where it takes the nearest unserved. Return their weight."""
     weight, found, room = problem.demand.weight, state.found, problem.places.room[there]
     n, total, station = 0, 0, state.station
@@ -201,8 +201,8 @@ def _put_down(problem: Problem, state: State, j: int, there: int) -> int:
         radius = problem.places.reach[there] * ring / rings
         for i in found[:n]:
             if station[i] < 0 and weight[i] <= room:
-                distance = apart(problem.demand.strips.xyz, i, problem.places.xyz, there)
-                if ring == rings or distance <= radius * radius:
+                squared = _squared_to(problem, i, there)
+                if ring == rings or squared <= radius * radius:
                     station[i] = j
                     room -= weight[i]
     state.place[j], state.room[j], state.is_taken[there] = there, room, True
@@ -210,31 +210,42 @@ def _put_down(problem: Problem, state: State, j: int, there: int) -> int:
 
 
 @inner_kernel
-def _steps(problem: Problem, state: State, home: int, temperature: float) -> tuple[int, int]:
+def _steps(problem: Covering, state: State, home: int, temperature: float) -> tuple[int, int]:
     """A short Metropolis walk from a place. Return where it ends, and the gain there."""
-    people, weight, places = problem.demand.strips.xyz, problem.demand.weight, problem.places
+    people, weight = problem.demand.strips.xyz, problem.demand.weight
     free, free_weight, n = state.free, state.free_weight, 0
     for i in state.found[: _in_reach(problem, home, 1 + _LONGEST_STEP, state.found)]:
         free[0, n], free[1, n], free[2, n] = people[i, 0], people[i, 1], people[i, 2]
         free_weight[n] = weight[i]
         n += state.station[i] < 0
-    here, gain, x, y, z = home, -1, free[0], free[1], free[2]
+    here, gain = home, -1
     for step in range(_STEPS + 1):
         other = _step_from(problem, state, here, _LONGEST_STEP) if step else home
         if state.is_taken[other] or (step and other == here):
             continue
-        a, b, c, total = places.xyz[other, 0], places.xyz[other, 1], places.xyz[other, 2], 0
-        limit = places.reach[other] ** 2
-        for i in range(n):
-            total += free_weight[i] * ((x[i] - a) ** 2 + (y[i] - b) ** 2 + (z[i] - c) ** 2 <= limit)
-        total = min(total, places.room[other])
+        total = _gain_nearby(problem.places.matrix, problem, state, n, other)
         if not step or (total and total >= gain + temperature * np.log(uniform(state.random))):
             here, gain = other, total
     return here, gain
 
 
 @inner_kernel
-def _gain_at(problem: Problem, state: State, place: int) -> int:
+def _gain_nearby(
+    matrix: CostMatrix | None, problem: Covering, state: State, n: int, place: int
+) -> int:
+    """The gain at a place. By straight line, only the n people in ``state.free`` are tried."""
+    if matrix is not None:
+        return _gain_at(problem, state, place)
+    xyz, x, y, z = problem.places.xyz, state.free[0], state.free[1], state.free[2]
+    a, b, c, weight = xyz[place, 0], xyz[place, 1], xyz[place, 2], state.free_weight
+    total, limit = 0, problem.places.reach[place] ** 2
+    for i in range(n):
+        total += weight[i] * ((x[i] - a) ** 2 + (y[i] - b) ** 2 + (z[i] - c) ** 2 <= limit)
+    return int(min(total, problem.places.room[place]))
+
+
+@inner_kernel
+def _gain_at(problem: Covering, state: State, place: int) -> int:
     if state.is_taken[place]:
         return 0
     weight, room, total = problem.demand.weight, problem.places.room[place], 0
@@ -244,7 +255,7 @@ def _gain_at(problem: Problem, state: State, place: int) -> int:
 
 
 @inner_kernel
-def _vacant_place(problem: Problem, state: State, unserved: Ints, near: int) -> int:
+def _vacant_place(problem: Covering, state: State, unserved: Ints, near: int) -> int:
     """A candidate near another, or else near an unserved person. Heavier ones are likelier."""
     if near < 0:
         one = unserved[int(uniform(state.random) * len(unserved))]
@@ -257,7 +268,7 @@ def _vacant_place(problem: Problem, state: State, unserved: Ints, near: int) -> 
 
 
 @inner_kernel
-def _step_from(problem: Problem, state: State, place: int, longest: float) -> int:
+def _step_from(problem: Covering, state: State, place: int, longest: float) -> int:
     scale = problem.places.reach[place] * longest * (0.03 + uniform(state.random) ** 2)
     x = problem.places.xy[place, 0] + scale * (2 * uniform(state.random) - 1)
     y = problem.places.xy[place, 1] + scale * (2 * uniform(state.random) - 1)
@@ -265,13 +276,18 @@ def _step_from(problem: Problem, state: State, place: int, longest: float) -> in
 
 
 @inner_kernel
-def _in_reach(problem: Problem, place: int, factor: float, found: Ints) -> int:
-    xy, xyz, reach, _ = problem.places
-    return within(problem.demand.strips, xy[place], xyz[place], factor * reach[place], found)
+def _in_reach(problem: Covering, place: int, factor: float, found: Ints) -> int:
+    return in_reach(problem.places.matrix, problem.demand, problem.places, place, factor, found)
+
+
+@inner_kernel
+def _squared_to(problem: Covering, person: int, place: int) -> float:
+    places = problem.places
+    return squared_cost(places.matrix, problem.demand.strips.xyz, person, places.xyz, place)
 
 
 @kernel
-def _unserved(problem: Problem, state: State) -> Ints:
+def _unserved(problem: Covering, state: State) -> Ints:
     """Those with no station, whom a candidate reaches."""
     rows, n = np.empty(len(state.station) + 1, np.int64), 0
     for i in range(len(state.station)):

@@ -8,7 +8,7 @@ from geogrid.base.arrays import Floats, Ints, Mask, kernel, sums
 from geogrid.solvers.balanced.network import Flow
 from geogrid.solvers.covering.augment import admit, augment
 from geogrid.solvers.covering.packing import pack
-from geogrid.solvers.covering.pairs import Demand, Pairs, Places, slots, squared_distance
+from geogrid.solvers.covering.pairs import DemandArrays, Pairs, SiteArrays, slots, squared_distance
 from geogrid.solvers.covering.pricing import Prices, cheapest_flow
 
 # The stages of packing. In each, a point may cost so much more than at its cheapest station; and
@@ -36,21 +36,21 @@ class Matching(NamedTuple):
     prices: Prices | None = None
 
     @classmethod
-    def of(cls, demand: Demand, stations: Places) -> "Matching":
+    def of(cls, demand: DemandArrays, stations: SiteArrays) -> "Matching":
         """Serve as many as can be found quickly, with little regard to distance."""
         pairs = Pairs.of(demand, stations)
         found, waiting = cls._nearest(pairs)
         if len(waiting) == 0:
             return found
-        station = _admitted(pairs, found.station, waiting, waiting, found.station[waiting])
+        station = _admit_waiting(pairs, found.station, waiting, waiting, found.station[waiting])
         return found._replace(station=station, is_short=augment(pairs, waiting, station))
 
     @classmethod
-    def best(cls, demand: Demand, stations: Places, goal: int | None) -> "Matching":
+    def best(cls, demand: DemandArrays, stations: SiteArrays, goal: int | None) -> "Matching":
         """Serve as many as can be, and then shorten distances.
 
-        No gain is negligible while under ``goal`` are served. With None, the people are samples,
-        which need not fit whole: one on a border goes to the station that has most of it.
+        Packing tries hardest while less than ``goal`` is served. With None, people need not fit
+        whole, as samples need not: one on a border goes to the station that has most of it.
         """
         pairs = Pairs.of(demand, stations)
         found, waiting = cls._nearest(pairs)
@@ -61,8 +61,8 @@ class Matching(NamedTuple):
             found.station[waiting] = -1
             found.station[flow.point[::-1]] = flow.zone[::-1]  # The last value assigned is kept.
             return found._replace(prices=prices)
-        best = found._replace(station=found._packed(pairs, waiting, flow, prices, goal))
-        # A search counts on the quick matching, so that one is the last resort.
+        best = found._replace(station=found._make_whole(pairs, waiting, flow, prices, goal))
+        # The search chose these stations by the quick matching, so that meets the goal.
         if best.served(demand) < goal <= (quick := cls.of(demand, stations)).served(demand):
             best = quick
         return best._replace(prices=prices)
@@ -76,15 +76,17 @@ class Matching(NamedTuple):
         waiting = np.flatnonzero(np.append(pairs.may_fill, False)[found.station])
         return found, waiting[np.argsort(found.squared[waiting])]
 
-    def _packed(self, pairs: Pairs, waiting: Ints, flow: Flow, prices: Prices, goal: int) -> Ints:
+    def _make_whole(
+        self, pairs: Pairs, waiting: Ints, flow: Flow, prices: Prices, goal: int
+    ) -> Ints:
         """Make a flow's points whole: first by moves near the borders, and then by longer ones."""
         weight, k = pairs.weight, len(pairs.may_fill)
-        station = _admitted(pairs, self.station, waiting, flow.point, flow.zone)
+        station = _admit_waiting(pairs, self.station, waiting, flow.point, flow.zone)
         everyone, is_few = self.served(pairs), len(waiting) <= _FEW_POINTS
         bound = everyone - max(weight[waiting].sum() - flow.amount.sum(), 0) - 1e-13 * everyone
         if is_few or bound > everyone * (1 - 1e-9):
             goal = int(bound)
-        squared = ((pairs.people[flow.point] - pairs.stations.xyz[flow.zone]) ** 2).sum(axis=1) + 1
+        squared = _squared_costs(pairs, flow.point, flow.zone) + 1
         travel, load = (sums(flow.zone, flow.amount * own, k) for own in (squared, 1))
         usual = (travel.sum() + 1) / (load.sum() + 1)
         size = np.divide(travel, load, np.full(k, usual), where=load > 0)
@@ -107,12 +109,12 @@ class Matching(NamedTuple):
         has_two, (one, two) = self.n_reaching > 1, np.sqrt([self.squared, self.second])
         return np.asarray(np.subtract(two, one, np.zeros(len(one)), where=has_two))
 
-    def served(self, demand: Demand | Pairs) -> int:
+    def served(self, demand: DemandArrays | Pairs) -> int:
         """The weight of those who have a station."""
         return int(demand.weight @ (self.station >= 0))
 
 
-def _admitted(pairs: Pairs, nearest: Ints, waiting: Ints, people: Ints, wanted: Ints) -> Ints:
+def _admit_waiting(pairs: Pairs, nearest: Ints, waiting: Ints, people: Ints, wanted: Ints) -> Ints:
     """Each person's station, if those who wait get the ones they want while there is room."""
     station = nearest.copy()
     station[waiting] = -1
@@ -126,6 +128,14 @@ def _cheapest(pairs: Pairs) -> tuple[Ints, Floats, Floats, Ints]:
     found = np.full(n, -1), np.full(n, np.inf), np.full(n, np.inf), np.zeros(n, np.int64)
     _find_cheapest(pairs, *found)
     return found
+
+
+@kernel
+def _squared_costs(pairs: Pairs, person: Ints, station: Ints) -> Floats:
+    squared = np.empty(len(person))
+    for row in range(len(person)):
+        squared[row] = squared_distance(pairs, person[row], station[row])
+    return squared
 
 
 @kernel

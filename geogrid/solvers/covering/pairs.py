@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from geogrid.base.arrays import Floats, Ints, Mask, inner_kernel, kernel, stable_order
-from geogrid.solvers.balanced.reach import apart
+from geogrid.solvers.costs import CostMatrix, squared_cost
 from geogrid.solvers.covering.strips import Strips, within
 
 UNLIMITED = 2**61
@@ -13,28 +13,43 @@ UNLIMITED = 2**61
 _BLOCK = 32
 
 
-class Places(NamedTuple):
-    """Where stations stand or could, how far each reaches, and the weight that it has room for."""
+class SiteArrays(NamedTuple):
+    """Sites or candidates as kernels take them: positions, ranges, and room in whole numbers.
+
+    A ``matrix`` lists the people in range, with costs that are scaled to metres. ``reach`` is then
+    an upper bound on those costs, and on the straight distances to those people.
+    """
 
     xy: Floats
     xyz: Floats
     reach: Floats
     room: Ints
+    matrix: CostMatrix | None = None
 
-    def take(self, rows: Ints) -> "Places":
-        """Some of the places."""
-        return Places._make(column[rows] for column in self)
+    def take(self, rows: Ints) -> "SiteArrays":
+        """Some of the sites."""
+        matrix = None if self.matrix is None else self.matrix.of_sites(rows)
+        return SiteArrays(self.xy[rows], self.xyz[rows], self.reach[rows], self.room[rows], matrix)
 
-    def unlimited(self) -> "Places":
-        """The same places with no capacities."""
+    def for_people(self, people: "DemandArrays") -> "SiteArrays":
+        """The same sites, with the people of their matrix in the order of an index."""
+        n = len(people.row)
+        return self._replace(matrix=self.matrix and self.matrix.of_people(people.row, n))
+
+    def unlimited(self) -> "SiteArrays":
+        """The same sites with no capacities."""
         return self._replace(room=np.full(len(self.room), UNLIMITED))
 
 
-class Demand(NamedTuple):
-    """People, whose weights are whole numbers so that sums are exact."""
+class DemandArrays(NamedTuple):
+    """People as kernels take them. Weights are whole numbers, so that sums are exact.
+
+    They are sorted into strips, and ``row`` is the place that each had before.
+    """
 
     strips: Strips
     weight: Ints
+    row: Ints
 
 
 class Pairs(NamedTuple):
@@ -46,7 +61,7 @@ class Pairs(NamedTuple):
 
     people: Floats
     weight: Ints
-    stations: Places
+    stations: SiteArrays
     starts: Ints
     listed: Ints
     may_fill: Mask
@@ -54,14 +69,14 @@ class Pairs(NamedTuple):
     most: Floats = np.empty(0)
 
     @classmethod
-    def of(cls, demand: Demand, stations: Places) -> "Pairs":
+    def of(cls, demand: DemandArrays, stations: SiteArrays) -> "Pairs":
         """Index some people and stations. A station with no room at all reaches nobody."""
         found, may_fill = np.empty(len(demand.weight) + 1, np.int64), stations.room < 0
         pairs = _blocks_in_reach(demand, stations, found, may_fill)
         order = stable_order(pairs[:, 0].copy())
         starts = np.searchsorted(pairs[order, 0], np.arange(len(demand.weight) // _BLOCK + 2))
-        people, price = (demand.strips.xyz, demand.weight), np.zeros(len(may_fill))
-        return cls(*people, stations, starts, pairs[order, 1], may_fill, price)
+        listed, price = pairs[order, 1], np.zeros(len(may_fill))
+        return cls(demand.strips.xyz, demand.weight, stations, starts, listed, may_fill, price)
 
     def spare_room(self, station: Ints) -> Ints:
         """The room that each station has left when it holds the people who are labelled with it."""
@@ -71,10 +86,12 @@ class Pairs(NamedTuple):
 
 
 @kernel
-def _blocks_in_reach(demand: Demand, stations: Places, found: Ints, may_fill: Mask) -> Ints:
+def _blocks_in_reach(
+    demand: DemandArrays, stations: SiteArrays, found: Ints, may_fill: Mask
+) -> Ints:
     pairs = [(0, 0)][:0]
     for j in range(len(stations.reach)):
-        n = within(demand.strips, stations.xy[j], stations.xyz[j], stations.reach[j], found)
+        n = in_reach(stations.matrix, demand, stations, j, 1.0, found)
         block, total = -1, 0
         for i in found[: n if stations.room[j] else 0]:
             total += demand.weight[i]
@@ -89,6 +106,27 @@ def _blocks_in_reach(demand: Demand, stations: Places, found: Ints, may_fill: Ma
 
 
 @inner_kernel
+def in_reach(
+    matrix: CostMatrix | None,
+    demand: DemandArrays,
+    sites: SiteArrays,
+    j: int,
+    factor: float,
+    found: Ints,
+) -> int:
+    """Put the people in a site's range into ``found``, and return their number.
+
+    The ``factor`` lengthens a straight range.
+    """
+    if matrix is None:
+        return within(demand.strips, sites.xy[j], sites.xyz[j], factor * sites.reach[j], found)
+    first, end = matrix.starts[j], matrix.starts[j + 1]
+    for slot in range(first, end):
+        found[slot - first] = matrix.people[slot]
+    return int(end - first)
+
+
+@inner_kernel
 def slots(pairs: Pairs, person: int) -> tuple[int, int]:
     """Where in ``pairs.listed`` the stations that may reach a person start and end."""
     return pairs.starts[person // _BLOCK], pairs.starts[person // _BLOCK + 1]
@@ -97,7 +135,7 @@ def slots(pairs: Pairs, person: int) -> tuple[int, int]:
 @inner_kernel
 def squared_distance(pairs: Pairs, person: int, station: int) -> float:
     """The squared distance to a station; infinite if the person may not go there."""
-    squared = apart(pairs.people, person, pairs.stations.xyz, station)
+    squared = squared_cost(pairs.stations.matrix, pairs.people, person, pairs.stations.xyz, station)
     reach = pairs.stations.reach[station]
     if len(pairs.most) and squared + pairs.price[station] > pairs.most[person]:
         return np.inf

@@ -48,10 +48,11 @@ def cheapest_flow(pairs: Pairs, strips: Strips, people: Ints) -> tuple[Flow, Pri
     for size in _FINER ** np.arange(coarsest, -1, -1):
         first = np.arange(0, len(people), size)
         rows = people[np.minimum(first + size // 2, len(people) - 1)]
-        own = floats(pairs.people[rows]), floats(pairs.weight[rows])
-        reach = Reach(*own, stations.xyz, stations.reach, room, penalty, strips.stretch)
+        xyz, own = floats(pairs.people[rows]), floats(pairs.weight[rows])
+        matrix = stations.matrix and stations.matrix.of_people(rows, len(pairs.weight))
+        reach = Reach(xyz, own, stations.xyz, stations.reach, room, penalty, strips.stretch, matrix)
         net = Network.of(strips.xy[rows], np.add.reduceat(weight, first), start, 0 * high, high)
-        net, arcs = _solved(net._replace(reach=reach), pairs, rows, arcs)
+        net, arcs = _solve_with_arcs(net._replace(reach=reach), pairs, rows, arcs)
         prices = net.zones["price"]
         start = start._replace(prices=np.maximum(prices - prices[-1], 0))
     point, zone, amount = net.plan()
@@ -61,7 +62,7 @@ def cheapest_flow(pairs: Pairs, strips: Strips, people: Ints) -> tuple[Flow, Pri
     return flow, Prices(start.prices[:k], penalty)
 
 
-def _solved(net: Network, pairs: Pairs, rows: Ints, arcs: Ints) -> tuple[Network, Ints]:
+def _solve_with_arcs(net: Network, pairs: Pairs, rows: Ints, arcs: Ints) -> tuple[Network, Ints]:
     """Solve, and add the arcs that any piece needs to reach a cheaper zone, until none does."""
     cheapest, n_zones, idle = np.empty(len(rows), np.int64), len(net.zones) - 1, 0
     _find_cheapest(net, pairs, rows, cheapest, 0, np.empty((2, 0), np.int64))
@@ -81,7 +82,7 @@ def _solved(net: Network, pairs: Pairs, rows: Ints, arcs: Ints) -> tuple[Network
 def _find_cheapest(
     net: Network, pairs: Pairs, rows: Ints, cheapest: Ints, n_pieces: int, wanted: Ints
 ) -> int:
-    """Note each point's cheapest zone. List the pieces that are in a dearer one, and count them."""
+    """Note each point's cheapest zone. List the pieces that are in another, and count them."""
     reach, zones, n = net.reach, net.zones, 0
     assert reach is not None
     for point in range(len(rows)):

@@ -10,7 +10,7 @@ from geogrid.base import progress
 from geogrid.base.arrays import Ints, Mask, sums
 from geogrid.base.limits import MAX_ZONES
 from geogrid.base.threads import in_threads
-from geogrid.solvers.covering.anneal import Problem, State, add_stations, anneal, losses, recentre
+from geogrid.solvers.covering.anneal import Covering, State, add_stations, anneal, losses, recentre
 from geogrid.solvers.covering.matching import Matching
 from geogrid.solvers.covering.pairs import UNLIMITED
 
@@ -27,28 +27,28 @@ _REMATCHES = 24
 _SWAP_WORK = 1_000_000
 
 
-class Plan(NamedTuple):
+class Placement(NamedTuple):
     """The place of each station, the fixed ones first, and whom they serve."""
 
-    problem: Problem
+    problem: Covering
     place: Ints
     n_fixed: int
     matching: Matching
     served: int
 
     @classmethod
-    def of(cls, problem: Problem, place: Ints, n_fixed: int) -> "Plan":
+    def of(cls, problem: Covering, place: Ints, n_fixed: int) -> "Placement":
         """Match people to some stations."""
         matching = Matching.of(problem.demand, problem.places.take(place))
         return cls(problem, place, n_fixed, matching, matching.served(problem.demand))
 
-    def at(self, place: Ints) -> "Plan":
+    def at(self, place: Ints) -> "Placement":
         """The plan of other stations."""
-        return Plan.of(self.problem, place, self.n_fixed)
+        return Placement.of(self.problem, place, self.n_fixed)
 
-    def on(self, problem: Problem) -> "Plan":
+    def on(self, problem: Covering) -> "Placement":
         """The same stations in another problem."""
-        return self if problem is self.problem else Plan.of(problem, self.place, self.n_fixed)
+        return self if problem is self.problem else Placement.of(problem, self.place, self.n_fixed)
 
     def state(self, seed: int = 0) -> State:
         """A start for moves."""
@@ -77,7 +77,7 @@ class Plan(NamedTuple):
         return int(self.problem.demand.weight @ counts)
 
 
-def grown(plan: Plan, most: int, goal: int) -> Plan:
+def grow(plan: Placement, most: int, goal: int) -> Placement:
     """Add stations until there are so many, the goal is met, or none would serve more."""
     while len(plan.place) < most and plan.served < goal:
         larger, _ = _with_more(plan, most, goal)
@@ -87,13 +87,13 @@ def grown(plan: Plan, most: int, goal: int) -> Plan:
     return plan
 
 
-def _with_more(plan: Plan, most: int, goal: int) -> tuple[Plan, Ints]:
+def _with_more(plan: Placement, most: int, goal: int) -> tuple[Placement, Ints]:
     """Choose stations greedily. Also give what each would add if nobody changed stations."""
     k, is_short, options = len(plan.place), plan.matching.is_short, []
     # A station may also help the unserved by taking people from the full stations that reach them.
     for relieves in (False, True) if is_short.any() else (False,):
         state = plan.state(k)
-        place, room = (np.append(column, np.zeros(most - k, np.int64)) for column in state[:2])
+        place, room = (np.pad(column, (0, most - k)) for column in (state.place, state.room))
         if relieves:
             state.station[np.append(is_short, False)[state.station]] = -1
         n = add_stations(
@@ -103,7 +103,7 @@ def _with_more(plan: Plan, most: int, goal: int) -> tuple[Plan, Ints]:
     return max(options, key=lambda one: (min(one[0].served, goal), -len(one[0].place)))
 
 
-def shrunk(plan: Plan, fewest: int, goal: int = 0) -> Plan:
+def shrink(plan: Placement, fewest: int, goal: int = 0) -> Placement:
     """Remove the stations that are missed least, until there are so few or the goal would fail.
 
     Ties are broken by the smallest detour to another station.
@@ -120,7 +120,7 @@ def shrunk(plan: Plan, fewest: int, goal: int = 0) -> Plan:
         gone = _far_apart(plan, order)
         smaller = plan.at(np.delete(plan.place, gone))
         if plan.served - smaller.served > lost[gone - plan.n_fixed].sum():
-            # Those shared more than it seemed, or their neighbours had less room.
+            # Together they lose more than the sum of their losses, so only one is removed.
             single = {gone[0], plan.n_fixed + (lost + UNLIMITED * plan.is_full[plan.free]).argmin()}
             options = (plan.at(np.delete(plan.place, j)) for j in sorted(single))
             smaller = max(options, key=lambda option: option.served)
@@ -130,11 +130,11 @@ def shrunk(plan: Plan, fewest: int, goal: int = 0) -> Plan:
     return plan
 
 
-def _far_apart(plan: Plan, stations: Ints) -> Ints:
+def _far_apart(plan: Placement, stations: Ints) -> Ints:
     """The first of some stations, and each next one that hardly shares people with those before."""
-    station, squared, second, n_reaching, *_ = plan.matching
-    extent = np.zeros(len(plan.place) + 1)
-    np.maximum.at(extent, station, np.sqrt(np.where(n_reaching > 1, second, squared)))
+    found, extent = plan.matching, np.zeros(len(plan.place) + 1)
+    squared = np.where(found.n_reaching > 1, found.second, found.squared)
+    np.maximum.at(extent, found.station, np.sqrt(squared))
     xyz, kept = plan.problem.places.xyz[plan.place], stations[:1]
     for j in stations[1:]:
         if (np.linalg.norm(xyz[kept] - xyz[j], axis=1) > extent[kept] + extent[j]).all():
@@ -142,7 +142,7 @@ def _far_apart(plan: Plan, stations: Ints) -> Ints:
     return kept
 
 
-def improved(plan: Plan, effort: float, *, is_rough: bool = True, seed: int = 0) -> Plan:
+def improve(plan: Placement, effort: float, *, is_rough: bool = True, seed: int = 0) -> Placement:
     """Move stations to serve more. A plan that ``is_rough`` starts hot."""
     n_free = len(plan.place) - plan.n_fixed
     if not n_free or plan.served == plan.within_reach:
@@ -150,12 +150,12 @@ def improved(plan: Plan, effort: float, *, is_rough: bool = True, seed: int = 0)
     lost = losses(plan.problem, plan.state(), plan.n_fixed)
     scale = max(float(np.quantile(lost, 0.2)), lost.mean() / 20, 1.0)
     visits = _visits(n_free, effort)
-    run = partial(_annealed, plan, visits, scale * (_HOT if is_rough else _WARM), scale * _COLD)
+    run = partial(_anneal, plan, visits, scale * (_HOT if is_rough else _WARM), scale * _COLD)
     plan = max(in_threads(run, range(seed * _SEEDS, (seed + 1) * _SEEDS)), key=lambda p: p.served)
-    return _swapped(plan) if plan.is_limited else plan
+    return _try_swaps(plan) if plan.is_limited else plan
 
 
-def _swapped(plan: Plan) -> Plan:
+def _try_swaps(plan: Placement) -> Placement:
     """Where there are few candidates, try each in place of each station, until none serves more.
 
     Annealing misjudges moves that let others make room, so each swap gets a matching of its own.
@@ -182,33 +182,35 @@ def _visits(n_stations: int, effort: float) -> int:
     )
 
 
-def _annealed(plan: Plan, visits: int, hot: float, cold: float, seed: int) -> Plan:
+def _anneal(plan: Placement, visits: int, hot: float, cold: float, seed: int) -> Placement:
     if not plan.is_limited:
-        return _moved(plan, plan.free, visits, hot, cold, seed)
+        return _move(plan, plan.free, visits, hot, cold, seed)
     # Moves among full stations misjudge who is served, so each short run of them is checked.
     n = int(np.clip(20 * visits / len(plan.matching.station), 2, _REMATCHES))
     best, heat = plan, np.geomspace(hot, cold, n + 1)
     for part in range(n):
         is_full, own_seed = plan.is_full[plan.free], seed * n + part
         n_full = int(visits / n * is_full.mean())
-        trial = _moved(plan, plan.free[is_full], n_full // 4, cold, cold, own_seed)
-        trial = _recentred(trial, plan.free[is_full])
+        trial = _move(plan, plan.free[is_full], n_full // 4, cold, cold, own_seed)
+        trial = _recentre(trial, plan.free[is_full])
         plan = trial if trial.served >= plan.served - heat[part] else plan
         others = plan.free[~plan.is_full[plan.free]]
-        plan = _moved(plan, others, visits // n - n_full, heat[part], heat[part + 1], own_seed)
+        plan = _move(plan, others, visits // n - n_full, heat[part], heat[part + 1], own_seed)
         best = plan if plan.served > best.served else best
     return best
 
 
-def _moved(plan: Plan, moving: Ints, visits: int, hot: float, cold: float, seed: int) -> Plan:
+def _move(
+    plan: Placement, moving: Ints, visits: int, hot: float, cold: float, seed: int
+) -> Placement:
     if len(moving) == 0:
         return plan
     anneal(plan.problem, state := plan.state(seed), moving, visits, hot, cold, 0)
     return plan.at(state.place)
 
 
-def _pressed(plan: Plan, effort: float, seed: int) -> Plan:
-    """Move stations to serve everyone. Then all count alike, but those left out ever more."""
+def _serve_everyone(plan: Placement, effort: float, seed: int) -> Placement:
+    """Move stations to serve everyone. All start with one weight, and the unserved gain more."""
     demand = plan.problem.demand
     problem = plan.problem._replace(demand=demand._replace(weight=np.full(len(demand.weight), 4)))
     state = State.of(problem, plan.place, plan.matching.station, seed)
@@ -216,41 +218,41 @@ def _pressed(plan: Plan, effort: float, seed: int) -> Plan:
     return plan.at(state.place)
 
 
-def fewest_for(plan: Plan, goal: int, effort: float, *, is_rough: bool) -> Plan:
+def fewest_for(plan: Placement, goal: int, effort: float, *, is_rough: bool) -> Placement:
     """The fewest stations found that serve a goal, or as much of it as they can."""
     if not is_rough and plan.served < goal:
-        plan = improved(plan, effort / 4, is_rough=False)
-    best = grown(plan, MAX_ZONES, goal)
+        plan = improve(plan, effort / 4, is_rough=False)
+    best = grow(plan, MAX_ZONES, goal)
     if best.served < goal and len(best.place) == MAX_ZONES:
         return best
     goal = min(goal, best.served)
     is_everyone = goal == best.within_reach and not best.is_limited
-    best, attempt = shrunk(best, 0, goal), 0
+    best, attempt = shrink(best, 0, goal), 0
     for share, repeats in ((1 / 16, 4 + int(400 * effort * is_everyone)), (1 / 4, 4), (1, 3)):
         for _ in range(repeats):
             if len(best.place) <= best.n_fixed + 1:
                 return best
             attempt += 1
             progress.report("Saving stations", min(share, 0.9))
-            fewer = shrunk(best, len(best.place) - 1)
+            fewer = shrink(best, len(best.place) - 1)
             if is_everyone:
-                fewer = _pressed(fewer, effort * share, attempt)
+                fewer = _serve_everyone(fewer, effort * share, attempt)
             else:
-                fewer = improved(fewer, effort * share, is_rough=is_rough, seed=attempt)
+                fewer = improve(fewer, effort * share, is_rough=is_rough, seed=attempt)
             if fewer.served < goal:
                 break
-            best = shrunk(fewer, 0, goal)
+            best = shrink(fewer, 0, goal)
     return best
 
 
-def packed_for(plan: Plan, goal: int) -> Plan:
+def pack_tighter(plan: Placement, goal: int) -> Placement:
     """Remove the stations that a goal needs only while whole points are packed loosely."""
-    demand, places = plan.problem[:2]
+    demand, places = plan.problem.demand, plan.problem.places
     while plan.is_limited and len(plan.place) > max(plan.n_fixed, 1):
-        fewer = shrunk(plan, len(plan.place) - 1)
-        stations, (station, *_, is_short, _) = places.take(fewer.place), fewer.matching
-        spare = stations.room - sums(station, demand.weight, len(is_short))
-        if fewer.served + spare[is_short].sum() < goal:
+        fewer = shrink(plan, len(plan.place) - 1)
+        stations, found = places.take(fewer.place), fewer.matching
+        spare = stations.room - sums(found.station, demand.weight, len(fewer.place))
+        if fewer.served + spare[found.is_short].sum() < goal:
             break
         if (served := Matching.best(demand, stations, 0).served(demand)) < goal:
             break
@@ -258,10 +260,10 @@ def packed_for(plan: Plan, goal: int) -> Plan:
     return plan
 
 
-def with_shorter_distances(plan: Plan) -> Plan:
+def shorten_distances(plan: Placement) -> Placement:
     """Move stations towards their people for as long as no fewer are served."""
     for _ in range(8):
-        if (nearer := _recentred(plan)).served < plan.served:
+        if (nearer := _recentre(plan)).served < plan.served:
             break
         if np.array_equal(nearer.place, plan.place):
             break
@@ -269,16 +271,16 @@ def with_shorter_distances(plan: Plan) -> Plan:
     return plan
 
 
-def _recentred(plan: Plan, moving: Ints | None = None) -> Plan:
+def _recentre(plan: Placement, moving: Ints | None = None) -> Placement:
     recentre(plan.problem, state := plan.state(), plan.free if moving is None else moving)
     return plan.at(state.place)
 
 
-def filled_up(plan: Plan, n: int) -> Plan:
-    """Add stations that serve nobody more, where they shorten the longest ways, up to n in all."""
+def fill_up(plan: Placement, n: int) -> Placement:
+    """Where no more people can be served, add stations that shorten distances, up to n in all."""
     nearest, weight = plan.problem.nearest, plan.problem.demand.weight
     while (k := len(plan.place)) < n:
-        station, squared = plan.matching[:2]
+        station, squared = plan.matching.station, plan.matching.squared
         rows = np.flatnonzero((station >= 0) & (nearest >= 0) & ~np.isin(nearest, plan.place))
         rows = rows[np.argsort(-weight[rows] * squared[rows], kind="stable")]
         rows = rows[np.sort(np.unique(station[rows], return_index=True)[1])]
@@ -286,11 +288,11 @@ def filled_up(plan: Plan, n: int) -> Plan:
             new = np.setdiff1d(np.arange(len(plan.problem.candidates.key)), plan.place)[: n - k]
         if len(new) == 0:
             break
-        plan = _recentred(plan.at(np.append(plan.place, new)))
+        plan = _recentre(plan.at(np.append(plan.place, new)))
     return plan
 
 
-def served_by_number(plan: Plan, goal: int, most: int) -> Ints:
+def served_by_number(plan: Placement, goal: int, most: int) -> Ints:
     """What a plan serves, and then with one station more each time, up to a goal.
 
     The stations are moved a little whenever their number has grown by a twentieth.
@@ -299,7 +301,7 @@ def served_by_number(plan: Plan, goal: int, most: int) -> Ints:
     while (k := len(plan.place)) < most and plan.served < goal:
         progress.report("Drawing the curve", plan.served / goal)
         larger, gains = _with_more(plan, min(k + 1 + (k - plan.n_fixed) // 20, most), goal)
-        larger = improved(larger, _CURVE_EFFORT, is_rough=False, seed=k)
+        larger = improve(larger, _CURVE_EFFORT, is_rough=False, seed=k)
         if larger.served <= plan.served:
             break
         served += [*np.minimum(plan.served + np.cumsum(gains[:-1]), larger.served), larger.served]

@@ -70,7 +70,7 @@ def test_people_in_polygons_are_passed_along_a_row_of_sites(capacity, served):
 
 
 def test_a_plan_that_needs_too_many_stations_is_refused_before_any_search(monkeypatch):
-    monkeypatch.setattr("geogrid.planning.coverage.serving.Search", None)
+    monkeypatch.setattr("geogrid.planning.coverage.serving.StationSearch", None)
     land = squares(1, 1).set_geometry([box(0, 0, 500, 500)], crs=squares(1, 1).crs)
     with pytest.raises(gg.InputError, match=r"too many stations.*could serve 0.1% at most"):
         gg.plan_coverage(land, range=100)

@@ -7,7 +7,7 @@ import shapely
 from scipy.optimize import Bounds, LinearConstraint, milp
 
 import geogrid as gg
-from geogrid.planning.coverage import people as gathering
+from geogrid.model import sampling
 from tests.checks import (
     DATA,
     assert_same,
@@ -174,7 +174,7 @@ def test_row_order_and_dask_change_nothing():
 
 @pytest.mark.parametrize("options", [{"target": 0.9, "capacity": 30_000}, {}])
 def test_more_points_than_are_searched_one_by_one(monkeypatch, options):
-    monkeypatch.setattr(gathering, "_MOST_POINTS", 5000)
+    monkeypatch.setattr(sampling, "_MOST_POINTS", 5000)
     people = village(20_000)
     plan = gg.plan_coverage(people, range=1500, **options)
     assert_served_in_range(plan, people)

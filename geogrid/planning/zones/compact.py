@@ -1,4 +1,4 @@
-"""A plan for a given number of zones: which zone each location is in."""
+"""A given number of zones with straight borders: by the compact method, or on a grid."""
 
 import numpy as np
 
@@ -6,7 +6,10 @@ from geogrid.base import progress
 from geogrid.base.arrays import Floats, bounds, sums
 from geogrid.grid import Lattice
 from geogrid.model.sites import Sites
-from geogrid.planning.zones.problem import Plan, ZoningProblem
+from geogrid.planning.draw.tiles import clearance
+from geogrid.planning.solution import Solution
+from geogrid.planning.zones.area_balance import balance_by_area
+from geogrid.planning.zones.problem import ZoneProblem
 from geogrid.solvers.balanced.compact import power_partition
 from geogrid.solvers.balanced.even_grid import Tiling, checked_grid_size, grid_partition
 from geogrid.solvers.balanced.locations import Locations, require_enough
@@ -15,16 +18,11 @@ from geogrid.solvers.balanced.power import Diagram
 _SHARED_X = 1e-3
 
 
-def clearance(xy: Floats) -> float:
-    """The metres that borders keep from every location: far more than rounding can move them."""
-    return max(1e-6, 2e-12 * float(max(xy.max(), -xy.min())))
-
-
-def plan_zones(problem: ZoningProblem, capacity: Floats, *, even: bool) -> Plan:
-    """Plan a zone for each capacity: with equal loads if ``even``, else the shortest distances."""
-    k, people, sites = len(capacity), problem.people, problem.sites
+def solve_compact(problem: ZoneProblem, capacity: Floats, *, even: bool) -> Solution:
+    """Find a zone for each capacity: with equal loads if ``even``, else the shortest distances."""
+    k, demand, sites = len(capacity), problem.demand, problem.sites
     progress.report(f"Cutting {k:,} zones")
-    locations = people.locations(k)
+    locations = demand.locations(k)
     require_enough(locations, k - len(sites.xy))
     heavy = locations.heavy(k) if even else np.empty(0, np.int64)
     label, light = np.empty(len(locations.X), np.int64), np.ones(len(locations.X), bool)
@@ -32,13 +30,16 @@ def plan_zones(problem: ZoningProblem, capacity: Floats, *, even: bool) -> Plan:
     zones = np.setdiff1d(np.arange(k), label[heavy])
     rest = locations.take(light) if len(heavy) else locations
     partition: Diagram | Tiling
-    if problem.request.method == "grid":
-        partition = _on_grid(rest, len(zones), checked_grid_size(problem.request.divisions, k))
+    if problem.options.method == "grid":
+        partition = _on_grid(rest, len(zones), checked_grid_size(problem.options.divisions, k))
         part = partition.label
     else:
         limits = capacity[zones] if even else new_limits(capacity, locations)
         # Divisible people are balanced exactly afterwards, so a rough fit is enough.
-        rough, fixed = people.divisible and not len(heavy), sites.xy[zones[zones < len(sites.xy)]]
+        rough, fixed = (
+            demand.is_divisible and not len(heavy),
+            sites.xy[zones[zones < len(sites.xy)]],
+        )
         part, partition = power_partition(
             rest,
             len(zones),
@@ -47,11 +48,13 @@ def plan_zones(problem: ZoningProblem, capacity: Floats, *, even: bool) -> Plan:
             limits=limits,
             even=even,
             rough=rough,
-            tolerance=problem.request.tolerance,
+            tolerance=problem.options.tolerance,
         )
     label[light] = zones[part]
     load = sums(label, locations.weight, k)
-    return people.balance(Plan(locations, label, partition, zones, heavy, load, capacity), even)
+    return balance_by_area(
+        Solution(locations, label, load, capacity, partition, heavy), demand, even
+    )
 
 
 def new_limits(capacity: Floats, locations: Locations) -> Floats:

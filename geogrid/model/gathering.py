@@ -1,5 +1,6 @@
-"""From an input to its people: as distinct locations, as areas, or summed up in cells."""
+"""From an input to its demand: distinct locations, areas, whole units, or sums in cells."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -8,6 +9,7 @@ import shapely
 from geogrid.base.arrays import (
     Floats,
     Ints,
+    Shapes,
     bounds,
     centroids,
     floats,
@@ -15,24 +17,19 @@ from geogrid.base.arrays import (
     sums,
     take_rows,
 )
+from geogrid.base.errors import InputError
+from geogrid.base.limits import MAX_SPREAD_POINTS
 from geogrid.base.threads import batches, in_threads
+from geogrid.dataset.binning import in_plane, patches_of
 from geogrid.dataset.chunks import Dataset
 from geogrid.dataset.inputs import PreparedInput
 from geogrid.earth.projection import Projection
 from geogrid.grid import Lattice, bin_points, link_within
-from geogrid.model.population import (
-    areas_inside,
-    discs_inside,
-    points_inside,
-    require_few_to_spread,
-    require_people,
-)
+from geogrid.model.demand import Demand
 from geogrid.model.sites import SAME_LOCATION
-from geogrid.model.study_area import Boundary, hull_vertices
-from geogrid.planning.zones.borders import Inside
-from geogrid.planning.zones.people import NO_POSITIONS, AtLocations, InCells, OverAreas
-from geogrid.planning.zones.problem import People
-from geogrid.planning.zones.sketch import Cuts, Sketch
+from geogrid.model.sketch import Cuts, Sketch
+from geogrid.model.study_area import Boundary, hull_vertices, require_people
+from geogrid.model.units import around_locations, of_areas
 from geogrid.points import Points
 from geogrid.polygons.patches import Patches
 from geogrid.solvers.balanced.locations import Locations
@@ -40,7 +37,7 @@ from geogrid.solvers.density.scale import Sample
 
 # Up to this many distinct locations, a partitioned input is gathered as it is.
 GATHERED_LOCATIONS = 1_000_000
-# So many that none holds a whole zone's people, unless they stand on one spot.
+# Stretches of the curve. With this many, none holds a whole zone unless its people coincide.
 _STRETCHES = 250_000
 # The length of a strip in sorting keys. It is large and irregular, so that strips seldom collide.
 _STRIP = 0x1E3779B97F4A7C15
@@ -48,7 +45,7 @@ _STRIP = 0x1E3779B97F4A7C15
 
 def gather(
     prepared: PreparedInput, projection: Projection, boundary: Boundary | None, spread: float | None
-) -> People:
+) -> Demand:
     """Collect the people of an input who are inside the boundary."""
     data = prepared.data
     if data.has_areas:
@@ -57,20 +54,76 @@ def gather(
         corners = projection.from_crs(x, y, data.crs)
         return _over_areas(areas_inside(data, projection, boundary, spread), boundary, corners)
     if not data.in_memory and (sample := _sample_if_many(prepared, boundary, spread)) is not None:
-        inside = partial(points_inside, projection, boundary)
-        return _in_cells(data, inside, projection.forward(*sample.T))
+        return _in_cells(data, projection, boundary, sample)
     step = partial(_locations, projection, None if spread else boundary)
     found, hull = data.reduce(step, _merge_locations, "Projecting")
     if spread:
         return _over_areas(discs_inside(found, spread, boundary), boundary, hull)
     require_people(found.weight)
     whole = _merge_within_a_centimetre(found)
-    return AtLocations(float(whole.weight.sum()), hull, found.X, whole)
+    return Demand(whole.X, whole.weight[:, None], hull=hull, positions=found.X)
 
 
-def _over_areas(patches: Patches, boundary: Boundary | None, also_in_hull: Floats) -> People:
+def in_units(
+    demand: Demand, data: Dataset, projection: Projection, boundary: Boundary | None, areas: Shapes
+) -> Demand:
+    """The same people in whole units. Only the input's own polygons can cross an area's border."""
+    if demand.is_summed:
+        raise InputError(
+            f"With Dask, connected zones take up to {GATHERED_LOCATIONS:,} locations.",
+            "Sum them up with {grid_cells} first, or use the default method.",
+        )
+    if data.has_areas:
+        units, patches = of_areas(data.points, projection, boundary and boundary.shape, areas)
+    else:
+        units, patches = around_locations(demand.locations(), areas, projection), None
+    xy, weights, members = units.graph.X, units.graph.weight[:, None], np.arange(len(units.row))
+    return replace(demand, xy=xy, weights=weights, patches=patches, units=units, members=members)
+
+
+def points_inside(
+    projection: Projection, boundary: Boundary | None, points: Points
+) -> tuple[Floats, Floats]:
+    """The positions in the plane, and the weights, of a chunk's rows inside a boundary."""
+    xy = in_plane(points, projection)
+    if boundary is None:
+        return xy, points.weights
+    inside = boundary.holds(points)
+    return xy[inside], points.weights[inside]
+
+
+def areas_inside(
+    data: Dataset, projection: Projection, boundary: Boundary | None, spread: float | None
+) -> Patches:
+    """The parts of an input's polygons or pixels that are inside a boundary."""
+    if spread:
+        raise InputError("is for points, and these people have areas.", about="spread")
+    return _clip(patches_of(data.points, projection), boundary)
+
+
+def discs_inside(centres: Locations, radius: float, boundary: Boundary | None) -> Patches:
+    """The parts of discs around some locations that are inside a boundary."""
+    require_few_to_spread(len(centres.X))
+    return _clip(Patches.discs(centres.X, centres.weight, radius), boundary)
+
+
+def _clip(patches: Patches, boundary: Boundary | None) -> Patches:
+    if boundary:
+        patches, _ = patches.cut(np.array([boundary.shape]))
+    require_people(patches.people)
+    return patches
+
+
+def require_few_to_spread(n_locations: float) -> None:
+    """Refuse to make discs of more locations than the limit."""
+    if n_locations > MAX_SPREAD_POINTS:
+        limit = f"takes up to {MAX_SPREAD_POINTS:,} locations. Run without it."
+        raise InputError(limit, about="spread")
+
+
+def _over_areas(patches: Patches, boundary: Boundary | None, also_in_hull: Floats) -> Demand:
     hull = also_in_hull if boundary else np.vstack([hull_vertices(patches.xy), also_in_hull])
-    return OverAreas(float(patches.people.sum()), hull, NO_POSITIONS, patches)
+    return Demand(patches=patches, hull=hull)
 
 
 def _locations(
@@ -136,7 +189,7 @@ def _sample_if_many(
     share, merge = _STRETCHES / n_rows, partial(Sample.merge, size=2 * _STRETCHES)
     step = partial(_sample, None if spread else boundary)
     sample = prepared.data.reduce(partial(step, share), merge, "Sampling").X
-    # The count is an estimate, so it gets the benefit of the doubt.
+    # The count is an estimate, so it must be over the limit by four standard errors.
     if (len(sample) - 4 * np.sqrt(len(sample))) / share <= GATHERED_LOCATIONS:
         return None
     require_few_to_spread(len(sample) / share if spread else 0)
@@ -151,13 +204,18 @@ def _sample(boundary: Boundary | None, share: float, points: Points) -> Sample:
     return Sample.below(lonlat[boundary.holds(points)] if boundary else lonlat, share)
 
 
-def _in_cells(data: Dataset, inside: Inside, sample: Floats) -> People:
-    sketch = data.reduce(partial(_sketch, inside, Cuts.of(sample)), Sketch.merge, "Binning")
+def _in_cells(
+    data: Dataset, projection: Projection, boundary: Boundary | None, sample: Floats
+) -> Demand:
+    step = partial(_sketch, projection, boundary, Cuts.of(projection.forward(*sample.T)))
+    sketch = data.reduce(step, Sketch.merge, "Binning")
     require_people(sketch.sums[:, 0])
     cells, boxes = sketch.cells()
     data.summary.say(f"The points are summed up in {len(cells.X):,} cells.")
-    return InCells(float(boxes.people.sum()), sketch.hull, NO_POSITIONS, boxes, cells, inside)
+    return Demand(cells.X, cells.weight[:, None], boxes, is_summed=True, hull=sketch.hull)
 
 
-def _sketch(inside: Inside, cuts: Cuts, points: Points) -> Sketch:
-    return Sketch.of(*inside(points), cuts)
+def _sketch(
+    projection: Projection, boundary: Boundary | None, cuts: Cuts, points: Points
+) -> Sketch:
+    return Sketch.of(*points_inside(projection, boundary, points), cuts)

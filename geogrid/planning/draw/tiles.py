@@ -8,8 +8,7 @@ import shapely
 from geogrid.base.arrays import Floats, Ints, Shapes, floats, rows_by_label
 from geogrid.base.threads import in_threads
 from geogrid.grid import link_within
-from geogrid.planning.zones.plan import clearance
-from geogrid.planning.zones.problem import Part, Plan
+from geogrid.planning.solution import Part, Solution
 from geogrid.polygons.clipping import power_cell
 from geogrid.polygons.locate import first_holder, holder_or_nearest
 from geogrid.polygons.mosaic import faces_between, joined
@@ -17,17 +16,24 @@ from geogrid.solvers.balanced.even_grid import Tiling
 from geogrid.solvers.balanced.power import Diagram
 
 
-def tile(plan: Plan, area: shapely.Geometry) -> Shapes:
-    """A polygon for each zone of a plan."""
-    if isinstance(plan.partition, np.ndarray):
-        return plan.partition
-    return tile_parts([Part(area, np.arange(len(plan.load)), None, plan)], len(plan.load))
+def clearance(xy: Floats) -> float:
+    """The metres that borders keep from every location: far more than rounding can move them."""
+    return max(1e-6, 2e-12 * float(max(xy.max(), -xy.min())))
+
+
+def tile(solution: Solution, area: shapely.Geometry) -> Shapes:
+    """A polygon for each zone of a solution."""
+    if isinstance(solution.borders, np.ndarray):
+        return solution.borders
+    return tile_parts(
+        [Part(area, np.arange(len(solution.load)), None, solution)], len(solution.load)
+    )
 
 
 def tile_parts(parts: list[Part], k: int) -> Shapes:
     """Cut areas along every border at once, and join the faces that belong together."""
     areas = np.array([part.area for part in parts], object)
-    cuts = {i: _Cut.of(part.plan, part.area) for i, part in enumerate(parts) if part.plan}
+    cuts = {i: _Cut.of(part.solution, part.area) for i, part in enumerate(parts) if part.solution}
     lines = [*shapely.boundary(areas)]
     for i, cut in cuts.items():
         borders = shapely.boundary(np.append(cut.own_cells, cut.zones))
@@ -46,38 +52,40 @@ def tile_parts(parts: list[Part], k: int) -> Shapes:
 class _Cut(NamedTuple):
     """A plan's zones to well beyond an area, and the cells of its heavy locations."""
 
-    plan: Plan
+    solution: Solution
     zones: Shapes
     own_cells: Shapes
 
     @classmethod
-    def of(cls, plan: Plan, area: shapely.Geometry) -> "_Cut":
-        frame, partition = np.reshape(area.bounds, (2, 2)), plan.partition
-        own_cells = heavy_cells(plan, area)
-        if isinstance(partition, Diagram):
-            return cls(plan, _cells(partition, np.arange(len(plan.zone_of_part)), frame), own_cells)
-        assert partition is not None
+    def of(cls, solution: Solution, area: shapely.Geometry) -> "_Cut":
+        frame, borders = np.reshape(area.bounds, (2, 2)), solution.borders
+        own_cells = heavy_cells(solution, area)
+        if isinstance(borders, Diagram):
+            return cls(
+                solution, _cells(borders, np.arange(len(solution.zone_of_part)), frame), own_cells
+            )
+        assert borders is not None
         return cls(
-            plan,
-            _dissolve_boxes(partition, frame) if isinstance(partition, Tiling) else partition,
+            solution,
+            _dissolve_boxes(borders, frame) if isinstance(borders, Tiling) else borders,
             own_cells,
         )
 
     def label(self, xy: Floats) -> Ints:
-        plan = self.plan
-        if isinstance(plan.partition, Diagram):
-            label = plan.zone_of_part[plan.partition.label(xy)]
+        solution = self.solution
+        if isinstance(solution.borders, Diagram):
+            label = solution.zone_of_part[solution.borders.label(xy)]
         else:
-            label = plan.zone_of_part[holder_or_nearest(self.zones, xy)]
+            label = solution.zone_of_part[holder_or_nearest(self.zones, xy)]
         own_cell = first_holder(self.own_cells, xy)
-        label[own_cell >= 0] = plan.label[plan.heavy[own_cell[own_cell >= 0]]]
+        label[own_cell >= 0] = solution.label[solution.heavy[own_cell[own_cell >= 0]]]
         return label
 
 
-def heavy_cells(plan: Plan, area: shapely.Geometry) -> Shapes:
+def heavy_cells(solution: Solution, area: shapely.Geometry) -> Shapes:
     """The ground of each location that has a zone to itself: all that is nearest to it."""
-    nearest = Diagram(plan.locations.X, np.zeros(len(plan.label)))
-    return _cells(nearest, plan.heavy, np.reshape(area.bounds, (2, 2)))
+    nearest = Diagram(solution.locations.X, np.zeros(len(solution.label)))
+    return _cells(nearest, solution.heavy, np.reshape(area.bounds, (2, 2)))
 
 
 def _cells(diagram: Diagram, which: Ints, frame: Floats) -> Shapes:

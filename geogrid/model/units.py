@@ -1,4 +1,4 @@
-"""The units that connected zones are made of: polygons, pixels, or the ground nearest a point."""
+"""Units that stay whole: polygons, pixels, or the ground nearest to a point."""
 
 from typing import NamedTuple
 
@@ -11,8 +11,7 @@ from geogrid.base.arrays import Floats, Ints, Shapes, floats, sums
 from geogrid.base.errors import InputError
 from geogrid.base.limits import MAX_UNITS
 from geogrid.earth.projection import Projection
-from geogrid.model.population import require_people
-from geogrid.model.study_area import TOLERANCE
+from geogrid.model.study_area import TOLERANCE, require_people
 from geogrid.points import Points
 from geogrid.polygons.locate import Locator, holder_or_nearest
 from geogrid.polygons.mosaic import Mosaic, joined, split_by, voronoi_cells
@@ -64,8 +63,8 @@ class Units(NamedTuple):
         units = cls(mosaic, crs, graph, row, inner, shore, mosaic.sides[is_open, 0])
         return units, patches._replace(row=filled[patches.row])
 
-    def connected(self, members: Ints) -> tuple[Graph, Ints]:
-        """The graph of some units, with each island linked to the nearest land; and those links."""
+    def connected(self, members: Ints) -> Graph:
+        """The graph of some units, with each island linked to the nearest land."""
         graph = self.graph.take(members)
         land = graph.pieces(np.zeros(len(members), np.int64))
         own = np.isin(self.on_shore, members)
@@ -78,7 +77,7 @@ class Units(NamedTuple):
         links = island_links(
             graph, land, shore, np.append(np.searchsorted(members, self.on_shore[own]), inland)
         )
-        return graph.linked(links) if len(links) else graph, links
+        return graph.linked(links) if len(links) else graph
 
 
 def around_locations(locations: Locations, areas: Shapes, projection: Projection) -> Units:
@@ -133,7 +132,7 @@ def _in_crs(areas: Shapes, projection: Projection, crs: CRS) -> Shapes:
 def _lattice_over(
     points: Points, areas: Shapes, projection: Projection
 ) -> tuple[Shapes, Ints] | None:
-    """Every pixel that touches some areas, and its row or -1. None if they are no one raster."""
+    """Every pixel that touches some areas, and its row or -1. None unless they form one raster."""
     if (corners := points.areas) is None or corners.ndim == 1:
         return None
     origin = corners[0, 0]
@@ -162,6 +161,6 @@ def _lattice_over(
 def _require_few(n_units: float) -> None:
     if n_units > MAX_UNITS:
         raise InputError(
-            f"Connected zones take up to {MAX_UNITS:,} units, and this input makes more.",
+            f"Connected zones and costs take up to {MAX_UNITS:,} units, and this input makes more.",
             "Sum it up with {grid_cells} first, or use the default method.",
         )

@@ -1,8 +1,8 @@
 """Service areas: the ground for which each station is the cheapest of those that reach it.
 
 The cost is the squared distance, plus a price at stations that are full. A station's disc has the
-radius of its range, or the distance at which it turns people away. The disc is cut back at the
-borders with stations that cost as much at their own rim, and laid over the discs of those.
+radius of its range, or the distance at which it turns people away. Each disc is clipped at its
+borders with the stations that cost at least as much at their rim, and is laid over their discs.
 """
 
 import numpy as np
@@ -10,15 +10,16 @@ import shapely
 from pyproj import Geod
 
 from geogrid.base.arrays import Floats, Ints, Shapes, floats, ranges
-from geogrid.earth.crs import EARTH_RADIUS, geodetic
+from geogrid.earth.crs import geodetic
 from geogrid.model.thinning import EXACT
-from geogrid.planning.coverage.setting import LEEWAY, Setting, chord
+from geogrid.model.travel import LEEWAY, arc, chord, in_strips
+from geogrid.planning.problem import Problem
 from geogrid.polygons.clipping import clip_convex
 from geogrid.polygons.edges import make_valid
 from geogrid.polygons.locate import Locator, first_holder
 from geogrid.polygons.mosaic import faces_between, joined
 from geogrid.solvers.covering.matching import Matching
-from geogrid.solvers.covering.pairs import UNLIMITED, Demand, Places
+from geogrid.solvers.covering.pairs import UNLIMITED, DemandArrays, SiteArrays
 
 _SIDES = 128
 # The edges of the cells that merge points lie on this grid.
@@ -32,35 +33,35 @@ _GEOD = Geod(ellps="WGS84")
 
 
 def service_areas(
-    setting: Setting, demand: Demand, stations: Places, found: Matching, cut_off: Floats
+    problem: Problem, demand: DemandArrays, stations: SiteArrays, found: Matching, cut_off: Floats
 ) -> Shapes:
-    """Polygons in the plane that hold the people as they are matched, exactly if those are.
+    """Polygons in the plane that hold the people as they are matched: exactly, unless sampled.
 
     Each ends at its ``cut_off`` in metres, if that is finite, and no other gains that ground.
     """
-    is_exact, k = not setting.people.size, len(stations.reach)
+    is_exact, k = not problem.demand.cell, len(stations.reach)
     price, penalty = found.prices or (np.zeros(k), np.inf)
     squared = np.minimum(stations.reach**2, np.maximum(penalty - price, 0)) * (stations.room > 0)
-    radius, served = _arc(np.sqrt(squared)), np.flatnonzero((found.station >= 0) & is_exact)
-    discs = _discs(setting, stations, radius, found.station[served], demand.strips.xyz, served)
+    radius, served = arc(np.sqrt(squared)), np.flatnonzero((found.station >= 0) & is_exact)
+    discs = _discs(problem, stations, radius, found.station[served], demand.strips.xyz, served)
     label = np.argsort(price + squared, kind="stable")
-    own = _cut_back(setting, stations, radius, price, *discs)
+    own = _cut_back(problem, stations, radius, price, *discs)
     cells = own[label]
     if is_exact:
-        spots, owner = _exceptions(setting, demand, stations, found, cells, label)
+        spots, owner = _exceptions(problem, demand, stations, found, cells, label)
         cells, label = np.append(spots, cells), np.append(owner, label)
     if shapely.is_empty(cells).all():
         return np.full(k, shapely.MultiPolygon(), object)
-    edge = [setting.boundary.around(setting.people.xy)] if setting.boundary else []
+    edge = [problem.boundary.around(problem.demand.xy)] if problem.boundary else []
     cut, none = np.flatnonzero(np.isfinite(cut_off)), served[:0]
-    ends = _polygons(*_discs(setting, stations.take(cut), cut_off[cut], none, stations.xyz, none))
+    ends = _polygons(*_discs(problem, stations.take(cut), cut_off[cut], none, stations.xyz, none))
     # Only the arcs within a station's own cell can matter.
     arcs = shapely.intersection(shapely.boundary(ends), shapely.buffer(own[cut], 1, quad_segs=1))
     lines = np.append(shapely.boundary(np.append(cells, edge)), arcs)
     faces, inner = faces_between(lines[~shapely.is_empty(lines)], _SNAP)
     top = first_holder(cells, inner)
     station = np.append(label, -1)[top]
-    station[top < 0] = _in_gaps(setting, stations, radius, inner[top < 0])
+    station[top < 0] = _in_gaps(problem, stations, radius, inner[top < 0])
     rows = np.flatnonzero(np.isin(station, cut))
     is_beyond = ~shapely.contains_xy(ends[np.searchsorted(cut, station[rows])], *inner[rows].T)
     station[rows[is_beyond]] = -1
@@ -69,14 +70,10 @@ def service_areas(
     return joined(faces, station, k)
 
 
-def _arc(chord: Floats) -> Floats:
-    return 2 * EARTH_RADIUS * np.arcsin(chord / (2 * EARTH_RADIUS))
-
-
 def _discs(
-    setting: Setting, stations: Places, radius: Floats, owner: Ints, xyz: Floats, rows: Ints
+    problem: Problem, stations: SiteArrays, radius: Floats, owner: Ints, xyz: Floats, rows: Ints
 ) -> tuple[Floats, Ints]:
-    """Rings inside the circles on the ground, with a corner beyond each of the rows on a rim."""
+    """Rings inside the circles on the ground, with a vertex beyond each row that is near a rim."""
     away = np.take(xyz, rows, axis=0) - np.take(stations.xyz, owner, axis=0)
     squared, rim = np.einsum("ij,ij->i", away, away), chord(radius + LEEWAY)[owner] ** 2
     is_near = (squared > rim * np.cos(4 / _SIDES) ** 2) & (squared <= rim)
@@ -92,11 +89,11 @@ def _discs(
     station, bearing = station[order], bearing[order]
     corners = _GEOD.fwd(lon[station], lat[station], bearing, radius[station] + 3 * LEEWAY)
     starts = np.searchsorted(station, np.arange(len(radius) + 1))
-    return setting.counter.projection.forward(*corners[:2]), starts
+    return problem.projection.forward(*corners[:2]), starts
 
 
 def _cut_back(
-    setting: Setting, stations: Places, radius: Floats, price: Floats, xy: Floats, starts: Ints
+    problem: Problem, stations: SiteArrays, radius: Floats, price: Floats, xy: Floats, starts: Ints
 ) -> Shapes:
     """Clip the discs: by the nearest stations first, which shows how far others can matter."""
     from scipy.spatial import KDTree
@@ -108,11 +105,11 @@ def _cut_back(
         distance = np.linalg.norm(stations.xyz[i] - stations.xyz[j], axis=1)
         cuts = (i != j) & (at_rim[j] >= at_rim[i] * (1 - 1e-12)) & (radius[i] * radius[j] > 0)
         cuts &= distance**2 + price[j] - price[i] < 2.01 * radius[i] * distance
-        lines = _borders(setting, stations, i[cuts], j[cuts], radius, price)
+        lines = _borders(problem, stations, i[cuts], j[cuts], radius, price)
         xy, starts = clip_convex(xy, starts, lines, np.searchsorted(i[cuts], np.arange(k + 1)))
         if is_first:
             farthest, owner = np.zeros(k), ranges(np.diff(starts))[0]
-            away = np.linalg.norm(setting.in_space(xy) - stations.xyz[owner], axis=1)
+            away = np.linalg.norm(problem.travel.in_space(xy) - stations.xyz[owner], axis=1)
             np.maximum.at(farthest, owner, away)
             rival = np.minimum(np.sqrt(farthest**2 + price), radius.max())
             near = tree.query_ball_point(
@@ -131,7 +128,7 @@ def _polygons(xy: Floats, starts: Ints) -> Shapes:
 
 
 def _borders(
-    setting: Setting, stations: Places, i: Ints, j: Ints, radius: Floats, price: Floats
+    problem: Problem, stations: SiteArrays, i: Ints, j: Ints, radius: Floats, price: Floats
 ) -> Floats:
     """Half-planes where i is cheaper than j, by distances on the ground. Both get one line."""
     first, second = np.minimum(i, j), np.maximum(i, j)
@@ -143,21 +140,26 @@ def _borders(
     lon, lat = np.radians(geodetic(middle))
     up = np.column_stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])
     along = np.cross(up, b - a) * (np.minimum(radius[i], radius[j]) / (2 * length))[:, None]
-    p, q = (setting.counter.projection.forward(*geodetic(middle + s * along)) for s in (-1, 1))
+    p, q = (problem.projection.forward(*geodetic(middle + s * along)) for s in (-1, 1))
     normal = (q - p)[:, ::-1] * [1, -1] / np.hypot(*(q - p).T)[:, None]
     normal *= np.sign(np.einsum("ij,ij->i", normal, stations.xy[j] - stations.xy[i]))[:, None]
     return floats(np.column_stack([normal, np.einsum("ij,ij->i", normal, (p + q) / 2)]))
 
 
-def _in_gaps(setting: Setting, stations: Places, radius: Floats, xy: Floats) -> Ints:
+def _in_gaps(problem: Problem, stations: SiteArrays, radius: Floats, xy: Floats) -> Ints:
     """The station of faces in no cell. Three bisectors that meet on the ground leave a speck."""
-    strips, order = setting.strips(xy, setting.in_space(xy), max(float(np.median(radius)), 1))
+    strips, order = in_strips(xy, problem.travel.in_space(xy), max(float(np.median(radius)), 1))
     inner = stations.unlimited()._replace(reach=0.995 * chord(radius))
-    return Matching.of(Demand(strips, 0 * order), inner).station[np.argsort(order)]
+    return Matching.of(DemandArrays(strips, 0 * order, order), inner).station[np.argsort(order)]
 
 
 def _exceptions(
-    setting: Setting, demand: Demand, stations: Places, found: Matching, cells: Shapes, label: Ints
+    problem: Problem,
+    demand: DemandArrays,
+    stations: SiteArrays,
+    found: Matching,
+    cells: Shapes,
+    label: Ints,
 ) -> tuple[Shapes, Ints]:
     """Shapes that keep points with their stations where the cells would not, and those stations.
 
@@ -175,9 +177,9 @@ def _exceptions(
     if len(rows := np.flatnonzero(is_misplaced)):
         share = _MOVED_SPOT if found.prices else _BORDER_SPOT
         spots = _ground_nearest(xy, rows, share * float(np.median(stations.reach)))
-        served, reach = rows[owner[rows] >= 0], _arc(stations.reach)
+        served, reach = rows[owner[rows] >= 0], arc(stations.reach)
         discs = _polygons(
-            *_discs(setting, stations, reach, owner[served], demand.strips.xyz, served)
+            *_discs(problem, stations, reach, owner[served], demand.strips.xyz, served)
         )
         spots[owner[rows] >= 0] = shapely.intersection(
             spots[owner[rows] >= 0], discs[owner[served]]
