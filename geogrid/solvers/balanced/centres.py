@@ -1,8 +1,10 @@
-"""Where the centres go: Lloyd's iteration with exact loads, on coarse cells."""
+"""Where the centres go: Lloyd's iteration with exact loads, on coarse cells.
+
+A placement is a `Diagram` with one more price, that of the sink of `transport`.
+"""
 
 import math
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
@@ -23,19 +25,11 @@ _SMALL = 20_000
 MANY_ZONES = 500
 
 
-class Placement(NamedTuple):
-    """Centres with their prices (the sink's last), and the mean squared distance that they give."""
-
-    cost: float
-    centres: Floats
-    prices: Floats
-
-
-def place_centres(people: Locations, sites: Floats, low: Floats, high: Floats) -> Placement:
+def place_centres(people: Locations, sites: Floats, low: Floats, high: Floats) -> Diagram:
     """Add centres after the fixed sites until there is one for each load."""
     k = len(low)
     if len(sites) == k:
-        return Placement(np.inf, sites.copy(), np.zeros(k + 1))
+        return Diagram(sites.copy(), np.zeros(k + 1))
     # With many zones, starts differ less in cost, so fewer are needed.
     starts = int(np.clip(1500 * (1 + 2 * (np.ptp(people.weight) > 0)) / k**1.3, 1, 48))
     return _best_placements(people, sites, low, high, starts, _STAGES)[0]
@@ -58,7 +52,7 @@ def _best_placements(
     starts: int,
     stages: tuple[tuple[int, int, float], ...],
     seed: int = 0,
-) -> list[Placement]:
+) -> list[Diagram]:
     k, random = len(low), np.random.default_rng(seed)
     if 2 * stages[-1][0] * k < len(people.X):  # Coarser cells are unions of the finest.
         people = people.coarsen(stages[-1][0] * k)
@@ -69,10 +63,10 @@ def _best_placements(
         progress.report("Placing stations", stage / len(stages))
         cells = _stage_cells(people, k, per_zone)
         improve = partial(_lloyd, cells, len(sites), low, high, rounds, _OVERSHOOT)
-        placements = in_threads(improve, placements)
+        outcomes = in_threads(improve, placements)
         # Starts that reach the same zones keep their order, whatever their last digits.
-        placements.sort(key=lambda placement: float(f"{placement.cost:.6g}"))
-        del placements[max(1, round(survivors * len(placements))) :]
+        outcomes.sort(key=lambda outcome: float(f"{outcome[0]:.6g}"))
+        placements = [one for _, one in outcomes[: max(1, round(survivors * len(outcomes)))]]
     return placements
 
 
@@ -87,12 +81,12 @@ def _stage_cells(people: Locations, k: int, per_zone: int) -> Locations:
 
 
 def converge_on_points(
-    people: Locations, placement: Placement, n_fixed: int, low: Floats, high: Floats
-) -> Placement:
+    people: Locations, placement: Diagram, n_fixed: int, low: Floats, high: Floats
+) -> Diagram:
     """Where points are few, go on until each free centre is the centroid of its own points."""
     if len(people.X) > _SMALL or n_fixed == len(low):
         return placement
-    return _lloyd(people, n_fixed, low, high, 200 if len(low) < 100 else 10, 1.0, placement)
+    return _lloyd(people, n_fixed, low, high, 200 if len(low) < 100 else 10, 1.0, placement)[1]
 
 
 def _lloyd(
@@ -102,22 +96,21 @@ def _lloyd(
     high: Floats,
     rounds: int,
     step_factor: float,
-    placement: Placement,
-) -> Placement:
-    start = Diagram(placement.centres, placement.prices)
+    start: Diagram,
+) -> tuple[float, Diagram]:
+    """Improve a placement. Return its mean squared distance too."""
     net = solved_network(cells.X, cells.weight, start, low, high)
     cost = _iterate(net, n_fixed, rounds, step_factor, np.empty((len(low), 3)))
-    centres, prices = net.diagram()
-    return Placement(cost, centres, prices)
+    return cost, net.diagram()
 
 
-def _insert_sites(centres: Floats, sites: Floats, random: np.random.Generator) -> Placement:
+def _insert_sites(centres: Floats, sites: Floats, random: np.random.Generator) -> Diagram:
     """Put each site in place of the centre that is nearest to it."""
     k = len(centres)
     taken = np.zeros(k, bool)
     for site in random.permutation(sites):
         taken[np.where(taken, np.inf, ((centres - site) ** 2).sum(axis=1)).argmin()] = True
-    return Placement(np.inf, floats(np.vstack([sites, centres[~taken]])), np.zeros(k + 1))
+    return Diagram(floats(np.vstack([sites, centres[~taken]])), np.zeros(k + 1))
 
 
 def _bisect(X: Floats, weight: Floats, draws: Floats) -> Floats:

@@ -5,12 +5,7 @@ from numpy.typing import ArrayLike
 
 from geogrid.base import progress
 from geogrid.base.arrays import Floats, Ints, bounds, sums
-from geogrid.solvers.balanced.centres import (
-    MANY_ZONES,
-    Placement,
-    converge_on_points,
-    place_centres,
-)
+from geogrid.solvers.balanced.centres import MANY_ZONES, converge_on_points, place_centres
 from geogrid.solvers.balanced.loads import NO_SITES, Aim, Faults, excess, inertia
 from geogrid.solvers.balanced.locations import Locations, checked_locations
 from geogrid.solvers.balanced.power import Diagram, widen_margins
@@ -101,14 +96,15 @@ def power_partition(
     low, high = (shares, shares) if even else (np.zeros(k), _feasible_limits(limits, total))
 
     placement = place_centres(people, sites, low, high)
-    _refine_prices(people, placement, low, high)
+    # Where all centres are sites, the prices have not been worked out on any cells yet.
+    _refine_prices(people, placement, low, high, 4 if len(sites) == k else 256 * _REFINEMENT)
     if even and (people.weight % 1 == 0).all():
         low, high, negligible = np.floor(low), np.ceil(high), max(negligible, 0.999)
         placement.prices[k] = np.sort(placement.prices[:k])[min(int(high.sum() - total), k - 1)]
     placement = converge_on_points(people, placement, len(sites), low, high)
 
     if rough:
-        _, centres, prices = placement
+        centres, prices = placement
         plan = transport(people.X, people.weight, centres, prices, low, high)
         return round_plan(plan, people.weight, high), Diagram(centres, prices[:k])
     aim = Aim(limits, even, shares, sites, tolerance, negligible)
@@ -116,7 +112,7 @@ def power_partition(
 
 
 def _best_attempt(
-    people: Locations, placement: Placement, low: Floats, high: Floats, aim: Aim, clearance: float
+    people: Locations, placement: Diagram, low: Floats, high: Floats, aim: Aim, clearance: float
 ) -> tuple[Ints, Diagram]:
     """Retry with more jitter on the centres, to break ties on borders.
 
@@ -148,19 +144,20 @@ def _feasible_limits(limits: Floats, total: float) -> Floats:
     return limits + max(total - limits.sum(), 0) / len(limits)
 
 
-def _refine_prices(people: Locations, placement: Placement, low: Floats, high: Floats) -> None:
+def _refine_prices(
+    people: Locations, placement: Diagram, low: Floats, high: Floats, per_zone: int
+) -> None:
     """Update the prices on ever finer cells, so that each level has only its borders to adjust."""
-    n, k = len(people.X), len(low)
-    per_zone = 4 if placement.cost == np.inf else 256 * _REFINEMENT
+    (centres, prices), n, k = placement, len(people.X), len(low)
     while 2 * per_zone * k < n:
         progress.report("Refining borders", np.log(per_zone) / np.log(n / k))
         X, weight = people.coarsen(per_zone * k)
-        transport(X, weight, placement.centres, placement.prices, low, high)
+        transport(X, weight, centres, prices, low, high)
         per_zone *= _REFINEMENT
     if k > MANY_ZONES and np.ptp(people.weight):
         for parts in (_REFINEMENT, _REFINEMENT**2):
             X, weight = people.round_weights(k * (parts * n // k))
-            transport(X, weight, placement.centres, placement.prices, low, high)
+            transport(X, weight, centres, prices, low, high)
 
 
 def _assign_whole_points(

@@ -13,7 +13,7 @@ from geogrid.base.arrays import Floats, Ints, Records, inner_kernel, kernel
 from geogrid.solvers.balanced.network import STALE, Flow, Network, fill, find_mover, move
 from geogrid.solvers.balanced.power import Diagram, delaunay_edges
 
-# Up to this many zones, all pairs are neighbours.
+# Up to this many zones, all pairs get an arc. With more, those that are likely to touch do.
 _FEW = 24
 # A point that passes through zones can end in a wrong one with no arc missing. Another round
 # corrects that. Rounding errors can look the same and never go away, so such rounds are limited.
@@ -36,9 +36,9 @@ def transport(
 
 def solved_network(X: Floats, weight: Floats, start: Diagram, low: Floats, high: Floats) -> Network:
     """The network of the best plan, with the arcs that it took to find it."""
-    k, pairs, label = len(low), _neighbours(start.centres), start.label(X)
-    net = Network.of(X, weight, start, low, high)
-    idle = 0
+    k, label, idle = len(low), start.label(X), 0
+    ends = np.triu_indices(k, 1) if k <= _FEW else delaunay_edges(start.centres).T
+    net, pairs = Network.of(X, weight, start, low, high), both_ways(np.asarray(ends), k)
     while idle < MOST_IDLE_ROUNDS:
         net = net.with_arcs(pairs)
         net.pieces["zone"][: len(X)] = label
@@ -52,14 +52,6 @@ def solved_network(X: Floats, weight: Floats, start: Diagram, low: Floats, high:
         known, pairs = pairs, both_ways(wanted, k, pairs)
         idle += len(pairs) == len(known)
     return net
-
-
-def _neighbours(centres: Floats) -> Ints:
-    """Pairs of zones that are likely to touch."""
-    k = len(centres)
-    if k <= _FEW:
-        return np.flatnonzero(~np.eye(k, dtype=bool))
-    return both_ways(delaunay_edges(centres).T, k)
 
 
 def both_ways(ends: Ints, k: int, *known: Ints) -> Ints:

@@ -1,6 +1,5 @@
 """Connected zones: start on merged units, and anneal on ever finer ones."""
 
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +9,7 @@ from geogrid.base.arrays import Floats, Ints, floats, sums
 from geogrid.base.threads import in_threads
 from geogrid.solvers.balanced.centres import rough_diagrams
 from geogrid.solvers.balanced.locations import Locations
-from geogrid.solvers.connected.anneal import Goal, Score, anneal, score
+from geogrid.solvers.connected.anneal import Goal, anneal, score
 from geogrid.solvers.connected.graph import Graph, flood, pair_up
 
 # Relative to a zone's inertia, which is scaled to about 1: the weight of its Polsby-Popper score,
@@ -211,26 +210,22 @@ def _make_connected(graph: Graph, label: Ints, centres: Floats) -> Ints:
 
 def _refine(levels: list[Level], plans: list[Ints], seed: int) -> Ints:
     """Anneal the plans on each level, and take the best third of them on to the next."""
-    k, scale = len(levels[0].goal.low), _length_scale(levels[-1].graph, levels[-1].goal, plans[0])
+    scale = _length_scale(levels[-1].graph, levels[-1].goal, plans[0])
     for depth, (graph, goal, group) in reversed(list(enumerate(levels))):
         progress.report("Connecting zones", 1 - (depth + 1) / len(levels))
         graph, goal = _rescale(scale, graph, goal)
         if depth:  # Merged units need not meet the bounds: the finer ones will.
             slack = np.maximum(graph.typical_weight() - (goal.high - goal.low) / 2, 0)
             goal = goal._replace(low=np.maximum(goal.low - slack, 0), high=goal.high + slack)
-        sweeps = int(
-            np.clip(_VISITS / (_n_on_borders(graph, k) * len(plans)), _SWEEPS, _MOST_SWEEPS)
-        )
-        run = partial(_run, graph, goal, sweeps, 1.0 if depth == len(levels) - 1 else _WARM)
-        outcomes = in_threads(run, list(enumerate(plans, seed * _MOST_STARTS)))
-        outcomes.sort(key=lambda outcome: outcome[0])
-        plans = [label[group] for _, label in outcomes[: max(len(plans) // 3, 2)]]
+        heat = 1.0 if depth == len(levels) - 1 else _WARM
+        plans = _anneal_all(graph, goal, plans, heat, seed * _MOST_STARTS)
+        plans = [label[group] for label in plans[: max(len(plans) // 3, 2)]]
     return plans[0]
 
 
-def _run(
-    graph: Graph, goal: Goal, sweeps: int, heat: float, start: tuple[int, Ints]
-) -> tuple[Score, Ints]:
-    seed, label = start
-    label = anneal(graph, goal, label, sweeps, heat, seed)
-    return score(graph, goal, label), label
+def _anneal_all(graph: Graph, goal: Goal, plans: list[Ints], heat: float, seed: int) -> list[Ints]:
+    """Share a fixed number of visits among the plans. Return them with the best first."""
+    per_sweep = _n_on_borders(graph, len(goal.low)) * len(plans)
+    sweeps, each = int(np.clip(_VISITS / per_sweep, _SWEEPS, _MOST_SWEEPS)), range(len(plans))
+    found = in_threads(lambda i: anneal(graph, goal, plans[i], sweeps, heat, seed + i), each)
+    return sorted(found, key=lambda label: score(graph, goal, label))
