@@ -25,7 +25,7 @@ def test_whole_points_are_nearly_as_close_as_people_who_can_be_split(n, balance)
     of_points = sparse.kron(sparse.eye(n), np.ones((1, k)))
     sums = sparse.vstack([of_points, sparse.kron(np.ones((1, n)), sparse.eye(k))])
     amounts = np.append(weight, np.full(k, weight.sum() / k))
-    least = linprog(km2, A_eq=sums, b_eq=amounts, method="highs-ipm").fun
+    least = linprog(km2, A_eq=sums, b_eq=amounts, options={"presolve": False}).fun
     assert np.sqrt(weight @ km2[k * np.arange(n) + label] / least) <= 1.03
 
 
