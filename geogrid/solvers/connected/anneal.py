@@ -80,10 +80,12 @@ def anneal(graph: Graph, goal: Goal, label: Ints, sweeps: int, heat: float, seed
     zones["low"], zones["aim_low"] = goal.low, np.where(goal.low > 0, goal.low + margin, 0)
     zones["high"], zones["aim_high"] = goal.high, goal.high - margin
     zones["strength"] = _FIRST_PENALTY * max(temperature, goal.move_cost.mean()) / typical**2
-    lists = np.arange(n), np.ones(n, bool), np.empty(n, np.int64), np.zeros(n, bool)
-    run = _Run(label.copy(), label.copy(), zones, *lists, Traversal.of(graph), random_state(seed))
+    border, is_listed = np.arange(n), np.ones(n, bool)
+    changed, has_changed = np.empty(n, np.int64), np.zeros(n, bool)
+    best, search, random = label.copy(), Traversal.of(graph), random_state(seed)
+    run = _Run(label.copy(), best, zones, border, is_listed, changed, has_changed, search, random)
     _anneal(graph, goal, run, sweeps, temperature, typical)
-    return run.best
+    return best
 
 
 def score(graph: Graph, goal: Goal, label: Ints) -> Score:
