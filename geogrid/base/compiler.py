@@ -26,13 +26,13 @@ def kernel(function: F) -> F:
     if uncached is function:
         # NUMBA_DISABLE_JIT is set. Machine code overflows and divides by zero without a warning.
         return np.errstate(all="ignore")(function)
-    # There may be no folder to write to, no source to read, or no stamp where it is expected.
+    # There may be no folder to write to, no source to read, or no version where it is expected.
     with suppress(RuntimeError, OSError, AttributeError):
         cached: Any = numba.njit(cache=True, **options)(function)
         # numba's stamp covers only the function's own file, though imported code is compiled in.
+        # Ours joins the version, which numba compares before it unpickles classes that may be gone.
         index = cached._cache._cache_file
-        del index._source_stamp  # This fails if it was renamed, where assigning alone would not.
-        index._source_stamp = _digest(function.__module__)
+        index._version = index._version, _digest(function.__module__)
         return cast(F, cached)
     return cast(F, uncached)
 

@@ -23,6 +23,16 @@ from geogrid.base.arrays import inner_kernel
 def step(x):
     return x + {}
 """
+TAKES_A_CLASS = """
+from collections import namedtuple
+from geogrid.base.arrays import kernel
+
+{0} = namedtuple("{0}", "a b")
+
+@kernel
+def first(pair):
+    return pair.a
+"""
 PROGRAM = """
 from geogrid.base.compiler import on_compile
 from own.outer import outer
@@ -76,7 +86,7 @@ def test_a_kernel_is_cached_until_one_that_it_calls_changes(call_kernel):
     assert [call_kernel(step) for step in (1, 1, 20)] == ["2 0 True", "2 1 False", "21 0 True"]
 
 
-@pytest.mark.parametrize("names", ["_source_stamp|numba:compile", "_cache_file|Listener"])
+@pytest.mark.parametrize("names", [r"self\._version|numba:compile", "_cache_file|Listener"])
 def test_without_the_stamp_nothing_is_cached(call_kernel, names):
     prelude = RENAME.format(names)
     assert [call_kernel(step, prelude) for step in (1, 20)] == ["2 0 False", "21 0 False"]
@@ -85,6 +95,13 @@ def test_without_the_stamp_nothing_is_cached(call_kernel, names):
 @pytest.mark.parametrize("names", ["_nrt|no_cfunc_wrapper|forceinline", "cpu_target"])
 def test_renamed_options_are_left_out(call_kernel, names):
     assert call_kernel(1, RENAME.format(names)) == "2 0 True"
+
+
+def test_a_cache_that_names_a_removed_class_is_ignored(tmp_path, python):
+    (package := tmp_path / "own").mkdir()
+    for name in ("Before", "AfterRenaming"):
+        (package / "pairs.py").write_text(TAKES_A_CLASS.format(name), encoding="utf-8")
+        assert python(f"from own.pairs import *; print(first({name}(7, 8)))") == "7"
 
 
 def test_a_job_runs_with_everything_renamed(python, tmp_path):
