@@ -33,9 +33,9 @@ class CostMatrix(NamedTuple):
         slots = self.starts[sites][row] + step
         return CostMatrix(np.append(0, np.cumsum(sizes)), self.people[slots], self.squared[slots])
 
-    def of_people(self, people: Ints, n_people: int) -> "CostMatrix":
+    def of_people(self, people: Ints) -> "CostMatrix":
         """The columns of some people, who are numbered anew in that order."""
-        number = np.full(n_people, -1)
+        number = np.full(max(people.max(), self.people.max(initial=0)) + 1, -1)
         number[people] = np.arange(len(people))
         return CostMatrix.of(self.sites, number[self.people], self.squared, len(self.starts) - 1)
 

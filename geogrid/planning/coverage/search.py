@@ -5,12 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from geogrid.base import progress
-from geogrid.base.arrays import Ints, centroids, floats, stable_order, sums
+from geogrid.base.arrays import Floats, Ints, centroids, floats, stable_order, sums
 from geogrid.base.limits import MAX_ZONES
 from geogrid.grid import Lattice, bin_points
 from geogrid.model.travel import in_strips
 from geogrid.planning.problem import Problem
-from geogrid.solvers.balanced.locations import Locations
 from geogrid.solvers.covering import search
 from geogrid.solvers.covering.anneal import Covering
 from geogrid.solvers.covering.matching import Matching
@@ -52,13 +51,14 @@ class StationSearch(NamedTuple):
         if demand.cell:
             spare = (places.room * SPARE_ROOM).astype(np.int64) * (places.room < UNLIMITED)
             places = places._replace(room=places.room - spare)
-        levels = [demand.locations()]
-        if len(free) and not travel.table:  # A table has no costs for coarse cells.
+        X, weight = demand.locations()
+        indexed = [travel.demand_arrays(X, demand.scaled(weight), reach)]
+        if len(free):
             room = float(np.median(every.room[free]))
             heaviest = room / demand.scale / _PER_CAPACITY if room < UNLIMITED else np.inf
-            coarse = _coarsen(levels[0], reach / _PER_RANGE, heaviest)
-            levels = [coarse, *levels] if 2 * len(coarse.X) < len(demand.xy) else levels
-        indexed = (travel.demand_arrays(X, demand.scaled(weight), reach) for X, weight in levels)
+            cell = _cells(X, weight, reach / _PER_RANGE, heaviest)
+            if 2 * np.count_nonzero(np.bincount(cell, weight)) < len(X):
+                indexed.insert(0, _coarse_level(problem, cell, reach))
         coverings = [_covering(people, places.for_people(people), strips) for people in indexed]
         return cls(problem, coverings, order, len(free) + np.arange(len(fixed)), reach / _PER_RANGE)
 
@@ -92,11 +92,12 @@ class StationSearch(NamedTuple):
         With ``caution``, a sample is in reach only if all within that share of its cell is too.
         """
         progress.report("Placing stations")
-        goal, plan = int(np.ceil(people * self.problem.demand.scale)), start or self.start()
+        demand = self.problem.demand
+        goal, plan = int(np.ceil(people * demand.scale)), start or self.start()
         for level in self.levels[-1:] if start else self.levels:
             is_last, effort = level is self.levels[-1], self._effort(level)
-            margin = caution * self.problem.demand.cell
-            if not is_last and people >= self.problem.demand.total:
+            margin = caution * demand.cell
+            if not is_last and people >= demand.total and not self.problem.travel.table:
                 margin += self.cell / 2
             reach = np.maximum(level.places.reach - margin, level.places.reach / 2)
             if margin:
@@ -111,7 +112,7 @@ class StationSearch(NamedTuple):
             if len(plan.place) == MAX_ZONES and plan.served < goal:
                 return plan
         plan = search.shorten_distances(plan)
-        return plan if self.problem.demand.cell else search.pack_tighter(plan, goal)
+        return plan if demand.cell else search.pack_tighter(plan, goal)
 
     def curve(self, people: float, n_new: int) -> Ints:
         """The weight served by the fixed sites, and with each station more."""
@@ -140,15 +141,22 @@ def _covering(people: DemandArrays, places: SiteArrays, candidates: Strips) -> C
     return Covering(people, places, candidates, np.where(fits & (nearest < n), nearest, -1))
 
 
-def _coarsen(people: Locations, size: float, heaviest: float) -> Locations:
-    """The centroids and weights of cells, which are divided where they are too heavy."""
-    cell = bin_points(people.X, *Lattice.square(size))[1].astype(np.int64)
+def _cells(X: Floats, weight: Floats, size: float, heaviest: float) -> Ints:
+    """Each location's square cell. Cells that are too heavy are divided."""
+    cell = bin_points(X, *Lattice.square(size))[1].astype(np.int64)
     if np.isfinite(heaviest):
         order = stable_order(cell)
-        total = np.cumsum(people.weight[order])
-        before = np.append(0, np.cumsum(sums(cell, people.weight, cell.max() + 1)))[cell[order]]
-        part = np.column_stack([cell[order], (total - before) / heaviest])
+        before = np.append(0, np.cumsum(sums(cell, weight, cell.max() + 1)))[cell[order]]
+        part = np.column_stack([cell[order], (np.cumsum(weight[order]) - before) / heaviest])
         cell[order] = bin_points(floats(part), *Lattice.square(1))[1]
-    n = int(cell.max()) + 1
-    weight = sums(cell, people.weight, n)
-    return Locations(centroids(cell, people.X, people.weight, n), weight).take(weight > 0)
+    return cell
+
+
+def _coarse_level(problem: Problem, cell: Ints, reach: float) -> DemandArrays:
+    """The people of each cell at its centroid; or with a table, as one of them stands for all."""
+    demand, (X, weight), n = problem.demand, problem.demand.locations(), int(cell.max()) + 1
+    one, total = np.empty(n, np.int64), sums(cell, weight, n)
+    one[cell] = np.arange(len(cell))
+    xy, kept = X[one] if problem.travel.table else centroids(cell, X, weight, n), total > 0
+    people = problem.travel.demand_arrays(xy[kept], demand.scaled(total[kept]), reach)
+    return people._replace(row=one[kept][people.row])

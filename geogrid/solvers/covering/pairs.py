@@ -33,8 +33,7 @@ class SiteArrays(NamedTuple):
 
     def for_people(self, people: "DemandArrays") -> "SiteArrays":
         """The same sites, with the people of their matrix in the order of an index."""
-        n = len(people.row)
-        return self._replace(matrix=self.matrix and self.matrix.of_people(people.row, n))
+        return self._replace(matrix=self.matrix and self.matrix.of_people(people.row))
 
     def unlimited(self) -> "SiteArrays":
         """The same sites with no capacities."""

@@ -49,7 +49,7 @@ def cheapest_flow(pairs: Pairs, strips: Strips, people: Ints) -> tuple[Flow, Pri
         first = np.arange(0, len(people), size)
         rows = people[np.minimum(first + size // 2, len(people) - 1)]
         xyz, own = floats(pairs.people[rows]), floats(pairs.weight[rows])
-        matrix = stations.matrix and stations.matrix.of_people(rows, len(pairs.weight))
+        matrix = stations.matrix and stations.matrix.of_people(rows)
         reach = Reach(xyz, own, stations.xyz, stations.reach, room, penalty, strips.stretch, matrix)
         net = Network.of(strips.xy[rows], np.add.reduceat(weight, first), start, 0 * high, high)
         net, arcs = _solve_with_arcs(net._replace(reach=reach), pairs, rows, arcs)
