@@ -13,7 +13,7 @@ from geogrid.base.errors import InputError
 from geogrid.base.summary import Summary
 from geogrid.dataset.chunks import Dataset
 from geogrid.dataset.weights import apply_weights
-from geogrid.earth.projection import Extent
+from geogrid.earth.projection import Extent, Projection
 from geogrid.grid import round_for_exact_sums
 from geogrid.options.shared import InputOptions, WeightedOptions
 from geogrid.points import Points
@@ -87,6 +87,11 @@ class PreparedInput(NamedTuple):
     extent: Extent
     total: float
     timing: Timing | None
+
+    @property
+    def projection(self) -> Projection:
+        """The one plane that planning works in."""
+        return self.extent.projection()
 
     @property
     def unit(self) -> str:

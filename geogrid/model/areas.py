@@ -42,11 +42,7 @@ class Areas(NamedTuple):
             raise InputError("The areas must be polygons.")
         shapes = make_valid(collect_by_label(*polygon_parts(shapes), len(shapes)))
         rows = pd.DataFrame(frame.drop(columns=frame.geometry.name)).reset_index(drop=True)
-        name = (
-            find_id(rows)
-            if id_column is None
-            else column_named(id_column, rows.columns, "id_column")
-        )
+        name = column_named(id_column, rows.columns, "id_column") if id_column else find_id(rows)
         ids = rows[name] if name else pd.Series(range(len(rows)), name="area_id")
         if ids.isna().any():
             raise InputError(
@@ -66,18 +62,15 @@ class Areas(NamedTuple):
         """Read polygons beside an input, and say which column names them."""
         frame, id_column = _read_plan(source, data, what, id_column)
         areas = cls.of(frame, id_column)
-        named = areas.ids.name in frame
-        data.summary.say(
-            f"{what} are {f'known by {areas.ids.name}' if named else 'numbered from 0'}."
-        )
+        how = f"known by {areas.ids.name}" if areas.ids.name in frame else "numbered from 0"
+        data.summary.say(f"{what} are {how}.")
         return areas
 
     @property
     def are_numbers(self) -> bool:
         """Whether the `zone_ids` are the ids as they stand."""
-        return bool(
-            (self.ids.astype("str").str.removesuffix(".0") == self.zone_ids().astype(str)).all()
-        )
+        text = self.ids.astype("str").str.removesuffix(".0")
+        return bool((text == self.zone_ids().astype(str)).all())
 
     def zone_ids(self) -> Ints:
         """A number for each area: its own if it has one, as 07 does, or else the next free one."""
@@ -143,12 +136,5 @@ def find_id(rows: pd.DataFrame) -> str | None:
         tests = own, "name" in "".join(words(str(name))), is_identifier(name), is_text, True
         return tests.index(True)
 
-    usable = (name for name in sorted(rows, key=rank) if rank(name) < 4)
-    return next(
-        (
-            name
-            for name in usable
-            if rows[name].notna().all() and rows[name].astype("str").is_unique
-        ),
-        None,
-    )
+    usable = (name for name in sorted(rows, key=rank) if rank(name) < 4 and not rows[name].hasnans)
+    return next((name for name in usable if rows[name].astype("str").is_unique), None)

@@ -8,8 +8,7 @@ from geogrid.base.errors import InputError
 from geogrid.base.summary import Summary
 from geogrid.base.units import count_text, list_text
 from geogrid.dataset.binning import in_plane
-from geogrid.dataset.chunks import Dataset
-from geogrid.earth.projection import Projection
+from geogrid.dataset.inputs import PreparedInput
 from geogrid.model.cost_file import CostFile, Ids
 from geogrid.model.demand import Demand
 from geogrid.model.travel import CostTable
@@ -78,11 +77,10 @@ def join_costs(
         file = file.reversed()
     key, code = file.origins.among(people_ids), file.destinations.among(site_ids)
     names = file.columns
+    theirs = " and the ".join(f"{what}' {own.name}" for what, own in sites.items())
     summary.say(
         f"The costs are {names['cost']}, in {count_text(len(file.cost), 'row')}. Their"
-        f" {names['from']} is the input's {people.name}, and their {names['to']} is the "
-        + " and the ".join(f"{what}' {own.name}" for what, own in sites.items())
-        + ".",
+        f" {names['from']} is the input's {people.name}, and their {names['to']} is the {theirs}.",
         costs=names["cost"],
     )
     # A box leaves out rows whose ids are right.
@@ -90,13 +88,12 @@ def join_costs(
     for what, own in sites.items():
         _say_matched(file.destinations, names["to"], own, what, summary, False)
     summary.facts["unmatched_ids"] = int((key < 0).sum() + (code < 0).sum())
-    for ids, found, role in ((file.origins, key, "from"), (file.destinations, code, "to")):
-        if len(unknown := ids.values[found < 0]):
+    for listed, found, role in ((file.origins, key, "from"), (file.destinations, code, "to")):
+        if len(unknown := listed.values[found < 0]):
             note = f"Ids in {names[role]} that match nothing ({len(unknown):,})"
             summary.say(f"{note}: {list_text(sorted(unknown), 3)}.")
-    pairs = pd.DataFrame(
-        {"key": key[file.origins.code], "code": code[file.destinations.code], "cost": file.cost}
-    )
+    ids = {"key": key[file.origins.code], "code": code[file.destinations.code]}
+    pairs = pd.DataFrame(ids).assign(cost=file.cost)
     pairs = _one_cost_each(pairs[(pairs.key >= 0) & (pairs.code >= 0)], people_ids, site_ids)
     pairs = pairs.merge(pd.DataFrame({"code": site_ids.code, "site": every.index}))
     if not every.index.is_unique:
@@ -143,9 +140,10 @@ def _one_cost_each(pairs: pd.DataFrame, people: Ids, sites: Ids) -> pd.DataFrame
     return pairs.dropna()
 
 
-def residents(data: Dataset, demand: Demand, projection: Projection) -> pd.DataFrame:
+def residents(prepared: PreparedInput, demand: Demand) -> pd.DataFrame:
     """The ``row`` of each person in the input, and their ``location`` among the inhabited units."""
     assert demand.units
+    data, projection = prepared.data, prepared.projection
     if data.has_areas:
         row, unit = demand.units.row, np.arange(len(demand.xy))
     else:
@@ -181,6 +179,4 @@ def say_if_unrelated(table: CostTable, sites: Floats, summary: Summary) -> None:
     if len(pairs) >= _FEWEST_TO_COMPARE and np.ptp(pairs.cost):
         straight = np.hypot(*(table.xy[pairs.location] - sites[pairs.site]).T)
         if np.ptp(straight) and np.corrcoef(straight, pairs.cost)[0, 1] < _LEAST_CORRELATION:
-            summary.say(
-                "The costs do not rise with distance. Check that the ids are the right ones."
-            )
+            summary.say("The costs do not rise with distance. Check that the ids are right.")

@@ -1,7 +1,7 @@
 """The people that a plan is for."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -16,10 +16,7 @@ from geogrid.solvers.covering.pairs import UNLIMITED
 _SAMPLES_PER_ZONE, _MOST_SAMPLES = 600, 1_000_000
 # An area with a smaller share of the mean has only the slivers of its neighbours' people.
 _SLIVER = 1e-6
-
-
-def _no_points() -> Floats:
-    return np.empty((0, 2))
+_no_points = partial(np.empty, (0, 2))
 
 
 @dataclass(frozen=True)
@@ -100,9 +97,8 @@ class Demand:
         if self.patches and self.is_divisible:
             pieces, label = self.patches.cut(areas)
             groups = [Demand(patches=pieces.take(own)) for own in rows_by_label(label, len(areas))]
-            return [
-                own if own.total > _SLIVER * self.total / len(areas) else None for own in groups
-            ]
+            least = _SLIVER * self.total / len(areas)
+            return [own if own.total > least else None for own in groups]
         find = holder_or_nearest if self.patches is None else first_holder
         label = find(areas, self.units.inner[self.members] if self.units else self.xy)
         groups = [self._take(rows) for rows in rows_by_label(label, len(areas))]

@@ -5,11 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geogrid.dataset.chunks import Dataset
-from geogrid.earth.projection import Projection
+from geogrid.dataset.inputs import PreparedInput
 from geogrid.grid import round_for_exact_sums
+from geogrid.model import gathering
 from geogrid.model.demand import Demand
-from geogrid.model.gathering import areas_inside, discs_inside, points_inside, require_few_to_spread
 from geogrid.model.study_area import Boundary, require_people
 from geogrid.model.thinning import EXACT, Thinned
 from geogrid.points import Points
@@ -31,20 +30,17 @@ class Fineness(NamedTuple):
 
 
 def sample(
-    data: Dataset,
-    projection: Projection,
-    boundary: Boundary | None,
-    spread: float | None,
-    fineness: Fineness,
+    prepared: PreparedInput, boundary: Boundary | None, spread: float | None, fineness: Fineness
 ) -> Demand:
     """Collect the people inside a boundary as weighted points, of which there are not too many."""
-    if data.has_areas:
-        return _of_areas(areas_inside(data, projection, boundary, spread), fineness)
-    step = partial(_thin, projection, None if spread else boundary, fineness.reach)
-    xy, weight, size = data.reduce(step, partial(_merge, fineness.reach), "Projecting")
+    if prepared.data.has_areas:
+        return _of_areas(gathering.areas_inside(prepared, boundary, spread), fineness)
+    inside = partial(gathering.points_inside, prepared.projection, None if spread else boundary)
+    step, merge = partial(_thin, inside, fineness.reach), partial(_merge, fineness.reach)
+    xy, weight, size = prepared.data.reduce(step, merge, "Projecting")
     if spread:
-        require_few_to_spread(len(xy) if size == EXACT else np.inf)
-        return _of_areas(discs_inside(Locations(xy, weight), spread, boundary), fineness)
+        gathering.require_few_to_spread(len(xy) if size == EXACT else np.inf)
+        return _of_areas(gathering.discs_inside(Locations(xy, weight), spread, boundary), fineness)
     require_people(weight)
     if size > EXACT:
         return Demand(xy, weight[:, None], cell=size)
@@ -61,10 +57,8 @@ def _of_areas(patches: Patches, fineness: Fineness) -> Demand:
     return Demand(xy, weights, patches, cell=float(size), is_inhabited=is_inhabited)
 
 
-def _thin(
-    projection: Projection, boundary: Boundary | None, reach: float, points: Points
-) -> Thinned:
-    xy, weight = points_inside(projection, boundary, points)
+def _thin(inside: gathering.Inside, reach: float, points: Points) -> Thinned:
+    xy, weight = inside(points)
     found = Thinned(xy[:0], weight[:0])
     # A part at a time, so that only the first is binned finer than the whole needs.
     for start in range(0, len(xy), _CHUNK):

@@ -159,9 +159,7 @@ def _ranges_in_metres(column: pd.Series, what: str, summary: Summary) -> Floats:
     name = _spelled_out(column.name)
     if re.search(rf" ({_OTHER_UNITS})$", name):
         raise InputError(f"The column {column.name!r} must be in m, km, ft or mi to be a range.")
-    named = (
-        unit for unit, own in _UNITS.items() if re.search(rf"(\b|range|radius)({own})\b", name)
-    )
+    named = (unit for unit in _UNITS if re.search(rf"(\b|range|radius)({_UNITS[unit]})\b", name))
     unit = next(named, "m")
     has_unit = np.asarray(column.astype("str").str.contains(r"\d\s*[A-Za-z]+\s*$", na=False))
     plain, found = ~is_blank(column) & ~has_unit, np.full(len(column), np.nan)

@@ -13,15 +13,15 @@ from geogrid.base.units import length_text
 from geogrid.dataset.binning import in_plane
 from geogrid.dataset.inputs import PreparedInput
 from geogrid.earth.crs import geocentric
-from geogrid.earth.projection import FAR_APART, Projection
+from geogrid.earth.projection import FAR_APART
 from geogrid.grid import link_within
-from geogrid.model import site_columns
-from geogrid.model.site_columns import SiteColumns
+from geogrid.model.site_columns import SiteColumns, amounts_or_nan, is_open
 from geogrid.model.study_area import read_second_input
+from geogrid.model.thinning import SAME_LOCATION
 from geogrid.readers import Source
 from geogrid.readers.table.names import normalise_name
 
-SAME_LOCATION = 0.01
+_COORDINATES = ("lon", "lat", "longitude", "latitude")
 
 
 class Sites(NamedTuple):
@@ -50,7 +50,6 @@ class Sites(NamedTuple):
         cls,
         source: Source | None,
         prepared: PreparedInput,
-        projection: Projection,
         columns: SiteColumns,
         usual: dict[str, float | None],
         what: str = "sites",
@@ -66,9 +65,9 @@ class Sites(NamedTuple):
         if points.areas is not None and are_sites:
             raise InputError("must hold points, but it has polygons.", about="sites")
         if are_sites and (status := columns.find("status", points.rows, what, summary)):
-            points = points.take(site_columns.is_open(points.rows[status], summary))
+            points = points.take(is_open(points.rows[status], summary))
         order = np.lexsort((points.y, points.x))
-        xy = in_plane(points, projection)
+        xy = in_plane(points, prepared.projection)
         if (away := prepared.extent.distance_to(*points.lonlat)) > FAR_APART:
             raise InputError(
                 f"The nearest of the {what} is {length_text(away)} from anyone. Are their"
@@ -78,26 +77,21 @@ class Sites(NamedTuple):
         position[order] = link_within(xy[order], SAME_LOCATION)
         first = order[np.unique(position[order], return_index=True)[1]]
         if len(first) > MAX_ZONES and are_sites:
-            raise InputError(
-                f"has {len(first):,} positions; the limit is {MAX_ZONES:,}.", about="sites"
-            )
+            limit = f"has {len(first):,} positions; the limit is {MAX_ZONES:,}."
+            raise InputError(limit, about="sites")
         if (shared := len(points) - len(first)) and are_sites:
             summary.say(f"Sites at another's position, which share its area: {shared:,}.")
         rows, own = points.rows, {role: np.full(len(points), np.nan) for role in usual}
         if column := columns.find("capacity", rows, what, summary):
             summary.say(f"The {what}' capacity is {column}.")
             may_be_blank = bool(usual["capacity"]) or "range" in usual
-            own["capacity"] = site_columns.amounts_or_nan(
-                rows[column], "capacity", may_be_blank=may_be_blank
-            )
+            own["capacity"] = amounts_or_nan(rows[column], "capacity", may_be_blank=may_be_blank)
             rows = rows.drop(columns=column)
         has_capacity = bool(column or usual["capacity"])
         if "range" in usual and (column := columns.find("range", rows, what, summary)):
             own["range"] = columns.ranges(rows[column], what, summary)
             rows = rows.drop(columns=column)
-        filled = {
-            role: np.where(np.isnan(own[role]), usual[role] or np.nan, own[role]) for role in own
-        }
+        filled = {role: floats(pd.Series(own[role]).fillna(usual[role] or np.nan)) for role in own}
         overruled = frozenset(role for role in own if not (filled[role] == usual[role]).any())
         ranges = filled.get("range", np.full(len(points), np.nan))
         capacity = np.nan_to_num(filled["capacity"], nan=np.inf) if has_capacity else None
@@ -110,9 +104,7 @@ class Sites(NamedTuple):
             if n := int((is_short & np.isfinite(capacity[position])).sum()):
                 lost = "its position has one of a longer range"
                 summary.say(f"The capacity of {n:,} of the {what} is not used: {lost}.")
-        coordinates = [
-            name for name in rows if normalise_name(name) in ("lon", "lat", "longitude", "latitude")
-        ]
+        coordinates = [name for name in rows if normalise_name(name) in _COORDINATES]
         rows = _one_row_each(rows.drop(columns=coordinates).reset_index(drop=True), position)
         lonlat = np.column_stack(points.lonlat)[first]
         number = np.arange(len(first))
@@ -159,10 +151,8 @@ def nullable(rows: pd.DataFrame) -> pd.DataFrame:
 def name_column(rows: pd.DataFrame) -> str | None:
     """The column that names sites, if there is one."""
     found = {normalise_name(name): name for name in reversed(rows.columns)}
-    return next(
-        (found[name] for name in ("name", "sitename", "site", "siteid", "id") if name in found),
-        None,
-    )
+    usual = ("name", "sitename", "site", "siteid", "id")
+    return next((found[name] for name in usual if name in found), None)
 
 
 def _one_row_each(rows: pd.DataFrame, position: np.ndarray) -> pd.DataFrame:

@@ -70,9 +70,8 @@ def _add_up(
     for i in range(len(xy)):
         stretch = cell[i] - 1
         along = (places[i] - cuts[stretch]) / (cuts[stretch + 1] - cuts[stretch])
-        cell[i] = stretch * _CELLS_PER_STRETCH + min(
-            int(along * _CELLS_PER_STRETCH), _CELLS_PER_STRETCH - 1
-        )
+        part = min(int(along * _CELLS_PER_STRETCH), _CELLS_PER_STRETCH - 1)
+        cell[i] = stretch * _CELLS_PER_STRETCH + part
     for i in range(len(xy)):
         sums[cell[i], 0] += weight[i]
         for axis in range(2):

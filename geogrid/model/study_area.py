@@ -13,6 +13,7 @@ from geogrid.base.arrays import Floats, Mask, floats, kernel
 from geogrid.base.errors import InputError
 from geogrid.base.summary import Summary
 from geogrid.dataset.chunks import Dataset
+from geogrid.dataset.inputs import PreparedInput
 from geogrid.earth.projection import Projection
 from geogrid.points import Points
 from geogrid.polygons.edges import polygon_parts
@@ -34,18 +35,16 @@ class Boundary(NamedTuple):
     shape: shapely.Geometry
 
     @classmethod
-    def read(
-        cls, source: Source | None, data: Dataset, projection: Projection
-    ) -> "Boundary | None":
+    def read(cls, source: Source | None, prepared: PreparedInput) -> "Boundary | None":
         """Read a file, a frame, or a shapely geometry in the input's CRS, if one is given."""
         if source is None:
             return None
         if isinstance(source, shapely.Geometry):
-            source = gpd.GeoSeries([source], crs=data.crs)
-        found = read_second_input(source, data, "The boundary", "Polygon")
+            source = gpd.GeoSeries([source], crs=prepared.data.crs)
+        found = read_second_input(source, prepared.data, "The boundary", "Polygon")
         if found.areas is None:
             raise InputError("must hold polygons, but it has points or lines.", about="boundary")
-        return cls.of(shapely.union_all(found.geometry()), found.crs, projection)
+        return cls.of(shapely.union_all(found.geometry()), found.crs, prepared.projection)
 
     @classmethod
     def of(cls, outline: shapely.Geometry, crs: CRS, projection: Projection) -> "Boundary":
@@ -83,9 +82,8 @@ class Boundary(NamedTuple):
 def require_people(weight: Floats) -> None:
     """Refuse a study area with nobody in it."""
     if not weight.sum() > 0:
-        raise InputError(
-            "Nobody is inside the boundary.", "Check the extent and CRS of {boundary}."
-        )
+        advice = "Check the extent and CRS of {boundary}."
+        raise InputError("Nobody is inside the boundary.", advice)
 
 
 def read_second_input(

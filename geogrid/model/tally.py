@@ -7,7 +7,7 @@ import numpy as np
 
 from geogrid.base.arrays import Floats, Ints, Shapes, floats, kernel, sums
 from geogrid.dataset.chunks import Dataset
-from geogrid.earth.crs import EARTH_RADIUS, geocentric
+from geogrid.earth.crs import EARTH_RADIUS, Pair, geocentric
 from geogrid.points import Points
 from geogrid.polygons.locate import Locator, RasterLocator
 
@@ -40,13 +40,7 @@ class Tally(NamedTuple):
 
     @classmethod
     def of(
-        cls,
-        label: Ints,
-        weight: Floats,
-        n: int,
-        lon: Floats,
-        lat: Floats,
-        stations: DistanceTo | None,
+        cls, label: Ints, weight: Floats, n: int, lonlat: Pair, stations: DistanceTo | None
     ) -> "Tally":
         """Add up labelled points."""
         place = np.where(label < 0, n, label)
@@ -55,7 +49,7 @@ class Tally(NamedTuple):
         if stations:
             # Integer sums are the same in any order. Squares are split in two to keep precision.
             per_metre = 2.0 ** (62 - np.ceil(np.log2(stations.total * _LONGEST)))
-            xyz, whole = geocentric(floats(lon), floats(lat)), np.zeros((3, n + 1), np.int64)
+            xyz, whole = geocentric(*map(floats, lonlat)), np.zeros((3, n + 1), np.int64)
             _add_distances(label, floats(weight), xyz, stations, per_metre, whole, beyond, farthest)
             metres, squares = whole[0] / per_metre, (whole[1] * _SPLIT + whole[2]) / per_metre
         return cls(n_points, total, metres, squares, beyond, farthest, np.empty((0, 2)))
@@ -65,9 +59,8 @@ class Tally(NamedTuple):
         """The tally of several chunks together."""
         *added, farthest, near = zip(*parts)
         n_points, weight, metres, squares, beyond = np.sum(added, axis=1)
-        return cls(
-            n_points, weight, metres, squares, beyond, np.max(farthest, axis=0), np.vstack(near)
-        )
+        most = np.max(farthest, axis=0)
+        return cls(n_points, weight, metres, squares, beyond, most, np.vstack(near))
 
 
 def count(
@@ -75,12 +68,8 @@ def count(
 ) -> Tally:
     """Count an input in polygons that are in its own CRS."""
     many = len(polygons) and (not data.in_memory or len(data.points) > 2_000_000)
-    step = partial(
-        _count_chunk,
-        (RasterLocator if many else Locator).of(polygons, tolerance),
-        len(polygons),
-        stations,
-    )
+    locator = (RasterLocator if many else Locator).of(polygons, tolerance)
+    step = partial(_count_chunk, locator, len(polygons), stations)
     return data.add_up(step, Tally.merge, "Counting")
 
 
@@ -88,7 +77,7 @@ def _count_chunk(
     locator: Locator | RasterLocator, n: int, stations: DistanceTo | None, points: Points
 ) -> Tally:
     label, near = locator.find(points.x, points.y)
-    tally = Tally.of(label, points.weights, n, *points.lonlat, stations)
+    tally = Tally.of(label, points.weights, n, points.lonlat, stations)
     return tally._replace(near=np.unique(np.column_stack([points.x[near], points.y[near]]), axis=0))
 
 

@@ -20,6 +20,7 @@ from geogrid.readers.table import numbers
 from geogrid.readers.table.names import column_named
 from geogrid.traces.dwell import rows_in
 
+_ByArea = tuple[Shapes, Projection, float | None]
 _CODE = re.compile(r"-(99+(\.9+)?|(\d)\3{3,}\d?)")
 
 
@@ -27,9 +28,8 @@ def checked_columns(data: Dataset, names: str | Sequence[str] | None) -> list[st
     """The columns to total. Text may list several, with commas between."""
     rows, listed = data.schema.rows, [names] if isinstance(names, str) else names or []
     parts = [part for name in listed for part in ([name] if name in rows else str(name).split(","))]
-    found = [
-        column_named(part if part in rows else part.strip(), rows.columns, "sum") for part in parts
-    ]
+    parts = [part if part in rows else part.strip() for part in parts]
+    found = [column_named(part, rows.columns, "sum") for part in parts]
     for name in found:
         _values(rows[name])
     return list(dict.fromkeys(found))
@@ -40,7 +40,6 @@ def totals(
     columns: list[str],
     polygons: Shapes,
     projected: Shapes,
-    projection: Projection,
     spread: float | None,
 ) -> dict[str, Floats]:
     """Add up columns in polygons. A row with an area counts by the share of it that is inside."""
@@ -49,40 +48,27 @@ def totals(
     data, timing = prepared.data, prepared.timing
     if timing and timing.window.text:  # A trace keeps its other rows, with no weight.
         data = data.map(partial(rows_in, timing.window))
-    by_area = (projected, projection, spread) if data.has_areas or spread else None
+    by_area = (projected, prepared.projection, spread) if data.has_areas or spread else None
     step = partial(_add_up, columns, len(polygons), by_area or Locator.of(polygons))
     found = data.reduce(step, partial(np.sum, axis=0), "Adding up columns")
     for name, n_empty in zip(columns, found[:, -1]):
         if n_empty:
-            data.summary.say(
-                f"The totals of {name} leave out {count_text(int(n_empty), 'empty row')}."
-            )
+            empty = count_text(int(n_empty), "empty row")
+            data.summary.say(f"The totals of {name} leave out {empty}.")
     # Ten digits hide the order in which the rows were added.
-    return {
-        name: np.array([float(f"{v:.10g}") if v % 1 else v for v in own[:-1]])
-        for name, own in zip(columns, found)
-    }
+    rounded = (np.array([float(f"{v:.10g}") if v % 1 else v for v in own[:-1]]) for own in found)
+    return dict(zip(columns, rounded))
 
 
-def _add_up(
-    columns: list[str],
-    n: int,
-    where: Locator | tuple[Shapes, Projection, float | None],
-    points: Points,
-) -> Floats:
+def _add_up(columns: list[str], n: int, where: Locator | _ByArea, points: Points) -> Floats:
     if isinstance(where, Locator):
         row, label = np.arange(len(points)), where.find(points.x, points.y)[0]
-        share = (
-            floats(points.rows[VERTEX_SHARE].fillna(1))
-            if VERTEX_SHARE in points.rows
-            else np.ones(len(row))
-        )
+        share = floats(points.rows.reindex(columns=[VERTEX_SHARE]).fillna(1)).ravel()
     else:
         row, label, share, _ = Overlay.of(points, *where)
     values = [_values(points.rows[name]) for name in columns]
-    return np.array(
-        [[*sums(label, np.nan_to_num(own)[row] * share, n), np.isnan(own).sum()] for own in values]
-    )
+    found = [sums(label, np.nan_to_num(own)[row] * share, n) for own in values]
+    return np.column_stack([found, np.isnan(values).sum(axis=1)])
 
 
 def _values(column: pd.Series) -> Floats:

@@ -68,15 +68,12 @@ class Units(NamedTuple):
         graph = self.graph.take(members)
         land = graph.pieces(np.zeros(len(members), np.int64))
         own = np.isin(self.on_shore, members)
+        on_shore = np.searchsorted(members, self.on_shore[own])
         # A piece that other units surround has no shore.
-        inland = np.flatnonzero(
-            ~np.isin(land, land[np.searchsorted(members, self.on_shore[own])])
-            | (np.diff(graph.starts) < np.diff(self.graph.starts)[members])
-        )
+        is_cut_off = np.diff(graph.starts) < np.diff(self.graph.starts)[members]
+        inland = np.flatnonzero(~np.isin(land, land[on_shore]) | is_cut_off)
         shore = np.vstack([self.shore[own], self.inner[members[inland]]])
-        links = island_links(
-            graph, land, shore, np.append(np.searchsorted(members, self.on_shore[own]), inland)
-        )
+        links = island_links(graph, land, shore, np.append(on_shore, inland))
         return graph.linked(links) if len(links) else graph
 
 
@@ -111,9 +108,8 @@ def of_areas(
         row, shapes = order, points.geometry()[order]
         pieces, source = shapes, np.arange(len(shapes))
         if boundary is not None:
-            parts, of_part, _ = split_by(
-                shapes, _in_crs(np.array([boundary]), projection, points.crs)
-            )
+            edge = _in_crs(np.array([boundary]), projection, points.crs)
+            parts, of_part, _ = split_by(shapes, edge)
             # A boundary that runs along a unit's edge leaves a sliver of the unit beyond it.
             width = 2 * shapely.area(parts) / shapely.length(parts) * metres_per_unit(points.crs)
             is_real = width > 5 * TOLERANCE

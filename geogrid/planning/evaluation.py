@@ -57,10 +57,10 @@ def evaluate(source: Source, areas: readers.Source, options: EvaluateOptions) ->
     1  East          40          -20.0
     """
     prepared = prepare_input(source, options, as_people=True)
-    data, projection = prepared.data, prepared.extent.projection()
+    data, projection = prepared.data, prepared.projection
     given = Areas.read(areas, data, "The areas", _column_of_areas(options, data.schema.rows))
     projected = given.in_plane(projection, data.summary)
-    problem = replace(prepare(prepared, projection, options), range=options.range or np.inf)
+    problem = replace(prepare(prepared, options), range=options.range or np.inf)
     drawn = _as_drawn(problem, given, projected, has_costs=options.costs is not None)
     stations = _stations(problem, given, drawn)
     if options.costs is not None:

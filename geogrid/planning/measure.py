@@ -80,14 +80,14 @@ def _count_pieces(
 ) -> Tally:
     total, k, to_degrees = pieces.people.sum(), len(stations.xy), problem.projection.rough_inverse
     at, people, ring = samples(problem, pieces, k)
-    counts = Tally.of(label[ring], people, k, *to_degrees(at), to)
+    counts = Tally.of(label[ring], people, k, to_degrees(at), to)
     # The farthest person of an area stands at one of its corners.
     corner_label = np.repeat(label, np.diff(pieces.starts))
     distance = np.hypot(*(pieces.xy - stations.xy[corner_label]).T)
     farthest = np.zeros(k)
     np.maximum.at(farthest, corner_label, distance)
     far = distance >= 0.9 * farthest[corner_label]
-    corners = Tally.of(corner_label[far], np.ones(far.sum()), k, *to_degrees(pieces.xy[far]), to)
+    corners = Tally.of(corner_label[far], np.ones(far.sum()), k, to_degrees(pieces.xy[far]), to)
     weight = np.append(sums(label, pieces.people, k), max(problem.prepared.total - total, 0))
     # Seven digits hide the noise of the overlay, so that 250 people do not show as 250.0000001,
     # nor as over a capacity of 250.

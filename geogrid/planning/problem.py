@@ -25,7 +25,7 @@ from geogrid.model.travel import CostTable, Travel
 from geogrid.options.planning import PlanOptions
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Problem:
     """What stays the same from one solution to the next.
 
@@ -47,11 +47,11 @@ class Problem:
     demand: Demand
     travel: Travel
     sites: Sites
-    candidates: Sites = NO_SITES
     boundary: Boundary | None
     area: shapely.Geometry
     spread: float | None
     summed: list[str]
+    candidates: Sites = NO_SITES
     range: float = np.inf
     stations_inside: bool = True
 
@@ -73,36 +73,23 @@ class Problem:
 
 def prepare(
     prepared: PreparedInput,
-    projection: Projection,
     options: PlanOptions,
     boundary: Boundary | None = None,
     sites: Sites = NO_SITES,
     fineness: Fineness | None = None,
 ) -> Problem:
     """Gather the people inside a boundary: all as they are, or a sample of some fineness."""
-    given = options.given()
+    given, projection = options.given(), prepared.projection
     summed, spread = checked_columns(prepared.data, given.get("sum")), given.get("spread")
     if options.costs is not None and not prepared.data.in_memory:
         raise InputError("has rows for each person, so it needs an input in memory.", about="costs")
     if fineness:
-        demand, area = (
-            sample(prepared.data, projection, boundary, spread, fineness),
-            shapely.Polygon(),
-        )
+        demand, area = sample(prepared, boundary, spread, fineness), shapely.Polygon()
     else:
-        demand = gather(prepared, projection, boundary, spread)
+        demand = gather(prepared, boundary, spread)
         hull = np.vstack([demand.hull, sites.xy])
         area = boundary.around(demand.positions) if boundary else padded_hull(hull, projection)
-    return Problem(
-        prepared=prepared,
-        demand=demand,
-        travel=Travel(projection),
-        sites=sites,
-        boundary=boundary,
-        area=area,
-        spread=spread,
-        summed=summed,
-    )
+    return Problem(prepared, demand, Travel(projection), sites, boundary, area, spread, summed)
 
 
 P = TypeVar("P", bound=Problem)
@@ -111,7 +98,7 @@ P = TypeVar("P", bound=Problem)
 def with_units(problem: P, boundary: Boundary | None, areas: Shapes | None = None) -> P:
     """The same problem in whole units. Those made from points or pixels lie in one area each."""
     areas = np.array([problem.area]) if areas is None else areas[~shapely.is_empty(areas)]
-    demand = in_units(problem.demand, problem.data, problem.projection, boundary, areas)
+    demand = in_units(problem.demand, problem.prepared, boundary, areas)
     return replace(problem, demand=demand)
 
 
@@ -123,9 +110,8 @@ def with_costs(
     The stations' ``ids`` are by default those of the sites and the candidates.
     """
     sites, data, demand = problem.sites, problem.data, problem.demand
-    candidates = problem.candidates._replace(
-        number=len(sites.xy) + np.arange(len(problem.candidates.xy))
-    )
+    numbers = len(sites.xy) + np.arange(len(problem.candidates.xy))
+    candidates = problem.candidates._replace(number=numbers)
     ids = ids or {
         what: costs.ids_in(own.rows, id_column, what).set_axis(own.number)
         for what, own in (("sites", sites), ("candidates", candidates))
@@ -137,7 +123,7 @@ def with_costs(
     table = CostTable(file.columns["cost"], key, by_key, demand.locations().X, pd.DataFrame())
     if demand.units:  # Only solvers need more than the input's rows.
         costs.require_distinct(pd.concat(ids.values()))
-        residents = costs.residents(data, demand, problem.projection)
+        residents = costs.residents(problem.prepared, demand)
         pairs = costs.by_location(by_key, key, residents, problem.summary)
         table = table._replace(by_location=pairs)
         costs.say_if_unrelated(table, np.vstack([sites.xy, candidates.xy]), problem.summary)

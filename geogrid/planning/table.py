@@ -24,14 +24,7 @@ from geogrid.results.verify import require, require_sound, require_total
 _SLIVER = 1e-3
 # The figures that are null for an area with nobody, and for a station with no capacity.
 _OF_PEOPLE = ["mean_distance_m", "max_distance_m", "compactness"]
-_MAY_BE_NULL = [
-    *_OF_PEOPLE,
-    "deviation_pct",
-    "mean_cost",
-    "max_cost",
-    "capacity",
-    "utilisation_pct",
-]
+_MAY_BE_NULL = ["deviation_pct", "mean_cost", "max_cost", "capacity", "utilisation_pct"]
 
 
 def tabulate(
@@ -43,17 +36,15 @@ def tabulate(
     """
     table, rows = _figures(problem, service).assign(**own), service.stations.rows
     shapes = service.polygons, service.projected
-    found = totals(problem.prepared, problem.summed, *shapes, problem.projection, problem.spread)
+    found = totals(problem.prepared, problem.summed, *shapes, problem.spread)
     taken = {"zone_id", "geometry", "existing", *map(str.lower, table)}
     for name, total in found.items():
         table[f"sum_{name}" if str(name).lower() in taken else str(name)] = as_int_if_whole(total)
     if len(rows):
         table["existing"] = np.arange(len(table)) < len(problem.sites.xy)
         taken = {*table.columns, "zone_id", "geometry"}
-        rows = rows.rename(
-            columns=lambda name: f"site_{name}" if str(name).lower() in taken else name
-        )
-        rows = rows.reset_index(drop=True)
+        clashing = {name: f"site_{name}" for name in rows if str(name).lower() in taken}
+        rows = rows.rename(columns=clashing).reset_index(drop=True)
         table = table.join(nullable(rows) if len(rows) < len(table) else rows)
     if zone_id is None:
         zone_id = _station_ids(problem.sites.rows.index, service.stations.xy)
@@ -79,11 +70,9 @@ def _figures(problem: Problem, service: Service) -> pd.DataFrame:
     table["mean_distance_m"] = (counts.metres[:-1] / people).round(3)
     table["max_distance_m"] = np.where(population > 0, counts.farthest[:-1].round(3), np.nan)
     if (known := np.isfinite(capacity := service.stations.capacities)).any():
-        table["capacity"] = (
-            as_int_if_whole(capacity) if known.all() else np.where(known, capacity, np.nan)
-        )
+        capacity = np.where(known, capacity, np.nan)
+        table["capacity"] = as_int_if_whole(capacity) if known.all() else capacity
         table["utilisation_pct"] = (100 * population / np.maximum(capacity, 1e-300)).round(6)
-        table.loc[~known, "utilisation_pct"] = np.nan
     if problem.travel.table:
         table = table.assign(**_costs(problem, service, problem.travel.table))
     elif np.isfinite(problem.range):
@@ -131,7 +120,8 @@ def is_inhabited(population: Floats, *, is_overlay: bool) -> Mask:
 
 
 def _verify(table: pd.DataFrame, problem: Problem, service: Service) -> None:
-    require_sound(gpd.GeoDataFrame(table, geometry=service.polygons), "population", _MAY_BE_NULL)
+    frame = gpd.GeoDataFrame(table, geometry=service.polygons)
+    require_sound(frame, "population", _OF_PEOPLE + _MAY_BE_NULL)
     require(table[_OF_PEOPLE][table.population > 0].notna(), "a figure is missing")
     require_total(service.counts.weight.sum(), problem.prepared.total, "people", _SLIVER)
     is_too_long = table.mean_distance_m > 1.01 * table.max_distance_m + 1

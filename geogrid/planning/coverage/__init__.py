@@ -7,15 +7,10 @@ import pandas as pd
 from geogrid.dataset.inputs import Source, prepare_input
 from geogrid.options.planning import CoverageOptions, CurveOptions
 from geogrid.options.public import takes
+from geogrid.planning.coverage import serving
 from geogrid.planning.coverage.notes import coverage_table
 from geogrid.planning.coverage.problem import prepare_coverage
 from geogrid.planning.coverage.search import StationSearch
-from geogrid.planning.coverage.serving import (
-    add_stations,
-    close_sites,
-    meet_target,
-    serve_from_sites,
-)
 from geogrid.results.kinds import as_int_if_whole
 
 
@@ -49,11 +44,13 @@ def plan_coverage(source: Source, options: CoverageOptions) -> gpd.GeoDataFrame:
     prepared = prepare_input(source, options, as_people=True)
     problem = prepare_coverage(prepared, options, adds=bool(share or options.add))
     if share:
-        served = meet_target(problem, share)
+        served = serving.meet_target(problem, share)
     elif options.add:
-        served = add_stations(problem, options.add)
+        served = serving.add_stations(problem, options.add)
+    elif options.close:
+        served = serving.close_sites(problem, options.close)
     else:
-        served = close_sites(problem, options.close) if options.close else serve_from_sites(problem)
+        served = serving.serve_from_sites(problem)
     return coverage_table(problem, served, share)
 
 
@@ -82,10 +79,8 @@ def coverage_curve(source: Source, options: CurveOptions) -> pd.DataFrame:
     1           2     100       100.0
     """
     problem = prepare_coverage(prepare_input(source, options, as_people=True), options, adds=True)
-    demand = problem.demand
-    served = (
-        StationSearch.of(problem).curve(options.target * demand.total, options.add) / demand.scale
-    )
+    demand, search = problem.demand, StationSearch.of(problem)
+    served = search.curve(options.target * demand.total, options.add) / demand.scale
     served = np.minimum(served.round(1), demand.total) if demand.cell else served
     curve = pd.DataFrame({"n_stations": len(problem.sites.xy) + np.arange(len(served))})
     curve["served"], curve["served_pct"] = as_int_if_whole(served), 100 * served / demand.total

@@ -124,17 +124,12 @@ def _say_why(
         station = served.matching.station
         on_rim = served.matching.squared > (0.99 * served.service.stations.range[station]) ** 2
         reached &= (station < 0) | ~on_rim
-    most = max(
-        own.capacities.max(initial=0) for own in (served.service.stations, problem.candidates)
-    )
+    most = np.append(served.service.stations.capacities, problem.candidates.capacities).max()
     is_heavy = served.people.weight / problem.demand.scale > most
     what = "site and candidate" if names_candidates and len(problem.candidates.xy) else "station"
+    remedy = "" if problem.travel.table else "See {spread}."
     reasons = {
-        "too_heavy": (
-            is_heavy,
-            "at locations that each exceed the capacity",
-            "" if problem.travel.table else "See {spread}.",
-        ),
+        "too_heavy": (is_heavy, "at locations that each exceed the capacity", remedy),
         "no_room": (reached & ~is_heavy, "in range only of full stations", ""),
         "out_of_reach": (~reached & ~is_heavy, f"out of range of every {what}", ""),
     }

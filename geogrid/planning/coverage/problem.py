@@ -14,8 +14,9 @@ from geogrid.model import costs
 from geogrid.model.cost_file import CostFile, Ids
 from geogrid.model.sampling import Fineness
 from geogrid.model.site_columns import SiteColumns
-from geogrid.model.sites import SAME_LOCATION, Sites
+from geogrid.model.sites import Sites
 from geogrid.model.study_area import Boundary
+from geogrid.model.thinning import SAME_LOCATION
 from geogrid.options.planning import StationOptions
 from geogrid.planning.problem import Problem, prepare, with_costs, with_units
 from geogrid.polygons.locate import first_holder
@@ -23,16 +24,16 @@ from geogrid.polygons.locate import first_holder
 
 def prepare_coverage(prepared: PreparedInput, options: StationOptions, *, adds: bool) -> Problem:
     """Read the other inputs, and gather the people. A plan that ``adds`` has candidates."""
-    projection, has_costs = prepared.extent.projection(), options.costs is not None
+    has_costs = options.costs is not None
     roles = ("range", "capacity", *["status"] * (options.sites is not None))
     columns = SiteColumns.of(options.site_columns, roles, has_costs=has_costs)
-    if (edge := Boundary.read(options.boundary, prepared.data, projection)) is None:
+    if (edge := Boundary.read(options.boundary, prepared)) is None:
         say_outliers(prepared)
     # With costs and no range, every pair that is listed is in reach.
     reach, capacity = options.range or (np.inf if has_costs else np.nan), options.capacity or np.inf
     usual = {"range": reach, "capacity": options.capacity}
-    sites = Sites.read(options.sites, prepared, projection, columns, usual)
-    given = Sites.read(options.candidates, prepared, projection, columns, usual, "candidates")
+    sites = Sites.read(options.sites, prepared, columns, usual)
+    given = Sites.read(options.candidates, prepared, columns, usual, "candidates")
     columns.require_all_seen()
     anywhere = adds and options.candidates is None
     if np.isnan(ranges := np.concatenate([sites.range, given.range, [reach] * anywhere])).any():
@@ -40,13 +41,13 @@ def prepare_coverage(prepared: PreparedInput, options: StationOptions, *, adds: 
     if not anywhere:
         _refuse_unused(options, [own for own in (sites, given) if len(own.xy)])
     if has_costs:
-        problem = with_units(prepare(prepared, projection, options, edge, sites), edge)
+        problem = with_units(prepare(prepared, options, edge, sites), edge)
         file = CostFile.read(options.costs, options.cost_columns)
         given = _listed_people(problem, file, options.id_column) if anywhere else given
     else:
         typical = max(float(reach if anywhere else np.median(ranges)), 1.0)
         room = _small_capacity(np.concatenate([sites.capacities, given.capacities, [capacity]]))
-        problem = prepare(prepared, projection, options, edge, sites, Fineness(typical, room))
+        problem = prepare(prepared, options, edge, sites, Fineness(typical, room))
         given = _inhabited_places(problem) if anywhere else given
     if anywhere:
         n = len(given.xy)
@@ -82,7 +83,7 @@ def _listed_people(problem: Problem, file: CostFile, id_column: str | None) -> S
     """The places where people live, as candidates that have those people's ids."""
     demand, ids = problem.demand, costs.ids_in(problem.data.points.rows, id_column, "input's rows")
     assert demand.units
-    found = costs.residents(problem.data, demand, problem.projection)
+    found = costs.residents(problem.prepared, demand)
     found = found.assign(id=ids.array[found.row]).sort_values("id").drop_duplicates("location")
     own = Ids.of(found.id)
     is_listed = np.append(own.among(file.destinations) >= 0, False)[own.code]

@@ -62,9 +62,7 @@ class StationSearch(NamedTuple):
         coverings = [_covering(people, places.for_people(people), strips) for people in indexed]
         return cls(problem, coverings, order, len(free) + np.arange(len(fixed)), reach / _PER_RANGE)
 
-    def start(
-        self,
-    ) -> Placement:
+    def start(self) -> Placement:
         """The fixed sites alone."""
         return Placement.of(self.levels[0], self.fixed, len(self.fixed))
 
@@ -84,9 +82,7 @@ class StationSearch(NamedTuple):
         plan = search.shrink(Placement.of(level, np.arange(k := len(self.candidates)), 0), k - n)
         return search.improve(plan, self._effort(level) / 4)
 
-    def for_goal(
-        self, people: float, caution: float = 0.0, start: Placement | None = None
-    ) -> Placement:
+    def for_goal(self, people: float, caution: float, start: Placement | None) -> Placement:
         """The plan with the fewest stations that serves some people.
 
         With ``caution``, a sample is in reach only if all within that share of its cell is too.
@@ -117,9 +113,8 @@ class StationSearch(NamedTuple):
     def curve(self, people: float, n_new: int) -> Ints:
         """The weight served by the fixed sites, and with each station more."""
         most = min(len(self.fixed) + n_new, MAX_ZONES)
-        return search.served_by_number(
-            self.start(), int(np.ceil(people * self.problem.demand.scale)), most
-        )
+        goal = int(np.ceil(people * self.problem.demand.scale))
+        return search.served_by_number(self.start(), goal, most)
 
     def _effort(self, level: Covering) -> float:
         """At a finer level, each move costs more and there is less to gain."""
@@ -153,7 +148,7 @@ def _cells(X: Floats, weight: Floats, size: float, heaviest: float) -> Ints:
 
 
 def _coarse_level(problem: Problem, cell: Ints, reach: float) -> DemandArrays:
-    """The people of each cell at its centroid; or with a table, as one of them stands for all."""
+    """Each cell's people at its centroid; or with a table, at one of them, whose costs count."""
     demand, (X, weight), n = problem.demand, problem.demand.locations(), int(cell.max()) + 1
     one, total = np.empty(n, np.int64), sums(cell, weight, n)
     one[cell] = np.arange(len(cell))

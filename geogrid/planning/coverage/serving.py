@@ -220,6 +220,5 @@ def _with_new(search: StationSearch, place: Ints, goal: int = 0) -> Served:
         )
     problem = search.problem
     new = problem.candidates.take(search.candidates[place[len(search.fixed) :]])
-    return _serve(
-        problem, search.levels[-1].demand, problem.sites.followed_by(new), place[:0], goal
-    )
+    stations = problem.sites.followed_by(new)
+    return _serve(problem, search.levels[-1].demand, stations, place[:0], goal)

@@ -80,9 +80,8 @@ def _discs(
     owner, on_rim = owner[is_near], xyz[rows[is_near]]
     lon, lat = geodetic(stations.xyz)
     station, step = ranges(np.full(len(radius), _SIDES))
-    towards = _GEOD.inv(
-        lon[owner].tolist(), lat[owner].tolist(), *np.array(geodetic(on_rim)).tolist()
-    )
+    ends = [lon[owner], lat[owner], *geodetic(on_rim)]
+    towards = _GEOD.inv(*np.array(ends).tolist())
     bearing = np.append(step * 360 / _SIDES, np.mod(towards[0], 360))
     station = np.append(station, owner)
     order = np.lexsort((bearing, station))
@@ -112,9 +111,8 @@ def _cut_back(
             away = np.linalg.norm(problem.travel.in_space(xy) - stations.xyz[owner], axis=1)
             np.maximum.at(farthest, owner, away)
             rival = np.minimum(np.sqrt(farthest**2 + price), radius.max())
-            near = tree.query_ball_point(
-                stations.xyz, 1.01 * (farthest + rival), return_sorted=True
-            )
+            reach = 1.01 * (farthest + rival)
+            near = tree.query_ball_point(stations.xyz, reach, return_sorted=True)
     return np.where(radius > 0, _polygons(xy, starts), shapely.Polygon())
 
 
@@ -122,9 +120,8 @@ def _polygons(xy: Floats, starts: Ints) -> Shapes:
     ring, rings = ranges(np.diff(starts))[0], np.full(len(starts) - 1, None, object)
     has_area = (np.diff(starts) > 2)[ring]
     shapely.linearrings(xy[has_area], indices=ring[has_area], out=rings)
-    return make_valid(
-        np.where(shapely.is_missing(rings), shapely.Polygon(), shapely.polygons(rings))
-    )
+    polygons = np.where(shapely.is_missing(rings), shapely.Polygon(), shapely.polygons(rings))
+    return make_valid(polygons)
 
 
 def _borders(
@@ -177,13 +174,10 @@ def _exceptions(
     if len(rows := np.flatnonzero(is_misplaced)):
         share = _MOVED_SPOT if found.prices else _BORDER_SPOT
         spots = _ground_nearest(xy, rows, share * float(np.median(stations.reach)))
-        served, reach = rows[owner[rows] >= 0], arc(stations.reach)
-        discs = _polygons(
-            *_discs(problem, stations, reach, owner[served], demand.strips.xyz, served)
-        )
-        spots[owner[rows] >= 0] = shapely.intersection(
-            spots[owner[rows] >= 0], discs[owner[served]]
-        )
+        is_served, reach = owner[rows] >= 0, arc(stations.reach)
+        served = rows[is_served]
+        rings = _discs(problem, stations, reach, owner[served], demand.strips.xyz, served)
+        spots[is_served] = shapely.intersection(spots[is_served], _polygons(*rings)[owner[served]])
         is_near |= Locator.of(spots, 2 * EXACT).find(*xy.T)[1]
     corners = np.floor(xy[is_near] / EXACT) * EXACT
     squares = shapely.box(*corners.T, *(corners + EXACT).T)

@@ -5,14 +5,16 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from geogrid.base.arrays import Floats, Ints, Shapes, floats, rows_by_label
+from geogrid.base.arrays import Floats, Ints, Shapes, floats, rows_by_label, sums
 from geogrid.base.threads import in_threads
 from geogrid.grid import link_within
+from geogrid.model.demand import Demand
 from geogrid.planning.solution import Part, Solution
 from geogrid.polygons.clipping import power_cell
 from geogrid.polygons.locate import first_holder, holder_or_nearest
 from geogrid.polygons.mosaic import faces_between, joined
 from geogrid.solvers.balanced.even_grid import Tiling
+from geogrid.solvers.balanced.locations import Locations
 from geogrid.solvers.balanced.power import Diagram
 
 
@@ -25,12 +27,33 @@ def tile(solution: Solution, area: shapely.Geometry) -> Shapes:
     """A polygon for each zone of a solution."""
     if isinstance(solution.borders, np.ndarray):
         return solution.borders
-    return tile_parts(
-        [Part(area, np.arange(len(solution.load)), None, solution)], len(solution.load)
-    )
+    k = len(solution.load)
+    return _tile_parts([Part(area, np.arange(k), None, solution)], k)
 
 
-def tile_parts(parts: list[Part], k: int) -> Shapes:
+def assemble(parts: list[Part], demand: Demand, capacity: Floats) -> Solution:
+    """Join the parts' solutions. Their borders are joined here too, unless they are whole units."""
+    k = len(capacity)
+    if demand.units:
+        label = np.full(len(demand.members), -1)
+        for part in parts:
+            assert part.demand and part.solution
+            label[part.demand.members] = part.zones[part.solution.label]
+        return Solution.of_units(demand, label, capacity)
+    found = [(part.zones, part.solution or _one_zone(part.demand)) for part in parts if part.demand]
+    X, weight = map(np.concatenate, zip(*(own.locations for _, own in found)))
+    label = np.concatenate([zones[own.label] for zones, own in found])
+    load = np.sum([sums(zones, own.load, k) for zones, own in found], axis=0)
+    return Solution(Locations(X, weight), label, load, capacity, _tile_parts(parts, k))
+
+
+def _one_zone(demand: Demand) -> Solution:
+    locations = demand.locations()
+    label = np.zeros(len(locations.X), np.int64)
+    return Solution(locations, label, np.array([demand.total]), np.full(1, np.inf))
+
+
+def _tile_parts(parts: list[Part], k: int) -> Shapes:
     """Cut areas along every border at once, and join the faces that belong together."""
     areas = np.array([part.area for part in parts], object)
     cuts = {i: _Cut.of(part.solution, part.area) for i, part in enumerate(parts) if part.solution}
@@ -59,17 +82,12 @@ class _Cut(NamedTuple):
     @classmethod
     def of(cls, solution: Solution, area: shapely.Geometry) -> "_Cut":
         frame, borders = np.reshape(area.bounds, (2, 2)), solution.borders
-        own_cells = heavy_cells(solution, area)
-        if isinstance(borders, Diagram):
-            return cls(
-                solution, _cells(borders, np.arange(len(solution.zone_of_part)), frame), own_cells
-            )
         assert borders is not None
-        return cls(
-            solution,
-            _dissolve_boxes(borders, frame) if isinstance(borders, Tiling) else borders,
-            own_cells,
-        )
+        if isinstance(borders, Diagram):
+            borders = _cells(borders, np.arange(len(solution.zone_of_part)), frame)
+        elif isinstance(borders, Tiling):
+            borders = _dissolve_boxes(borders, frame)
+        return cls(solution, borders, heavy_cells(solution, area))
 
     def label(self, xy: Floats) -> Ints:
         solution = self.solution

@@ -49,20 +49,16 @@ def make_zones(source: Source, options: ZoneOptions) -> gpd.GeoDataFrame:
     """
     problem = prepare_zones(prepare_input(source, options, as_people=True), options)
     zoning, columns = _solve(problem)
-    demand, service, zone_id = problem.demand, zoning.service, None
-    method = "costs" if problem.travel.table else options.method
-    problem.summary.say(
-        "Zones follow the costs."
-        if problem.travel.table
-        else f"Zones are cut by the {method} method.",
-        method=method,
-        projection=problem.projection.crs.srs,
-        spread=options.spread,
-    )
+    demand, service, method, zone_id = problem.demand, zoning.service, options.method, None
+    facts = {"projection": problem.projection.crs.srs, "spread": options.spread}
+    if problem.travel.table:
+        problem.summary.say("Zones follow the costs.", method="costs", **facts)
+    else:
+        problem.summary.say(f"Zones are cut by the {method} method.", method=method, **facts)
     if service.counts.n_points[-1] and not (problem.boundary or problem.earlier or demand.units):
         crs = problem.data.crs.name
         raise InputError(f"The zones cross the edge of {crs}. Reproject to WGS84 first.")
-    if demand.units and (options.method == "connected" or problem.data.has_areas):
+    if demand.units and (method == "connected" or problem.data.has_areas):
         pairs = np.column_stack([zoning.solution.label, demand.units.row])
         zone, _ = bin_points(floats(pairs[(pairs >= 0).all(axis=1)]), *Lattice.square(1))[0].T
         columns = {"n_units": np.bincount(zone, minlength=len(service.polygons))} | columns
@@ -94,8 +90,6 @@ def _solve(problem: ZoneProblem) -> tuple[Zoning, dict[str, Any]]:
                 > 1e-3 * shapely.area(zones)
             ).sum()
         ):
-            note = (
-                f"Units lie across the areas' borders, and stay whole, in {count_text(n, 'zone')}."
-            )
-            problem.summary.say(note)
+            note = "Units lie across the areas' borders, and stay whole, in"
+            problem.summary.say(f"{note} {count_text(n, 'zone')}.")
     return zoning, {"parent": areas.ids[parent].array}

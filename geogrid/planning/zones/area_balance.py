@@ -40,26 +40,22 @@ def _solve_prices(
     load, rates = _loads(patches, diagram)
     best, damping = (np.abs(load - target).max(), diagram, load), 1e-6
     # If no border crosses a populated area, the damping alone sets the step size.
-    usual = max(
-        rates.diagonal().mean(),
-        1e-3 * target.mean() / float(np.ptp(patches.xy[::97], axis=0).max() + 1) ** 2,
-    )
+    width = float(np.ptp(patches.xy[::97], axis=0).max() + 1)
+    usual = max(rates.diagonal().mean(), 1e-3 * target.mean() / width**2)
     # The last digit of a price may move more people than that.
     within = max(within, 4 * (rates.diagonal() * np.spacing(np.abs(diagram.prices))).max())
     for _ in range(_MOST_STEPS):
         if best[0] <= within:
             break
-        step = scipy.sparse.linalg.spsolve(
-            (rates + damping * usual * scipy.sparse.eye_array(len(target))).tocsc(), load - target
-        )
+        damped = rates + damping * usual * scipy.sparse.eye_array(len(target))
+        step = scipy.sparse.linalg.spsolve(damped.tocsc(), load - target)
         trial = Diagram(diagram.centres, diagram.prices + step - step.mean())
         new_load, new_rates = _loads(patches, trial)
         # The dual is concave, so the slopes at both ends of a step tell whether it rose.
         if (load + new_load - 2 * target) @ step > 0.1 * (load - target) @ step:
             diagram, load, rates, damping = trial, new_load, new_rates, max(damping / 10, 1e-10)
-            best = min(
-                best, (np.abs(load - target).max(), diagram, load), key=lambda state: state[0]
-            )
+            if (error := np.abs(load - target).max()) < best[0]:
+                best = error, diagram, load
         else:
             damping *= 7
     return best[1:]
@@ -72,14 +68,9 @@ def _loads(patches: Patches, diagram: Diagram) -> tuple[Floats, "scipy.sparse.cs
     # Zones are convex, so one that holds all of a ring's vertices holds the ring.
     crossed = np.minimum.reduceat(label, first) != np.maximum.reduceat(label, first)
     parts = [patches.take(rows) for rows in np.array_split(np.flatnonzero(crossed), _PARTS)]
-    loads, rates = zip(
-        *in_threads(
-            lambda part: share_out(
-                part.xy, part.starts, part.people, diagram.centres, diagram.prices
-            ),
-            parts,
-        )
-    )
+    centres, prices = diagram
+    shares = in_threads(lambda p: share_out(p.xy, p.starts, p.people, centres, prices), parts)
+    loads, rates = zip(*shares)
     load, flows = np.sum(loads, axis=0), np.vstack(rates)
     load += sums(label[first[~crossed]], patches.people[~crossed], k)
     between = scipy.sparse.coo_array((flows[:, 2], flows[:, :2].T.astype(int)), (k, k)).tocsr()

@@ -1,18 +1,17 @@
 """Borders moved among the points themselves, where these are too many to hold.
 
 One pass counts each zone and keeps a sample of it: every point near a border, and ever fewer
-farther in, each of which stands for those passed over. Transport on that sample mends the loads,
-and errs only where a border moves far. The next pass keeps more points there.
+farther in, each of which stands for those passed over. Transport on that sample corrects the
+loads, and is inexact only where a border moves far. The next pass keeps more points there.
 """
 
-from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from geogrid.base.arrays import Floats, Ints, floats, sums
-from geogrid.model.gathering import points_inside
+from geogrid.model.gathering import Inside, points_inside
 from geogrid.planning.draw.tiles import heavy_cells
 from geogrid.planning.measure import draw_and_measure
 from geogrid.planning.solution import Solution
@@ -24,9 +23,6 @@ from geogrid.solvers.balanced.locations import Locations
 from geogrid.solvers.balanced.power import Diagram, cheapest, widen_margins
 from geogrid.solvers.balanced.transport import transport
 from geogrid.solvers.balanced.whole_points import rebalance, round_plan
-
-# The positions in the plane, and the weights, of a chunk's people in the study area.
-Inside = Callable[[Points], tuple[Floats, Floats]]
 
 # The sample has about ten times the points of the bands, in which all are kept.
 _IN_BANDS = 600_000
@@ -87,7 +83,7 @@ def _correct(
     """A plan that fits the points better, and the variance of each load that the sample leaves.
 
     Zones are sampled more densely where the ``variance`` of the given plan is high. An error of
-    ``allowed`` people is not worth mending.
+    ``allowed`` people is not worth correcting.
     """
     diagram, zones, k = solution.borders, solution.zone_of_part, len(solution.zone_of_part)
     assert isinstance(diagram, Diagram)
@@ -132,9 +128,8 @@ def _sample_all(
     band = _IN_BANDS / n_rows * (0.1 + 0.9 * variance / variance.mean())
     heavy = Locator.of(heavy_cells(solution, problem.area)) if len(solution.heavy) else None
     inside = partial(points_inside, problem.projection, problem.boundary)
-    step = partial(
-        _sample, inside, diagram, heavy, len(solution.load), band, prepared.total / n_rows
-    )
+    usual_weight = prepared.total / n_rows
+    step = partial(_sample, inside, diagram, heavy, len(solution.load), band, usual_weight)
     return prepared.data.reduce(step, _Sampled.merge, "Correcting the borders")
 
 

@@ -24,9 +24,8 @@ def solve_by_costs(problem: ZoneProblem) -> Solution:
     people = travel.demand_arrays(X, demand.scaled(weight), float(np.median(stations.reach)))
     stations, label = stations.for_people(people), np.empty(len(X), np.int64)
     if sites.capacity is None:
-        label[people.row] = even_loads(
-            people, stations, problem.options.tolerance or USUAL_TOLERANCE
-        )
+        tolerance = problem.options.tolerance or USUAL_TOLERANCE
+        label[people.row] = even_loads(people, stations, tolerance)
     else:
         label[people.row] = Matching.best(people, stations, int(people.weight.sum())).station
     if (label < 0).any():

@@ -45,9 +45,8 @@ def _say_beyond_every_site(problem: ZoneProblem, total: float) -> None:
         people = Locations(*samples(problem, demand.patches, 1)[:2])
     else:
         people = demand.locations()
-    beyond = float(
-        people.weight @ (problem.travel.to_nearest(people, problem.sites) > problem.range)
-    )
+    nearest = problem.travel.to_nearest(people, problem.sites)
+    beyond = float(people.weight @ (nearest > problem.range))
     problem.summary.say(
         f"{amount_text(beyond)} ({beyond / total:.1%}) are that far from every site.",
         "To plan for range, use {plan_coverage}.",

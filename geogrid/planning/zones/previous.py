@@ -23,16 +23,11 @@ def compare_with_earlier(
     ids = earlier.zone_ids()
     zone_id = np.where(match >= 0, ids[match], ids.max() + np.cumsum(match < 0))
     moving = people * ((old >= 0) & (new >= 0) & (match[new] != old))
-    digits = (
-        4 - int(np.ceil(np.log10(people.sum() / k)))
-        if problem.data.has_areas or problem.spread
-        else 9
-    )
+    is_by_area = problem.data.has_areas or problem.spread
+    digits = max(4 - int(np.ceil(np.log10(people.sum() / k))), 0) if is_by_area else 9
     moved_in, moved_out = sums(new, moving, k), np.append(sums(old, moving, n), 0)[match]
-    columns: dict[str, Any] = {
-        name: as_int_if_whole(moved.round(max(digits, 0)))
-        for name, moved in (("moved_in", moved_in), ("moved_out", moved_out))
-    }
+    columns: dict[str, Any] = {"moved_in": as_int_if_whole(moved_in.round(digits))}
+    columns["moved_out"] = as_int_if_whole(moved_out.round(digits))
     frame = gpd.GeoDataFrame(earlier.rows, geometry=earlier.polygons)
     kept = np.append(palette.by_adjacency("zone_id")(frame).classes, -1)[match]
     columns["colour"] = np.take(palette.DISTINCT, palette.colour_graph(zones, kept))
@@ -41,10 +36,8 @@ def compare_with_earlier(
     moved = float(columns["moved_in"].sum())
     note = f"{amount_text(moved)} people ({moved / people[new >= 0].sum():.2%}) change zones."
     summary.say(note, moved=moved)
-    for what, changed in (
-        ("New", zone_id[match < 0]),
-        ("Removed", earlier.ids.drop(match[match >= 0])),
-    ):
+    new_ids, removed = zone_id[match < 0], earlier.ids.drop(match[match >= 0])
+    for what, changed in (("New", new_ids), ("Removed", removed)):
         if len(changed):
             summary.say(f"{what}: {list_text(f'zone {one}' for one in changed)}.")
     if (newcomers := float(people[(old < 0) & (new >= 0)].sum())) > 1e-4 * people.sum() / k:
@@ -61,13 +54,9 @@ def match_zones(old: Ints, new: Ints, people: Floats, n_old: int, n_new: int) ->
     shared = coo_array((people[both], (new[both], old[both])), (n_new, n_old))
     shared.sum_duplicates()
     # Each zone can also take a spare column, so that a full matching exists.
-    rows, columns = (
-        np.append(shared.row, range(n_new)),
-        np.append(shared.col, n_old + np.arange(n_new)),
-    )
+    rows = np.append(shared.row, range(n_new)).astype(np.int32)
+    columns = np.append(shared.col, n_old + np.arange(n_new)).astype(np.int32)
     gain = np.append(shared.data, np.zeros(n_new)) / people.sum() + 1
-    options = coo_array(
-        (gain, (rows.astype(np.int32), columns.astype(np.int32))), (n_new, n_old + n_new)
-    )
+    options = coo_array((gain, (rows, columns)), (n_new, n_old + n_new))
     match = min_weight_full_bipartite_matching(options.tocsr(), maximize=True)[1].astype(np.int64)
     return np.where(match < n_old, match, -1)

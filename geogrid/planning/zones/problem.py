@@ -58,19 +58,19 @@ class Zoning(NamedTuple):
 
 def prepare_zones(prepared: PreparedInput, options: ZoneOptions) -> ZoneProblem:
     """Read the other inputs, and gather the people inside the study area."""
-    data, projection, id_column = prepared.data, prepared.extent.projection(), options.id_column
+    data, projection, id_column = prepared.data, prepared.projection, options.id_column
     columns = SiteColumns.of(options.site_columns, ("capacity", "status"))
     within = earlier = None
     if options.within is not None:
         within, id_column = Areas.read(options.within, data, "The areas", id_column), None
     if options.previous is not None:
         earlier = Areas.read(options.previous, data, "The previous zones", id_column)
-    edge = given = Boundary.read(options.boundary, data, projection)
+    edge = given = Boundary.read(options.boundary, prepared)
     if within:
         edge = Boundary.of(outline(within.polygons), within.crs, projection).inside(given)
     if edge is None:
         say_outliers(prepared)
-    sites = Sites.read(options.sites, prepared, projection, columns, {"capacity": options.capacity})
+    sites = Sites.read(options.sites, prepared, columns, {"capacity": options.capacity})
     columns.require_all_seen()
     if sites.capacity is not None and options.tolerance:
         raise InputError(
@@ -79,7 +79,7 @@ def prepare_zones(prepared: PreparedInput, options: ZoneOptions) -> ZoneProblem:
             about="tolerance",
             site_columns="capacity=none",
         )
-    shared = prepare(prepared, projection, options, edge, sites)
+    shared = prepare(prepared, options, edge, sites)
     shared = replace(shared, range=options.range or np.inf)
     problem = ZoneProblem(**vars(shared), options=options)
     if earlier:

@@ -4,16 +4,13 @@ from collections.abc import Callable
 from functools import cache
 
 import numpy as np
-import shapely
 
 from geogrid.base.arrays import Floats, Ints, Shapes, floats, rows_by_label, sums
 from geogrid.base.memory import require_memory
-from geogrid.model.demand import Demand
 from geogrid.model.units import Units
-from geogrid.planning.draw.tiles import clearance, tile
+from geogrid.planning.draw.tiles import assemble, clearance, tile
 from geogrid.planning.solution import Part, Solution
 from geogrid.planning.zones.area_balance import balance_by_area
-from geogrid.planning.zones.parts import assemble
 from geogrid.planning.zones.previous import match_zones
 from geogrid.planning.zones.problem import ZoneProblem
 from geogrid.polygons.locate import holder_or_nearest
@@ -30,25 +27,19 @@ _LARGE_CHANGE = 0.15
 
 
 def replan(
-    problem: ZoneProblem,
-    previous: Shapes,
-    capacity: Floats,
-    afresh: Callable[[], Solution],
-    *,
-    even: bool,
+    problem: ZoneProblem, capacity: Floats, afresh: Callable[[], Solution], *, even: bool
 ) -> Solution:
     """Shift the borders of the previous zones; or if that is worse, make a new plan."""
+    previous = problem.previous
+    assert previous is not None
     k, n, people = len(capacity), len(previous), problem.demand
     low, high = problem.bounds(capacity, even=even)
     plans = []
     if n / 2 <= k <= 2 * n - 1:
-        require_memory(
-            100 * n * n * (k != n), f"Changing the number of {n:,} zones", "Keep {n_zones}."
-        )
-        if people.units:
-            plans = _shift_units(people, previous, low, high, capacity)
-        else:
-            plans = _shift_borders(problem, previous, low, high, capacity)
+        doing = f"Changing the number of {n:,} zones"
+        require_memory(100 * n * n * (k != n), doing, "Keep {n_zones}.")
+        shift = _shift_units if people.units else _shift_borders
+        plans = shift(problem, previous, low, high, capacity)
     if not plans or _miss(plans[0].load, low, high).any() or abs(k - n) >= _LARGE_CHANGE * n:
         plans.append(afresh())
     if len(plans) == 1:
@@ -89,9 +80,18 @@ def _shift_borders(
 
     @cache
     def divide(zone: int, takers: tuple[int, ...], amounts: tuple[float, ...]) -> Part:
-        area, people, own = previous[zone], groups[zone], locations[zone]
-        zones, centres = number[[*takers]], redraw.centres[[*takers]]
-        return _divide(area, people, own, zones, centres, floats(amounts), room.mean() / 16)
+        people, own = groups[zone], locations[zone]
+        zones, quotas = number[[*takers]], floats(amounts)
+        if people is None or own is None or len(zones) == 1 or len(own.X) < len(zones):
+            return Part(previous[zone], zones[[quotas.argmax()]], people, None)
+        k, rough, centres = len(zones), people.is_divisible, redraw.centres[[*takers]]
+        gap, negligible = clearance(own.X), room.mean() / 16
+        label, diagram = power_partition(
+            own, k, gap, sites=centres, rough=rough, quotas=quotas, negligible=negligible
+        )
+        held = quotas if rough else sums(label, own.weight, k)
+        solution = Solution(own, label, held, np.full(k, np.inf), diagram)
+        return Part(previous[zone], zones, people, balance_by_area(solution, people, False))
 
     least, most, outcomes = low, high, []
     room = np.minimum(high - low, middle / 50)
@@ -126,41 +126,15 @@ def _radii(label: Ints, people: Locations, k: int) -> Floats:
     return np.sqrt(inertia(label, people, k) / np.maximum(sums(label, people.weight, k), 1e-300))
 
 
-def _divide(
-    area: shapely.Geometry,
-    people: Demand | None,
-    locations: Locations | None,
-    zones: Ints,
-    centres: Floats,
-    quotas: Floats,
-    negligible: float,
-) -> Part:
-    if people is None or locations is None or len(zones) == 1 or len(locations.X) < len(zones):
-        return Part(area, zones[[quotas.argmax()]], people, None)
-    k, rough = len(zones), people.is_divisible
-    label, diagram = power_partition(
-        locations,
-        k,
-        clearance(locations.X),
-        sites=centres,
-        rough=rough,
-        quotas=quotas,
-        negligible=negligible,
-    )
-    load = quotas if rough else sums(label, locations.weight, k)
-    solution = Solution(locations, label, load, np.full(k, np.inf), diagram)
-    return Part(area, zones, people, balance_by_area(solution, people, False))
-
-
 def _shift_units(
-    people: Demand, previous: Shapes, low: Floats, high: Floats, capacity: Floats
+    problem: ZoneProblem, previous: Shapes, low: Floats, high: Floats, capacity: Floats
 ) -> list[Solution]:
     """Start from the strips that the flows need, and anneal with a cost for each person moved."""
+    people = problem.demand
     assert people.units
     graph = people.units.connected(people.members)
-    used, home = np.unique(
-        holder_or_nearest(previous, people.units.inner[people.members]), return_inverse=True
-    )
+    inner = people.units.inner[people.members]
+    used, home = np.unique(holder_or_nearest(previous, inner), return_inverse=True)
     zones, k = graph.merged(home), len(low)
     if not len(used) / 2 <= k <= 2 * len(used) - 1:
         return []
@@ -170,14 +144,11 @@ def _shift_units(
     number = np.full(len(redraw.centres), -1)
     number[redraw.kept] = np.arange(k)
     start = np.empty(len(home), np.int64)
-    for rows, (takers, amounts) in zip(
-        rows_by_label(home, len(used)), redraw.quotas(zones.weight, flows)
-    ):
+    quotas = redraw.quotas(zones.weight, flows)
+    for rows, (takers, amounts) in zip(rows_by_label(home, len(used)), quotas):
         start[rows] = number[takers[_strips(graph, rows, redraw.centres[takers], amounts)]]
-    none = np.empty((0, 2))
-    label = connected_partition(
-        graph, low, high, none, number[home], start, redraw.centres[redraw.kept]
-    )
+    none, centres = np.empty((0, 2)), redraw.centres[redraw.kept]
+    label = connected_partition(graph, low, high, none, number[home], start, centres)
     return [Solution.of_units(people, label, capacity)]
 
 
@@ -185,7 +156,6 @@ def _strips(graph: Graph, rows: Ints, centres: Floats, quotas: Floats) -> Ints:
     if len(quotas) == 1 or np.count_nonzero(graph.weight[rows]) < len(quotas):
         return np.full(len(rows), quotas.argmax())
     locations, location = Locations.of(graph.X[rows], graph.weight[rows])
-    label, diagram = power_partition(
-        locations, len(quotas), 0, sites=centres, rough=True, quotas=quotas
-    )
+    k = len(quotas)
+    label, diagram = power_partition(locations, k, 0, sites=centres, rough=True, quotas=quotas)
     return np.where(location >= 0, label[location], diagram.label(graph.X[rows]))

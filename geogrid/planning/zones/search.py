@@ -13,8 +13,7 @@ from geogrid.base.limits import MAX_ZONES
 from geogrid.base.units import amount_text
 from geogrid.planning.solution import Solution
 from geogrid.planning.zones.borders import draw_and_count
-from geogrid.planning.zones.compact import solve_compact
-from geogrid.planning.zones.connected import solve_connected
+from geogrid.planning.zones.methods import solve_compact, solve_connected
 from geogrid.planning.zones.problem import ZoneProblem, Zoning
 from geogrid.planning.zones.replan import replan
 from geogrid.solvers.balanced.loads import excess
@@ -97,12 +96,10 @@ def _search(problem: ZoneProblem, least: int, finish: Callable[[Solution], Found
         if found := solution and finish(solution):
             best, enough = found, k
         elif not problem.options.capacity:
-            start = (
-                "Divide points with {spread}, or" if _can_spread(problem) else "To serve everyone,"
-            )
+            spread = "Divide points with {spread}, or" if _can_spread(problem) else None
+            advice = f"{spread or 'To serve everyone,'} {_ADD_STATIONS}"
             raise InputError(
-                "No zones were found that keep every site within its capacity.",
-                f"{start} {_ADD_STATIONS}",
+                "No zones were found that keep every site within its capacity.", advice
             )
         elif k == (most := _most_zones(problem, k)):
             raise InputError(f"Even {k:,} zones exceed the capacity.", _how_to_fit(problem))
@@ -119,15 +116,11 @@ def _most_zones(problem: ZoneProblem, k: int) -> int:
 
 def _solve_if_fits(problem: ZoneProblem, k: int, *, is_first: bool) -> Solution | None:
     """A solution with k zones, or None if it is over a capacity."""
-    capacity, options, is_replan = (
-        capacities(problem, k),
-        problem.options,
-        problem.previous is not None,
-    )
+    capacity, options = capacities(problem, k), problem.options
+    is_replan = problem.previous is not None
     # A replan under a capacity moves only those who do not fit.
-    even = problem.sites.capacity is None and not (
-        is_replan and options.capacity and not options.tolerance
-    )
+    only_fits = is_replan and options.capacity and not options.tolerance
+    even = problem.sites.capacity is None and not only_fits
     solution = _solve(problem, capacity, even=even)
     if excess(solution.load, capacity).any():
         if problem.demand.units or is_replan:
@@ -142,7 +135,7 @@ def _solve_if_fits(problem: ZoneProblem, k: int, *, is_first: bool) -> Solution 
 def _solve(problem: ZoneProblem, capacity: Floats, *, even: bool) -> Solution:
     if problem.previous is not None:
         afresh = partial(_solve, replace(problem, previous=None), capacity, even=True)
-        return replan(problem, problem.previous, capacity, afresh, even=even)
+        return replan(problem, capacity, afresh, even=even)
     solve = solve_connected if problem.demand.units else solve_compact
     return solve(problem, capacity, even=even)
 

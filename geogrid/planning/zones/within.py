@@ -12,9 +12,9 @@ from geogrid.base.errors import InputError
 from geogrid.base.limits import MAX_ZONES
 from geogrid.base.units import count_text, list_text
 from geogrid.model.demand import Demand
+from geogrid.planning.draw.tiles import assemble
 from geogrid.planning.solution import Part, Solution
 from geogrid.planning.zones.borders import draw_and_count
-from geogrid.planning.zones.parts import assemble
 from geogrid.planning.zones.problem import ZoneProblem, Zoning, covering
 from geogrid.planning.zones.search import capacities, least_zones, search_solution
 from geogrid.polygons.locate import first_holder, holder_or_nearest
@@ -45,42 +45,36 @@ def _solve_each(
     """Plan for the ``usable`` share of the capacities in each area."""
     groups, n = problem.demand.split(areas), len(areas)
     sites = rows_by_label(first_holder(areas, problem.sites.xy), n)
-    if lost := len(problem.sites.xy) - sum(
-        len(own) for own, people in zip(sites, groups) if people
-    ):
+    if lost := len(problem.sites.xy) - sum(len(sites[i]) for i in range(n) if groups[i]):
         raise InputError(
             f"No inhabited area holds {count_text(lost, 'site')}.",
             "Take them out of {sites}, or change {within}.",
         )
     if empty := [name for name, people in zip(names, groups) if not people]:
-        problem.summary.say(
-            f"Areas with nobody have no zone: {list_text(empty)}.", empty_areas=len(empty)
-        )
+        note = f"Areas with nobody have no zone: {list_text(empty)}."
+        problem.summary.say(note, empty_areas=len(empty))
     previous = _previous_in_each(problem, areas)
     counts = _zones_in_each(problem, groups, sites, previous)
     parts, parent, next_new = [], [], len(problem.sites.xy)
     for i, people in ((i, people) for i, people in enumerate(groups) if people):
-        capacity, existing = problem.options.capacity, problem.sites.take(sites[i])
+        capacity, existing = (
+            (problem.options.capacity or 0) * usable[i],
+            problem.sites.take(sites[i]),
+        )
         if existing.capacity is not None:
             existing = existing._replace(capacity=existing.capacity * usable[i])
+        options = problem.options.changed(n_zones=counts[i], capacity=capacity or None)
+        start = covering(previous[i], areas[i]) if len(previous[i]) else None
         own = replace(
-            problem,
-            options=problem.options.changed(
-                n_zones=counts[i], capacity=capacity and capacity * usable[i]
-            ),
-            demand=people,
-            sites=existing,
-            area=areas[i],
-            previous=covering(previous[i], areas[i]) if len(previous[i]) else None,
+            problem, options=options, demand=people, sites=existing, area=areas[i], previous=start
         )
         try:
             solution = search_solution(own, least_zones(own))
         except InputError as error:
             raise error.within(names[i]) from None
         n_new = len(solution.load) - len(sites[i])
-        parts.append(
-            Part(areas[i], np.append(sites[i], next_new + np.arange(n_new)), people, solution)
-        )
+        zones = np.append(sites[i], next_new + np.arange(n_new))
+        parts.append(Part(areas[i], zones, people, solution))
         parent += [i] * len(solution.load)
         if (next_new := next_new + n_new) > MAX_ZONES:
             raise InputError(f"That takes over {MAX_ZONES:,} zones, which is the limit.")

@@ -53,9 +53,8 @@ def pack(pairs: Pairs, people: Ints, station: Ints, missing: float, pull: float)
         after, before = np.tile(np.arange(len(station) + len(pairs.may_fill) + 1), (2, 1))
         moved, left = np.empty((2, _MOST_PUSHED + 1), np.int64)
         room = np.append(pairs.spare_room(station), 0)
-        state = _Packing(
-            station.copy(), station, room, after, before, moved, left, random_state(seed)
-        )
+        random = random_state(seed)
+        state = _Packing(station.copy(), station, room, after, before, moved, left, random)
         _anneal(pairs, people, state, n_steps, temperature, pull)
 
     bound = weight @ (station[people] >= 0) + missing

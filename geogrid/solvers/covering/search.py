@@ -96,9 +96,8 @@ def _with_more(plan: Placement, most: int, goal: int) -> tuple[Placement, Ints]:
         place, room = (np.pad(column, (0, most - k)) for column in (state.place, state.room))
         if relieves:
             state.station[np.append(is_short, False)[state.station]] = -1
-        n = add_stations(
-            plan.problem, state._replace(place=place, room=room), k, goal - plan.served
-        )
+        state = state._replace(place=place, room=room)
+        n = add_stations(plan.problem, state, k, goal - plan.served)
         options.append((plan.at(place[:n]), plan.problem.places.room[place[k:n]] - room[k:n]))
     return max(options, key=lambda one: (min(one[0].served, goal), -len(one[0].place)))
 
@@ -177,9 +176,8 @@ def _try_swaps(plan: Placement) -> Placement:
 
 
 def _visits(n_stations: int, effort: float) -> int:
-    return min(
-        int(effort * np.clip(_VISITS * n_stations, _FEWEST_VISITS, _MOST_VISITS)), _MOST_VISITS
-    )
+    in_full = np.clip(_VISITS * n_stations, _FEWEST_VISITS, _MOST_VISITS)
+    return min(int(effort * in_full), _MOST_VISITS)
 
 
 def _anneal(plan: Placement, visits: int, hot: float, cold: float, seed: int) -> Placement:

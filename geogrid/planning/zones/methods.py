@@ -1,9 +1,11 @@
-"""A given number of zones with straight borders: by the compact method, or on a grid."""
+"""A given number of new zones, by each method: compact, on a grid, or connected."""
 
 import numpy as np
 
 from geogrid.base import progress
 from geogrid.base.arrays import Floats, bounds, sums
+from geogrid.base.errors import InputError
+from geogrid.base.units import count_text
 from geogrid.grid import Lattice
 from geogrid.model.sites import Sites
 from geogrid.planning.draw.tiles import clearance
@@ -14,6 +16,7 @@ from geogrid.solvers.balanced.compact import power_partition
 from geogrid.solvers.balanced.even_grid import Tiling, checked_grid_size, grid_partition
 from geogrid.solvers.balanced.locations import Locations, require_enough
 from geogrid.solvers.balanced.power import Diagram
+from geogrid.solvers.connected.partition import connected_partition
 
 _SHARED_X = 1e-3
 
@@ -34,39 +37,51 @@ def solve_compact(problem: ZoneProblem, capacity: Floats, *, even: bool) -> Solu
         partition = _on_grid(rest, len(zones), checked_grid_size(problem.options.divisions, k))
         part = partition.label
     else:
-        limits = capacity[zones] if even else new_limits(capacity, locations)
+        limits = capacity[zones] if even else _new_limits(capacity, locations)
         # Divisible people are balanced exactly afterwards, so a rough fit is enough.
-        rough, fixed = (
-            demand.is_divisible and not len(heavy),
-            sites.xy[zones[zones < len(sites.xy)]],
-        )
+        rough = demand.is_divisible and not len(heavy)
+        fixed, gap = sites.xy[zones[zones < len(sites.xy)]], clearance(rest.X)
+        tolerance = problem.options.tolerance
         part, partition = power_partition(
             rest,
             len(zones),
-            clearance(rest.X),
+            gap,
             sites=fixed,
             limits=limits,
             even=even,
             rough=rough,
-            tolerance=problem.options.tolerance,
+            tolerance=tolerance,
         )
     label[light] = zones[part]
     load = sums(label, locations.weight, k)
-    return balance_by_area(
-        Solution(locations, label, load, capacity, partition, heavy), demand, even
-    )
+    solution = Solution(locations, label, load, capacity, partition, heavy)
+    return balance_by_area(solution, demand, even)
 
 
-def new_limits(capacity: Floats, locations: Locations) -> Floats:
+def solve_connected(problem: ZoneProblem, capacity: Floats, *, even: bool) -> Solution:
+    """Find a connected zone for each capacity."""
+    demand, locations, k = problem.demand, problem.demand.locations(), len(capacity)
+    assert demand.units
+    if k > len(locations.X):
+        raise InputError(
+            f"That takes {k:,} zones, but people live in only"
+            f" {count_text(len(locations.X), 'unit')}, which stay whole."
+        )
+    graph = demand.units.connected(demand.members)
+    low, high = problem.bounds(capacity if even else _new_limits(capacity, locations), even=even)
+    label = connected_partition(graph, low, high, problem.sites.xy)
+    return Solution.of_units(demand, label, capacity)
+
+
+def _new_limits(capacity: Floats, locations: Locations) -> Floats:
     """New stations with no capacity of their own take an even share, or what the sites cannot."""
     new, total = np.isinf(capacity), locations.weight.sum()
     if not new.any():
         return capacity
     share = max(total / len(capacity), (total - capacity[~new].sum()) / new.sum())
     slack = locations.weight.max() * (np.ptp(locations.weight) > 0)
-    return np.where(
-        new, np.ceil(share / locations.weight.min()) * locations.weight.min() + slack, capacity
-    )
+    lightest = locations.weight.min()
+    return np.where(new, np.ceil(share / lightest) * lightest + slack, capacity)
 
 
 def _zones_for(heavy: Floats, sites: Sites, k: int) -> list[int]:
