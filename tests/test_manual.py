@@ -82,6 +82,10 @@ def check_request(job, source, options, result):
         if share := options.get("--target") or options.get("--share"):
             found = 100 * rows.population.sum() / pd.read_csv(source).population.sum()
             assert 0 <= found - float(share.rstrip("%")) < 2
+        if "--costs" in options and "--sites" in options:
+            pairs = rows.assign(from_id=rows["id"], to_id=rows["id_right"])
+            costs = pairs.merge(pd.read_csv(options["--costs"])).groupby("index_right").travel_time
+            assert costs.max().tolist() == result.max_cost.tolist()
         if job == "coverage" and options.get("--range", "").endswith("km"):
             metres = metres_between(rows.lon, rows.lat, rows.station_lon, rows.station_lat)
             assert metres.max() <= 1000 * float(options["--range"].removesuffix("km")) + 0.01

@@ -31,7 +31,22 @@ ORIGINS = {
     "Svalbard": (15, 80),
     "pole": (0, 89.995),
 }
+
+
+def by_costs(job, points, **options):
+    """Run a job with seven sites on people. Costs are distances, with a detour for each site."""
+    lonlat = as_geodataframe(points).to_crs(4326).get_coordinates().to_numpy()
+    places, place = np.unique(lonlat, axis=0, return_inverse=True)
+    ends = places[:: len(places) // 7][:7]
+    sites = pd.DataFrame(ends, columns=["lon", "lat"]).assign(id=range(7))
+    person, site = np.indices((len(places), 7)).reshape(2, -1)
+    metres = metres_between(*places[person].T, *ends[site].T) * (1 + site / 9)
+    costs = pd.DataFrame({"from_id": person, "to_id": site, "metres": metres})
+    return job(points.assign(id=place.ravel()), sites=sites, costs=costs, **options)
+
+
 JOBS = {
+    "costs": partial(by_costs, gg.make_zones),
     "compact": partial(gg.make_zones, n_zones=7),
     "grid": partial(gg.make_zones, n_zones=7, method="grid"),
     "ndgc": partial(gg.find_regions, cell_size=150),
@@ -84,6 +99,17 @@ def test_true_polygons_in_metres_and_in_any_row_order(job, origin, shape):
         assert shape in ("duplicates", "weighted") or set(result.population) == {60}
     assert_same(result, JOBS[job](points.sample(frac=1, random_state=1)))
     pd.testing.assert_frame_equal(points, before)
+
+
+@pytest.mark.parametrize("origin", ORIGINS)
+@pytest.mark.parametrize("shape", ["clumps", "duplicates", "collinear", "lattice", "weighted"])
+def test_service_areas_by_costs_are_true_in_any_row_order(origin, shape):
+    points = shaped(shape, ORIGINS[origin])
+    result = by_costs(gg.plan_coverage, points, range=450, capacity=50)
+    assert 0 < result.population.sum() <= 350
+    assert_truthful(result, points, points.get("population"), all_inside=False)
+    shuffled = points.sample(frac=1, random_state=1)
+    assert_same(result, by_costs(gg.plan_coverage, shuffled, range=450, capacity=50))
 
 
 @pytest.mark.parametrize("job", JOBS)
