@@ -4,53 +4,32 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from geogrid import cluster
-    from geogrid.base.errors import GeogridWarning, InputError, ResultError
-    from geogrid.cells import grid_cells
-    from geogrid.export import write
-    from geogrid.habits.areas import flows, presence
-    from geogrid.habits.places import find_places
-    from geogrid.habits.stays import find_stays
-    from geogrid.habits.tables import mobility, trips, weekly_hours
-    from geogrid.maps.report import report
-    from geogrid.maps.static import plot
-    from geogrid.maps.web import explore
-    from geogrid.planning.coverage import coverage_curve, plan_coverage
-    from geogrid.planning.evaluation import evaluate
-    from geogrid.planning.zones import make_zones
-    from geogrid.readers import read_points
-    from geogrid.regions import find_regions
-    from geogrid.results.labels import assign
-    from geogrid.results.stations import stations
+    from geogrid import cluster as cluster
+    from geogrid.base.errors import GeogridWarning as GeogridWarning
+    from geogrid.base.errors import InputError as InputError
+    from geogrid.base.errors import ResultError as ResultError
+    from geogrid.cells import grid_cells as grid_cells
+    from geogrid.export import write as write
+    from geogrid.habits.areas import flows as flows
+    from geogrid.habits.areas import presence as presence
+    from geogrid.habits.places import find_places as find_places
+    from geogrid.habits.stays import find_stays as find_stays
+    from geogrid.habits.tables import mobility as mobility
+    from geogrid.habits.tables import trips as trips
+    from geogrid.habits.tables import weekly_hours as weekly_hours
+    from geogrid.maps.report import report as report
+    from geogrid.maps.static import plot as plot
+    from geogrid.maps.web import explore as explore
+    from geogrid.planning.coverage import coverage_curve as coverage_curve
+    from geogrid.planning.coverage import plan_coverage as plan_coverage
+    from geogrid.planning.evaluation import evaluate as evaluate
+    from geogrid.planning.zones import make_zones as make_zones
+    from geogrid.readers import read_points as read_points
+    from geogrid.regions import find_regions as find_regions
+    from geogrid.results.attached import stations as stations
+    from geogrid.results.labels import assign as assign
 
 __version__ = "0.2.0"
-
-__all__ = [
-    "GeogridWarning",
-    "InputError",
-    "ResultError",
-    "assign",
-    "cluster",
-    "coverage_curve",
-    "evaluate",
-    "explore",
-    "find_places",
-    "find_regions",
-    "find_stays",
-    "flows",
-    "grid_cells",
-    "make_zones",
-    "mobility",
-    "plan_coverage",
-    "plot",
-    "presence",
-    "read_points",
-    "report",
-    "stations",
-    "trips",
-    "weekly_hours",
-    "write",
-]
 
 # Names are imported on first use, so that `geogrid --help` waits for no GIS library.
 _HOMES = {
@@ -68,7 +47,7 @@ _HOMES = {
     "maps.web": ["explore"],
     "readers": ["read_points"],
     "regions": ["find_regions"],
-    "results.stations": ["stations"],
+    "results.attached": ["stations"],
     "planning.zones": ["make_zones"],
     "planning.evaluation": ["evaluate"],
 }
@@ -84,4 +63,8 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return sorted(["cluster", *(name for names in _HOMES.values() for name in names)])
+
+
+if not TYPE_CHECKING:  # Type checkers cannot read a computed list, and use the imports above.
+    __all__ = __dir__()

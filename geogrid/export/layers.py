@@ -11,11 +11,10 @@ import geopandas as gpd
 from geogrid.base.errors import InputError
 from geogrid.base.units import list_text
 from geogrid.export import style, vector
-from geogrid.results.attached import attached
+from geogrid.results.attached import attached, stations
 from geogrid.results.kind import Kind
 from geogrid.results.kinds import KINDS, STATION_AT, STATIONS, ZONES
 from geogrid.results.privacy import min_people_of
-from geogrid.results.stations import stations
 
 _STATION_KEY = ["zone_id", *STATION_AT]
 # This goes in a layer's description, since side layers and empty layers have no column for it.

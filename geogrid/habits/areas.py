@@ -22,9 +22,8 @@ from geogrid.options.public import takes
 from geogrid.points import END, Points
 from geogrid.polygons.reproject import lines_between, to_crs
 from geogrid.results.attached import attach
-from geogrid.results.given import Given
 from geogrid.results.kinds import STATION_AT
-from geogrid.results.labels import Labeller
+from geogrid.results.labels import Given, Labeller
 from geogrid.results.privacy import Shares, say_left_out
 from geogrid.results.verify import require_sound, require_total
 from geogrid.traces.periods import Periods, recordings

@@ -17,9 +17,9 @@ from geogrid.maps.tiled import Tiled
 from geogrid.points import Points
 from geogrid.polygons.reproject import to_crs
 from geogrid.results.attached import attached
-from geogrid.results.given import Given, result_or_areas
 from geogrid.results.kind import Column, Kind, Mark
 from geogrid.results.kinds import CELLS
+from geogrid.results.labels import Given, result_or_areas
 from geogrid.results.levels import Zooms
 from geogrid.results.palette import Colouring, counts_points, unit_of_weight
 from geogrid.results.privacy import min_people_of

@@ -23,8 +23,8 @@ from geogrid.maps.scene import Scene
 from geogrid.maps.tiled import Tiled
 from geogrid.polygons.edges import ragged
 from geogrid.readers.options import checked_box
-from geogrid.results.given import Given
 from geogrid.results.kinds import UNSERVED
+from geogrid.results.labels import Given
 from geogrid.results.palette import INK, UNSERVED_COLOUR
 
 _SIZE = (8, 7)

@@ -16,7 +16,7 @@ from geogrid.dataset.inputs import Source
 from geogrid.maps.background import DEFAULT_TILES, Tiles, background
 from geogrid.maps.layers import layers_of, legend_of
 from geogrid.maps.scene import Scene
-from geogrid.results.given import Given
+from geogrid.results.labels import Given
 
 _LAST = sys.maxsize
 # folium's page forbids zooming, which people with poor sight need.

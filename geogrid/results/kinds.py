@@ -18,6 +18,10 @@ _AREA = {"area_km2": Column("Area", " km²")}
 _DENSITY = {"density_km2": Column("Density", " per km²", short="dens_km2")}
 
 
+def _zone_columns(*names: str) -> dict[str, Column]:
+    return {name: ZONES.columns[name] for name in names}
+
+
 def _is_site(zones: pd.DataFrame) -> np.ndarray:
     return np.broadcast_to(np.asarray(zones.get("existing", False), bool), len(zones))
 
@@ -82,18 +86,14 @@ COVERAGE = Kind(
     required=("zone_id", "population", "sole_population"),
     columns={
         "zone_id": Column("Station"),
-        **{name: ZONES.columns[name] for name in ("name", "site_name")},
+        **_zone_columns("name", "site_name"),
         "status": Column("Status"),
         "population": Column("Serves"),
         "sole_population": Column("Only it reaches", short="sole_pop"),
         "range_m": Column("Range", " m"),
         "cost_range": Column("Range"),
-        **{name: ZONES.columns[name] for name in ("capacity", "utilisation_pct")},
-        **{name: ZONES.columns[name] for name in ("mean_cost", "max_cost")},
-        **{
-            name: ZONES.columns[name]
-            for name in ("mean_distance_m", "max_distance_m", "peak_people")
-        },
+        **_zone_columns("capacity", "utilisation_pct", "mean_cost", "max_cost"),
+        **_zone_columns("mean_distance_m", "max_distance_m", "peak_people"),
     },
     weight="population",
     paint=Paint(0.45, 0.8, "#ffffff", tile=True),
@@ -107,13 +107,9 @@ COVERAGE = Kind(
     noun="service area",
     beside=UNSERVED,
 )
-COVERAGE.columns.update(
-    {
-        name: own._replace(label="")
-        for name, own in ZONES.columns.items()
-        if name not in COVERAGE.columns
-    }
-)
+# The other columns of zones are in no map of coverage, but keep their names in a shapefile.
+for _name, _column in ZONES.columns.items():
+    COVERAGE.columns.setdefault(_name, _column._replace(label=""))
 STATIONS = Kind(
     "stations",
     title="Stations",
@@ -149,11 +145,7 @@ CELLS = Kind(
     "cells",
     title="Density on a grid",
     required=("cell_id", "density_km2"),
-    columns={
-        "cell_id": Column("Cell"),
-        **_COUNTS,
-        **_DENSITY,
-    },
+    columns={"cell_id": Column("Cell"), **_COUNTS, **_DENSITY},
     weight="weight",
     paint=Paint(0.85, 0, least_pixels=(4, 3)),
     colouring=palette.by_density,
@@ -209,7 +201,7 @@ AREAS = Kind(
     "areas",
     title="Areas",
     required=("area_id",),
-    columns={"area_id": Column("Area"), "peak_people": ZONES.columns["peak_people"]},
+    columns={"area_id": Column("Area"), **_zone_columns("peak_people")},
     weight="",
     paint=ZONES.paint,
     colouring=palette.by_adjacency("area_id"),
@@ -269,7 +261,7 @@ def checked_result(result: object) -> tuple[gpd.GeoDataFrame, Kind | None]:
 
 
 def as_int_if_whole(values: Floats) -> np.ndarray:
-    """Totals without the dust of their rounding; as integers, where they all are whole."""
+    """Totals without their rounding errors; as integers, if they are all whole."""
     values = np.where(values % 1 == 0, values, significant(values, 11))
     whole = bool((values % 1 == 0).all() and (values < 2**53).all())
     return values.astype(np.int64) if whole else values

@@ -1,6 +1,8 @@
-"""Which polygon of a result each point lies in."""
+"""Which polygon each point lies in, of a result of geogrid or of any other polygons."""
 
+import os
 from functools import partial
+from typing import TypeAlias
 
 import geopandas as gpd
 import numpy as np
@@ -11,16 +13,20 @@ from geogrid.base.arrays import Ints, Shapes
 from geogrid.base.errors import InputError
 from geogrid.base.summary import Summary
 from geogrid.dataset.inputs import DaskFrame
+from geogrid.model.areas import Areas
 from geogrid.options.public import takes
 from geogrid.options.shared import AssignOptions
 from geogrid.points import USER, Points, rows_by_person
 from geogrid.polygons.locate import Locator
 from geogrid.readers import Source
+from geogrid.readers.folders import PathLike
 from geogrid.readers.options import Reading
 from geogrid.readers.table import Table, to_points, with_index_as_columns
-from geogrid.results.given import Given, result_or_areas
-from geogrid.results.kinds import AREAS, CELLS
+from geogrid.results.kind import Kind
+from geogrid.results.kinds import AREAS, CELLS, REGIONS, checked_result
 from geogrid.results.levels import levels_of
+
+Given: TypeAlias = gpd.GeoDataFrame | PathLike
 
 
 @takes(AssignOptions)
@@ -128,3 +134,19 @@ class Labeller:
             place, _ = Locator.of(self.polygons[places]).find(x[rows], y[rows])
             found[rows] = np.append(places, -1)[place]
         return found
+
+
+def result_or_areas(
+    given: Given, id_column: str | None
+) -> tuple[gpd.GeoDataFrame, Kind, pd.Series]:
+    """A result, its kind and its ids. Of other polygons, only the id is kept."""
+    if isinstance(given, str | os.PathLike):
+        given = readers.read_frame(given, Reading(kind="Polygon"))
+    result, kind = checked_result(given)
+    if result.empty or (kind and id_column in (None, kind.required[0])):
+        kind = kind or REGIONS
+        name = kind.required[0]
+        return result, kind, result.get(name, pd.Series(name=name, dtype=int))
+    areas = Areas.of(given, id_column)
+    frame = gpd.GeoDataFrame({"area_id": areas.ids}, geometry=areas.polygons, crs=areas.crs)
+    return frame, AREAS, areas.ids

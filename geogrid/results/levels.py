@@ -47,6 +47,5 @@ class Zooms(NamedTuple):
     @property
     def ranges(self) -> Floats:
         """For each row, the least and the most metres per pixel at which it shows."""
-        return np.column_stack(
-            [self.appears[self.level + 1] * self.is_parent, self.appears[self.level]]
-        )
+        children_appear = self.appears[self.level + 1] * self.is_parent
+        return np.column_stack([children_appear, self.appears[self.level]])
