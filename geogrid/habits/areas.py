@@ -14,8 +14,7 @@ from geogrid.base.units import amount_text, count_text
 from geogrid.dataset.inputs import Input, Source
 from geogrid.earth.clock import HOUR, HOURS_OF_WEEK, Clock, Slots
 from geogrid.earth.crs import WGS84
-from geogrid.habits.journeys import Journeys
-from geogrid.habits.stay_arrays import StayArrays, with_valid_times
+from geogrid.habits.stay_arrays import Journeys, StayArrays, with_valid_times
 from geogrid.habits.stays import stays_of
 from geogrid.options.habits import FlowOptions
 from geogrid.options.public import takes
@@ -114,11 +113,14 @@ class Located(NamedTuple):
         given = Input.of(source, options.given())
         if isinstance(source, pd.DataFrame) and {"started_at", END} <= set(source):
             stays = StayArrays.read(source, given.options, summary := Summary())
-        elif _are_stays((data := given.for_job(times=True)).schema.about.columns):
-            points = data.by_person().reduce(_whole, _joined, "Reading the stays")
-            stays = StayArrays.of(with_valid_times(points, data.summary), summary := data.summary)
         else:
-            stays, summary = StayArrays.read(stays_of(data), {}, Summary()), data.summary
+            data = given.for_job(times=True)
+            summary, columns = data.summary, data.schema.about.columns
+            if columns.get("time") == "started_at" and "end" in columns:
+                points = data.by_person().reduce(lambda chunk: chunk, _joined, "Reading the stays")
+                stays = StayArrays.of(with_valid_times(points, summary), summary)
+            else:
+                stays = StayArrays.read(stays_of(data), {}, Summary())
         area = labeller(stays.points)
         if len(area) and (area < 0).all():
             raise InputError("No stay is inside the areas.", "Check the extent and CRS of {areas}.")
@@ -218,18 +220,10 @@ class Located(NamedTuple):
         return table.sort_values("trips", ascending=False, kind="stable", ignore_index=True)
 
 
-def _whole(points: Points) -> Points:
-    return points
-
-
 def _joined(parts: list[Points]) -> Points:
     x, y = np.hstack([(part.x, part.y) for part in parts])
     rows = pd.concat([part.rows for part in parts if len(part)] or [parts[0].rows])
     return Points(rows, x, y, parts[0].crs, about=parts[0].about)
-
-
-def _are_stays(columns: dict[str, str]) -> bool:
-    return columns.get("time") == "started_at" and "end" in columns
 
 
 def _anchors(labeller: Labeller, rows: Ints) -> Floats:
@@ -249,9 +243,7 @@ def _areas_with_weeks(located: Located, with_flows: Ints) -> gpd.GeoDataFrame:
     week = np.zeros((len(rows), HOURS_OF_WEEK))
     week[np.searchsorted(rows, table.area), 24 * table.weekday + table.hour] = table.people
     kept = np.sort(np.argsort(-week.sum(axis=1), kind="stable")[:_MOST_AREAS])
-    columns = {
-        "area_id": labeller.named(rows[kept]).array,
-        "peak_people": week[kept].max(axis=1, initial=0),
-    }
+    ids, peaks = labeller.named(rows[kept]).array, week[kept].max(axis=1, initial=0)
+    columns = {"area_id": ids, "peak_people": peaks}
     frame = gpd.GeoDataFrame(columns, geometry=labeller.polygons[rows[kept]], crs=labeller.crs)
     return frame.assign(week=week[kept].round(3).tolist())

@@ -10,19 +10,19 @@ from geogrid.base import progress
 from geogrid.base.arrays import Floats, Ints, sums
 from geogrid.base.summary import Summary
 from geogrid.base.units import count_text, list_text
-from geogrid.earth.clock import HOUR, Clock, Slots
+from geogrid.earth.clock import DAY, MINUTE, Clock, Slots
 from geogrid.earth.crs import geodetic
 from geogrid.habits.diary import Role
 from geogrid.habits.grouping import draw_places, group_stays
-from geogrid.habits.journeys import Journeys
 from geogrid.habits.roles import homes_and_workplaces
-from geogrid.habits.stay_arrays import StayArrays
+from geogrid.habits.stay_arrays import Journeys, StayArrays
 from geogrid.options.habits import PlaceOptions
 from geogrid.options.public import takes
 from geogrid.points import USER, person_key
 from geogrid.polygons.reproject import from_degrees
 from geogrid.readers import Source
 from geogrid.results.verify import require_sound, require_total
+from geogrid.traces.tracks import as_utc
 from geogrid.traces.window import Window
 
 _COLUMNS = {
@@ -135,35 +135,32 @@ def _number_by_hours(stays: StayArrays, place: Ints, centres: Floats) -> tuple[I
 
 def _describe(stays: StayArrays, place: Ints, clock: Clock, slots: Slots) -> pd.DataFrame:
     """A row for each place that has a stay or a part of one, with the place as its index."""
-    index, place = np.unique(place, return_inverse=True)
+    index, first, place = np.unique(place, return_index=True, return_inverse=True)
     n = len(index)
     visit = np.unique(stays.number * n + place, return_index=True)[1]
     arrived, left = (clock.local(times)[visit] for times in (stays.arrived, stays.left))
-    by_place = pd.DataFrame(
-        {"began": stays.began, "ended": stays.ended, "person": stays.person}
-    ).groupby(place)
-    day = np.append(slots.day, clock.local(stays.began) // (24 * HOUR))
+    by_place = pd.DataFrame({"began": stays.began, "ended": stays.ended}).groupby(place)
+    day = np.append(slots.day, clock.local(stays.began) // DAY)
     days = pd.DataFrame({"place": np.append(place[slots.row], place), "day": day})
-    return pd.DataFrame(
-        {
-            USER: stays.people[by_place.person.first()],
-            "role": "other",
-            "evidence": "",
-            "hours": sums(place, stays.hours, n),
-            "inferred_hours": sums(place, stays.inferred_hours, n),
-            "visits": np.bincount(place[visit]),
-            "days": np.bincount(days.drop_duplicates().place),
-            "first_visit": pd.to_datetime(by_place.began.min().to_numpy("M8[us]"), utc=True),
-            "last_visit": pd.to_datetime(by_place.ended.max().to_numpy("M8[us]"), utc=True),
-            "usual_arrival": _usual_times(arrived, place[visit], n),
-            "usual_departure": _usual_times(left, place[visit], n),
-        }
-    ).set_axis(index)
+    columns = {
+        USER: stays.people[stays.person[first]],
+        "role": "other",
+        "evidence": "",
+        "hours": sums(place, stays.hours, n),
+        "inferred_hours": sums(place, stays.inferred_hours, n),
+        "visits": np.bincount(place[visit]),
+        "days": np.bincount(days.drop_duplicates().place),
+        "first_visit": as_utc(by_place.began.min().to_numpy()),
+        "last_visit": as_utc(by_place.ended.max().to_numpy()),
+        "usual_arrival": _usual_times(arrived, place[visit], n),
+        "usual_departure": _usual_times(left, place[visit], n),
+    }
+    return pd.DataFrame(columns, index)
 
 
 def _usual_times(local: Ints, place: Ints, n: int) -> list[str]:
     """The median time of day within each place's three busiest hours, which may span midnight."""
-    minute = local // 60_000_000 % 1440
+    minute = local // MINUTE % 1440
     per_hour = np.bincount(place * 24 + minute // 60, minlength=n * 24).reshape(n, 24)
     around = 1.01 * per_hour + np.roll(per_hour, 1, axis=1) + np.roll(per_hour, -1, axis=1)
     first = 60 * (around.argmax(axis=1) - 1)
@@ -185,7 +182,5 @@ def _summarise(
     lacking = Counter(item for found in reasons.values() for item in found.items())
     for (role, why), n in lacking.most_common():
         who = [person for person, found in reasons.items() if found.get(role) == why]
-        summary.say(
-            f"No {'workplace' if role == 'work' else role} for {count_text(n, 'person')}"
-            f" ({list_text(who, 5)}): {why}."
-        )
+        noun = "workplace" if role == "work" else role
+        summary.say(f"No {noun} for {count_text(n, 'person')} ({list_text(who, 5)}): {why}.")

@@ -1,4 +1,4 @@
-"""Stays of any origin as arrays."""
+"""Stays of any origin as arrays, and the trips from one stay to the next."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -12,8 +12,8 @@ from geogrid.base.arrays import Floats, Ints, Mask, floats
 from geogrid.base.errors import InputError
 from geogrid.base.limits import MAX_STAY_DAYS
 from geogrid.base.summary import Summary
-from geogrid.earth.clock import HOUR, Clock, Slots
-from geogrid.earth.crs import WGS84
+from geogrid.earth.clock import HOUR, MINUTE, Clock, Slots
+from geogrid.earth.crs import WGS84, ground_distance
 from geogrid.habits.stays import require_zone
 from geogrid.points import END, TIME, Points
 from geogrid.readers import Source
@@ -24,6 +24,10 @@ from geogrid.traces.tracks import Tracks
 from geogrid.traces.window import Window
 
 _NO_STAYS = "Stays need times in started_at and finished_at. For a trace, call find_stays first."
+_LONGEST_TRIP = 6 * HOUR
+# In metres. Stays nearer than this are fixes that wander, or a walk across a yard. One stay can
+# also end where a drifting fix starts the next, so a step that takes no time must be longer.
+_SHORTEST_TRIP = 200.0
 
 
 class StayArrays(NamedTuple):
@@ -88,12 +92,6 @@ class StayArrays(NamedTuple):
         share = (ended - began) / np.maximum(whole.ended - whole.began, 1)
         return whole._replace(began=began, ended=ended, inferred_hours=whole.inferred_hours * share)
 
-    def within(self, window: Window) -> "StayArrays":
-        """The parts that lie in a window."""
-        if not window.text:
-            return self
-        return self.during(*window.spans(self.began, self.ended, self.clock(window)))
-
     def clock(self, window: Window) -> Clock:
         """The local clock of each stay."""
         return Clock.at(*self.points.lonlat, window.timezone)
@@ -128,3 +126,25 @@ def with_valid_times(points: Points, summary: Summary) -> Points:
         )
     summary.skip("no start or finish", np.count_nonzero(np.isnan(days)))
     return replace(points, areas=None).take(~np.isnan(days))
+
+
+class Journeys(NamedTuple):
+    """For each trip: the stay that it leaves, which is followed by the one that it reaches."""
+
+    stay: Ints
+    minutes: Floats
+    metres: Floats
+
+    @classmethod
+    def of(cls, stays: StayArrays, window: Window) -> "Journeys":
+        """Find the trips of all people, and keep those that start in a window."""
+        gap = np.maximum(stays.arrived[1:] - stays.left[:-1], 0)
+        metres = ground_distance(stays.xyz[1:], stays.xyz[:-1])
+        is_travel = metres >= _SHORTEST_TRIP * np.where(gap < MINUTE, 2.5, 1)
+        # Stays that were cut earlier show a trip only where they have its start and its next stay.
+        follows = (np.diff(stays.number) == 1) & (stays.ended == stays.left)[:-1]
+        follows &= np.diff(stays.person) == 0
+        stay = np.flatnonzero(follows & (gap <= _LONGEST_TRIP) & is_travel)
+        if window.text:
+            stay = stay[window.holds(stays.clock(window).take(stay).local(stays.left[stay]))]
+        return cls(stay, gap[stay] / MINUTE, metres[stay])

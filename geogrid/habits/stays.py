@@ -25,6 +25,7 @@ from geogrid.traces.stops import USUAL_RULE, scan
 from geogrid.traces.tracks import Tracks, as_utc, micros
 from geogrid.traces.window import Window
 
+# In metres per second.
 _FASTEST = 300.0
 # The stays of a chunk, its rows that were left out, and its people who have no stay.
 Found = tuple[pd.DataFrame, Counter[str], list[str]]
@@ -68,7 +69,7 @@ def stays_of(data: Dataset, rule: StayOptions = USUAL_RULE) -> gpd.GeoDataFrame:
     """The whole stays of an input that is already open."""
     data = data.by_person()
     _require_times(data.schema)
-    stays, skipped, restless = data.reduce(partial(_stays, rule), _merge, "Finding stays")
+    stays, skipped, no_stays = data.reduce(partial(_stays, rule), _merge, "Finding stays")
     summary = data.summary
     summary.skipped.update(+skipped)
     stays = stays.sort_values([USER, "started_at"], kind="stable", ignore_index=True)
@@ -80,10 +81,10 @@ def stays_of(data: Dataset, rule: StayOptions = USUAL_RULE) -> gpd.GeoDataFrame:
         f" {rule.max_gap / 3600:g} h.",
         **{name: vars(rule)[name] for name in ("radius", "min_duration", "max_gap")},
     )
-    if restless := sorted(restless):
-        who = f"{count_text(len(restless), 'person')} ({list_text(restless, 5)})"
+    if no_stays := sorted(no_stays):
+        who = f"{count_text(len(no_stays), 'person')} ({list_text(no_stays, 5)})"
         summary.say(f"No stay for {who}: the fixes never rest for that long.")
-    summary.facts["no_stays"], crs = restless, data.crs
+    summary.facts["no_stays"], crs = no_stays, data.crs
     lon, lat = stays.pop("lon").to_numpy(), stays.pop("lat").to_numpy()
     where = gpd.points_from_xy(*invert_exactly(to_lonlat, lon, lat, crs))
     require_sound(stays := gpd.GeoDataFrame(stays, geometry=where, crs=crs), "hours")
@@ -162,25 +163,24 @@ def _stays(rule: StayOptions, points: Points) -> Found:
     person, began, ended, silent, n_points, _, _ = found.T
     require((np.diff(person) > 0) | (began[1:] >= ended[:-1]), "a person's stays overlap")
     lon, lat = geodetic(centres)
-    stays = pd.DataFrame(
-        {
-            USER: tracks.people[person],
-            "started_at": as_utc(began),
-            "finished_at": as_utc(ended),
-            "hours": (ended - began) / 3.6e9,
-            "inferred_hours": silent / 3.6e9,
-            "n_points": n_points,
-            "lon": lon,
-            "lat": lat,
-        }
-    )
+    columns = {
+        USER: tracks.people[person],
+        "started_at": as_utc(began),
+        "finished_at": as_utc(ended),
+        "hours": (ended - began) / HOUR,
+        "inferred_hours": silent / HOUR,
+        "n_points": n_points,
+        "lon": lon,
+        "lat": lat,
+    }
     no_time = int(points.rows[TIME].isna().sum()) if TIME in points.rows else len(points)
     no_person = len(points) - len(tracks.rows) - sum(unusable.values()) - no_time
-    restless = [*map(person_key, tracks.people.delete(np.unique(person)))] * bool(len(points))
-    return stays, Counter({"no time": no_time, "no person": no_person} | unusable), restless
+    no_stays = [*map(person_key, tracks.people.delete(np.unique(person)))] * bool(len(points))
+    skipped = Counter({"no time": no_time, "no person": no_person} | unusable)
+    return pd.DataFrame(columns), skipped, no_stays
 
 
 def _merge(parts: list[Found]) -> Found:
-    stays, skipped, restless = zip(*parts)
+    stays, skipped, no_stays = zip(*parts)
     every = pd.concat([*filter(len, stays)] or stays[:1])
-    return every, sum(skipped, Counter()), [person for own in restless for person in own]
+    return every, sum(skipped, Counter()), [person for own in no_stays for person in own]

@@ -9,9 +9,8 @@ from geogrid.base.errors import InputError
 from geogrid.base.summary import Summary
 from geogrid.earth.clock import Clock, Slots
 from geogrid.earth.crs import ground_distance
-from geogrid.habits.journeys import Journeys
 from geogrid.habits.roles import homes_and_workplaces
-from geogrid.habits.stay_arrays import StayArrays
+from geogrid.habits.stay_arrays import Journeys, StayArrays
 from geogrid.options.habits import TripOptions
 from geogrid.options.public import takes
 from geogrid.options.shared import WindowOptions
@@ -51,13 +50,11 @@ def weekly_hours(stays: Source, places: gpd.GeoDataFrame, options: WindowOptions
     """
     arrays, places, row = _match_places(stays, places, options)
     slots = _local_slots(arrays, places, row)
-    parts = pd.DataFrame(
-        {"row": row[slots.row], "weekday": slots.weekday, "hour": slots.hour, "hours": slots.hours}
-    )
+    parts = pd.DataFrame({"row": row[slots.row], "weekday": slots.weekday, "hour": slots.hour})
+    parts["hours"] = slots.hours
     table = parts[parts.row >= 0].groupby(["row", "weekday", "hour"], as_index=False).sum()
-    return (
-        places[[USER, "place_id", "role"]].iloc[table.pop("row")].reset_index(drop=True).join(table)
-    )
+    named = places[[USER, "place_id", "role"]].iloc[table.pop("row")]
+    return named.reset_index(drop=True).join(table)
 
 
 @takes(TripOptions)
@@ -93,10 +90,9 @@ def trips(stays: Source, places: gpd.GeoDataFrame, options: TripOptions) -> pd.D
     arrays, places, row = _match_places(stays, places, WindowOptions())
     stay, minutes, metres = Journeys.of(arrays, _window(options))
     a, b = row[stay], row[stay + 1]
-    steps = pd.DataFrame({"a": a, "b": b, "started_at": as_utc(arrays.ended[stay])})
-    steps = steps.assign(
-        finished_at=as_utc(arrays.arrived[stay + 1]), minutes=minutes, distance_m=metres
-    )
+    times = {"started_at": arrays.ended[stay], "finished_at": arrays.arrived[stay + 1]}
+    times_in_utc = {name: as_utc(micros) for name, micros in times.items()}
+    steps = pd.DataFrame({"a": a, "b": b, **times_in_utc, "minutes": minutes, "distance_m": metres})
     steps = steps[(a != b) & (a >= 0) & (b >= 0)].reset_index(drop=True)
     if not options.each:
         pairs = steps.groupby(["a", "b"], as_index=False)
@@ -112,11 +108,9 @@ def trips(stays: Source, places: gpd.GeoDataFrame, options: TripOptions) -> pd.D
         "to_role": reached["role"].array,
     }
     table = pd.DataFrame(ends).join(steps)
-    if options.each:
-        return table
-    return table.sort_values(
-        [USER, "trips"], ascending=[True, False], kind="stable", ignore_index=True
-    )
+    if not options.each:
+        table = table.sort_values([USER, "trips"], ascending=[True, False], kind="stable")
+    return table.reset_index(drop=True)
 
 
 @takes(WindowOptions)
@@ -162,17 +156,15 @@ def mobility(stays: Source, places: gpd.GeoDataFrame, options: WindowOptions) ->
         for who, where in typical.index:
             latest[who] = where
         ends.append(centres[latest])
-    return pd.DataFrame(
-        {
-            USER: arrays.people,
-            "hours": hours,
-            "places": np.bincount(
-                np.unique([person[row >= 0], row[row >= 0]], axis=1)[0], minlength=n
-            ),
-            "commute_m": ground_distance(*ends),
-            "radius_of_gyration_m": np.sqrt(squares / np.maximum(hours, 1e-300)),
-        }
-    )[np.bincount(person, minlength=n) > 0]
+    visitor, _ = np.unique([person[row >= 0], row[row >= 0]], axis=1)
+    columns = {
+        USER: arrays.people,
+        "hours": hours,
+        "places": np.bincount(visitor, minlength=n),
+        "commute_m": ground_distance(*ends),
+        "radius_of_gyration_m": np.sqrt(squares / np.maximum(hours, 1e-300)),
+    }
+    return pd.DataFrame(columns)[np.bincount(person, minlength=n) > 0]
 
 
 def missing_roles(stays: Source, places: gpd.GeoDataFrame) -> dict[str, dict[str, str]]:
@@ -186,7 +178,7 @@ def missing_roles(stays: Source, places: gpd.GeoDataFrame) -> dict[str, dict[str
 
 
 def inferred_hours(stays: Source, places: gpd.GeoDataFrame, window: WindowOptions) -> Floats:
-    """The hours at each place that were silence."""
+    """The hours at each place that were inferred from gaps in the trace."""
     arrays, table, row = _match_places(stays, places, window)
     return sums(row, arrays.inferred_hours, len(table))
 
@@ -203,13 +195,15 @@ def _window(options: WindowOptions) -> Window:
 
 
 def _match_places(
-    stays: Source, places: gpd.GeoDataFrame, window: WindowOptions
+    stays: Source, places: gpd.GeoDataFrame, options: WindowOptions
 ) -> tuple[StayArrays, pd.DataFrame, Ints]:
     """The stays in a window, the places as a table, and the row of each stay's place or -1."""
     places, kind = checked_result(places)
     if kind is not PLACES:
         raise InputError("The places must be a result of find_places.")
-    arrays = StayArrays.read(stays, {}, Summary()).within(_window(window))
+    arrays, window = StayArrays.read(stays, {}, Summary()), _window(options)
+    if window.text:
+        arrays = arrays.during(*window.spans(arrays.began, arrays.ended, arrays.clock(window)))
     row = Labeller(places)(arrays.points)
     table = pd.DataFrame(places.drop(columns=places.geometry.name))
     table.attrs = {}
