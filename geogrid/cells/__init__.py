@@ -97,15 +97,11 @@ def _squares(
     require_few(len(grid.cells))
     on_lines = (np.abs(near - np.rint(near / size) * size) < 2 * _SHIFT).any()
     low, high = (np.add(grid.cells, side) * size - _SHIFT * on_lines for side in (0, 1))
-    table = pd.DataFrame(
-        {"cell_id": _ids(grid.cells), "n_points": grid.sums[:, 1], "weight": grid.weight}
-    )
+    columns = {"cell_id": _ids(grid.cells), "n_points": grid.sums[:, 1], "weight": grid.weight}
+    table, tolerance = pd.DataFrame(columns), tolerance_for(lattice)
     with collection_paused(), _advising_hexagons():
         squares = shapely.box(*low.T, *high.T)
-        polygons = in_parts(
-            lambda some: unproject(some, projection, data.crs, tolerance_for(lattice), near),
-            squares,
-        )
+        polygons = in_parts(lambda s: unproject(s, projection, data.crs, tolerance, near), squares)
     area = np.full(len(table), size**2) if projection.centre else _ground_area(squares, projection)
     return table.drop(columns=["n_points"] * data.has_areas), polygons, area
 

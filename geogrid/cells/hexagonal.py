@@ -32,7 +32,7 @@ def hexagon_table(prepared: PreparedInput, resolution: int) -> tuple[pd.DataFram
 
 
 def _by_point(prepared: PreparedInput, resolution: int) -> tuple[Ints, Shapes, pd.DataFrame]:
-    """Ask H3 for a few points alone, count all in the polygons, and ask again for those left."""
+    """Look up a sample of the points in H3, count all in its hexagons, and look up the rest."""
     data, edge = prepared.data, edge_metres(resolution)
     step = partial(_of_some, resolution, edge / 3 / METRES_PER_DEGREE)
     require_few(len(indexes := data.reduce(step, _merge, "Binning")))
@@ -42,9 +42,8 @@ def _by_point(prepared: PreparedInput, resolution: int) -> tuple[Ints, Shapes, p
         counts = tally.count(data, polygons, tolerance=tolerance)
         if not counts.n_points[-1]:
             break
-        more = data.reduce(
-            partial(_of_those_left, resolution, Locator.of(polygons)), _merge, "Binning"
-        )
+        step = partial(_of_those_left, resolution, Locator.of(polygons))
+        more = data.reduce(step, _merge, "Binning")
         # A point on an edge may lie in the polygon of H3's neighbouring cell.
         more = np.setdiff1d(_around(more) if attempt else more, indexes)
         order = np.argsort(indexes := np.append(indexes, more))
@@ -92,7 +91,7 @@ def _merge(parts: list[Ints]) -> Ints:
 
 
 def require_few(n_cells: int) -> None:
-    """Refuse more cells than are made into polygons."""
+    """Refuse more cells than the limit on polygons."""
     if n_cells > MAX_CELL_POLYGONS:
         problem = f"That makes {n_cells:,} cells; the limit is {MAX_CELL_POLYGONS:,}."
         raise InputError(problem, "Use a larger {cell_size}, or a lower {h3}.")

@@ -35,23 +35,15 @@ class Binned(NamedTuple):
             grid, _ = Grid.of(xy, lattice, round_for_exact_sums(people, points.weights.sum()), None)
             return cls(grid, xy[:0], n_weighted, squares)
         xy = in_plane(points, projection)
-        return cls(
-            Grid.of(xy, lattice, points.weight, None)[0],
-            near_lines(xy, lattice),
-            n_weighted,
-            squares,
-        )
+        grid, _ = Grid.of(xy, lattice, points.weight, None)
+        return cls(grid, near_lines(xy, lattice), n_weighted, squares)
 
     @classmethod
     def merge(cls, parts: list["Binned"]) -> "Binned":
         """The grid of several chunks together."""
         grids, near, n_weighted, squares = zip(*parts)
-        return cls(
-            Grid.merge(list(grids)),
-            np.unique(np.vstack(near), axis=0),
-            sum(n_weighted),
-            sum(squares),
-        )
+        distinct = np.unique(np.vstack(near), axis=0)
+        return cls(Grid.merge(list(grids)), distinct, sum(n_weighted), sum(squares))
 
 
 def patches_of(points: Points, projection: Projection) -> Patches:

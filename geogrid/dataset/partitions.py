@@ -7,7 +7,6 @@ import copy
 import sys
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from functools import partial
 from typing import Any, NamedTuple, Self, TypeVar
 
@@ -35,6 +34,7 @@ Chunk = tuple[Points, Summary]
 # A step's result, with the number of rows that it saw and what reading them found.
 Outcome = tuple[T, int, Description, Summary]
 _FAN_IN = 4
+_FORMAT = "Dask DataFrame"
 _X, _Y, _BUCKET, _ORDER = (f"__geogrid_{name}" for name in ("x", "y", "bucket", "order"))
 
 
@@ -54,9 +54,8 @@ class Partitioned(Dataset):
         summary = Summary()
         if dask.is_dask_collection(source):
             parts = source.to_delayed()
-            reading = settled(
-                reading, (partial(_frame_points, p.compute(), Summary()) for p in parts)
-            )
+            tables = (Table(part.compute(), _FORMAT) for part in parts)
+            reading = settled(reading, (partial(to_points, t, summary=Summary()) for t in tables))
             tasks = [_task(partial(_read_frame, reading))(part) for part in parts]
         else:
             tasks = [_task(piece)() for piece in pieces_of(source, reading, summary)]
@@ -124,19 +123,13 @@ def map_frames(frame: Any, step: Callable[[pd.DataFrame], pd.Series], like: pd.S
     return frame.map_partitions(step, meta=(like.name, like.dtype))
 
 
-@contextmanager
-def scheduler_at(address: str | None) -> Iterator[None]:
-    """Connect to a cluster for the length of a with block, if there is an address."""
-    if address is None:
-        yield
-        return
+def scheduler_at(address: str) -> Any:
+    """A client of a cluster. Dask works on that cluster until the client is closed."""
     distributed = require("distributed", "dask", "Working on a cluster")
     try:
-        client = distributed.Client(address, timeout=10)
+        return distributed.Client(address, timeout=10)
     except (OSError, ValueError) as error:
         raise InputError(f"No Dask scheduler answers at {address}: {first_line(error)}.") from None
-    with client:
-        yield
 
 
 def _task(function: Callable[..., Any]) -> Any:
@@ -171,11 +164,7 @@ def _client() -> Any:
 
 def _read_frame(reading: Reading, rows: pd.DataFrame) -> Chunk:
     summary = Summary()
-    return _frame_points(rows, summary, copy.deepcopy(reading)), summary
-
-
-def _frame_points(rows: pd.DataFrame, summary: Summary, reading: Reading) -> Points:
-    return to_points(Table(rows, "Dask DataFrame"), reading, summary)
+    return to_points(Table(rows, _FORMAT), copy.deepcopy(reading), summary), summary
 
 
 def _map_chunk(step: Callable[[Points], Points], chunk: Chunk) -> Chunk:
@@ -228,9 +217,8 @@ def _as_frame(number: int, chunk: Chunk) -> pd.DataFrame:
     for person, rows in _people(points).items():
         bucket[rows] = zlib.crc32(person.encode())
     order = (number << 32) + np.arange(len(points))
-    return points.rows.assign(
-        **{_X: points.x, _Y: points.y, _BUCKET: bucket, _ORDER: order}
-    ).reset_index(drop=True)
+    added = {_X: points.x, _Y: points.y, _BUCKET: bucket, _ORDER: order}
+    return points.rows.assign(**added).reset_index(drop=True)
 
 
 def _from_frame(crs: Any, about: Description, rows: pd.DataFrame) -> Chunk:

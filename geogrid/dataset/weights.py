@@ -107,8 +107,7 @@ def _by_time(
 
 def _events_in(data: Dataset, window: Window) -> Dataset:
     inside = data.map(partial(rows_in, window))
-    counting = Points.__len__, partial(np.sum, axis=0), "Looking at the times"
-    before, after = int(data.reduce(*counting)), int(inside.reduce(*counting))
+    before, after = (int(d.reduce(len, np.sum, "Looking at the times")) for d in (data, inside))
     if not after:
         raise InputError(f"None of the {count_text(before, 'row')} lies in {window.text}.")
     note = f"Kept {after:,} of {count_text(before, 'row')}, in {window.text}, local time."
@@ -150,12 +149,8 @@ def amounts(column: pd.Series, what: str) -> Floats:
         found = column.iloc[bad[0]]
         where = f"{'line' if column.index.name == 'line' else 'row'} {column.index[bad[0]]}"
         codes = column.iloc[bad].astype("str").fillna("NA").str.removesuffix(".0").unique()
-        are_codes = (
-            what == "weight"
-            and len(codes) <= numbers.MAX_CODES
-            and len(bad) < len(column)
-            and "," not in "".join(codes)
-        )
+        are_few = len(codes) <= numbers.MAX_CODES and len(bad) < len(column)
+        are_codes = what == "weight" and are_few and "," not in "".join(codes)
         raise InputError(
             f"The {what} column {column.name!r} has"
             f" {'no value' if pd.isna(found) else repr(str(found)[:60])} in {where}. It must be a"
@@ -171,9 +166,8 @@ def _column(weight: str | None, rows: pd.DataFrame, numeric: list[str], areal: b
         return None if weight is None else column_named(weight, rows.columns, "weight")
     found = [name for name in rows if is_population(name)]
     if len(found) > 1:
-        raise InputError(
-            f"Several columns could be the population: {list_text(found)}.", "Choose with {weight}."
-        )
+        problem = f"Several columns could be the population: {list_text(found)}."
+        raise InputError(problem, "Choose with {weight}.")
     if areal and not found:
         raise InputError(
             "The polygons or pixels have no column that is named as their population. "

@@ -81,9 +81,8 @@ def _minutes(hours: object) -> Mask:
     """A range ends before its last hour, and may run past midnight. One hour alone is that hour."""
     inside = np.full(1440, hours is None)
     if isinstance(hours, tuple | list) and len(hours) == 2:
-        hours = "-".join(
-            h if isinstance(h, str) else f"{int(h)}:{round(h % 1 * 60):02}" for h in hours
-        )
+        ends = (h if isinstance(h, str) else f"{int(h)}:{round(h % 1 * 60):02}" for h in hours)
+        hours = "-".join(ends)
     for item in [] if hours is None else _items(hours):
         match = re.fullmatch(f"{_CLOCK}(?:{_DASH}{_CLOCK})?", item)
         a, b, c, d = (int(part or 0) for part in match.groups()) if match else (99, 0, 0, 0)
@@ -101,9 +100,7 @@ def _weekdays(weekdays: object) -> Mask:
         weekdays = ",".join(WEEKDAYS[d] if d in range(7) else str(d) for d in weekdays)
     for item in [] if weekdays is None else _items(weekdays):
         words = re.split(_DASH, _GROUPS.get(item, item))
-        days = [
-            i for word in words for i, day in enumerate(WEEKDAYS) if day.lower().startswith(word)
-        ]
+        days = [i for word in words for i in range(7) if WEEKDAYS[i].lower().startswith(word)]
         if len(days) != len(words) or len(days) > 2:
             wanted = "such as mon-fri or sat,sun"
             raise InputError(f"takes names of days {wanted}, not {weekdays!r}.", about="weekdays")
@@ -118,12 +115,9 @@ def _dates(dates: object) -> Ints:
     found = []
     for item in _items(".." if dates is None else dates):
         ends = re.split(r"\s*(?:\.\.|/|\bto\b)\s*", item)
+        are_dates = all(re.fullmatch(r"(\d{4}(-\d\d?){0,2})?", end) for end in ends)
         try:
-            if (
-                len(ends) > 2
-                or not item
-                or not all(re.fullmatch(r"(\d{4}(-\d\d?){0,2})?", e) for e in ends)
-            ):
+            if not (item and are_dates and len(ends) <= 2):
                 raise ValueError
             first = pd.Period(ends[0]).asfreq("D", "start").ordinal if ends[0] else -_EVER
             last = pd.Period(ends[-1]).asfreq("D", "end").ordinal if ends[-1] else _EVER
