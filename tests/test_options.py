@@ -13,8 +13,7 @@ from typer.testing import CliRunner
 import geogrid as gg
 from docs import make_options
 from geogrid import export
-from geogrid.cli.commands import COMMANDS
-from geogrid.cli.options import HabitCommand
+from geogrid.cli.commands import COMMANDS, HabitCommand
 from geogrid.cli.run import as_command, record_for
 from geogrid.options.kinds import Length, TableFile
 from geogrid.options.planning import ZoneOptions

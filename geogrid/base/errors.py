@@ -68,16 +68,12 @@ def require(module: str, extra: str, purpose: str) -> ModuleType:
     except ImportError:
         from importlib import metadata  # Slow to import.
 
-        # By the packages' own names, which works wherever geogrid itself came from.
+        # Naming the packages, and not the extra, works however geogrid itself was installed.
         listed = (line.partition(";") for line in metadata.requires("geogrid") or ())
-        wanted = [
-            f'"{name.strip()}"' for name, _, when in listed if extra in re.findall(r"\w+", when)
-        ]
-        command = f"python -m pip install {' '.join(wanted)}"
-        problem = f"{purpose} needs {module}, which is not installed."
-        raise InputError(
-            f"{problem} With geogrid's Python, {sys.executable}, run: {command}"
-        ) from None
+        wanted = (name.strip() for name, _, when in listed if extra in re.findall(r"\w+", when))
+        command = "python -m pip install " + " ".join(f'"{name}"' for name in wanted)
+        remedy = f"With geogrid's Python, {sys.executable}, run: {command}"
+        raise InputError(f"{purpose} needs {module}, which is not installed. {remedy}") from None
 
 
 def whole_number(value: object, keyword: str, most: int, least: int = 1) -> int:

@@ -5,21 +5,56 @@ from typing import TYPE_CHECKING
 
 import geogrid as gg
 from geogrid.base.errors import InputError
-from geogrid.cli.options import (
-    CoverageCommand,
-    EvaluateCommand,
-    FlowCommand,
-    HabitCommand,
-    InfoCommand,
-    ZoneCommand,
-)
+from geogrid.cli.options import PAGES, PICTURES
 from geogrid.options.density import CellOptions, RegionOptions
-from geogrid.options.habits import StayOptions
+from geogrid.options.habits import FlowOptions, PlaceOptions, StayOptions
+from geogrid.options.kinds import FileOut, LayerOut, PlanFile, Switch
 from geogrid.options.planning import CoverageOptions, CurveOptions, EvaluateOptions, ZoneOptions
-from geogrid.options.shared import WindowOptions
+from geogrid.options.record import Option
+from geogrid.options.shared import ReadOptions, WindowOptions
 
 if TYPE_CHECKING:
     from geogrid.cli.job import Job
+
+_TABLES = ".csv", ".xlsx", ".parquet"
+_STATIONS: LayerOut = Option("Stations", "Write the stations as points.")
+
+
+class ZoneCommand(ZoneOptions):
+    stations: LayerOut = _STATIONS
+
+
+class CoverageCommand(CoverageOptions):
+    stations: LayerOut = _STATIONS
+    curve: FileOut = Option(
+        "Curve",
+        "Write the people served by each number of stations.",
+        suffixes=PICTURES + _TABLES,
+        excludes=("close",),
+    )
+
+
+class EvaluateCommand(EvaluateOptions):
+    areas: PlanFile = Option(
+        "Areas", "The plan: polygons, or a table of unit ids and zone ids.", is_required=True
+    )
+
+
+class HabitCommand(StayOptions, PlaceOptions):
+    stays: LayerOut = Option("Stays", "Write the stays as points.")
+    trips: FileOut = Option("Trips", "Write a table with a row for each trip.", suffixes=_TABLES)
+    report: FileOut = Option("Report", "Write a page of each person's places.", suffixes=PAGES)
+
+
+class FlowCommand(FlowOptions):
+    areas: PlanFile = Option("Areas", "Regions, zones, cells or other polygons.", is_required=True)
+    presence: FileOut = Option(
+        "Presence", "Write the people in each area by weekday and hour.", suffixes=_TABLES
+    )
+
+
+class InfoCommand(ReadOptions):
+    json: Switch = Option("JSON", "Print the same as JSON.")
 
 
 def regions(job: "Job", options: RegionOptions) -> None:

@@ -21,6 +21,7 @@ def facts_about(inputs: list[str], options: ReadOptions) -> dict[str, Any]:
     points = readers.read(inputs, Reading.of(options.given()), summary)
     rows, roles = points.rows, points.about.columns
     times = [rows[name] for name in (TIME, END) if name in rows and rows[name].dtype.kind == "M"]
+    used = {*roles.values(), *map(STANDARD_NAMES.get, roles)}
     return summary.facts | {
         "skipped": summary.skipped.total(),
         "skipped_reasons": dict(summary.skipped),
@@ -30,28 +31,22 @@ def facts_about(inputs: list[str], options: ReadOptions) -> dict[str, Any]:
         "last_time": pd.concat(times).max().isoformat() if times else None,
         "times_have_zone": times[0].dt.tz is not None if times else None,
         "n_people": int(rows[USER].nunique()) if USER in rows else None,
-        "other_columns": [
-            str(name)
-            for name in rows
-            if name not in (*roles.values(), *map(STANDARD_NAMES.get, roles))
-        ],
+        "other_columns": [str(name) for name in rows if name not in used],
         "notes": summary.sentences(as_flag),
     }
 
 
 def lines_about(facts: dict[str, Any]) -> list[str]:
-    """The same for people."""
+    """The same facts as lines of text."""
     span = f"{facts['first_time']} to {facts['last_time']}" if facts["first_time"] else "none"
+    layout = (facts[key] for key in ("format", "separator") if key in facts)
+    used = ", ".join(f"{role}={name}" for role, name in facts["columns"].items())
     shown = {
-        "Format": ", separated by ".join(
-            facts[key] for key in ("format", "separator") if key in facts
-        ),
+        "Format": ", separated by ".join(layout),
         "Files": f"{facts['files']:,}" if facts["files"] > 1 else None,
         "Rows read": f"{facts['n_points']:,}",
         "Rows skipped": f"{facts['skipped']:,}",
-        "Columns used": (
-            ", ".join(f"{role}={name}" for role, name in facts["columns"].items()) or "the geometry"
-        ),
+        "Columns used": used or "the geometry",
         "Other columns": list_text(facts["other_columns"], 30),
         "CRS": facts["crs"],
         "Extent": ",".join(f"{edge:.6f}" for edge in facts["bounds"]) + " (west,south,east,north)",

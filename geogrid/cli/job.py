@@ -86,9 +86,8 @@ class Job:
             raise InputError("needs a map.", "Give {map:map.html}.", about=unused)
         suffixes = {path.suffix.lower() for path in self._results}
         if out.dst_crs is not None and suffixes == {".xlsx"} and not has_shapes:
-            raise InputError(
-                export.NO_SHAPES_IN_EXCEL, "Add {output:result.gpkg}.", about="dst_crs"
-            )
+            advice = "Add {output:result.gpkg}."
+            raise InputError(export.NO_SHAPES_IN_EXCEL, advice, about="dst_crs")
 
     def write(self, result: gpd.GeoDataFrame, path: Path) -> None:
         """Write a result to a file."""
@@ -96,9 +95,8 @@ class Job:
         if is_shared and checked_result(result)[1] is STATIONS:
             return  # The result's own GeoPackage gets its stations anyway.
         progress.report("Writing")
-        self._notes += export.stage(
-            result, path, self.staging, dst_crs=self.output.dst_crs, styled=not self.output.no_style
-        )
+        crs, styled = self.output.dst_crs, not self.output.no_style
+        self._notes += export.stage(result, path, self.staging, dst_crs=crs, styled=styled)
 
     def chart(self, curve: pd.DataFrame, plan: gpd.GeoDataFrame, path: Path) -> None:
         """Write a coverage curve as a table, or as a picture with a plan marked on it."""

@@ -1,23 +1,18 @@
-"""The options that only the commands have, and how the commands spell every option."""
+"""The options that all the jobs' commands share, and how the commands spell every option."""
 
 import shlex
 
-from geogrid.options.habits import FlowOptions, PlaceOptions, StayOptions
-from geogrid.options.kinds import FileOut, LayerOut, LayersOut, PlanFile, Switch, Text
-from geogrid.options.planning import CoverageOptions, EvaluateOptions, ZoneOptions
+from geogrid.options.kinds import FileOut, LayerOut, LayersOut, Switch, Text
 from geogrid.options.record import Option, Record
-from geogrid.options.shared import ReadOptions
 
 PAGES = ".html", ".htm"
 PICTURES = ".png", ".pdf", ".svg", ".jpg", ".jpeg"
-_TABLES = ".csv", ".xlsx", ".parquet"
 _NOT_FLAGS = {
     "n_zones": "--zones",
     "find_regions": "`geogrid regions`",
     "grid_cells": "`geogrid cells`",
     "plan_coverage": "`geogrid coverage`",
 }
-_STATIONS: LayerOut = Option("Stations", "Write the stations as points.")
 
 
 def as_flag(keyword: str, value: object = None) -> str:
@@ -58,40 +53,3 @@ class RunOptions(Record, is_shared=True):
 
 class JobOptions(OutputOptions, RunOptions):
     """What every job's command takes beside the job's own options."""
-
-
-class ZoneCommand(ZoneOptions):
-    stations: LayerOut = _STATIONS
-
-
-class CoverageCommand(CoverageOptions):
-    stations: LayerOut = _STATIONS
-    curve: FileOut = Option(
-        "Curve",
-        "Write the people served by each number of stations.",
-        suffixes=PICTURES + _TABLES,
-        excludes=("close",),
-    )
-
-
-class EvaluateCommand(EvaluateOptions):
-    areas: PlanFile = Option(
-        "Areas", "The plan: polygons, or a table of unit ids and zone ids.", is_required=True
-    )
-
-
-class HabitCommand(StayOptions, PlaceOptions):
-    stays: LayerOut = Option("Stays", "Write the stays as points.")
-    trips: FileOut = Option("Trips", "Write a table with a row for each trip.", suffixes=_TABLES)
-    report: FileOut = Option("Report", "Write a page of each person's places.", suffixes=PAGES)
-
-
-class FlowCommand(FlowOptions):
-    areas: PlanFile = Option("Areas", "Regions, zones, cells or other polygons.", is_required=True)
-    presence: FileOut = Option(
-        "Presence", "Write the people in each area by weekday and hour.", suffixes=_TABLES
-    )
-
-
-class InfoCommand(ReadOptions):
-    json: Switch = Option("JSON", "Print the same as JSON.")

@@ -1,7 +1,8 @@
-"""What every command needs around its work: shared options, progress, exit codes and Ctrl-C."""
+"""From a function and its options to a command, with progress, exit codes and Ctrl-C."""
 
 import inspect
 import os
+import re
 import signal
 import sys
 import threading
@@ -9,17 +10,25 @@ import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import ExitStack, closing, contextmanager
-from typing import Any
+from functools import cache
+from pathlib import Path
+from types import GenericAlias
+from typing import Annotated, Any
 
 import typer
 
 from geogrid.base import progress
 from geogrid.base.errors import GeogridWarning, InputError, ResultError, first_line
-from geogrid.cli.arguments import keywords_for, signature_for
 from geogrid.cli.display import Display
 from geogrid.cli.options import JobOptions, as_flag
-from geogrid.options.record import Record
+from geogrid.options.record import Option, Record
 from geogrid.options.shared import InputOptions
+
+_KEYWORD = inspect.Parameter.KEYWORD_ONLY
+_SHORT_FLAGS = {"output": ["-o"], "quiet": ["-q"]}
+_INPUTS = typer.Argument(
+    metavar="INPUT...", help="Files, folders, or - for standard input.", show_default=False
+)
 
 
 def record_for(function: Callable[..., None]) -> type[Record]:
@@ -35,13 +44,13 @@ def as_command(function: Callable[..., None]) -> Callable[..., None]:
 
     def command(inputs: list[str], **parsed: Any) -> None:
         with _exit_codes():
-            options = record(**keywords_for(record, parsed))
+            options = record(**_keywords(record, parsed))
             if isinstance(options, JobOptions):
                 _run_job(function, inputs, options)
             else:
                 _supervise(lambda: function(inputs, options), Display(quiet=False))
 
-    signature = vars(command)["__signature__"] = signature_for(record)
+    signature = vars(command)["__signature__"] = _signature(record)
     command.__name__, command.__doc__ = function.__name__, function.__doc__
     command.__annotations__ = {name: one.annotation for name, one in signature.parameters.items()}
     return command
@@ -76,12 +85,9 @@ def _exit_codes() -> Iterator[None]:
         os._exit(130)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except (InputError, OSError, MemoryError) as error:
+    except (InputError, OSError, MemoryError, ResultError) as error:
         print(f"Error: {_explain(error)}", file=sys.stderr)
-        raise typer.Exit(2) from None
-    except ResultError as error:
-        print(f"Error: {error}", file=sys.stderr)
-        raise typer.Exit(1) from None
+        raise typer.Exit(1 if isinstance(error, ResultError) else 2) from None
 
 
 @_exit_codes()
@@ -107,7 +113,7 @@ def _supervise(
     thread = threading.Thread(target=guarded, daemon=True)
     with ExitStack() as stack:
         stack.callback(clean_up)
-        stack.enter_context(_signals_as_interrupt())
+        _interrupt_on_signals(stack)
         with closing(display):
             thread.start()
             while thread.is_alive():
@@ -117,23 +123,65 @@ def _supervise(
         finish()
 
 
-@contextmanager
-def _signals_as_interrupt() -> Iterator[None]:
-    """A request to terminate, or a closed terminal, cleans up as Ctrl-C does."""
+def _interrupt_on_signals(undo: ExitStack) -> None:
+    """Make a request to terminate, or a closed terminal, clean up as Ctrl-C does."""
     wanted = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
-    with ExitStack() as stack:
-        for number in wanted:
-            if signal.getsignal(number) is not signal.SIG_IGN:  # nohup's choice stands.
-                before = signal.signal(number, signal.default_int_handler)
-                stack.callback(signal.signal, number, before)
-        yield
+    for number in wanted:
+        if signal.getsignal(number) is not signal.SIG_IGN:  # What nohup ignores stays ignored.
+            undo.callback(signal.signal, number, signal.signal(number, signal.default_int_handler))
 
 
 def _explain(error: Exception) -> str:
     if isinstance(error, InputError):
         return error.message.spelled(as_flag)
+    if isinstance(error, ResultError):
+        return str(error)
     if isinstance(error, MemoryError):
-        return (
-            "The job ran out of memory. Ask for fewer zones or cells, or take a part with --bbox."
-        )
+        advice = "Ask for fewer zones or cells, or take a part with --bbox."
+        return f"The job ran out of memory. {advice}"
     return first_line(error) + "." * (not str(error).endswith("?"))
+
+
+def _signature(record: type[Record]) -> inspect.Signature:
+    """The inputs, and then the record's options."""
+    inputs = inspect.Parameter("inputs", _KEYWORD, annotation=Annotated[list[str], _INPUTS])
+    return inspect.Signature([inputs, *map(_parameter, record.declared, record.declared.values())])
+
+
+@cache  # Commands share most of their options, and every start builds them all.
+def _parameter(name: str, option: Option[Any, Any]) -> inspect.Parameter:
+    about = typer.Option(
+        *_SHORT_FLAGS.get(name, []),
+        as_flag(name),
+        help=option.explain(as_flag) + " Repeat for more." * option.kind.is_list,
+        metavar=option.value_name or None,
+        show_default=False,
+        parser=_number if option.kind.metavar in ("N", "NUMBER") else None,
+    )
+    # The parser would keep only the last of several values, so it is asked for them all.
+    values = GenericAlias(list, Path if option.kind.is_written else str)
+    parsed = bool if option.kind.widget == "switch" else values
+    default = inspect.Parameter.empty if option.is_required else option.kind.default
+    return inspect.Parameter(name, _KEYWORD, default=default, annotation=Annotated[parsed, about])
+
+
+def _number(text: str) -> float:
+    """Read a number that may have thousands separators, as in 50,000."""
+    if re.fullmatch(r"[1-9]\d{0,2}([,'’ \xa0\u202f]\d{3})+(\.\d*)?", text):
+        text = re.sub(r"[^\d.]", "", text)
+    try:
+        return int(text) if text.isdecimal() else float(text)
+    except ValueError:
+        raise typer.BadParameter(f"{text!r} is not a number such as 1500, 1,500 or 1.5.") from None
+
+
+def _keywords(record: type[Record], parsed: dict[str, Any]) -> dict[str, Any]:
+    """The options that were given. One that takes a single value must not get two."""
+    keywords = {name: values for name, values in parsed.items() if values}
+    for name, values in keywords.items():
+        if values is not True and not record.declared[name].kind.is_list:
+            keywords[name], *others = dict.fromkeys(values)
+            if others:
+                problem = f"it takes one value, but got both {values[0]} and {others[0]}."
+                raise typer.BadParameter(problem, param_hint=as_flag(name))
+    return keywords

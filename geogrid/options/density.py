@@ -118,6 +118,5 @@ class CellOptions(WeightedOptions):
 
     def check(self) -> None:
         if self.cell_size is None and self.h3 is None:
-            raise InputError(
-                "The size of the cells is missing.", "Give {cell_size:250m} or {h3:8}."
-            )
+            advice = "Give {cell_size:250m} or {h3:8}."
+            raise InputError("The size of the cells is missing.", advice)
