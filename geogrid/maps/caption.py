@@ -35,9 +35,8 @@ def caption(result: gpd.GeoDataFrame, kind: Kind) -> str:
 
 
 def _people(amount: float, facts: Facts) -> str:
-    return (
-        f"{amount_text(amount)} people{' present on average' * bool(facts.get('weight_from_time'))}"
-    )
+    noun = "people present on average" if facts.get("weight_from_time") else "people"
+    return f"{amount_text(amount)} {noun}"
 
 
 def _zones(shown: str, zones: gpd.GeoDataFrame, facts: Facts) -> str:
@@ -47,46 +46,35 @@ def _zones(shown: str, zones: gpd.GeoDataFrame, facts: Facts) -> str:
 
 def _coverage(shown: str, plan: gpd.GeoDataFrame, facts: Facts) -> str:
     served = plan["population"].sum()
+    people = _people(served, facts)
+    if "served" in facts:
+        people += f" ({np.floor(1e3 * served / facts['population']) / 10:g}%)"
     open_ = plan[plan["status"] != "closed"] if "status" in plan else plan
-    share = (
-        f" ({np.floor(1e3 * served / facts['population']) / 10:g}%)" if "served" in facts else ""
-    )
-    column, as_text = (
-        ("cost_range", "{:g}".format) if "max_cost" in plan else ("range_m", length_text)
-    )
+    by_costs, table = "max_cost" in plan, f"the table of {facts.get('costs', 'costs')}"
+    column, as_text = ("cost_range", "{:g}".format) if by_costs else ("range_m", length_text)
     ranges = open_[column].agg(["min", "max"]).dropna() if column in plan else []
     within = " to ".join(dict.fromkeys(map(as_text, ranges))) or "range"
-    by = (
-        f"by the table of {facts.get('costs', 'costs')}"
-        if "max_cost" in plan
-        else "in a straight line"
-    )
-    stations = count_text(len(open_), "station")
-    return f"{_people(served, facts)}{share} are served by {stations}, each within {within} {by}"
+    how = f"by {table}" if by_costs else "in a straight line"
+    return f"{people} are served by {count_text(len(open_), 'station')}, each within {within} {how}"
 
 
 def _regions(shown: str, regions: gpd.GeoDataFrame, facts: Facts) -> str:
     top = regions[regions["level"] == 0] if "level" in regions else regions
     held = f", with {top['share'].sum():.0%} of the {_unit(regions)}" if "share" in top else ""
-    return f"{shown}{held}. Darker is denser" + ". Finer ones lie inside" * (
-        len(top) < len(regions)
-    )
+    nested = ". Finer ones lie inside" if len(top) < len(regions) else ""
+    return f"{shown}{held}. Darker is denser{nested}"
 
 
 def _cells(shown: str, cells: gpd.GeoDataFrame, facts: Facts) -> str:
     size = f" of {length_text(facts['cell_size'])}" if "cell_size" in facts else ""
-    return (
-        f"{shown}{size}, with {amount_text(cells['weight'].sum())} {_unit(cells)}. Darker is denser"
-    )
+    total = f"{amount_text(cells['weight'].sum())} {_unit(cells)}"
+    return f"{shown}{size}, with {total}. Darker is denser"
 
 
 def _places(shown: str, places: gpd.GeoDataFrame, facts: Facts) -> str:
-    whose = (
-        f" of {count_text(places['user_id'].nunique(), 'person')}" if "user_id" in places else ""
-    )
-    return (
-        f"{shown}{whose}, from where their fixes stood still. Home and work follow from the hours"
-    )
+    if "user_id" in places:
+        shown += f" of {count_text(places['user_id'].nunique(), 'person')}"
+    return f"{shown}, from where their fixes stood still. Home and work follow from the hours"
 
 
 def _flows(shown: str, flows: gpd.GeoDataFrame, facts: Facts) -> str:

@@ -3,7 +3,7 @@
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from geogrid.base.units import count_text
 from geogrid.maps.furniture import as_file
@@ -28,9 +28,8 @@ def draw_curve(curve: pd.DataFrame, ax: Axes, title: str | None = None) -> Axes:
     ax.set(xlabel="Stations (a short search by geogrid for each number)", ylabel="People served")
     title = "People served by the number of stations" if title is None else str(title)
     ax.set_title(title, x=0, ha="left", color=INK, fontweight="bold", parse_math=False)
-    ax.xaxis.set(
-        major_locator=MaxNLocator(integer=True), major_formatter=StrMethodFormatter("{x:,g}")
-    )
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.xaxis.set_major_formatter("{x:,g}")
     ax.yaxis.set_major_formatter(PercentFormatter())
     ax.grid(axis="y", color="#e3e6e8")
     ax.spines[["top", "right"]].set_visible(False)
