@@ -1,7 +1,6 @@
 """How much memory a run can still get, so that a job that needs more is refused at once."""
 
 import gc
-import math
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -14,18 +13,13 @@ from geogrid.base.errors import InputError
 _SMALL = 2**20
 
 
-def free_address_space() -> float:
-    """The bytes left under ``ulimit``, which counts even pages that are never written."""
-    process, free = psutil.Process(), math.inf
+def free_memory() -> float:
+    """The bytes that are free, within the limits of the process and its container."""
+    process, free = psutil.Process(), psutil.virtual_memory().available
+    # ulimit counts even pages that are never written.
     for limit, used in (("RLIMIT_AS", "vms"), ("RLIMIT_DATA", "data")):
         if hasattr(psutil, limit) and (most := process.rlimit(getattr(psutil, limit))[0]) >= 0:
             free = min(free, most - getattr(process.memory_info(), used))
-    return free
-
-
-def free_memory() -> float:
-    """The bytes that are free, within the limits of the process and its container."""
-    free = min(psutil.virtual_memory().available, free_address_space())
     with suppress(OSError, ValueError):
         free = min(free, int(Path("/sys/fs/cgroup/memory.max").read_bytes()))
     return float(free)

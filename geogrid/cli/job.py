@@ -16,7 +16,7 @@ from geogrid.base.summary import Summary
 from geogrid.cli.options import PAGES, PICTURES, JobOptions, as_flag
 from geogrid.dataset.inputs import Input
 from geogrid.export import geojson
-from geogrid.export.labels import check_partitioned, stage_labels
+from geogrid.export.labels import stage_labels
 from geogrid.export.staging import Staging
 from geogrid.export.targets import Protected, as_written, files_of, real_path
 from geogrid.options.kinds import FILE
@@ -64,8 +64,9 @@ class Job:
             from geogrid.maps.background import background
 
             background(out.tiles)
-        if out.labels and self.input.dask:
-            check_partitioned(out.labels)
+        # Only tables can be written one partition at a time.
+        if out.labels and self.input.dask and out.labels.suffix.lower() not in export.TABLES:
+            raise InputError("must be a .csv, .parquet or .xlsx file with Dask.", about="labels")
         self._targets = [*self._results, *shapes, *others]
         names = [name for name in read if name and name != "-"]
         self.staging.protected = Protected(tuple(map(existing_path, names)), out.overwrite)
@@ -109,7 +110,8 @@ class Job:
 
     def table(self, table: pd.DataFrame, path: Path) -> None:
         """Write a table that has no geometry."""
-        export.stage_table(table, path, self.staging)
+        with self.staging.file(path) as staged:
+            export.TABLES[path.suffix.lower()]([table], staged)
 
     def deliver(self, result: gpd.GeoDataFrame) -> None:
         """Write the result, its labels and its map."""

@@ -70,7 +70,7 @@ def _run_job(function: Callable[..., None], inputs: list[str], options: JobOptio
                 stack.enter_context(scheduler_at(options.scheduler))
             function(job, options)
 
-    _supervise(run, display, job.finish, job.staging.discard)
+    _supervise(run, display, job.finish, job.staging.close)
     if not options.quiet:
         print(*display.untold(), *job.sentences(), sep="\n", file=sys.stderr)
 

@@ -1,12 +1,12 @@
 """Results to files that open styled in QGIS."""
 
 import os
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 
 import geopandas as gpd
 import numpy as np
-import pandas as pd
 from pyproj import CRS
 
 from geogrid.base.errors import InputError, require
@@ -64,8 +64,9 @@ def write(
     loses_shapes = suffix == ".xlsx" and (checked_result(result)[0].geom_type != "Point").any()
     if dst_crs is not None and loses_shapes:
         raise InputError(NO_SHAPES_IN_EXCEL, "Write a .csv or a .gpkg.", about="dst_crs")
-    with Staging() as staging:
+    with closing(Staging()) as staging:
         stage(result, Path(path), staging, dst_crs=dst_crs, styled=style, layer=layer)
+        staging.commit()
 
 
 def checked_target(path: Path, dst_crs: CRSLike | None) -> CRS | None:
@@ -120,12 +121,6 @@ def stage(
         qml = style.qml(frame, kind, fields) if styled and kind else None
         return _stage_style(qml, real, staging)
     return []
-
-
-def stage_table(table: pd.DataFrame, target: Path, staging: Staging) -> None:
-    """Write a table that has no geometry to the staging folder."""
-    with staging.file(target) as path:
-        TABLES[target.suffix.lower()]([table], path)
 
 
 def _stage_style(qml: str | None, real: Path, staging: Staging) -> list[str]:

@@ -11,7 +11,6 @@ from pyproj import CRS
 
 from geogrid import export
 from geogrid.base.arrays import Floats, Ints, Shapes, floats
-from geogrid.base.errors import InputError
 from geogrid.dataset.chunks import Dataset
 from geogrid.earth.crs import geocentric, ground_distance, to_lonlat
 from geogrid.earth.projection import Extent, Projection
@@ -40,12 +39,6 @@ def _about_stations(zones: pd.DataFrame, found: Ints, lon: Floats, lat: Floats) 
     if "existing" in zones and (name := name_column(zones)):
         columns["site_name"] = zones[name].astype("str").array.take(found, allow_fill=True)
     return columns
-
-
-def check_partitioned(target: Path) -> None:
-    """Refuse a format that cannot be written one partition at a time."""
-    if target.suffix.lower() not in export.TABLES:
-        raise InputError("must be a .csv, .parquet or .xlsx file with Dask.", about="labels")
 
 
 def stage_labels(

@@ -11,7 +11,6 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Self
 
 import psutil
 
@@ -24,7 +23,7 @@ _ABANDONED_AFTER_SECONDS = 24 * 3600
 
 
 class Staging:
-    """Files are written in hidden folders beside their targets, and moved there at the end."""
+    """Files are written in hidden folders beside their targets, and moved there by `commit`."""
 
     def __init__(self) -> None:
         self.protected = Protected()
@@ -33,16 +32,6 @@ class Staging:
         self.obsolete: list[Path] = []
         self._folders: dict[Path, Path] = {}
         self._packages: dict[Path, Package] = {}
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
-        try:
-            if error is None:
-                self.commit()
-        finally:
-            self.discard()
 
     @contextmanager
     def file(self, target: Path) -> Iterator[Path]:
@@ -95,7 +84,7 @@ class Staging:
                 self._publish(target, undo, undoable=still_to_do > 0)
             undo.pop_all()
 
-    def discard(self) -> None:
+    def close(self) -> None:
         """Remove whatever was not moved."""
         for package in list(self._packages.values()):
             package.close()

@@ -89,9 +89,10 @@ def test_a_layer_written_meanwhile_is_kept(results, tmp_path, exists):
     path = tmp_path / "a.gpkg"
     if exists:
         gg.write(results["stays"], path)
-    with Staging() as slower:
+    with closing(Staging()) as slower:
         stage(results["cells"], path, slower)
         gg.write(results["regions"], path)
+        slower.commit()
     assert layers(path) == {"cells", "regions"} | ({"stays"} if exists else set())
 
 
@@ -196,5 +197,5 @@ def test_outputs_have_the_permissions_of_any_new_file(run):
     run(*CELLS, "-o", "a.gpkg")
     assert len({path.stat().st_mode for path in contents()}) == 1
     # On Windows, files inherit who may read them from the folder that they were made in.
-    with Staging() as pending, pending.file(Path("b.csv")) as path:
+    with closing(Staging()) as pending, pending.file(Path("b.csv")) as path:
         assert path.parent.stat().st_mode == Path("folder").stat().st_mode
