@@ -27,6 +27,7 @@ class DaskFrame(Protocol):
     """A Dask DataFrame or a dask-geopandas frame, which is recognised without importing Dask."""
 
     def to_delayed(self) -> Any: ...
+    def map_partitions(self, step: Any, *, meta: Any) -> Any: ...
 
 
 class Input:

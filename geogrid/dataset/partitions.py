@@ -118,11 +118,6 @@ class Partitioned(Dataset):
         return data
 
 
-def map_frames(frame: Any, step: Callable[[pd.DataFrame], pd.Series], like: pd.Series) -> Any:
-    """A lazy Series, named and typed like another, from a step on each partition of a frame."""
-    return frame.map_partitions(step, meta=(like.name, like.dtype))
-
-
 def scheduler_at(address: str) -> Any:
     """A client of a cluster. Dask works on that cluster until the client is closed."""
     distributed = require("distributed", "dask", "Working on a cluster")

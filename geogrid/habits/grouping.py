@@ -31,9 +31,8 @@ def group_stays(stays: StayArrays, radius: float) -> tuple[Ints, Floats]:
     a, b = a[order], b[order]
     closeness = np.exp(-((3 * np.linalg.norm(at[a] - at[b], axis=1) / radius) ** 2) / 2)
     around = spot_hours + sums(a, spot_hours[b] * closeness, len(spots))
-    seeds = _choose_seeds(
-        np.argsort(-around, kind="stable"), np.searchsorted(a, np.arange(len(spots) + 1)), b
-    )
+    first_neighbour = np.searchsorted(a, np.arange(len(spots) + 1))
+    seeds = _choose_seeds(np.argsort(-around, kind="stable"), first_neighbour, b)
     nearest = KDTree(at[seeds], balanced_tree=False).query(position)[1]
     place = np.unique(nearest, return_inverse=True)[1]
     return place, centroids(place, stays.xyz, weight, place.max() + 1)
@@ -95,8 +94,7 @@ def _separate(hulls: Shapes, polygons: Shapes, a: Ints, b: Ints, radius: float) 
         ahead = (there - here) / max(gap, 1e-300)
         edge = here + ahead * (gap / 2 - min(gap / 4, 0.05))
         side, behind = floats([-ahead[1], ahead[0]]) * 5 * radius, -ahead * 5 * radius
-        half_plane = shapely.Polygon(
-            [edge - side, edge + side, edge + side + behind, edge - side + behind]
-        )
-        polygons[own] = polygons[own].intersection(half_plane) if gap else polygons[own]
+        corners = [edge - side, edge + side, edge + side + behind, edge - side + behind]
+        if gap:
+            polygons[own] = polygons[own].intersection(shapely.Polygon(corners))
     return polygons

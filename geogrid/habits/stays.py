@@ -20,9 +20,8 @@ from geogrid.options.habits import StayOptions
 from geogrid.options.public import takes
 from geogrid.points import TIME, USER, Points, person_key
 from geogrid.results.verify import require, require_sound
-from geogrid.traces.fixes import usable_tracks
 from geogrid.traces.stops import USUAL_RULE, scan
-from geogrid.traces.tracks import Tracks, as_utc, micros
+from geogrid.traces.tracks import Tracks, as_utc, micros, usable_tracks
 from geogrid.traces.window import Window
 
 # In metres per second.

@@ -58,10 +58,8 @@ def assign(points: Source | DaskFrame, result: Given, options: AssignOptions) ->
     labeller = Labeller(result, options.id_column)
     reading, summary = Reading.of(options.given(), times=False), Summary()
     if isinstance(points, DaskFrame):
-        from geogrid.dataset.partitions import map_frames
-
-        step = partial(_on_index, labeller, reading, None)
-        return map_frames(points, step, labeller.named(np.empty(0, np.int64)))
+        step, like = partial(_on_index, labeller, reading, None), labeller.named(np.empty(0, int))
+        return points.map_partitions(step, meta=(like.name, like.dtype))
     if isinstance(points, pd.DataFrame):
         return summary.attach(_on_index(labeller, reading, summary, points))
     found = readers.read(points, reading, summary)

@@ -14,11 +14,10 @@ from geogrid.earth.clock import DAY, HOUR, HOURS_OF_WEEK, Clock, Slots
 from geogrid.earth.crs import geodetic, ground_distance
 from geogrid.points import END, TIME, Points
 from geogrid.polygons.locate import Locator
-from geogrid.traces.fixes import usable_tracks
 from geogrid.traces.periods import Periods, recordings
 from geogrid.traces.stops import USUAL_RULE
 from geogrid.traces.timeline import LONGEST_STEP, Pace, Spans
-from geogrid.traces.tracks import Tracks, micros
+from geogrid.traces.tracks import Tracks, micros, usable_tracks
 from geogrid.traces.window import Window
 
 # In seconds: a trace has few gaps that are longer, unless it is recorded at regular times.

@@ -5,8 +5,7 @@ import numpy as np
 from geogrid.base.arrays import Floats, Ints, Mask, inner_kernel, kernel
 from geogrid.options.habits import StayOptions
 from geogrid.points import Points
-from geogrid.traces.fixes import usable_tracks
-from geogrid.traces.tracks import RESUME_RADII, Tracks
+from geogrid.traces.tracks import RESUME_RADII, Tracks, usable_tracks
 
 _SILENCE = 15 * 60.0
 _SPIKE = 150.0

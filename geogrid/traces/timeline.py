@@ -8,9 +8,8 @@ import pandas as pd
 from geogrid.base.arrays import Ints, ranges, sums
 from geogrid.grid import Lattice, bin_points
 from geogrid.points import Points
-from geogrid.traces.fixes import usable_tracks
 from geogrid.traces.stops import USUAL_RULE, fixes_of_stays
-from geogrid.traces.tracks import Tracks
+from geogrid.traces.tracks import Tracks, usable_tracks
 
 # In seconds: the most that a fix outside a stay counts for, unless the loggers are slower.
 LONGEST_STEP = 30 * 60.0
