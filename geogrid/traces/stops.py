@@ -7,11 +7,11 @@ from geogrid.options.habits import StayOptions
 from geogrid.points import Points
 from geogrid.traces.tracks import RESUME_RADII, Tracks, usable_tracks
 
-_SILENCE = 15 * 60.0
-_SPIKE = 150.0
-
-
 USUAL_RULE = StayOptions()
+# In seconds: the shortest gap that counts as a silence, and the longest spike.
+_SILENCE, _SPIKE = 15 * 60.0, 150.0
+# When each fix began and ended, and its geocentric position.
+Fixes = tuple[Ints, Ints, Floats]
 
 
 def scan(tracks: Tracks, rule: StayOptions) -> tuple[Ints, Floats]:
@@ -22,8 +22,8 @@ def scan(tracks: Tracks, rule: StayOptions) -> tuple[Ints, Floats]:
     """
     # A logger's usual interval, even an hour, does not count as a gap in the data.
     silence = np.clip(2.5 * tracks.usual_gaps(), _SILENCE, 10 * _SILENCE)
-    limits = rule.radius, rule.min_duration, rule.max_gap
-    return _scan(tracks.starts, tracks.began, tracks.ended, tracks.xyz, silence, *limits)
+    fixes = tracks.began, tracks.ended, tracks.xyz
+    return _scan(tracks.starts, fixes, silence, rule.radius, rule.min_duration, rule.max_gap)
 
 
 def fixes_of_stays(tracks: Tracks) -> tuple[Ints, Mask]:
@@ -54,30 +54,22 @@ def _mark(
 
 @kernel
 def _scan(
-    starts: Ints,
-    began: Ints,
-    ended: Ints,
-    xyz: Floats,
-    silence: Floats,
-    radius: float,
-    min_duration: float,
-    max_gap: float,
+    starts: Ints, fixes: Fixes, silence: Floats, radius: float, min_duration: float, max_gap: float
 ) -> tuple[Ints, Floats]:
+    began, ended, xyz = fixes
     found, centres, n = np.empty((len(began), 7), np.int64), np.empty((len(began), 3)), 0
     for person in range(len(starts) - 1):
         first, end = starts[person], starts[person + 1]
+        own, pause = (began[:end], ended[:end], xyz[:end]), silence[person]
         while first < end:
-            after, until, silent, fixes = _extend(
-                first, end, began, ended, xyz, centres[n], silence[person], radius, max_gap
-            )
+            after, until, silent, count = _extend(first, own, centres[n], pause, radius, max_gap)
             if until - began[first] < min_duration * 1e6:
                 # Too short. Restart from its middle fix, so that the run time stays linear.
                 first += (after - first + 1) // 2
                 continue
             until = min(until, began[after]) if after < end else until
-            for column, value in enumerate(
-                (person, began[first], until, silent, fixes, first, after)
-            ):
+            row = person, began[first], until, silent, count, first, after
+            for column, value in enumerate(row):
                 found[n, column] = value
             n, first = n + (until > began[first]), after
     return found[:n], centres[:n]
@@ -85,25 +77,18 @@ def _scan(
 
 @inner_kernel
 def _extend(
-    first: int,
-    end: int,
-    began: Ints,
-    ended: Ints,
-    xyz: Floats,
-    centre: Floats,
-    silence: float,
-    radius: float,
-    max_gap: float,
+    first: int, fixes: Fixes, centre: Floats, silence: float, radius: float, max_gap: float
 ) -> tuple[int, int, int, int]:
     """Add fixes while they keep near the centre, which is weighted by the time spent at each.
 
     Return the fix after the last, the time that the last ended, the silent time and the count.
     """
+    began, ended, xyz = fixes
     for axis in range(3):
         centre[axis] = xyz[first, axis]
-    last, until, silent, fixes, weight, inside = first, ended[first], 0, 1, 0.0, True
+    last, until, silent, count, weight, inside = first, ended[first], 0, 1, 0.0, True
     fix = first + 1
-    while fix < end and began[fix] - until <= max_gap * 1e6:
+    while fix < len(began) and began[fix] - until <= max_gap * 1e6:
         gap = max(began[fix] - until, 0)
         is_silence = gap > silence * 1e6
         # A visit says when it began and ended, so a silence beside it is no part of the stay.
@@ -113,9 +98,7 @@ def _extend(
             break
         away = _distance(xyz, fix, centre)
         if away > radius:
-            back = _end_of_spike(
-                fix, end, began, ended, xyz, centre, until, silence, radius, until - began[first]
-            )
+            back = _end_of_spike(fix, fixes, centre, until, silence, radius, until - began[first])
             if back > fix:
                 fix = back
                 continue
@@ -126,31 +109,23 @@ def _extend(
             weight += spent
             for axis in range(3):
                 centre[axis] += (xyz[last, axis] - centre[axis]) * spent / weight
-        last, until, fixes, inside = fix, max(until, ended[fix]), fixes + 1, away <= radius
+        last, until, count, inside = fix, max(until, ended[fix]), count + 1, away <= radius
         silent += gap * is_silence
         fix += 1
-    return fix, until, silent, fixes
+    return fix, until, silent, count
 
 
 @inner_kernel
 def _end_of_spike(
-    fix: int,
-    end: int,
-    began: Ints,
-    ended: Ints,
-    xyz: Floats,
-    centre: Floats,
-    until: int,
-    silence: float,
-    radius: float,
-    lasted: int,
+    fix: int, fixes: Fixes, centre: Floats, until: int, silence: float, radius: float, lasted: int
 ) -> int:
     """The fix at which the track is back, if it was only a moment away; or else the same fix."""
+    began, ended, xyz = fixes
     if ended[fix] > began[fix]:
         return fix
     if began[fix] < until:  # A visit that is known to last longer overrides it.
         return fix + 1
-    for back in range(fix + 1, min(fix + (200 if lasted > 60e6 else 3), end)):
+    for back in range(fix + 1, min(fix + (200 if lasted > 60e6 else 3), len(began))):
         if _distance(xyz, back, centre) <= radius:
             # A distant fix with long gaps before and after it is a real trip, not a spike.
             nearest = min(began[fix] - until, began[back] - began[back - 1])
