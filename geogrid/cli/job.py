@@ -17,8 +17,7 @@ from geogrid.cli.options import PAGES, PICTURES, JobOptions, as_flag
 from geogrid.dataset.inputs import Input
 from geogrid.export import geojson
 from geogrid.export.labels import stage_labels
-from geogrid.export.staging import Staging
-from geogrid.export.targets import Protected, as_written, files_of, real_path
+from geogrid.export.staging import Protected, Staging, as_written, files_of, real_path
 from geogrid.options.kinds import FILE
 from geogrid.options.shared import InputOptions
 from geogrid.readers.folders import existing_path
@@ -102,7 +101,7 @@ class Job:
     def chart(self, curve: pd.DataFrame, plan: gpd.GeoDataFrame, path: Path) -> None:
         """Write a coverage curve as a table, or as a picture with a plan marked on it."""
         if path.suffix.lower() in PICTURES:
-            from geogrid.maps.curve import curve_picture
+            from geogrid.maps.static import curve_picture
 
             self.staging.put(curve_picture(curve, plan, path.suffix), path)
         else:

@@ -13,8 +13,7 @@ from geogrid.base.errors import InputError, require
 from geogrid.earth.crs import WGS84, CRSLike, is_wgs84, parse_crs
 from geogrid.export import excel, geojson, style, tables, vector
 from geogrid.export.layers import write_result
-from geogrid.export.staging import Staging
-from geogrid.export.targets import SHAPEFILE_INDEXES, real_path
+from geogrid.export.staging import SHAPEFILE_INDEXES, Staging, real_path
 from geogrid.polygons.reproject import to_crs
 from geogrid.results.kinds import checked_result
 

@@ -1,4 +1,4 @@
-"""Results as static pictures, through matplotlib."""
+"""Results and coverage curves as static pictures, through matplotlib."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -12,23 +12,25 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch
 from matplotlib.path import Path
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from geogrid.base.arrays import Floats, Shapes, floats
+from geogrid.base.units import count_text
 from geogrid.dataset.inputs import Source
 from geogrid.earth.crs import METRES_PER_DEGREE
 from geogrid.grid import link_within
 from geogrid.maps import furniture, look
-from geogrid.maps.curve import draw_curve, is_curve
 from geogrid.maps.scene import Scene
 from geogrid.maps.tiled import Tiled
 from geogrid.polygons.edges import ragged
 from geogrid.readers.options import checked_box
 from geogrid.results.kinds import UNSERVED
 from geogrid.results.labels import Given
-from geogrid.results.palette import INK, UNSERVED_COLOUR
+from geogrid.results.palette import BLUE, INK, UNSERVED_COLOUR, VERMILION
 
 _SIZE = (8, 7)
 _MOST_ARROWS = 300
+_MILESTONES = (50, 80, 90, 95, 99)
 
 
 def plot(
@@ -70,13 +72,14 @@ def plot(
     '2 zones'
     """
     view = checked_box(extent, "extent")
-    scene = None if is_curve(result) else Scene.of(result, points, id_column)
+    is_curve = isinstance(result, pd.DataFrame) and {"n_stations", "served_pct"} <= set(result)
+    scene = None if is_curve else Scene.of(result, points, id_column)
     if ax is None:
         import matplotlib.pyplot as plt  # It picks a backend, which saving a file does not need.
 
         ax = plt.subplots(figsize=_SIZE, layout="constrained")[1]
     if scene is None:
-        return draw_curve(result, ax, title)
+        return _draw_curve(result, ax, title)
     furniture.frame(ax, _in_the_scene(view, scene) if view else scene.bounds, padded=not view)
     scene = _at_one_zoom(scene, ax)
     if scene.kind.geometry == "line" and len(scene.shapes) > _MOST_ARROWS:
@@ -213,3 +216,32 @@ def _paths(polygons: Shapes) -> list[Path]:
     codes = np.full(len(xy), Path.LINETO)
     codes[rings[:-1]], codes[rings[1:] - 1] = Path.MOVETO, Path.CLOSEPOLY
     return [Path(xy[start:end], codes[start:end]) for start, end in pairwise(rings[parts[wholes]])]
+
+
+def _draw_curve(curve: pd.DataFrame, ax: Axes, title: str | None = None) -> Axes:
+    """Draw the share served, and name the numbers of stations that reach round shares."""
+    x, y = curve["n_stations"].to_numpy(), curve["served_pct"].to_numpy()
+    ax.plot(x, y, color=BLUE, linewidth=2, marker="o" if len(x) < 30 else "", markersize=4)
+    for row in {(y >= share).argmax() for share in _MILESTONES if y[0] < share <= y[-1]}:
+        ax.plot(x[row], y[row], "o", color=BLUE, markersize=5)
+        text = f"{x[row]:,}: {y[row]:.0f}%"
+        ax.annotate(text, (x[row], y[row]), (5, -11), textcoords="offset points", fontsize=9)
+    ax.set(xlabel="Stations (a short search by geogrid for each number)", ylabel="People served")
+    title = "People served by the number of stations" if title is None else str(title)
+    ax.set_title(title, x=0, ha="left", color=INK, fontweight="bold", parse_math=False)
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.xaxis.set_major_formatter("{x:,g}")
+    ax.yaxis.set_major_formatter(PercentFormatter())
+    ax.grid(axis="y", color="#e3e6e8")
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def curve_picture(curve: pd.DataFrame, plan: pd.DataFrame, suffix: str) -> bytes:
+    """The content of an image file, such as a ".png", with a plan marked on the curve."""
+    figure = Figure(figsize=(7, 4.5), layout="constrained")
+    ax, facts = _draw_curve(curve, figure.subplots()), plan.attrs["geogrid"]
+    label = f"This plan: {count_text(facts['n_stations'], 'station')}, {facts['served_pct']:.1f}%"
+    ax.plot(facts["n_stations"], facts["served_pct"], "D", color=VERMILION, label=label)
+    ax.legend(loc="lower right", frameon=False)
+    return furniture.as_file(figure, suffix)
