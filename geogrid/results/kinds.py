@@ -23,7 +23,9 @@ def _zone_columns(*names: str) -> dict[str, Column]:
 
 
 def _is_site(zones: pd.DataFrame) -> np.ndarray:
-    return np.broadcast_to(np.asarray(zones.get("existing", False), bool), len(zones))
+    # Compared as text, since a CSV file gives back "False", which is true.
+    existing = zones.get("existing", pd.Series(False, zones.index)).astype("str").str.lower()
+    return np.asarray(existing.isin(["true", "1", "1.0"]))
 
 
 def _has_status(status: str) -> Callable[[pd.DataFrame], ArrayLike]:

@@ -1,10 +1,12 @@
 from functools import partial
 
 import geopandas as gpd
+import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 
 import geogrid as gg
+from geogrid.maps.scene import Scene
 from geogrid.results import kinds, palette
 
 
@@ -53,3 +55,12 @@ def test_a_spatial_join_of_a_few_columns_keeps_the_left_kind(results):
     zones, cells = results["zones"], results["cells"]
     assert kinds.checked_result(zones[["zone_id", "geometry"]].sjoin(cells))[1] is kinds.ZONES
     assert kinds.checked_result(cells[["cell_id", "geometry"]].sjoin(zones))[1] is kinds.CELLS
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".shp", ".geojson"])
+def test_saved_zones_tell_existing_sites_from_new_stations(tmp_path, suffix):
+    people = pd.DataFrame({"lon": [24.0, 24.1, 24.5, 24.6, 25.0, 25.1], "lat": [60.0, 60.1] * 3})
+    path = tmp_path / f"zones{suffix}"
+    gg.write(gg.make_zones(people, sites=people[:1], n_zones=3), path)
+    marks = {found.mark.symbol: len(found.rows) for found in Scene.of(path, None).marks}
+    assert marks == {"site": 1, "station": 2}
