@@ -107,7 +107,8 @@ def _by_time(
 
 def _events_in(data: Dataset, window: Window) -> Dataset:
     inside = data.map(partial(rows_in, window))
-    before, after = (int(d.reduce(len, np.sum, "Looking at the times")) for d in (data, inside))
+    count = Points.__len__, partial(sum, start=0), "Looking at the times"
+    before, after = data.reduce(*count), inside.reduce(*count)
     if not after:
         raise InputError(f"None of the {count_text(before, 'row')} lies in {window.text}.")
     note = f"Kept {after:,} of {count_text(before, 'row')}, in {window.text}, local time."
