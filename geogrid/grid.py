@@ -1,8 +1,9 @@
 """The sparse grid behind every method. Memory follows the occupied cells, never the extent."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike, NDArray
 
 from geogrid.base.arrays import Floats, Ints, floats, inner_kernel, kernel, stable_order, sums
@@ -145,11 +146,15 @@ def connected_cells(cells: Ints, steps: Ints) -> Ints:
     return components(len(cells), cell, beside[cell, step])
 
 
+def kd_tree(X: Floats, **options: bool) -> Any:
+    """scipy's index of nearest neighbours. It is slow to import, and not every job needs it."""
+    return scipy.spatial.KDTree(X, **options)
+
+
 def link_within(X: Floats, distance: float) -> Ints:
     """Number the groups of points that steps of at most ``distance`` connect."""
-    from scipy.spatial import KDTree  # Slow to import, and not every job needs it.
 
-    pairs = KDTree(X, balanced_tree=False).query_pairs(distance, output_type="ndarray")
+    pairs = kd_tree(X, balanced_tree=False).query_pairs(distance, output_type="ndarray")
     return components(len(X), pairs[:, 0], pairs[:, 1])
 
 

@@ -5,7 +5,7 @@ import shapely
 
 from geogrid.base.arrays import Floats, Ints, Shapes, centroids, floats, kernel, sums
 from geogrid.earth.crs import EARTH_RADIUS, geodetic
-from geogrid.grid import Lattice, bin_points, components
+from geogrid.grid import Lattice, bin_points, components, kd_tree
 from geogrid.habits.stay_arrays import StayArrays
 
 _MARGIN = 0.2
@@ -17,7 +17,6 @@ def group_stays(stays: StayArrays, radius: float) -> tuple[Ints, Floats]:
     Spots become seeds in the order of the hours around them, unless a seed is within the radius.
     Every stay then goes to the nearest seed.
     """
-    from scipy.spatial import KDTree
 
     # A fourth axis keeps people apart.
     position = np.column_stack([stays.xyz, stays.person * 10 * radius])
@@ -25,7 +24,7 @@ def group_stays(stays: StayArrays, radius: float) -> tuple[Ints, Floats]:
     spots, spot = bin_points(position, *Lattice.square(radius / 8, 4))
     spot_hours = sums(spot.astype(np.int64), weight, len(spots))
     at = centroids(spot.astype(np.int64), position, weight, len(spots))
-    a, b = KDTree(at, balanced_tree=False).query_pairs(radius, output_type="ndarray").T
+    a, b = kd_tree(at, balanced_tree=False).query_pairs(radius, output_type="ndarray").T
     a, b = np.append(a, b), np.append(b, a)
     order = np.lexsort((b, a))
     a, b = a[order], b[order]
@@ -33,7 +32,7 @@ def group_stays(stays: StayArrays, radius: float) -> tuple[Ints, Floats]:
     around = spot_hours + sums(a, spot_hours[b] * closeness, len(spots))
     first_neighbour = np.searchsorted(a, np.arange(len(spots) + 1))
     seeds = _choose_seeds(np.argsort(-around, kind="stable"), first_neighbour, b)
-    nearest = KDTree(at[seeds], balanced_tree=False).query(position)[1]
+    nearest = kd_tree(at[seeds], balanced_tree=False).query(position)[1]
     place = np.unique(nearest, return_inverse=True)[1]
     return place, centroids(place, stays.xyz, weight, place.max() + 1)
 
@@ -52,10 +51,9 @@ def _choose_seeds(order: Ints, first_neighbour: Ints, neighbour: Ints) -> Ints:
 
 def draw_places(stays: StayArrays, place: Ints, centres: Floats, radius: float) -> Shapes:
     """The hull of each place's stays with a margin, cut back at its neighbours, in WGS84."""
-    from scipy.spatial import KDTree
 
     person = stays.person[np.unique(place, return_index=True)[1]]
-    tree = KDTree(np.column_stack([centres, person * 10 * radius]), balanced_tree=False)
+    tree = kd_tree(np.column_stack([centres, person * 10 * radius]), balanced_tree=False)
     a, b = tree.query_pairs(5 * radius, output_type="ndarray").T
     # Places that could touch are drawn on one tangent plane.
     patch = components(len(centres), a, b)

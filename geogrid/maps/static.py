@@ -18,7 +18,7 @@ from geogrid.base.arrays import Floats, Shapes, floats
 from geogrid.base.units import count_text
 from geogrid.dataset.inputs import Source
 from geogrid.earth.crs import METRES_PER_DEGREE
-from geogrid.grid import link_within
+from geogrid.grid import kd_tree, link_within
 from geogrid.maps import furniture, look
 from geogrid.maps.scene import Scene
 from geogrid.maps.tiled import Tiled
@@ -195,11 +195,10 @@ def _beside(ax: Axes, scene: Scene) -> None:
 
 def _marks(ax: Axes, scene: Scene) -> None:
     """Symbols shrink where they crowd. Those of different people at one spot stand side by side."""
-    from scipy.spatial import KDTree
 
     for mark, _, lonlat in scene.marks:
         at, largest = furniture.in_points(ax, lonlat), 8 if scene.kind.paint.tile else 13
-        room = KDTree(at).query(at, [2])[0][:, 0]
+        room = kd_tree(at).query(at, [2])[0][:, 0]
         size = np.clip(0.9 * room, 8 if scene.kind.per_person else 2.2, largest)
         if scene.kind.per_person:
             spot = pd.Series(link_within(at, 2))

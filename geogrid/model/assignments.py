@@ -14,6 +14,7 @@ from geogrid.model.study_area import TOLERANCE, padded_hull
 from geogrid.points import Points
 from geogrid.polygons.mosaic import Mosaic, cover, voronoi_cells
 from geogrid.polygons.reproject import unproject
+from geogrid.readers.plain import named_index_as_columns
 from geogrid.readers.table.names import column_named, is_identifier, is_population
 from geogrid.readers.table.numbers import BLANK, is_text
 
@@ -29,7 +30,7 @@ def zones_by_id(
     """Each unit's zone in a table; None if no column of the table holds the units' ids."""
     table = table.astype("str").apply(lambda column: column.str.strip()).replace("", None)
     table = table.drop_duplicates().reset_index(drop=True)
-    own = _ids(units.rows.reset_index(drop=units.rows.index.name in (None, *units.rows)))
+    own = _ids(named_index_as_columns(units.rows))
     listed = {name: ids for name, ids in _ids(table).items() if ids.is_unique and name != id_column}
     # Row numbers match any other row numbers, so real ids count first; then a shared name.
     rank = {

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from geogrid.base.arrays import Floats, Ints, floats
+from geogrid.base.arrays import Floats, Ints, floats, significant
 from geogrid.base.errors import InputError
 from geogrid.base.units import list_text
 from geogrid.model.assignments import plain_ids
@@ -101,8 +101,7 @@ def _columns(rows: pd.DataFrame, named: dict[str, str]) -> dict[str, str]:
             "The costs need a row for each pair, with a person's id, a site's id and a cost."
             f" Their columns do not tell which are these: {list_text(rows.columns)}.",
             "Name them, as in {cost_columns}.",
-            cost_columns=",".join(f"{role}={name}" for role, name in zip(missing, free))
-            or "cost=C",
+            cost_columns=",".join(f"{role}=NAME" for role in missing),
         )
     return found | dict(zip(missing, free))
 
@@ -113,15 +112,20 @@ def _costs(column: pd.Series) -> Floats:
         raise InputError(f"The costs in {column.name} are durations. Give them as numbers.")
     values = column
     if numbers.is_text(column):
-        # Costs are not written with thousands separators, but they may have a decimal comma.
-        text = numbers.stripped_text(column).str.replace(",", ".").replace("Inf", "inf")
-        values = numbers.parse_or_nan(text)
-        if len(unread := column[np.isnan(values) & text.notna() & (text != "inf")]):
+        text = numbers.stripped_text(column).replace(["inf", "Inf", "Infinity"], None)
+        has_commas = text.str.contains(",", regex=False).any()
+        try:
+            values = numbers.counts(text, None if has_commas else ".")
+        except InputError as error:
+            raise InputError(f"{error.message.text} Save the costs with no separators.") from None
+        if len(unread := column[values.isna() & text.notna()]):
             raise InputError(f"The costs in {column.name} include {str(unread.iloc[0])[:60]!r}.")
     cost = floats(pd.Series(values).to_numpy(np.float64, na_value=np.nan))
     if (cost < 0).any():
         raise InputError(
-            f"The costs in {column.name} include {np.nanmin(cost):g}. They must be zero or more,"
-            " and lower must be better. For a signal's strength, give its path loss."
+            f"The costs in {column.name} include {np.nanmin(cost):g}, but must be zero or more, and"
+            " lower must be better. Leave a pair blank if it is out of reach."
         )
-    return np.where(np.isfinite(cost), cost, np.nan)
+    cost = np.where(np.isfinite(cost), cost, np.nan)
+    # In single precision, 9.8 is a little more than a range of 9.8.
+    return significant(cost, 7) if column.dtype == np.float32 else cost

@@ -13,30 +13,32 @@ from geogrid.model.cost_file import CostFile, Ids
 from geogrid.model.demand import Demand
 from geogrid.model.travel import CostTable
 from geogrid.polygons.locate import first_holder
+from geogrid.readers.plain import named_index_as_columns
 
 # Among this many pairs or more, real costs rise with distance far more surely than this.
 _FEWEST_TO_COMPARE, _LEAST_CORRELATION = 200, 0.15
 
 
 def id_names(id_column: str | None) -> list[str]:
-    """The names that the option lists, in lower case. Each input may have another of them."""
-    return [name.strip().lower() for name in id_column.split(",")] if id_column else []
+    """The names that the option lists, in lower case: the people's first, and the sites' last."""
+    listed = id_column.split(",") if isinstance(id_column, str) else id_column or []
+    return [str(name).strip().lower() for name in listed]
 
 
-def id_column_in(rows: pd.DataFrame, id_column: str | None) -> str | None:
-    """The first of the `id_names` that a table has, or else its id, in any letter case."""
+def id_column_in(rows: pd.DataFrame, names: list[str]) -> str | None:
+    """The first of some names that a table has, or else its id, in any letter case."""
     own = {str(name).strip().lower(): name for name in reversed(rows.columns)}
-    return next((own[name] for name in (*id_names(id_column), "id") if name in own), None)
+    return next((own[name] for name in (*names, "id") if name in own), None)
 
 
-def ids_in(rows: pd.DataFrame, id_column: str | None, what: str) -> pd.Series:
+def ids_in(rows: pd.DataFrame, id_column: str | None, what: str = "input's rows") -> pd.Series:
     """The ids of an input or of its sites, which a table of costs refers to."""
-    rows = rows.reset_index(drop=rows.index.name in (None, "line", *rows))
-    if (name := id_column_in(rows, id_column)) is None:
+    rows, names = named_index_as_columns(rows), id_names(id_column)
+    if (name := id_column_in(rows, names if what == "input's rows" else names[::-1])) is None:
         raise InputError(
-            f"The costs refer to the {what} by id, but no column is named id. There are:"
-            f" {list_text(rows.columns) or 'none'}.",
-            "Name it with {id_column}, which may list one column for each input.",
+            f"The costs refer to the {what} by id, but they have no column"
+            f" {list_text(names) or 'id'}. There are: {list_text(rows.columns) or 'none'}.",
+            "Name it with {id_column}, which may list the input's and then the sites'.",
         )
     return rows[name]
 
@@ -119,7 +121,8 @@ def _say_matched(
             f"Only {n:,} of the {n_listed:,} ids in the costs' {name} are in {own.name}, of the"
             f" {what}. The costs have {list_text(sorted(listed.values[found < 0]), 3)}; and the"
             f" {what} have {list_text(sorted(ids.values), 3) or 'none'}.",
-            "If the ids are in another column, name it with {id_column}.",
+            "If the ids are in another column, name it with {id_column}."
+            + " If the costs are for more people, keep only this input's." * is_whole,
         )
     if len(lacking := own[~np.isin(ids.code, found[found >= 0])]):
         named = list_text(sorted(lacking.astype("str").fillna("no id")), 3)
@@ -143,12 +146,12 @@ def _one_cost_each(pairs: pd.DataFrame, people: Ids, sites: Ids) -> pd.DataFrame
 def residents(prepared: PreparedInput, demand: Demand) -> pd.DataFrame:
     """The ``row`` of each person in the input, and their ``location`` among the inhabited units."""
     assert demand.units
-    data, projection = prepared.data, prepared.projection
-    if data.has_areas:
-        row, unit = demand.units.row, np.arange(len(demand.xy))
+    points, row = prepared.data.points, np.flatnonzero(prepared.data.points.weights)
+    if prepared.data.has_areas:
+        unit = demand.units.of_row[row]
     else:
-        row = np.flatnonzero(data.points.weights)
-        unit = first_holder(demand.units.mosaic.polygons, in_plane(data.points, projection)[row])
+        xy = in_plane(points, prepared.projection)
+        unit = first_holder(demand.units.mosaic.polygons, xy[row])
     is_inhabited = np.append(demand.weight > 0, False)
     found = pd.DataFrame({"row": row, "location": (np.cumsum(is_inhabited) - 1)[unit]})
     return found[is_inhabited[unit]]

@@ -75,7 +75,7 @@ class SiteColumns(NamedTuple):
         plain = [name for name in rows if re.fullmatch(_PLAIN_NAMES[role], _spelled_out(name))]
         why = "may mean something else"
         if role == "range" and self.has_costs:
-            plain, why = [], "may not be in the unit of the costs"
+            plain, why = ["cost_range"] * ("cost_range" in rows), "may not be in the costs' unit"
         elif role == "range" and "mcc" in map(normalise_name, rows):
             # OpenCelliD's range is the spread of its samples of a cell: from metres to 1,000 km.
             plain = [name for name in plain if normalise_name(name) != "range"]
@@ -87,7 +87,7 @@ class SiteColumns(NamedTuple):
                 site_columns=f"{role}={plain[0]}",
             )
         like = [name for name in rows if _WORDS[role] & set(words(str(name)))]
-        if like and not plain:
+        if like and not plain and "cost" not in str(like[0]):
             note = f"The {what} have no {role} of their own: the column {like[0]} {why}."
             values = {"site_columns": f"{role}={like[0]}"}
             summary.say(Message(note, "To use it, give {site_columns}.", values=values))

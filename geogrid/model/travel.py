@@ -8,6 +8,7 @@ import pandas as pd
 from geogrid.base.arrays import Floats, Ints, floats
 from geogrid.earth.crs import EARTH_RADIUS, geocentric, ground_distance
 from geogrid.earth.projection import Projection
+from geogrid.grid import kd_tree
 from geogrid.model.sites import Sites
 from geogrid.solvers.balanced.locations import Locations
 from geogrid.solvers.costs import CostMatrix
@@ -72,8 +73,11 @@ class Travel(NamedTuple):
         kept = (site >= 0) & (cost <= sites.range[site]) if len(xy) else site >= 0
         site, person, cost = site[kept], person[kept], cost[kept]
         straight = np.linalg.norm(self.in_space(people)[person] - xyz[site], axis=1)
-        # In metres, the costs suit the lengths of the search's steps.
-        cost = cost * ((straight.sum() + 1) / (cost.sum() or 1))
+        # In metres, costs suit the search's steps. Huge ones, which stand for "no way", must not
+        # set that scale, nor drown the others in rounding.
+        speed = (straight[cost > 0] + 1) / cost[cost > 0]
+        scale = speed @ speed / (speed.sum() or 1)
+        cost = np.minimum(scale * cost, 1e4 * straight.max(initial=1))
         squared, reach = cost**2 + _TIE_BREAK * (straight**2 + 1), np.ones(len(xy))
         np.maximum.at(reach, site, 1.001 * np.maximum(np.sqrt(squared), straight))
         reach = np.maximum(reach, np.median(reach) if len(xy) else 0)
@@ -81,11 +85,10 @@ class Travel(NamedTuple):
 
     def to_nearest(self, people: Locations, sites: Sites) -> Floats:
         """The distance or the cost from each location to its nearest site."""
-        from scipy.spatial import KDTree
 
         if self.table is None:
             xyz = self.in_space(people.X)
-            return ground_distance(xyz, sites.xyz[KDTree(sites.xyz).query(xyz)[1]])
+            return ground_distance(xyz, sites.xyz[kd_tree(sites.xyz).query(xyz)[1]])
         pairs = self.table.by_location[self.table.by_location.site.isin(sites.number)]
         least = pairs.groupby("location").cost.min()
         return floats(least.reindex(range(len(people.X)), fill_value=np.inf))

@@ -28,6 +28,7 @@ class Units(NamedTuple):
     """Polygons in a CRS and their graph in the plane; and the input row of each, or -1.
 
     ``shore`` are points on the edges that no two share, and ``on_shore`` the unit of each.
+    ``of_row`` is the unit of each of an input's polygons, or -1. Identical ones are one unit.
     """
 
     mosaic: Mosaic
@@ -37,6 +38,7 @@ class Units(NamedTuple):
     inner: Floats
     shore: Floats
     on_shore: Ints
+    of_row: Ints = np.empty(0, np.int64)
 
     @classmethod
     def of(
@@ -101,11 +103,15 @@ def of_areas(
 ) -> tuple[Units, Patches]:
     """An input's polygons inside a boundary; or its pixels and the empty ones, inside the areas."""
     order = along_curve(np.column_stack([points.x, points.y]), points.weights)
+    first = np.arange(len(points))
     if lattice := _lattice_over(points, areas, projection):
         shapes, row = lattice
         pieces, source, _ = split_by(shapes, _in_crs(areas, projection, points.crs))
     else:
-        row, shapes = order, points.geometry()[order]
+        shapes, is_repeat = points.geometry()[order], np.diff(points.x[order], prepend=np.nan) == 0
+        is_repeat[is_repeat] = shapely.equals(shapes[is_repeat], np.roll(shapes, 1)[is_repeat])
+        row, shapes = order[~is_repeat], shapes[~is_repeat]
+        first[order] = row[np.cumsum(~is_repeat) - 1]
         pieces, source = shapes, np.arange(len(shapes))
         if boundary is not None:
             edge = _in_crs(np.array([boundary]), projection, points.crs)
@@ -116,9 +122,12 @@ def of_areas(
             source, unit = np.unique(of_part[is_real], return_inverse=True)
             pieces = joined(parts[is_real], unit, len(source))
     share = np.round(shapely.area(pieces) / shapely.area(shapes)[source], 9)
-    people = np.append(points.weights, 0)[row[source]] * share
+    people = sums(first, points.weights, len(points) + 1)[row[source]] * share
     require_people(people)
-    return Units.of(pieces, points.crs, projection, people, row[source])
+    units, patches = Units.of(pieces, points.crs, projection, people, row[source])
+    unit = np.full(len(points) + 1, -1)
+    unit[units.row] = np.arange(len(pieces))
+    return units._replace(of_row=unit[first]), patches
 
 
 def _in_crs(areas: Shapes, projection: Projection, crs: CRS) -> Shapes:

@@ -51,7 +51,7 @@ _COST_COLUMNS: Roles[str] = Option(
     needs=("costs",),
     is_advanced=True,
 )
-_IDS = "the ids that {costs} refers to, in place of id. List several where the inputs differ."
+_IDS = "the ids that {costs} refers to, in place of id; or two: the input's, and then the sites'."
 _NOT_GRID = "compact", "connected"
 
 

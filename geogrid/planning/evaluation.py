@@ -64,10 +64,7 @@ def evaluate(source: Source, areas: readers.Source, options: EvaluateOptions) ->
     drawn = _as_drawn(problem, given, projected, has_costs=options.costs is not None)
     stations = _stations(problem, given, drawn)
     if options.costs is not None:
-        # Each area stands for a site, whose id is the area's own unless it has the site's column.
-        column = id_column_in(given.rows, options.id_column)
-        ids = given.rows[column] if column else given.ids
-        file = CostFile.read(options.costs, options.cost_columns)
+        file, ids = CostFile.read(options.costs, options.cost_columns), _site_ids(given, options)
         problem = with_costs(problem, file, options.id_column, {"areas": ids})
     service = measure(problem, drawn, stations)
     name = str(given.ids.name)
@@ -94,8 +91,23 @@ def _column_of_areas(options: EvaluateOptions, people: pd.DataFrame) -> str | No
     """With costs, the option may name the people's ids too."""
     if options.costs is None:
         return options.id_column
-    own = str(id_column_in(people, options.id_column)).strip().lower()
-    return next((name for name in id_names(options.id_column) if name != own), None)
+    names = id_names(options.id_column)
+    own = str(id_column_in(people, names)).strip().lower()
+    return next((name for name in reversed(names) if name != own), None)
+
+
+def _site_ids(given: Areas, options: EvaluateOptions) -> pd.Series:
+    """The site that each area stands for: in a column that it took from the site, or its own id."""
+    names = id_names(options.id_column)[::-1]
+    # A site's column has a prefix in a result, if the result has one of that name too.
+    if column := id_column_in(given.rows, ["site_zone_id"] * ("zone_id" in names) + names):
+        return given.rows[column].rename(str(column).replace("site_zone_id", "zone_id"))
+    if given.ids.name in ("zone_id", "area_id"):
+        raise InputError(
+            "The areas are only numbered, so the costs cannot tell which site each one stands for.",
+            "Give polygons that have the sites' ids, and name that column with {id_column}.",
+        )
+    return given.ids
 
 
 def _as_drawn(problem: Problem, given: Areas, projected: Shapes, *, has_costs: bool) -> Drawn:

@@ -21,25 +21,18 @@ def say_sizes(problem: Problem, table: pd.DataFrame) -> None:
     elif least != most:
         each += f", within {amount_text(worst)}% of the mean"
     zones = count_text(len(used), "zone") + " in use" * (len(used) < len(table))
-    problem.summary.say(
-        f"{zones} for {amount_text(total)} people: {each}.",
-        n_zones=len(table),
-        population=total,
-        worst_deviation_pct=worst,
-    )
+    facts = {"n_zones": len(table), "population": total, "worst_deviation_pct": worst}
+    problem.summary.say(f"{zones} for {amount_text(total)} people: {each}.", **facts)
 
 
 def say_distances(problem: Problem, service: Service, table: pd.DataFrame) -> None:
     """Give the distances, and any costs, of those who have a station."""
     counts, total, costs = service.counts, service.population.sum() or 1, problem.travel.table
     if costs and (reached := table.population - table.out_of_reach).any():
-        mean, most = (table.mean_cost * reached).sum() / reached.sum(), table.max_cost.max()
-        problem.summary.say(
-            f"Cost to the station, in {costs.name}: mean {amount_text(mean)}, most"
-            f" {amount_text(most)}.",
-            mean_cost=float(mean),
-            max_cost=float(most),
-        )
+        mean = float((table.mean_cost * reached).sum() / reached.sum())
+        most = float(table.max_cost.max())
+        note = f"Cost to the station, in {costs.name}: mean {amount_text(mean)}, most"
+        problem.summary.say(f"{note} {amount_text(most)}.", mean_cost=mean, max_cost=most)
     if costs and (lacking := float(table.out_of_reach.sum())):
         problem.summary.say(
             f"{amount_text(lacking)} people ({lacking / total:.1%}) have no cost to their station."
@@ -64,11 +57,8 @@ def say_shapes_and_range(problem: Problem, table: pd.DataFrame) -> None:
     if np.isfinite(problem.range):
         beyond, total = float(table.beyond_range.sum()), table.population.sum()
         far = f"a cost of {problem.range:g}" if problem.travel.table else length_text(problem.range)
-        problem.summary.say(
-            f"{amount_text(beyond)} people ({beyond / total:.1%}) are more than {far} from their"
-            " station.",
-            beyond_range=beyond,
-        )
+        who = f"{amount_text(beyond)} people ({beyond / total:.1%})"
+        problem.summary.say(f"{who} are more than {far} from their station.", beyond_range=beyond)
 
 
 def say_outside(problem: Problem, service: Service, edge: str) -> None:

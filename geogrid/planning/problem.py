@@ -17,10 +17,10 @@ from geogrid.model import costs
 from geogrid.model.cost_file import CostFile
 from geogrid.model.demand import Demand
 from geogrid.model.gathering import gather, in_units
+from geogrid.model.overlay import checked_columns
 from geogrid.model.sampling import Fineness, sample
 from geogrid.model.sites import NO_SITES, Sites
 from geogrid.model.study_area import Boundary, padded_hull
-from geogrid.model.totals import checked_columns
 from geogrid.model.travel import CostTable, Travel
 from geogrid.options.planning import PlanOptions
 
@@ -117,7 +117,7 @@ def with_costs(
         for what, own in (("sites", sites), ("candidates", candidates))
         if len(own.xy)
     }
-    people = costs.ids_in(data.points.rows, id_column, "input's rows")
+    people = costs.ids_in(data.points.rows, id_column)
     costs.require_used(id_column, [people, *ids.values()])
     key, by_key = costs.join_costs(file, people, ids, problem.summary)
     table = CostTable(file.columns["cost"], key, by_key, demand.locations().X, pd.DataFrame())

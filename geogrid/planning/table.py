@@ -10,8 +10,8 @@ import shapely
 
 from geogrid.base.arrays import Floats, Ints, Mask, significant, sums
 from geogrid.earth.clock import HOUR
+from geogrid.model.overlay import totals
 from geogrid.model.sites import nullable
-from geogrid.model.totals import totals
 from geogrid.model.travel import CostTable
 from geogrid.planning.draw import Rows
 from geogrid.planning.measure import Service
@@ -24,7 +24,8 @@ from geogrid.results.verify import require, require_sound, require_total
 _SLIVER = 1e-3
 # The figures that are null for an area with nobody, and for a station with no capacity.
 _OF_PEOPLE = ["mean_distance_m", "max_distance_m", "compactness"]
-_MAY_BE_NULL = ["deviation_pct", "mean_cost", "max_cost", "capacity", "utilisation_pct"]
+_OF_COSTS = ["mean_cost", "max_cost", "cost_range", "out_of_reach"]
+_MAY_BE_NULL = [*_OF_PEOPLE, *_OF_COSTS, "deviation_pct", "capacity", "utilisation_pct"]
 
 
 def tabulate(
@@ -42,8 +43,11 @@ def tabulate(
         table[f"sum_{name}" if str(name).lower() in taken else str(name)] = as_int_if_whole(total)
     if len(rows):
         table["existing"] = np.arange(len(table)) < len(problem.sites.xy)
-        taken = {*table.columns, "zone_id", "geometry"}
+        # Sites may come from an earlier plan, whose figures must not pass for this one's.
+        taken = {*table.columns, "zone_id", "geometry", *_OF_COSTS}
+        taken |= {"range_m"} if problem.travel.table else set()
         clashing = {name: f"site_{name}" for name in rows if str(name).lower() in taken}
+        rows = rows.drop(columns=[*clashing.values()], errors="ignore")
         rows = rows.rename(columns=clashing).reset_index(drop=True)
         table = table.join(nullable(rows) if len(rows) < len(table) else rows)
     if zone_id is None:
@@ -121,7 +125,7 @@ def is_inhabited(population: Floats, *, is_overlay: bool) -> Mask:
 
 def _verify(table: pd.DataFrame, problem: Problem, service: Service) -> None:
     frame = gpd.GeoDataFrame(table, geometry=service.polygons)
-    require_sound(frame, "population", _OF_PEOPLE + _MAY_BE_NULL)
+    require_sound(frame, "population", _MAY_BE_NULL)
     require(table[_OF_PEOPLE][table.population > 0].notna(), "a figure is missing")
     require_total(service.counts.weight.sum(), problem.prepared.total, "people", _SLIVER)
     is_too_long = table.mean_distance_m > 1.01 * table.max_distance_m + 1

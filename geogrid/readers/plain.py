@@ -26,7 +26,12 @@ def read_plain(source: object) -> pd.DataFrame:
             source = _read(existing_path(source), Path(scratch))
     if not isinstance(source, pd.DataFrame):
         raise InputError("This is no table.")
-    return pd.DataFrame(source).select_dtypes(exclude="geometry")
+    return named_index_as_columns(pd.DataFrame(source)).select_dtypes(exclude="geometry")
+
+
+def named_index_as_columns(rows: pd.DataFrame) -> pd.DataFrame:
+    """A table with any ids in its index among its columns. The lines of a file are no ids."""
+    return rows.reset_index(drop=not {None, "line", *rows}.isdisjoint(rows.index.names))
 
 
 def _read(path: Path, scratch: Path) -> pd.DataFrame | None:

@@ -31,10 +31,8 @@ class ProjectedRegions(NamedTuple):
         cls, outlines: Shapes, peaks: Floats, lattice: Lattice, projection: Projection, near: Floats
     ) -> "ProjectedRegions":
         """Scale outlines of cells that have one size."""
-        sizes, no_parent = (
-            np.full(len(peaks), np.sqrt(lattice.size.prod())),
-            np.full(len(peaks), -1),
-        )
+        sizes = np.full(len(peaks), np.sqrt(lattice.size.prod()))
+        no_parent = np.full(len(peaks), -1)
         polygons = on_earth(to_plane(outlines, lattice), projection)
         return cls(polygons, peaks, projection, tolerance_for(lattice), near, sizes, no_parent)
 

@@ -81,11 +81,8 @@ def _on_divided_extent(
     densest_first = np.argsort(-grid.weight, kind="stable")
     labels, first = np.unique(label[densest_first], return_index=True)
     peaks = lattice.centres(grid.cells[densest_first[first[labels >= 0]]])
-    return [
-        ProjectedRegions.of(
-            outlines(grid.cells, label, len(peaks)), peaks, lattice, projection, near
-        )
-    ]
+    polygons = outlines(grid.cells, label, len(peaks))
+    return [ProjectedRegions.of(polygons, peaks, lattice, projection, near)]
 
 
 def _as_points(projection: Projection, points: Points) -> tuple[Floats, Floats | None]:

@@ -22,9 +22,8 @@ def may_be_shown(
 def _drawn_around(polygons: Shapes, others: Shapes) -> Mask:
     """Which polygons follow most of the outline of one of the others, as a hole or a bulge."""
     along = np.linspace(0, 1, _POINTS_OF_OUTLINE, endpoint=False)
-    points = shapely.line_interpolate_point(
-        shapely.boundary(others)[:, None], along, normalized=True
-    )
+    rims = shapely.boundary(others)[:, None]
+    points = shapely.line_interpolate_point(rims, along, normalized=True)
     reach = np.repeat(0.02 * np.sqrt(shapely.area(others)), len(along))
     tree = shapely.STRtree(shapely.boundary(polygons))
     point, polygon = tree.query(points.ravel(), "dwithin", reach)

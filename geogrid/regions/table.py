@@ -31,12 +31,9 @@ def regions_table(
     data, level = prepared.data, np.concatenate([f.level for f in found])
     min_points, min_people = options.min_points, options.min_people or 0
     method, levels = options.method, options.levels
-    polygons = np.concatenate(
-        [
-            unproject(f.polygons, f.projection, data.crs, min(f.tolerance, _TOLERANCE), f.near)
-            for f in found
-        ]
-    )
+    most = [min(f.tolerance, _TOLERANCE) for f in found]
+    drawn = [unproject(f.polygons, f.projection, data.crs, m, f.near) for f, m in zip(found, most)]
+    polygons = np.concatenate(drawn)
     table = pd.DataFrame(index=range(len(polygons)))
     if data.has_areas:
         weight = _by_area(data, found[0], level)
@@ -54,9 +51,8 @@ def regions_table(
     keep = (weight > 0) & (weight >= options.min_weight)
     keep = is_large = keep & np.asarray(table.get("n_points", min_points) >= min_points)
     firsts = np.cumsum([0, *(len(f.parent) for f in found)])
-    parent = np.concatenate(
-        [np.where(f.parent < 0, -1, f.parent + n) for f, n in zip(found, firsts)]
-    )
+    parents = [np.where(f.parent < 0, -1, f.parent + n) for f, n in zip(found, firsts)]
+    parent = np.concatenate(parents)
     if shares := shares_in(prepared, polygons, level, min_people):
         table["n_people"] = shares.n_people(len(table))
     if shares and min_people:

@@ -101,8 +101,9 @@ BY_TIMES = {"sites": NAMED.loc[[0, 3]], "costs": TIMES}
 CASES = [
     Case(served, NAMED.rename(columns={"id": "code"}), BY_TIMES, {"id_column": "code"}, 40),
     Case(served, NAMED.assign(code=NAMED.id, id=range(4)), BY_TIMES, {"id_column": "code"}, 40),
-    Case(served, NAMED, BY_TIMES | {"costs": TIMES.assign(metres=80)}, {"cost_columns": OFFERED}, 40),
+    Case(served, NAMED, BY_TIMES | {"costs": TIMES.assign(metres=80)}, {"cost_columns": "cost=minutes"}, 40),
     Case(served, NAMED, {"costs": TIMES.assign(to_id="a")}, {"candidates": NAMED[:1]}, 40),
+    Case(scores, NAMED, {"areas": HALVES[["geometry"]].assign(zone_id=[0, 1], school=["a", "d"]), "costs": TIMES}, {"id_column": "school"}, [20, 20]),
     Case(by_either_job, NAMED, BY_TIMES | {"capacity": 10}, {"plan_coverage": True}, 20),
     Case(by_either_job, NAMED, BY_TIMES | {"costs": TIMES[:1]}, {"plan_coverage": True}, 10),
     Case(zones, ROW, {}, {"n_zones": 2}, [20, 20]),

@@ -236,6 +236,74 @@ def test_refusals(options, message):
         coverage(**options)
 
 
+def test_thousands_separators(tmp_path):
+    seconds = TABLE.assign(travel_time=(TABLE.travel_time * 200).round().astype(int))
+    seconds.assign(travel_time=seconds.travel_time.map("{:,}".format)).to_csv(tmp_path / "t.csv")
+    assert_same(coverage(tmp_path / "t.csv", range=1200), coverage(seconds, range=1200))
+
+
+def test_single_precision_and_ids_in_the_index():
+    table = TABLE.astype({"travel_time": "float32"}).set_index(["from_id", "to_id"])
+    limit = MINUTES.min(axis=1)[MINUTES.min(axis=1).astype("float32") > MINUTES.min(axis=1)].max()
+    assert_same(coverage(table, range=limit), coverage(range=limit))
+
+
+@pytest.mark.parametrize("job", [gg.plan_coverage, gg.make_zones])
+def test_huge_costs_for_no_way_change_nothing_else(job):
+    far = TABLE.travel_time > 14
+    huge = job(
+        PEOPLE, sites=SITES, costs=TABLE.assign(travel_time=TABLE.travel_time.mask(far, 2e9))
+    )
+    assert far.any() and huge.population.equals(
+        job(PEOPLE, sites=SITES, costs=TABLE[~far]).population
+    )
+
+
+def test_an_earlier_plan_as_sites_keeps_its_range_but_not_its_figures():
+    sites = gg.stations(coverage())
+    assert coverage(sites=sites, range=None).population.tolist() == sites.population.tolist()
+    straight = coverage(None, sites=sites, range=300)
+    assert not {"cost_range", "max_cost"} & set(straight) and "cost_range" not in notes(straight)
+    again = coverage(None, sites=gg.stations(straight), range=None)
+    assert again.columns.is_unique and again.site_population.equals(straight.population)
+
+
+def test_evaluate_never_takes_zone_numbers_for_the_ids_of_sites():
+    sites, table = (
+        SITES.assign(zone_id=[1, 2, 3]).drop(columns="id"),
+        as_table(MINUTES, sites=[1, 2, 3]),
+    )
+    zones = gg.make_zones(PEOPLE, sites=sites, costs=table, id_column="zone_id")
+    scores = gg.evaluate(PEOPLE, zones, costs=table, id_column="zone_id")
+    assert scores.mean_cost.equals(zones.mean_cost)
+    with pytest.raises(gg.InputError, match="only numbered"):
+        gg.evaluate(PEOPLE, zones, costs=table)
+
+
+def test_the_sites_take_the_last_of_two_names():
+    people, sites = PEOPLE.rename(columns={"id": "block"}), SITES.rename(columns={"id": "school"})
+    plan = coverage(people=people, sites=sites.assign(block="p000"), id_column="block,school")
+    assert plan.population.equals(coverage().population)
+
+
+def test_identical_polygons_are_one_unit_and_overlapping_ones_are_refused():
+    shapes = shapely.box([24, 24.01, 24.02, 24.02], 60, [24.01, 24.02, 24.03, 24.03], 60.005)
+    units = gpd.GeoDataFrame(
+        {"id": list("abcd"), "population": [10, 20, 30, 40]}, geometry=shapes, crs=4326
+    )
+    sites = pd.DataFrame({"id": ["W", "E"], "lon": [24.005, 24.025], "lat": 60.002})
+    table = as_table(np.array([[1, 9], [5, 6], [9, 1], [9, 3]]), units.id, sites.id)
+    for plan in (
+        coverage(table, units, sites=sites),
+        gg.make_zones(units, sites=sites, costs=table),
+    ):
+        assert plan.population.tolist() == [30, 70]
+        assert plan.mean_cost[1] == pytest.approx(150 / 70)
+    assert sorted(gg.make_zones(units, n_zones=2, method="connected").population) == [30, 70]
+    with pytest.raises(gg.InputError, match="overlap"):
+        coverage(table, units.set_geometry(shapely.buffer(shapes, 0.001)), sites=sites)
+
+
 def test_the_map_does_not_speak_of_straight_lines():
     page = gg.explore(exported(coverage())).get_root().render()
     assert "straight line" not in page and "each within 5 by the table of costs" in page

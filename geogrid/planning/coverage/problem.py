@@ -10,6 +10,7 @@ from geogrid.base.errors import InputError
 from geogrid.base.units import count_text
 from geogrid.dataset.inputs import PreparedInput
 from geogrid.dataset.outliers import say_outliers
+from geogrid.grid import kd_tree
 from geogrid.model import costs
 from geogrid.model.cost_file import CostFile, Ids
 from geogrid.model.sampling import Fineness
@@ -81,7 +82,7 @@ def _inhabited_places(problem: Problem) -> Sites:
 
 def _listed_people(problem: Problem, file: CostFile, id_column: str | None) -> Sites:
     """The places where people live, as candidates that have those people's ids."""
-    demand, ids = problem.demand, costs.ids_in(problem.data.points.rows, id_column, "input's rows")
+    demand, ids = problem.demand, costs.ids_in(problem.data.points.rows, id_column)
     assert demand.units
     found = costs.residents(problem.prepared, demand)
     found = found.assign(id=ids.array[found.row]).sort_values("id").drop_duplicates("location")
@@ -105,7 +106,6 @@ def _listed_people(problem: Problem, file: CostFile, id_column: str | None) -> S
 
 def _usable(problem: Problem, candidates: Sites, *, is_given: bool) -> Sites:
     """The candidates inside the boundary, and not on a site: no border could part the two."""
-    from scipy.spatial import KDTree
 
     if problem.boundary and is_given:
         inside = first_holder(np.array([problem.boundary.shape]), candidates.xy) >= 0
@@ -114,7 +114,7 @@ def _usable(problem: Problem, candidates: Sites, *, is_given: bool) -> Sites:
         candidates = candidates.take(np.flatnonzero(inside))
     if not len(problem.sites.xy):
         return candidates
-    distance, _ = KDTree(problem.sites.xy).query(candidates.xy, distance_upper_bound=SAME_LOCATION)
+    distance, _ = kd_tree(problem.sites.xy).query(candidates.xy, distance_upper_bound=SAME_LOCATION)
     if is_given and (n := int(np.isfinite(distance).sum())):
         note = f"Left out {count_text(n, 'candidate')} where a site stands already."
         problem.summary.say(f"{note} To enlarge a site, change its own range or capacity.")

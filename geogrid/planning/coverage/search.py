@@ -7,7 +7,7 @@ import numpy as np
 from geogrid.base import progress
 from geogrid.base.arrays import Floats, Ints, centroids, floats, stable_order, sums
 from geogrid.base.limits import MAX_ZONES
-from geogrid.grid import Lattice, bin_points
+from geogrid.grid import Lattice, bin_points, kd_tree
 from geogrid.model.travel import in_strips
 from geogrid.planning.problem import Problem
 from geogrid.solvers.covering import search
@@ -124,11 +124,10 @@ class StationSearch(NamedTuple):
 
 def _covering(people: DemandArrays, places: SiteArrays, candidates: Strips) -> Covering:
     """Find each person's nearest candidate that reaches them and could hold them."""
-    from scipy.spatial import KDTree
 
     own = places.take(np.arange(n := len(candidates.key)))
     if n and own.matrix is None and np.ptp(own.reach) == 0:
-        tree = KDTree(own.xyz, balanced_tree=False, compact_nodes=False)
+        tree = kd_tree(own.xyz, balanced_tree=False, compact_nodes=False)
         nearest = tree.query(people.strips.xyz, distance_upper_bound=own.reach[0], workers=-1)[1]
     else:
         nearest = Matching.of(people, own.unlimited()).station

@@ -6,7 +6,8 @@ import numpy as np
 import shapely
 
 from geogrid.base import progress
-from geogrid.base.arrays import Floats, Ints, Shapes
+from geogrid.base.arrays import Floats, Ints, Shapes, sums
+from geogrid.base.errors import InputError
 from geogrid.model.study_area import TOLERANCE
 from geogrid.planning.draw.ground import dissolve_units
 from geogrid.planning.draw.tiles import tile
@@ -67,6 +68,15 @@ def _of_input_polygons(problem: Problem, solution: Solution) -> Drawn:
     assert demand.units and demand.patches
     polygons = dissolve_units(demand, solution)
     projected = project(polygons, demand.units.crs, problem.projection, TOLERANCE)
-    pieces = demand.patches.take(label[demand.patches.row] >= 0)
-    rows = Rows(demand.units.row, label, demand.weight) if problem.travel.table else None
+    kept, own = shapely.area(projected).sum(), demand.units.graph.area @ (label >= 0)
+    if kept < 0.99 * own:
+        raise InputError(
+            f"The input's polygons overlap, by {1 - kept / own:.0%} of their area, so they cannot"
+            " stay whole. Remove the overlaps, or use a point for each."
+        )
+    pieces, rows = demand.patches.take(label[demand.patches.row] >= 0), None
+    if problem.travel.table:
+        unit, weight = demand.units.of_row, problem.data.points.weights
+        inside = demand.weight / np.maximum(sums(unit, weight, len(label)), 1e-300)
+        rows = Rows(np.arange(len(unit)), np.append(label, -1)[unit], weight * inside[unit])
     return Drawn(projected, polygons, TOLERANCE, (pieces, label[pieces.row]), rows)

@@ -11,6 +11,7 @@ from pyproj import Geod
 
 from geogrid.base.arrays import Floats, Ints, Shapes, floats, ranges
 from geogrid.earth.crs import geodetic
+from geogrid.grid import kd_tree
 from geogrid.model.thinning import EXACT
 from geogrid.model.travel import LEEWAY, arc, chord, in_strips
 from geogrid.planning.problem import Problem
@@ -95,9 +96,8 @@ def _cut_back(
     problem: Problem, stations: SiteArrays, radius: Floats, price: Floats, xy: Floats, starts: Ints
 ) -> Shapes:
     """Clip the discs: by the nearest stations first, which shows how far others can matter."""
-    from scipy.spatial import KDTree
 
-    k, tree, at_rim = len(radius), KDTree(stations.xyz), price + chord(radius) ** 2
+    k, tree, at_rim = len(radius), kd_tree(stations.xyz), price + chord(radius) ** 2
     near = tree.query(stations.xyz, np.arange(min(_FIRST_NEIGHBOURS, k)) + 1)[1].tolist()
     for is_first in (True, False):
         i, j = ranges(np.array([*map(len, near)]))[0], np.concatenate(near).astype(np.int64)
@@ -186,10 +186,9 @@ def _exceptions(
 
 def _ground_nearest(xy: Floats, rows: Ints, radius: float) -> Shapes:
     """The Voronoi cells of some of the points, as far as a radius."""
-    from scipy.spatial import KDTree
 
     n = min(_SPOT_NEIGHBOURS, len(xy) - 1)
-    distance, near = KDTree(xy, balanced_tree=False).query(xy[rows], np.arange(n + 2) + 1)
+    distance, near = kd_tree(xy, balanced_tree=False).query(xy[rows], np.arange(n + 2) + 1)
     # No neighbour but those that are listed can cut a cell of this size.
     size = np.minimum(distance[:, -1] / 2, radius)
     angle = np.arange(16) * np.pi / 8

@@ -4,6 +4,7 @@ import numpy as np
 import shapely
 
 from geogrid.base.arrays import Floats, Ints, Shapes, rows_by_label
+from geogrid.grid import kd_tree
 from geogrid.model.demand import Demand
 from geogrid.planning.solution import Solution
 from geogrid.polygons.locate import first_holder
@@ -23,11 +24,11 @@ def dissolve_units(demand: Demand, solution: Solution) -> Shapes:
 
 def with_empty_units(demand: Demand, label: Ints) -> Ints:
     """Labels for all units from those of the inhabited: an empty one takes that of the nearest."""
-    from scipy.spatial import KDTree
 
     is_inhabited, found = demand.weight > 0, np.empty(len(demand.xy), np.int64)
     found[is_inhabited] = label
-    found[~is_inhabited] = label[KDTree(demand.xy[is_inhabited]).query(demand.xy[~is_inhabited])[1]]
+    _, nearest = kd_tree(demand.xy[is_inhabited]).query(demand.xy[~is_inhabited])
+    found[~is_inhabited] = label[nearest]
     return found
 
 
@@ -36,11 +37,10 @@ def near_their_people(areas: Shapes, xy: Floats, label: Ints) -> Shapes:
 
     The ground nearest to a point may stretch far into land whose costs nobody knows.
     """
-    from scipy.spatial import KDTree
 
     if not len(used := np.flatnonzero(~shapely.is_empty(areas))):
         return areas
-    spacing = float(np.median(KDTree(xy).query(xy, 2)[0][:, 1])) if len(xy) > 1 else 0.0
+    spacing = float(np.median(kd_tree(xy).query(xy, 2)[0][:, 1])) if len(xy) > 1 else 0.0
     hulls = np.full(len(areas), None, object)
     for j, rows in enumerate(rows_by_label(label, len(areas))):
         if len(rows):

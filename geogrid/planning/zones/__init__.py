@@ -15,7 +15,7 @@ from geogrid.options.planning import ZoneOptions
 from geogrid.options.public import takes
 from geogrid.planning.table import finish, tabulate
 from geogrid.planning.zones.borders import draw_and_count
-from geogrid.planning.zones.by_costs import solve_by_costs
+from geogrid.planning.zones.methods import solve_by_costs
 from geogrid.planning.zones.notes import describe
 from geogrid.planning.zones.previous import compare_with_earlier
 from geogrid.planning.zones.problem import ZoneProblem, Zoning, prepare_zones

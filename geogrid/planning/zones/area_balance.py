@@ -1,7 +1,7 @@
 """Exact loads where people are spread over areas: Newton's method on the prices."""
 
 import numpy as np
-import scipy  # It imports its parts on first use, which keeps the start of other jobs quick.
+import scipy
 
 from geogrid.base.arrays import Floats, sums
 from geogrid.base.threads import in_threads

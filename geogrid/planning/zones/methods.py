@@ -1,22 +1,27 @@
-"""A given number of new zones, by each method: compact, on a grid, or connected."""
+"""A given number of zones, by each method: compact, on a grid, connected, or by costs."""
 
 import numpy as np
+import pandas as pd
 
 from geogrid.base import progress
 from geogrid.base.arrays import Floats, bounds, sums
 from geogrid.base.errors import InputError
-from geogrid.base.units import count_text
-from geogrid.grid import Lattice
+from geogrid.base.units import amount_text, count_text
+from geogrid.grid import Lattice, kd_tree
 from geogrid.model.sites import Sites
+from geogrid.model.travel import Travel
+from geogrid.planning.draw.ground import with_empty_units
 from geogrid.planning.draw.tiles import clearance
 from geogrid.planning.solution import Solution
 from geogrid.planning.zones.area_balance import balance_by_area
-from geogrid.planning.zones.problem import ZoneProblem
+from geogrid.planning.zones.problem import USUAL_TOLERANCE, ZoneProblem
 from geogrid.solvers.balanced.compact import power_partition
 from geogrid.solvers.balanced.even_grid import Tiling, checked_grid_size, grid_partition
 from geogrid.solvers.balanced.locations import Locations, require_enough
 from geogrid.solvers.balanced.power import Diagram
 from geogrid.solvers.connected.partition import connected_partition
+from geogrid.solvers.covering.even import even_loads
+from geogrid.solvers.covering.matching import Matching
 
 _SHARED_X = 1e-3
 
@@ -103,3 +108,46 @@ def _on_grid(locations: Locations, k: int, divisions: int) -> Tiling:
     margin = 1e-4 * (high - low).max() + 0.1
     lattice = Lattice.dividing(low - margin, high + margin * np.sqrt(2), divisions)
     return grid_partition(locations, k, lattice, divisions, _SHARED_X)
+
+
+def solve_by_costs(problem: ZoneProblem) -> Solution:
+    """Equal loads, or loads within the capacities, at the least sum of squared costs."""
+    progress.report("Sharing out the people")
+    demand, travel, sites = problem.demand, _reaching_everyone(problem), problem.sites
+    X, weight = demand.locations()
+    sites = sites._replace(range=np.full(len(sites.xy), np.inf))
+    stations = travel.site_arrays(sites, demand.room(sites.capacities))
+    people = travel.demand_arrays(X, demand.scaled(weight), float(np.median(stations.reach)))
+    stations, label = stations.for_people(people), np.empty(len(X), np.int64)
+    if sites.capacity is None:
+        tolerance = problem.options.tolerance or USUAL_TOLERANCE
+        label[people.row] = even_loads(people, stations, tolerance)
+    else:
+        label[people.row] = Matching.best(people, stations, int(people.weight.sum())).station
+    if (label < 0).any():
+        held, total = amount_text(weight[label >= 0].sum()), amount_text(demand.total)
+        raise InputError(
+            f"The best plan found fits only {held} of {total} people into the sites' capacities."
+            " Raise those, or list more pairs in the costs.",
+            "To see who is left out, use {plan_coverage}.",
+        )
+    return Solution.of_units(demand, with_empty_units(demand, label), sites.capacities)
+
+
+def _reaching_everyone(problem: ZoneProblem) -> Travel:
+    """Zones leave no gap, so people with no cost at all go as their nearest neighbours do."""
+
+    table, weight = problem.travel.table, problem.demand.locations().weight
+    assert table
+    has_cost = np.bincount(table.by_location.location, minlength=len(weight)) > 0
+    if 2 * (reached := weight[has_cost].sum()) < weight.sum():
+        raise InputError(
+            f"The costs lead only {amount_text(reached)} of {amount_text(weight.sum())} people to"
+            " a site, but zones are for everyone.",
+            "List more pairs, or use {plan_coverage}.",
+        )
+    listed, lacking = np.flatnonzero(has_cost), np.flatnonzero(~has_cost)
+    nearest = listed[kd_tree(table.xy[listed]).query(table.xy[lacking])[1]]
+    borrowed = pd.DataFrame({"own": lacking, "location": nearest}).merge(table.by_location)
+    pairs = pd.concat([table.by_location, borrowed.assign(location=borrowed.pop("own"))])
+    return problem.travel._replace(table=table._replace(by_location=pairs))

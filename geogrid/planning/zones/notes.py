@@ -6,6 +6,7 @@ import shapely
 
 from geogrid.base.arrays import Floats, Ints, rows_by_label, sums
 from geogrid.base.units import amount_text, count_text, list_text
+from geogrid.grid import kd_tree
 from geogrid.model.areas import find_id
 from geogrid.model.units import Units
 from geogrid.planning import notes
@@ -121,15 +122,12 @@ def _say_odd_sites(problem: ZoneProblem, service: Service, table: pd.DataFrame) 
         (idle, "with no load", "idle_sites"),
     ):
         if rows.any():
-            problem.summary.say(
-                f"Sites {note} ({rows.sum():,}): {list_text(site_names(table[rows]))}.",
-                **{fact: sorted(table.zone_id[rows].tolist())},
-            )
+            text = f"Sites {note} ({rows.sum():,}): {list_text(site_names(table[rows]))}."
+            problem.summary.say(text, **{fact: sorted(table.zone_id[rows].tolist())})
 
 
 def _say_bridged(problem: ZoneProblem, label: Ints, table: pd.DataFrame) -> None:
     """Name the zones that have large groups of people on both sides of wide empty ground."""
-    from scipy.spatial import KDTree
 
     units, patches, zones = problem.demand.units, problem.demand.patches, set()
     if not units or not patches or (graph := units.graph).weight.all():
@@ -141,7 +139,7 @@ def _say_bridged(problem: ZoneProblem, label: Ints, table: pd.DataFrame) -> None
     corners = rows_by_label(group[patches.row].repeat(np.diff(patches.starts)), len(first))
     for unit in large[np.bincount(piece[large])[piece[large]] > 1]:
         others = group[large[(piece[large] == piece[unit]) & (large != unit)]]
-        tree = KDTree(patches.xy[np.concatenate([corners[other] for other in others])])
+        tree = kd_tree(patches.xy[np.concatenate([corners[other] for other in others])])
         wide = _WIDE_GAP * 1000 * np.sqrt(table.area_km2[label[unit]])
         if tree.query(patches.xy[corners[group[unit]]], distance_upper_bound=wide)[0].min() > wide:
             zones.add(int(table.zone_id[label[unit]]))

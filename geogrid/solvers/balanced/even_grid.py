@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from geogrid.base.arrays import Floats, Ints, bounds, kernel, rows_by_label
 from geogrid.base.errors import whole_number
 from geogrid.base.limits import MAX_EVEN_DIVISIONS
-from geogrid.grid import Lattice, bin_points
+from geogrid.grid import Lattice, bin_points, kd_tree
 from geogrid.solvers.balanced.locations import Locations, checked_locations
 
 # Right, below, below right, below left, left, above left, above, above right; rows run downwards.
@@ -69,9 +69,7 @@ def even_grid(
     label[label < 0] = tiling.label
     labels = label[location]
     if (location < 0).any():
-        from scipy.spatial import KDTree
-
-        labels[location < 0] = label[KDTree(people.X).query(X[location < 0])[1]]
+        labels[location < 0] = label[kd_tree(people.X).query(X[location < 0])[1]]
     return labels
 
 

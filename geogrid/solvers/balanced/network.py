@@ -9,7 +9,7 @@ import numpy as np
 
 from geogrid.base.arrays import Floats, Ints, Records, inner_kernel, record_type
 from geogrid.solvers.balanced.power import Diagram
-from geogrid.solvers.balanced.reach import Reach, cost, least_extra
+from geogrid.solvers.costs import Reach, cost, least_extra
 
 _LONGEST_RUN = 64
 STALE = -1

@@ -1,6 +1,7 @@
 """Links across water, so that every unit can be reached from every other."""
 
 import numpy as np
+import scipy
 
 from geogrid.base.arrays import Floats, Ints, floats, rows_by_label
 from geogrid.grid import bin_points
@@ -17,8 +18,6 @@ def island_links(graph: Graph, land: Ints, shore: Floats, unit: Ints) -> Ints:
     ``shore`` has points on the outlines of the land masses, and ``unit`` the unit of each. If most
     people are in isolated units, such as buildings, each is linked to all its Delaunay neighbours.
     """
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import minimum_spanning_tree
 
     n = int(land.max()) + 1
     if n == 1:
@@ -33,8 +32,8 @@ def island_links(graph: Graph, land: Ints, shore: Floats, unit: Ints) -> Ints:
     links = links[np.sort(np.unique(np.sort(land[unit[links]]), axis=0, return_index=True)[1])]
     if graph.weight[np.diff(graph.starts) == 0].sum() > graph.weight.sum() / 2 and n > 50:
         return np.asarray(unit[links])
-    ranks = coo_array((np.arange(1.0, len(links) + 1), land[unit[links]].T), (n, n))
-    tree = links[minimum_spanning_tree(ranks).data.astype(np.int64) - 1]
+    ranks = scipy.sparse.coo_array((np.arange(1.0, len(links) + 1), land[unit[links]].T), (n, n))
+    tree = links[scipy.sparse.csgraph.minimum_spanning_tree(ranks).data.astype(np.int64) - 1]
     return _move_to_inhabited(graph, land, unit[tree], shore[tree])
 
 

@@ -277,7 +277,8 @@ def _step_from(problem: Covering, state: State, place: int, longest: float) -> i
 
 @inner_kernel
 def _in_reach(problem: Covering, place: int, factor: float, found: Ints) -> int:
-    return in_reach(problem.places.matrix, problem.demand, problem.places, place, factor, found)
+    places = problem.places
+    return in_reach(places.matrix, problem.demand.strips, places, place, factor, found)
 
 
 @inner_kernel

@@ -90,7 +90,7 @@ def _blocks_in_reach(
 ) -> Ints:
     pairs = [(0, 0)][:0]
     for j in range(len(stations.reach)):
-        n = in_reach(stations.matrix, demand, stations, j, 1.0, found)
+        n = in_reach(stations.matrix, demand.strips, stations, j, 1.0, found)
         block, total = -1, 0
         for i in found[: n if stations.room[j] else 0]:
             total += demand.weight[i]
@@ -106,19 +106,14 @@ def _blocks_in_reach(
 
 @inner_kernel
 def in_reach(
-    matrix: CostMatrix | None,
-    demand: DemandArrays,
-    sites: SiteArrays,
-    j: int,
-    factor: float,
-    found: Ints,
+    matrix: CostMatrix | None, people: Strips, sites: SiteArrays, j: int, factor: float, found: Ints
 ) -> int:
     """Put the people in a site's range into ``found``, and return their number.
 
     The ``factor`` lengthens a straight range.
     """
     if matrix is None:
-        return within(demand.strips, sites.xy[j], sites.xyz[j], factor * sites.reach[j], found)
+        return within(people, sites.xy[j], sites.xyz[j], factor * sites.reach[j], found)
     first, end = matrix.starts[j], matrix.starts[j + 1]
     for slot in range(first, end):
         found[slot - first] = matrix.people[slot]

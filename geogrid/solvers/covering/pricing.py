@@ -9,11 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from geogrid.base.arrays import Floats, Ints, floats, kernel
+from geogrid.grid import kd_tree
 from geogrid.solvers.balanced.locations import along_curve
 from geogrid.solvers.balanced.network import Flow, Network
 from geogrid.solvers.balanced.power import Diagram
-from geogrid.solvers.balanced.reach import Reach, cost
 from geogrid.solvers.balanced.transport import MOST_IDLE_ROUNDS, both_ways, solve
+from geogrid.solvers.costs import Reach, cost
 from geogrid.solvers.covering.pairs import Pairs, slots
 from geogrid.solvers.covering.strips import Strips
 
@@ -31,7 +32,6 @@ class Prices(NamedTuple):
 
 def cheapest_flow(pairs: Pairs, strips: Strips, people: Ints) -> tuple[Flow, Prices]:
     """Share out some people among the stations. Give the served pieces, whole points first."""
-    from scipy.spatial import KDTree
 
     stations, k = pairs.stations, len(pairs.may_fill)
     people = people[along_curve(strips.xy[people])]
@@ -39,7 +39,7 @@ def cheapest_flow(pairs: Pairs, strips: Strips, people: Ints) -> tuple[Flow, Pri
     # Of equal weights, a station holds a whole number, and no point need be split.
     room = floats(stations.room - stations.room % np.gcd.reduce(pairs.weight[people]))
     penalty = float((stations.reach**2).sum() + stations.reach.max() ** 2)
-    near = KDTree(stations.xyz).query(stations.xyz, np.arange(min(_NEIGHBOURS, k)) + 1)[1]
+    near = kd_tree(stations.xyz).query(stations.xyz, np.arange(min(_NEIGHBOURS, k)) + 1)[1]
     near = np.column_stack([near, np.full(k, k)])
     arcs = both_ways(np.stack(np.broadcast_arrays(np.arange(k)[:, None], near)), k + 1)
     high = np.append(np.minimum(room, 2 * weight.sum()), 2 * weight.sum())

@@ -77,9 +77,8 @@ def at_one_size(cells: Ints, count: Floats, lattice: Lattice) -> Scale:
     """Cluster the occupied cells of a lattice as one part."""
     low = cells.min(axis=0)
     surface = Surface.of(cells - low + 0.5, count, np.zeros(len(cells), np.int64))
-    peak = find_peaks(
-        surface, surface.background(np.ones(1, bool)), np.array([SHALLOW]), np.ones(1), True
-    )
+    floor = surface.background(np.ones(1, bool))
+    peak = find_peaks(surface, floor, np.array([SHALLOW]), np.ones(1), True)
     scale = _scale(lattice, surface, peak, np.arange(len(cells)), True)
     return scale._replace(cells=scale.cells + low, peaks=scale.peaks + low)
 
@@ -147,12 +146,5 @@ def _scale(lattice: Lattice, surface: Surface, peak: Ints, rows: Ints, is_final:
         cells, kept = cells[order], kept[order]
     members = label[surface.row]
     inside = members >= 0
-    return Scale(
-        lattice,
-        cells,
-        label[kept],
-        surface.in_place(peaks),
-        rows[inside],
-        members[inside],
-        is_final,
-    )
+    peaks = surface.in_place(peaks)
+    return Scale(lattice, cells, label[kept], peaks, rows[inside], members[inside], is_final)

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from geogrid.base.arrays import Floats, Ints
 from geogrid.base.errors import one_of, whole_number
 from geogrid.base.limits import MAX_CELLS
-from geogrid.grid import Grid, Lattice, connected_cells
+from geogrid.grid import Grid, Lattice, connected_cells, kd_tree
 from geogrid.solvers.checks import checked_divisions, checked_points, checked_weights
 
 Seeding = Literal["densest", "random", "uniform"]
@@ -74,10 +74,9 @@ def _choose_seeds(grid: Grid, n_seeds: int, seeding: Seeding, random_state: int)
     if seeding == "random":
         random = np.random.default_rng(whole_number(random_state, "random_state", 2**53, 0))
         return random.choice(len(grid.cells), n_seeds, replace=False)
-    from scipy.spatial import KDTree
 
     centres = (grid.cells + 0.5) / (grid.cells.max(axis=0) + 1)
-    return np.asarray(KDTree(centres).query(_spread_evenly(n_seeds, centres.shape[1]))[1])
+    return np.asarray(kd_tree(centres).query(_spread_evenly(n_seeds, centres.shape[1]))[1])
 
 
 def _spread_evenly(n: int, dimensions: int) -> Floats:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from geogrid.base.arrays import Floats, Ints, floats, kernel
 from geogrid.base.threads import in_threads, n_threads, row_ranges
-from geogrid.grid import Lattice, bin_points
+from geogrid.grid import Lattice, bin_points, kd_tree
 
 _SAMPLE_SIZE = 100_000
 _QUERIES = 4_000
@@ -95,9 +95,8 @@ def finest_sizes(sample: Sample, least: float) -> tuple[float, float]:
 
 def neighbour_distances(among: Floats, X: Floats) -> Floats:
     """From each of X to its first and second neighbours, besides the nearest, which is itself."""
-    from scipy.spatial import KDTree
 
-    return floats(KDTree(among, balanced_tree=False).query(X, [2, 3], workers=n_threads())[0].T)
+    return floats(kd_tree(among, balanced_tree=False).query(X, [2, 3], workers=n_threads())[0].T)
 
 
 @kernel
