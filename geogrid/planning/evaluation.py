@@ -48,6 +48,7 @@ def evaluate(source: Source, areas: readers.Source, options: EvaluateOptions) ->
 
     Examples
     --------
+    >>> import shapely
     >>> people = pd.DataFrame({"lon": [24.2, 24.8, 25.5], "lat": 60.5, "population": [30, 30, 40]})
     >>> shapes = shapely.box([24, 25], 60, [25, 26], 61)
     >>> wards = gpd.GeoDataFrame({"ward": ["West", "East"]}, geometry=shapes, crs=4326)
