@@ -51,10 +51,9 @@ class RegionOptions(WeightedOptions):
         methods=_NDGC,
     )
     min_people: Count[int | None] = MIN_PEOPLE
-    min_points: Count[int] = Option(
+    min_points: Count[int | None] = Option(
         "Fewest points",
-        "Leave out regions with fewer points.",
-        default=1,
+        "Leave out regions with fewer points. By default, a hot spot of events holds 5 or more.",
         parse=up_to(2**53, 0),
         is_advanced=True,
     )

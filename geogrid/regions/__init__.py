@@ -48,10 +48,13 @@ def find_regions(source: Source, options: RegionOptions) -> gpd.GeoDataFrame:
     1          1     29.78     62.61
     """
     prepared = prepare_input(source, options)
-    if prepared.data.has_areas and options.min_points > 1:
+    if prepared.data.has_areas and (options.min_points or 1) > 1:
         raise InputError("is for points, not areas.", "Give {min_weight}.", about="min_points")
     if options.method != "ndgc" and not options.min_people:
         say_outliers(prepared)
-    find = hot_spots.by_density if options.area or options.share else _METHODS[options.method]
-    own = {name: value for name, value in options.given().items() if options.declared[name].methods}
-    return prepared.data.summary.attach(regions_table(prepared, find(prepared, **own), options))
+    if options.area or options.share:
+        found = hot_spots.by_density(prepared, options)
+    else:
+        own = {k: value for k, value in options.given().items() if options.declared[k].methods}
+        found = _METHODS[options.method](prepared, **own)
+    return prepared.data.summary.attach(regions_table(prepared, found, options))

@@ -10,19 +10,16 @@ from geogrid.dataset.binning import Binned
 from geogrid.dataset.inputs import PreparedInput
 from geogrid.earth.projection import Projection
 from geogrid.grid import Grid, Lattice, connected_cells
+from geogrid.options.density import RegionOptions
 from geogrid.polygons.squares import outlines
 from geogrid.regions.groups import GPS_RESOLUTION, WIDEST_CELL, bin_groups, first_sizes, groups_of
 from geogrid.regions.projected import ProjectedRegions
 from geogrid.solvers.density.mixture import SPAN, densest_cells
 
 
-def by_density(
-    prepared: PreparedInput,
-    cell_size: float | None = None,
-    area: float | None = None,
-    share: float | None = None,
-) -> list[ProjectedRegions]:
+def by_density(prepared: PreparedInput, options: RegionOptions) -> list[ProjectedRegions]:
     """Rank the cells of all groups together, and outline the best."""
+    cell_size, area, share = options.cell_size, options.area, options.share
     data, groups = prepared.data, groups_of(prepared, cell_size)
     # Polygons and pixels say nothing of where their people are within them.
     size = cell_size or (first_sizes(data, groups)[0][1] if data.has_areas else GPS_RESOLUTION)

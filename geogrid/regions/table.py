@@ -29,7 +29,7 @@ def regions_table(
 ) -> gpd.GeoDataFrame:
     """Count the input in the regions, and rank those that are large enough."""
     data, level = prepared.data, np.concatenate([f.level for f in found])
-    min_points, min_people = options.min_points, options.min_people or 0
+    min_points, min_people = options.min_points or 1, options.min_people or 0
     method, levels = options.method, options.levels
     most = [min(f.tolerance, _TOLERANCE) for f in found]
     drawn = [unproject(f.polygons, f.projection, data.crs, m, f.near) for f, m in zip(found, most)]
