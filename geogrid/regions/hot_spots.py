@@ -1,76 +1,101 @@
-"""Hot spots: the densest ground, up to an area or a share of the weight."""
+"""Hot spots and home ranges: the densest ground, up to an area or a share of the weight."""
 
 import numpy as np
+import shapely
 
 from geogrid.base import progress
-from geogrid.base.arrays import Floats, Ints
+from geogrid.base.arrays import Floats, Ints, Shapes, floats
 from geogrid.base.errors import InputError
 from geogrid.base.units import amount_text, length_text, list_text
-from geogrid.dataset.binning import Binned
+from geogrid.dataset.chunks import Dataset
 from geogrid.dataset.inputs import PreparedInput
-from geogrid.earth.projection import Projection
-from geogrid.grid import Grid, Lattice, connected_cells
+from geogrid.grid import Lattice, connected_cells
 from geogrid.options.density import RegionOptions
-from geogrid.polygons.squares import outlines
+from geogrid.polygons.squares import outlines, rounded
 from geogrid.regions.groups import GPS_RESOLUTION, WIDEST_CELL, bin_groups, first_sizes, groups_of
+from geogrid.regions.home_range import calibrate
 from geogrid.regions.projected import ProjectedRegions
-from geogrid.solvers.density.mixture import SPAN, densest_cells
+from geogrid.solvers.density.filling import Quota
+from geogrid.solvers.density.mixture import SPAN, Layer, densest_cells, fit_mixture, layers_of
+
+_FEWEST_EVENTS = 5
+# Where the median cell holds more, the weights are totals of areas such as census blocks.
+_MOST_AT_AN_ADDRESS = 20
 
 
 def by_density(prepared: PreparedInput, options: RegionOptions) -> list[ProjectedRegions]:
-    """Rank the cells of all groups together, and outline the best."""
-    cell_size, area, share = options.cell_size, options.area, options.share
-    data, groups = prepared.data, groups_of(prepared, cell_size)
+    """Rank the cells of all groups together, and outline the best patches."""
+    data, groups, area = prepared.data, groups_of(prepared, options.cell_size), options.area
     # Polygons and pixels say nothing of where their people are within them.
-    size = cell_size or (first_sizes(data, groups)[0][1] if data.has_areas else GPS_RESOLUTION)
-    if size < 1:
+    usual_size = first_sizes(data, groups)[0][1] if data.has_areas else GPS_RESOLUTION
+    if (size := options.cell_size or usual_size) < 1:
         raise InputError("must be 1 m or more for hot spots.", about="cell_size")
-    if share is not None:
-        amount = share * prepared.total
-    elif (amount := (area or 0) / size**2) < 1:
+    if area and area < size**2:
         raise InputError(
             f"The area is less than one cell of {length_text(size)}.",
             "Give a larger {area}, such as 4km2, or a smaller {cell_size}.",
         )
     grids = bin_groups(data, groups, [size] * len(groups.projections))
     progress.report("Finding hot spots")
-    n_widths = int(np.log2(max(WIDEST_CELL / size, 1))) + 1
-    # The fixes of one stay share a cell, which does not show that the next stay will.
-    repeats = not data.schema.about.weighted_by_time
-    found = densest_cells(
-        _side_by_side(grids), n_widths, amount, by_area=share is None, repeats=repeats
-    )
-    side, span = size * found.side, SPAN // found.side
-    widths = np.append(0, size * 2.0 ** np.arange(n_widths))
-    main_widths = list_text(map(length_text, widths[found.mix >= 0.05]))
+    layers = layers_of([binned.grid for binned in grids], WIDEST_CELL / size)
+    least = floats([options.min_weight, options.min_points or 0])
+    if prepared.timing:
+        mix, area = calibrate(prepared, groups, size, options)
+    else:
+        mix, least = _fit_events(data, layers, least, options)
+    amount = area / size**2 if area else (options.share or 0) * prepared.total
+    found = densest_cells(layers, mix, Quota(amount, bool(area), least))
+    lattice, span, regions = Lattice.square(size * found.side), SPAN // found.side, []
+    for i, (projection, binned) in enumerate(zip(groups.projections, grids)):
+        is_own = (found.cells[:, 0] + span // 2) // span == i
+        cells = found.cells[is_own] - [i * span, 0]
+        polygons, densest = _patches(cells, found.density[is_own], bool(prepared.timing))
+        peaks = lattice.centres(densest)
+        regions.append(ProjectedRegions.of(polygons, peaks, lattice, projection, binned.near))
+    widths = np.array([0, *(size * layer.side for layer in layers[1:])])
+    km2 = sum(shapely.area(own.polygons).sum() for own in regions) / 1e6
     data.summary.say(
-        f"The densest {amount_text(len(found.cells) * side**2 / 1e6)} km², in cells of"
-        f" {length_text(side)}, smoothed mostly over {main_widths}.",
+        f"The densest {amount_text(km2)} km², in cells of {length_text(size * found.side)},"
+        f" smoothed mostly over {list_text(map(length_text, widths[mix >= 0.05]))}.",
         method="ndgc",
-        cell_size=side,
-        bandwidths=widths[found.mix > 0].tolist(),
-        bandwidth_shares=found.mix[found.mix > 0].tolist(),
+        cell_size=size * found.side,
+        bandwidths=widths[mix > 0].tolist(),
+        bandwidth_shares=mix[mix > 0].tolist(),
     )
-    group = (found.cells[:, 0] + span // 2) // span
-    return [
-        _regions(found.cells[group == i] - [i * span, 0], found.density[group == i], side, *own)
-        for i, own in enumerate(zip(groups.projections, grids))
-        if i in group
-    ]
+    if not len(found.cells):
+        advice = "Give a larger {area}, or a lower {min_points} or {min_weight}."
+        data.summary.say("No patch within the limit holds enough.", advice)
+    return regions
 
 
-def _side_by_side(grids: list[Binned]) -> Grid:
-    """The grids of all groups as one, too far apart for any smoothing to join them."""
-    cells = [binned.grid.cells + np.array([i * SPAN, 0]) for i, binned in enumerate(grids)]
-    return Grid(np.vstack(cells), np.vstack([binned.grid.sums for binned in grids]))
+def _fit_events(
+    data: Dataset, layers: list[Layer], least: Floats, options: RegionOptions
+) -> tuple[Floats, Floats]:
+    """The mixture, and the least weight and rows of a patch. Whole weights count events."""
+    weight, rows = layers[0].grid.sums.T
+    are_counts = not data.has_areas and not (weight % 1).any()
+    n_events = weight if are_counts else rows
+    if not (data.has_areas or options.min_weight) and options.min_points is None:
+        least = floats([_FEWEST_EVENTS, 0] if are_counts else [0, _FEWEST_EVENTS])
+        unit = "in weight" if are_counts and data.schema.weight is not None else "points"
+        note = f"A hot spot must hold at least {_FEWEST_EVENTS} {unit}"
+        if (n := round(n_events.sum())) < _FEWEST_EVENTS:
+            note += f", but the input has only {n}"
+        data.summary.say(f"{note}.", "For single addresses, give {min_points:1}.")
+    if are_counts and least.max() > 1 and np.median(weight) > _MOST_AT_AN_ADDRESS:
+        n_events = np.ones(len(weight))  # A total does not recur, so it is left out whole.
+    return fit_mixture(layers, n_events), least
 
 
-def _regions(
-    cells: Ints, density: Floats, side: float, projection: Projection, binned: Binned
-) -> ProjectedRegions:
-    """A region for each connected set of cells."""
-    label, lattice = connected_cells(cells, np.eye(2, dtype=np.int64)), Lattice.square(side)
+def _patches(cells: Ints, density: Floats, are_round: bool) -> tuple[Shapes, Ints]:
+    """The outline and the densest cell of each connected set of cells."""
+    label = connected_cells(cells, np.eye(2, dtype=np.int64))
     order = np.argsort(-density, kind="stable")
-    peaks = lattice.centres(cells[order[np.unique(label[order], return_index=True)[1]]])
+    peaks = cells[order[np.unique(label[order], return_index=True)[1]]]
     polygons = outlines(cells, label, len(peaks))
-    return ProjectedRegions.of(polygons, peaks, lattice, projection, binned.near)
+    if are_round and len(cells):
+        polygons = rounded(polygons)
+        # Rounding can add a little area, which is taken off all around.
+        excess = np.maximum(shapely.area(polygons) - np.bincount(label), 0)
+        polygons = shapely.buffer(polygons, -2 * excess / shapely.length(polygons))
+    return polygons, peaks

@@ -8,6 +8,7 @@ import numpy as np
 
 from geogrid.base.arrays import Floats, Ints, floats, kernel
 from geogrid.grid import Grid, Lattice
+from geogrid.solvers.density.filling import Quota, convex_hulls, fill
 from geogrid.solvers.density.smoothing import KERNEL, smooth
 
 # Indices must lie within half of this, so that a cell is one sortable number.
@@ -16,23 +17,22 @@ _FITTED_CELLS = 50_000
 _ROUNDS = 100
 _LEAST_SHARE = 0.01
 _MOST_CELLS = 600_000
+_MOST_HULLS = 100_000
+# Times the least that a patch holds. Larger hulls join smaller ones, so patches are fewer.
+_HULL_SIZES = 1, 1.5, 2
 _QUARTERS = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
 
 
 class Densest(NamedTuple):
-    """Sorted cells, ``side`` of the input's cells wide, and the density at each.
-
-    ``mix`` is the share of each width in the mixture: 0, then 1, 2, 4 and more input cells.
-    """
+    """Sorted cells, ``side`` of the input's cells wide, and the density at each."""
 
     cells: Ints
     density: Floats
     side: int
-    mix: Floats
 
 
 @dataclass
-class _Layer:
+class Layer:
     """The weight in cells of one size, and its density, which is smoothed unless ``is_raw``."""
 
     side: int
@@ -51,7 +51,7 @@ class _Layer:
         cells, density = self.smoothed
         return _interpolate(_keys(cells), density, X / self.side - 0.5)
 
-    def around(self, X: Floats) -> "_Layer":
+    def around(self, X: Floats) -> "Layer":
         """Only the cells that add to the density at some positions, to have fewer to smooth."""
         keys, reach = _keys(self.grid.cells), len(KERNEL) // 2
         below = _keys(np.floor(X / self.side - 0.5).astype(np.int64))
@@ -74,56 +74,58 @@ def _keys(cells: Ints) -> Ints:
     return cells[:, 0] * SPAN + cells[:, 1]
 
 
-def densest_cells(
-    grid: Grid, n_widths: int, amount: float, *, by_area: bool, repeats: bool
-) -> Densest:
-    """The densest cells of a 2-D grid of weights and counts, up to an area or a weight.
+def layers_of(grids: list[Grid], widest: float) -> list[Layer]:
+    """The unsmoothed layer, and those of 1, 2, 4 and more cells. The grids lie `SPAN` apart."""
+    apart = [grid.cells + np.array([i * SPAN, 0]) for i, grid in enumerate(grids)]
+    whole = Grid(np.vstack(apart), np.vstack([grid.sums for grid in grids]))
+    layers = [Layer(1, whole, is_raw=True), Layer(1, whole)]
+    while (side := 2 * layers[-1].side) <= widest:
+        cells, held = layers[-1].grid
+        layers.append(Layer(side, Grid.of(floats(cells), Lattice.square(2), *held.T)[0]))
+    return layers
+
+
+def densest_cells(layers: list[Layer], mix: Floats, quota: Quota) -> Densest:
+    """The densest patches under a mixture of layers, whose grids hold weights and rows.
 
     The search goes from the coarsest cells to the finest. Narrower Gaussians only add density, so
     the least that is needed at one size is a lower bound for the next, and ground far below it is
     not divided further. The search stops early where cells would be too many.
-    With ``repeats``, the mixture has an unsmoothed part, for events that recur at one address.
     """
-    weights = Grid(grid.cells, grid.sums[:, :1])
-    layers = [_Layer(1, Grid(grid.cells, weights.sums * repeats), is_raw=True), _Layer(1, weights)]
-    for step in range(1, n_widths):
-        finer = layers[-1].grid
-        coarser, _ = Grid.of(floats(finer.cells), Lattice.square(2), finer.weight)
-        layers.append(_Layer(2**step, coarser))
-    mix, candidates = _fit(layers, grid), np.empty((0, 2), np.int64)
+    grid, candidates, hulls = layers[0].grid, np.empty((0, 2), np.int64), []
+    # Where addresses recur but hold too little alone, they compete in convex groups.
+    if mix[0] and len(grid.cells) <= _MOST_HULLS and (grid.sums < quota.least).any():
+        hulls = [hull for n in _HULL_SIZES for hull in convex_hulls(grid, n * quota.least)]
     for step, layer in list(enumerate(layers))[:0:-1]:
-        around = np.vstack([candidates, layer.smoothed[0]])
-        ground = Grid.merge([layer.grid, Grid(around, np.zeros((len(around), 1)))])
+        around = np.vstack([candidates, layer.smoothed[0], *(hulls if layer.side == 1 else [])])
+        ground = Grid.merge([layer.grid, Grid(around, np.zeros((len(around), 2)))])
         centres, density = Lattice.square(layer.side).centres(ground.cells), 0 * ground.weight
         for wider in step + np.flatnonzero(mix[step:]):
             density += mix[wider] * layers[wider].at(centres)
-        cost = np.full(len(density), float(layer.side**2)) if by_area else ground.weight
-        least = density[_reaching(density, cost, amount)].min(initial=np.inf)
-        # Within a cell, the density can be well above that at its centre.
-        open_cells = ground.cells[density >= least / 2]
-        if 4 * len(open_cells) > _MOST_CELLS and by_area and amount < layer.side**2:
-            open_cells = ground.cells[[density.argmax()]]  # One such cell is too much ground.
-        if layer.side == 1 or 4 * len(open_cells) > _MOST_CELLS:
+        if layer.side == 1:
             break
+        taken = density[fill(ground, density, layer.side, quota, may_exceed=True)]
+        # Within a cell, the density can be well above that at its centre.
+        open_cells = ground.cells[density >= taken.min(initial=np.inf) / 2]
+        if 4 * len(open_cells) > _MOST_CELLS:
+            if not quota.is_area or quota.amount >= layer.side**2:
+                break
+            open_cells = ground.cells[[density.argmax()]]  # One such cell is too much ground.
         candidates = (2 * open_cells[:, None] + _QUARTERS).reshape(-1, 2)
     # The widths that are narrower than a cell all put their weight where it lies.
     density += mix[:step].sum() * ground.weight / layer.side**2
-    if by_area:
-        amount -= (amount + 1e-6) % layer.side**2  # Whole cells, and never more than was asked.
-    best = np.sort(_reaching(density, cost, amount))
-    return Densest(ground.cells[best], density[best], layer.side, mix)
+    keys, unraised = _keys(ground.cells), density.copy()
+    for hull in hulls if layer.side == 1 else []:
+        rows = np.searchsorted(keys, _keys(hull))
+        density[rows] = np.maximum(density[rows], unraised[rows].mean())
+    best = fill(ground, density, layer.side, quota, may_exceed=not quota.is_area)
+    return Densest(ground.cells[best], density[best], layer.side)
 
 
-def _reaching(density: Floats, cost: Floats, amount: float) -> Ints:
-    """The fewest rows, from the densest down, whose costs add up to an amount."""
-    order = np.argsort(-density, kind="stable")[: np.count_nonzero(density)]
-    return order[: np.searchsorted(np.cumsum(cost[order]), amount * (1 - 1e-11)) + 1]
-
-
-def _fit(layers: list[_Layer], grid: Grid) -> Floats:
-    """The shares under which each point is likeliest given all the others, by EM."""
-    rows = slice(None, None, len(grid.cells) // _FITTED_CELLS + 1)
-    X, (weight, count) = floats(grid.cells[rows] + 0.5), grid.sums[rows].T
+def fit_mixture(layers: list[Layer], n_events: Floats) -> Floats:
+    """The share of each layer under which each event is likeliest given all the others, by EM."""
+    grid, rows = layers[0].grid, slice(None, None, len(n_events) // _FITTED_CELLS + 1)
+    X, weight, count = floats(grid.cells[rows] + 0.5), grid.weight[rows], n_events[rows]
     whole = np.column_stack([layer.around(X).at(X) for layer in layers])
     others = whole - np.column_stack([weight / count * layer.own_share(X) for layer in layers])
     others[others < 1e-6 * whole] = 0  # What is left there is rounding.

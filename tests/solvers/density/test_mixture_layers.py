@@ -5,7 +5,7 @@ import pytest
 from scipy import ndimage
 
 from geogrid.grid import Grid, Lattice
-from geogrid.solvers.density.mixture import _Layer
+from geogrid.solvers.density.mixture import Layer
 
 
 @pytest.mark.parametrize("side", [1, 2, 8])
@@ -17,7 +17,7 @@ def test_the_cells_around_some_positions_give_the_whole_density_there(side):
         density = ndimage.convolve1d(density, np.array([1, 4, 6, 4, 1]) / 16, axis)
     expected = ndimage.map_coordinates(density, ((some + 256) / side - 0.5).T, order=1)
 
-    layer = _Layer(side, Grid.of(X, Lattice.square(side), None)[0])
+    layer = Layer(side, Grid.of(X, Lattice.square(side), None)[0])
     assert layer.at(some) == pytest.approx(expected)
     assert layer.around(some).at(some) == pytest.approx(expected)
     assert len(layer.around(some).grid.cells) < len(layer.grid.cells)
