@@ -15,35 +15,28 @@ from geogrid.solvers.balanced.locations import along_curve
 
 
 class Binned(NamedTuple):
-    """A grid of weights and of numbers of points, and the points that lie near its lines.
-
-    ``n_weighted`` counts the rows that have weight, and ``squares`` sums their squared weights.
-    """
+    """A grid of weights and of numbers of points, and the points that lie near its lines."""
 
     grid: Grid
     near: Floats
-    n_weighted: int = 0
-    squares: float = 0.0
 
     @classmethod
     def of(cls, projection: Projection, lattice: Lattice, points: Points) -> "Binned":
         """Bin a chunk. Polygons and pixels are shared out among the cells by area."""
-        n_weighted = len(points) if points.weight is None else int(np.count_nonzero(points.weight))
-        squares = len(points) if points.weight is None else float(points.weight @ points.weight)
         if points.areas is not None:
             xy, people, _ = patches_of(points, projection).dice(lattice.size[0])
             grid, _ = Grid.of(xy, lattice, round_for_exact_sums(people, points.weights.sum()), None)
-            return cls(grid, xy[:0], n_weighted, squares)
+            return cls(grid, xy[:0])
         xy = in_plane(points, projection)
         grid, _ = Grid.of(xy, lattice, points.weight, None)
-        return cls(grid, near_lines(xy, lattice), n_weighted, squares)
+        return cls(grid, near_lines(xy, lattice))
 
     @classmethod
     def merge(cls, parts: list["Binned"]) -> "Binned":
         """The grid of several chunks together."""
-        grids, near, n_weighted, squares = zip(*parts)
+        grids, near = zip(*parts)
         distinct = np.unique(np.vstack(near), axis=0)
-        return cls(Grid.merge(list(grids)), distinct, sum(n_weighted), sum(squares))
+        return cls(Grid.merge(list(grids)), distinct)
 
 
 def patches_of(points: Points, projection: Projection) -> Patches:

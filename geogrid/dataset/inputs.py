@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Mapping
 from functools import partial
-from typing import Any, Literal, NamedTuple, Protocol, TypeAlias, runtime_checkable
+from typing import Any, NamedTuple, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 
@@ -15,10 +15,12 @@ from geogrid.dataset.chunks import Dataset
 from geogrid.dataset.weights import apply_weights
 from geogrid.earth.projection import Extent, Projection
 from geogrid.grid import round_for_exact_sums
+from geogrid.options.habits import StayRule
 from geogrid.options.shared import InputOptions, WeightedOptions
 from geogrid.points import Points
-from geogrid.readers.options import Reading
+from geogrid.readers.options import Reading, TimesWanted
 from geogrid.traces.dwell import Timing
+from geogrid.traces.stops import USUAL_RULE
 from geogrid.traces.window import Window
 
 
@@ -53,7 +55,7 @@ class Input:
         """The dataset as the first job left it, with that job's weights and summary."""
         return self.data or self.for_job(**reading)
 
-    def for_job(self, *, times: bool | Literal["of a trace"] = False, **reading: Any) -> Dataset:
+    def for_job(self, *, times: TimesWanted = False, **reading: Any) -> Dataset:
         """The dataset as it was read, with a new summary. The keywords are those of `Reading`."""
         if self._as_read is None:
             self._as_read = self._read(Reading.of(self.options, times=times, **reading))
@@ -88,6 +90,7 @@ class PreparedInput(NamedTuple):
     extent: Extent
     total: float
     timing: Timing | None
+    window: Window
 
     @property
     def projection(self) -> Projection:
@@ -101,20 +104,26 @@ class PreparedInput(NamedTuple):
 
 
 def prepare_input(
-    source: Source, options: WeightedOptions, *, as_people: bool = False
+    source: Source, options: WeightedOptions, *, as_people: bool = False, timed: bool = False
 ) -> PreparedInput:
-    """Open and weigh an input. Its weights are rounded so that they add up alike in any order."""
+    """Open and weigh an input. Its weights are rounded so that they add up alike in any order.
+
+    A ``timed`` job reports on the times of any input that has clear ones.
+    """
     given = Input.of(source, options.given(InputOptions))
     weight = None if str(options.weight).lower() == "none" else options.weight
     if given.prepared:
         return given.prepared._replace(data=_with_own_summary(given.prepared.data))
     needs_times = bool(given.window.text) or weight == "hours"
-    data = given.for_job(times=needs_times or (weight == "auto" and "of a trace"), weight=weight)
+    wanted: TimesWanted = "of a trace" if weight == "auto" else timed and "if clear"
+    data = given.for_job(times=needs_times or wanted, weight=weight)
     if given.window.timezone and data.schema.about.zoned is False:
         advice = "Name their own zone too, as in {input_timezone:UTC}."
         raise InputError("cannot convert times that have no zone.", advice, about="timezone")
-    data, timing = apply_weights(data, weight, given.window, as_people=as_people)
-    if not (timing and as_people):  # The peaks of zones are in local hours.
+    rule = options if isinstance(options, StayRule) else USUAL_RULE
+    data, timing = apply_weights(data, weight, given.window, rule, as_people=as_people)
+    has_peaks = (timing and as_people) or (timed and "time" in data.schema.about.columns)
+    if not has_peaks:  # Those are in local hours.
         given.window.refuse_lone_timezone()
     extent, total = data.add_up(_measure, _merge, "Measuring the extent")
     if total == 0 and timing and given.window.text:
@@ -122,7 +131,7 @@ def prepare_input(
     if total == 0:
         raise InputError("Every row has a weight of zero.", "Give {weight:none} to count rows.")
     given.data = data.map(partial(_round_weights, total))
-    prepared = PreparedInput(given.data, extent, float(f"{total:.12g}"), timing)
+    prepared = PreparedInput(given.data, extent, float(f"{total:.12g}"), timing, given.window)
     given.prepared = prepared._replace(data=_with_own_summary(given.data))
     return prepared
 

@@ -12,6 +12,7 @@ from geogrid.base.units import amount_text, count_text, list_text
 from geogrid.dataset.chunks import Dataset
 from geogrid.earth.clock import DAY
 from geogrid.earth.crs import geocentric, ground_distance, to_lonlat
+from geogrid.options.habits import StayRule
 from geogrid.points import END, STANDARD_NAMES, VERTEX_SHARE, Points
 from geogrid.readers.table import numbers
 from geogrid.readers.table.names import column_named, is_end, is_identifier, is_population
@@ -23,7 +24,7 @@ _LATTICE_SAMPLE = 200
 
 
 def apply_weights(
-    data: Dataset, weight: str | None, window: Window, *, as_people: bool
+    data: Dataset, weight: str | None, window: Window, rule: StayRule, *, as_people: bool
 ) -> tuple[Dataset, Timing | None]:
     """Give each point its weight within a window, and say which it is.
 
@@ -47,7 +48,7 @@ def apply_weights(
         are_visits = [name for name in rows if is_end(name)] == [END]
         are_visits |= (roles["time"], roles.get("end")) == ("started_at", "finished")
         if by_hours or are_visits or _is_trace(steps, people.schema):
-            return _by_time(people, steps, window, as_people)
+            return _by_time(people, steps, window, rule, as_people)
     data = _by_column(data, column) if column else _by_row(data, weight, numeric)
     return _events_in(data, window) if window.text else data, None
 
@@ -73,12 +74,13 @@ def _require_times(points: Points, window: Window) -> None:
 
 
 def _by_time(
-    data: Dataset, steps: Steps, window: Window, as_people: bool
+    data: Dataset, steps: Steps, window: Window, rule: StayRule, as_people: bool
 ) -> tuple[Dataset, Timing]:
     if steps.longest > MAX_STAY_DAYS * DAY:
         problem = f"A visit lasts {steps.longest // DAY:,} days, so its start or its end is wrong."
         raise InputError(problem, "Correct it, or give {weight:none} to count rows.")
-    if (silence := steps.pace.silence) > DAY:
+    pace = steps.pace._replace(rule=rule)
+    if (silence := pace.silence) > DAY:
         steps = data.reduce(partial(Steps.of, silence=silence), Steps.merge, "Looking at the times")
     if not (steps.recordings[:, 1] > steps.recordings[:, 0]).any():
         raise InputError("The rows span no time.", "Give {weight:none} to count them.")
@@ -101,7 +103,7 @@ def _by_time(
         summary.say(f"No weight for {count_text(lost, 'row')} with no time or no person.")
     for why, n in (+steps.unusable).items():
         summary.say(f"No weight for {count_text(n, 'row')}: {why}.")
-    timing = Timing(window, steps.pace, periods)
+    timing = Timing(window, pace, periods)
     return data.map(timing.weigh), timing
 
 

@@ -82,12 +82,17 @@ class Slots(NamedTuple):
     @property
     def hour_of_week(self) -> Ints:
         """0 for the first hour of Monday."""
-        return (self.local // HOUR + 72) % HOURS_OF_WEEK  # 1970 began on a Thursday.
+        return hour_of_week(self.local)
 
     @property
     def hours(self) -> Floats:
         """How long each part lasts."""
         return (self.end - self.start) / HOUR
+
+
+def hour_of_week(local: Ints) -> Ints:
+    """0 for the first hour of Monday."""
+    return (local // HOUR + 72) % HOURS_OF_WEEK  # 1970 began on a Thursday.
 
 
 def checked_timezone(name: object, keyword: str) -> str:

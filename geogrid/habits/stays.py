@@ -16,7 +16,7 @@ from geogrid.dataset.chunks import Dataset
 from geogrid.dataset.inputs import Input, Source
 from geogrid.earth.clock import HOUR, Clock
 from geogrid.earth.crs import geodetic, ground_distance, invert_exactly, to_lonlat
-from geogrid.options.habits import StayOptions
+from geogrid.options.habits import StayOptions, StayRule
 from geogrid.options.public import takes
 from geogrid.points import TIME, USER, Points, person_key
 from geogrid.results.verify import require, require_sound
@@ -64,7 +64,7 @@ def find_stays(source: Source, options: StayOptions) -> gpd.GeoDataFrame:
     return data.summary.attach(cut_to(stays, given.window, data.summary))
 
 
-def stays_of(data: Dataset, rule: StayOptions = USUAL_RULE) -> gpd.GeoDataFrame:
+def stays_of(data: Dataset, rule: StayRule = USUAL_RULE) -> gpd.GeoDataFrame:
     """The whole stays of an input that is already open."""
     data = data.by_person()
     _require_times(data.schema)
@@ -154,7 +154,7 @@ def cut_to(stays: gpd.GeoDataFrame, window: Window, summary: Summary) -> gpd.Geo
     )
 
 
-def _stays(rule: StayOptions, points: Points) -> Found:
+def _stays(rule: StayRule, points: Points) -> Found:
     tracks, unusable = usable_tracks(points, rule.radius)
     if USER not in points.rows:
         _require_one_person(tracks)

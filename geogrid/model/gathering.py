@@ -25,7 +25,7 @@ from geogrid.model.units import around_locations, of_areas
 from geogrid.points import Points
 from geogrid.polygons.patches import Patches
 from geogrid.solvers.balanced.locations import Locations
-from geogrid.solvers.density.scale import Sample
+from geogrid.solvers.density.sample import Sample
 
 # The positions in the plane, and the weights, of a chunk's people in the study area.
 Inside = Callable[[Points], tuple[Floats, Floats]]

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from geogrid.base.errors import InputError, positive_number
 from geogrid.base.limits import MAX_CELLS
+from geogrid.options.habits import StayRule
 from geogrid.options.kinds import Area, Choice, Count, Crs, Length, Number, Share, Switch, up_to
 from geogrid.options.record import Option, OptionKind
 from geogrid.options.shared import MIN_PEOPLE, WeightedOptions
@@ -25,7 +26,7 @@ _Parts = int | tuple[int, int] | None
 _Divisions = Annotated[Option[_Parts, _Parts], OptionKind("count", "N[,N]", "int", _divisions)]
 
 
-class RegionOptions(WeightedOptions):
+class RegionOptions(StayRule, WeightedOptions):
     """The options of `find_regions`."""
 
     cell_size: Length[float | None] = Option(
@@ -35,25 +36,27 @@ class RegionOptions(WeightedOptions):
     )
     levels: Switch = Option(
         "Regions at every level",
-        "Give regions at all scales, from towns to venues, each inside its parent.",
+        "Give regions at a series of scales, from provinces to venues, each inside its parent.",
         methods=_NDGC,
         excludes=("cell_size", "area", "share"),
     )
     area: Area[float | None] = Option(
         "Hot spots: area in km²",
-        "Hot spots: only this much of the densest ground, such as 4km2.",
+        "Hot spots: only this much of the densest ground, such as 4km2. Of a trace: a home range.",
         methods=_NDGC,
         excludes=("share",),
     )
     share: Share[float | None] = Option(
         "Hot spots: share in %",
-        "Hot spots: only the densest ground that holds this share of the weight, such as 50%.",
+        "Hot spots: only the densest ground that holds this share of the weight, such as 50%. Of a"
+        " trace: the home range that holds about this share of other days.",
         methods=_NDGC,
     )
     min_people: Count[int | None] = MIN_PEOPLE
     min_points: Count[int | None] = Option(
         "Fewest points",
-        "Leave out regions with fewer points. By default, a hot spot of events holds 5 or more.",
+        "Leave out regions with fewer points. By default, a hot spot of events holds 5 or more;"
+        " 1 gives single addresses.",
         parse=up_to(2**53, 0),
         is_advanced=True,
     )

@@ -1,12 +1,12 @@
 """The options of stays, places, trips and flows."""
 
 from geogrid.options.kinds import AreaColumn, Count, Hours, Length, Minutes, Switch
-from geogrid.options.record import Option
+from geogrid.options.record import Option, Record
 from geogrid.options.shared import AREA_ID, MIN_PEOPLE, InputOptions, WindowOptions
 
 
-class StayOptions(InputOptions):
-    """The options of `find_stays`."""
+class StayRule(Record):
+    """What counts as a stay."""
 
     radius: Length[float] = Option(
         "Radius of a stay",
@@ -15,6 +15,10 @@ class StayOptions(InputOptions):
     )
     min_duration: Minutes = Option("Shortest stay in minutes", "The shortest stay.", "5min")
     max_gap: Hours = Option("Longest silence in hours", "The longest silence in a stay.", "24h")
+
+
+class StayOptions(StayRule, InputOptions):
+    """The options of `find_stays`."""
 
 
 class PlaceOptions(InputOptions):

@@ -27,6 +27,7 @@ _WHY_UNUSED = {
     "date_order": "the input has no dates that could have that order",
     "input_timezone": "the input has no times that lack a zone. Epoch times are always UTC",
 }
+TimesWanted = bool | Literal["of a trace", "if clear"]
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,8 @@ class Reading:
     ``off`` the roles that it set to none.
     ``order`` is "latlon" or "lonlat", where ``columns`` gave that for a column of both.
     ``times`` is off where the job has no use for them, so that their spelling cannot stop it;
-    nor can it where only those "of a trace" matter, and the rows do not look like one.
+    nor can it where only those "of a trace" matter, and the rows do not look like one; nor
+    where they are wanted only "if clear".
     ``fallback_crs`` is for an input with no CRS whose coordinates cannot be degrees.
     ``kind``, such as "Point", is the geometry to look for among several layers.
     ``in_folder`` is for files that the user did not name one by one, and ``pooled`` is layer="*".
@@ -58,7 +60,7 @@ class Reading:
     input_timezone: str | None = None
     missing: tuple[str, ...] = ()
     pooled: bool = False
-    times: bool | Literal["of a trace"] = True
+    times: TimesWanted = True
     weight: str | None = None
     fallback_crs: CRS | None = None
     kind: str = ""

@@ -8,13 +8,14 @@ from geogrid.base.errors import InputError
 from geogrid.dataset.inputs import Source, prepare_input
 from geogrid.dataset.outliers import say_outliers
 from geogrid.options.density import RegionOptions
+from geogrid.options.habits import StayRule
 from geogrid.options.public import takes
 from geogrid.regions import adaptive, hot_spots, published
 from geogrid.regions.projected import ProjectedRegions
 from geogrid.regions.table import regions_table
+from geogrid.traces.stops import USUAL_RULE
 
-_METHODS: dict[str, Callable[..., list[ProjectedRegions]]] = {
-    "ndgc": adaptive.by_ndgc,
+_PUBLISHED: dict[str, Callable[..., list[ProjectedRegions]]] = {
     "ndgc-classic": published.by_ndgc_classic,
     "grid-growing": published.by_grid_growing,
 }
@@ -35,6 +36,7 @@ def find_regions(source: Source, options: RegionOptions) -> gpd.GeoDataFrame:
         ``area_km2``, ``density_km2``, ``cell_size_m``, ``peak_lon`` and ``peak_lat``; and
         ``n_people`` where the points name people, and ``min_people`` if it was given, which also
         hides the peaks. ``levels`` adds ``level`` (0 is the coarsest) and ``parent_id`` (or -1).
+        Input with times adds ``peak_weekday`` (0 is Monday), ``peak_hour`` and ``rhythm``.
 
     Examples
     --------
@@ -47,14 +49,20 @@ def find_regions(source: Source, options: RegionOptions) -> gpd.GeoDataFrame:
     0          0     29.74     62.60
     1          1     29.78     62.61
     """
-    prepared = prepare_input(source, options)
+    prepared = prepare_input(source, options, timed=True)
+    changed = [name for name in StayRule.declared if vars(options)[name] != vars(USUAL_RULE)[name]]
+    if changed and not prepared.timing:
+        advice = "Leave it out; or if the rows are fixes, give {weight:hours}."
+        raise InputError("is only for a trace.", advice, about=changed[0])
     if prepared.data.has_areas and (options.min_points or 1) > 1:
         raise InputError("is for points, not areas.", "Give {min_weight}.", about="min_points")
     if options.method != "ndgc" and not options.min_people:
         say_outliers(prepared)
     if options.area or options.share:
         found = hot_spots.by_density(prepared, options)
+    elif options.method == "ndgc":
+        found = adaptive.by_ndgc(prepared, options)
     else:
         own = {k: value for k, value in options.given().items() if options.declared[k].methods}
-        found = _METHODS[options.method](prepared, **own)
+        found = _PUBLISHED[options.method](prepared, **own)
     return prepared.data.summary.attach(regions_table(prepared, found, options))

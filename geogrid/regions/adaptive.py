@@ -1,98 +1,193 @@
-"""Regions by the default NDGC: each at its own scale, with or without those that hold them."""
+"""Regions by the default NDGC: each at its own scale, all at one, or at a series of scales."""
+
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
+import shapely
 
 from geogrid.base import progress
-from geogrid.base.arrays import Floats, Ints, Shapes, floats
+from geogrid.base.arrays import Floats, Ints, Shapes
 from geogrid.base.summary import Summary
-from geogrid.base.units import length_text
-from geogrid.dataset.binning import Binned
+from geogrid.base.units import amount_text, length_text, list_text
+from geogrid.dataset.chunks import Dataset
 from geogrid.dataset.inputs import PreparedInput
-from geogrid.earth.projection import Projection
+from geogrid.earth.projection import Groups, Projection
 from geogrid.grid import Lattice
-from geogrid.polygons.squares import outlines, rounded, to_plane, tolerance_for, without_pinholes
+from geogrid.options.density import RegionOptions
+from geogrid.polygons.squares import tolerance_for
+from geogrid.regions.drawing import draw_cells, draw_clusters, inside
 from geogrid.regions.groups import (
+    GPS_RESOLUTION,
     WIDEST_CELL,
     bin_groups,
     first_sizes,
     groups_of,
+    samples_of,
+    width_of_areas,
 )
-from geogrid.regions.nesting import nested
 from geogrid.regions.projected import ProjectedRegions, on_earth
-from geogrid.solvers.density.descent import Scale, at_one_size, descend
-from geogrid.solvers.density.locations import SpacedPoints
-from geogrid.solvers.density.scale import effective_points
-from geogrid.solvers.density.tree import nest
-from geogrid.traces.stops import standing_still
+from geogrid.regions.stays import Visits, as_visits
+from geogrid.solvers.density.clusters import (
+    REACH,
+    Cluster,
+    Sizes,
+    at_one_size,
+    find_clusters,
+    unit_of,
+)
+from geogrid.solvers.density.levels import Tier, tiers
+from geogrid.solvers.density.locations import SpacedPoints, positions
+from geogrid.solvers.density.rule import RULE
+
+# The cell sizes of levels, from buildings to provinces.
+_LEVEL_SIZES = [GPS_RESOLUTION * 4**step for step in range(6)]
+_TOLERANCE = tolerance_for(Lattice.square(GPS_RESOLUTION))
+_GAP = 100 * _TOLERANCE
 
 
-def by_ndgc(
-    prepared: PreparedInput, cell_size: float | None = None, levels: bool = False
-) -> list[ProjectedRegions]:
+class Clustered(NamedTuple):
+    """The locations of a group, their clusters, and the finest cell size."""
+
+    locations: SpacedPoints
+    clusters: list[Cluster]
+    finest: float
+
+
+class Layer(NamedTuple):
+    """Regions that do not overlap: their outlines, peaks and cell sizes."""
+
+    polygons: Shapes
+    peaks: Floats
+    sizes: Floats
+
+    @classmethod
+    def of(cls, group: Clustered | None) -> "Layer":
+        """Outline the clusters of a group, which is None if it has no weight."""
+        if not (group and group.clusters):
+            return cls(np.empty(0, object), np.empty((0, 2)), np.empty(0))
+        polygons, peaks = draw_clusters(group.clusters, group.locations, group.finest, _GAP)
+        return cls(polygons, peaks, np.array([one.size for one in group.clusters]))
+
+
+def by_ndgc(prepared: PreparedInput, options: RegionOptions) -> list[ProjectedRegions]:
     """Bin, cluster and outline each far-apart group."""
-    data, size = prepared.data, cell_size
-    if data.schema.about.weighted_by_time:
-        data = data.map(standing_still)
-    groups = groups_of(prepared, size)
-    sizes = [(size, size)] * len(groups.projections) if size else first_sizes(data, groups)
-    grids = bin_groups(data, groups, [first for first, _ in sizes])
-    progress.report("Finding regions")
-    found = []
-    for binned, (first, finest), plane in zip(grids, sizes, groups.projections):
-        count = _effective_counts(binned, bool(data.schema.about.weighted_by_time))
-        cells, lattice = binned.grid.cells, Lattice.square(first)
-        if not binned.n_weighted:
-            scales = []
-        elif size:
-            scales = [at_one_size(cells, count, lattice)]
-        else:
-            locations = SpacedPoints.of(binned.grid, count, lattice, finest)[0]
-            count, scales = locations.weight, list(descend(locations, finest, WIDEST_CELL, levels))
-        found.append(_drawn(scales, count, plane))
-    _say_sizes(data.summary, found, [finest for _, finest in sizes], bool(size))
+    data, visits = as_visits(prepared, options)
+    groups, summary = groups_of(prepared, options.cell_size), prepared.data.summary
+    if visits:
+        hours = amount_text(visits.least_hours)
+        note = f"Regions are those of the stays, and hold {hours} h or more."
+        summary.say(note, least_hours=visits.least_hours)
+    if options.cell_size:
+        found, how = _at_given_size(data, groups, options.cell_size, visits), "as given"
+    elif options.levels:
+        found, how = _in_levels(_clustered(data, groups, visits), groups), "one size on each level"
+    else:
+        clustered, how = _clustered(data, groups, visits), "each from the spacing of its points"
+        found = [_regions([Layer.of(one)], own) for one, own in zip(clustered, groups.projections)]
+    _say_sizes(summary, found, how, options)
     return found
 
 
-def _effective_counts(binned: Binned, by_time: bool) -> Floats:
-    weight = binned.grid.weight
-    if not binned.n_weighted:
-        return weight
-    # One long silence weighs as much as thousands of fixes, but makes them no less sure.
-    n = binned.n_weighted if by_time else effective_points(weight.sum(), binned.squares)
-    return floats(weight * (n / weight.sum()))
+def _clustered(data: Dataset, groups: Groups, visits: Visits | None) -> list[Clustered | None]:
+    least_size = 0.0
+    if data.has_areas:  # Each is one location, and no outline is narrower than a usual one.
+        least_size = min(width_of_areas(data.points) / REACH, WIDEST_CELL)
+        data = data.map(lambda points: points.changed(areas=None))
+    limits = first_sizes(data, groups)
+    found: list[Clustered | None] = []
+    for binned, (first, finest) in zip(bin_groups(data, groups, [a for a, _ in limits]), limits):
+        progress.report("Finding regions")
+        if not len(binned.grid.cells):
+            found.append(None)
+            continue
+        X, weight, _ = positions(binned.grid, Lattice.square(first), finest)
+        locations = SpacedPoints.of(X, weight, RULE)
+        finest = max(finest, least_size)
+        sizes = visits.sizes(finest) if visits else Sizes(finest, WIDEST_CELL)
+        least = visits and visits.least_hours
+        clusters = find_clusters(locations, sizes, RULE, least)
+        found.append(Clustered(locations, clusters, sizes.finest))
+    return found
 
 
-def _drawn(scales: list[Scale], count: Floats, projection: Projection) -> ProjectedRegions:
-    """Outline the clusters of every scale, and make them lie apart or one inside another."""
-    which, labels, parent = nest(scales, count)
-    polygons, peaks = np.empty(len(which), object), np.empty((len(which), 2))
-    sizes = np.empty(len(which))
-    for index in np.unique(which):
-        scale, rows = scales[index], which == index
-        polygons[rows] = to_plane(_outlined(scale, labels[rows]), scale.lattice)
-        peaks[rows] = scale.lattice.centres(scale.peaks[labels[rows]])
-        sizes[rows] = scale.lattice.size[0]
+def _at_given_size(
+    data: Dataset, groups: Groups, size: float, visits: Visits | None
+) -> list[ProjectedRegions]:
+    lattice, found = Lattice.square(size), []
+    samples, grids = (
+        samples_of(data, groups),
+        bin_groups(data, groups, [size] * len(groups.projections)),
+    )
+    progress.report("Finding regions")
+    for sample, binned, projection in zip(samples, grids, groups.projections):
+        if not len(binned.grid.cells):
+            found.append(_regions([Layer.of(None)], projection))
+            continue
+        unit = visits.least_hours / RULE.fewest if visits else unit_of(sample.weight, RULE)
+        surface, peak = at_one_size(binned.grid, unit, RULE)
+        kept = np.flatnonzero(peak >= 0)
+        peaks, label = np.unique(peak[kept], return_inverse=True)
+        polygons = draw_cells(surface.cells(kept), label, len(peaks), lattice)
+        drawn = Layer(polygons, lattice.centres(surface.cells(peaks)), np.full(len(peaks), size))
+        found.append(_regions([drawn], projection))
+    return found
+
+
+def _in_levels(clustered: list[Clustered | None], groups: Groups) -> list[ProjectedRegions]:
+    """Keep the same levels in all groups, so that a level has one cell size."""
+    none = [Tier([], np.empty(0, np.int64))] * len(_LEVEL_SIZES)
+    every = [
+        tiers(one.clusters, one.locations, _LEVEL_SIZES, RULE) if one else none for one in clustered
+    ]
+    kept = [step for step, same in enumerate(zip(*every)) if any(one.is_news for one in same)]
+    if len(kept) > 1:
+        below, top = (sum(len(own[step].clusters) for own in every) for step in kept[-2:])
+        n_held = sum(len(own[kept[-1]].holder) for own in every)
+        kept = kept[:-1] if top == 1 < below == n_held else kept  # One region of all says nothing.
+    found = []
+    for one, own, projection in zip(clustered, every, groups.projections):
+        layers = [
+            Layer.of(one and Clustered(one.locations, own[step].clusters, _LEVEL_SIZES[step]))
+            for step in kept or [0]
+        ]
+        parents = []
+        for step, above in pairwise(kept):
+            parent = np.arange(len(own[step].clusters))
+            for tier in own[step + 1 : above + 1]:
+                parent = tier.holder[parent]
+            parents.append(parent)
+        for i, parent in reversed(list(enumerate(parents))):
+            layers[i].polygons[:] = inside(layers[i].polygons, layers[i + 1].polygons[parent], _GAP)
+        found.append(_regions(layers, projection, parents))
+    return found
+
+
+def _regions(
+    layers: list[Layer], projection: Projection, parents: list[Ints] | None = None
+) -> ProjectedRegions:
+    """Join layers, which go from fine to coarse. Parents are rows of the next layer."""
+    polygons, peaks, sizes = map(np.concatenate, zip(*layers))
+    starts, parent = np.cumsum([len(layer.sizes) for layer in layers]), np.full(len(sizes), -1)
+    for start, own in zip(starts, parents or []):
+        parent[start - len(own) : start] = start + own
+    kept = ~shapely.is_empty(polygons)
+    parent = np.append(np.cumsum(kept) - 1, -1)[parent[kept]]
     tolerance = tolerance_for(Lattice.square(sizes.min(initial=WIDEST_CELL)))
-    polygons = on_earth(nested(polygons, sizes, parent, 100 * tolerance), projection)
-    return ProjectedRegions(polygons, peaks, projection, tolerance, np.empty((0, 2)), sizes, parent)
-
-
-def _outlined(scale: Scale, labels: Ints) -> Shapes:
-    """The outlines of some clusters, in index space."""
-    place = np.full(len(scale.peaks), -1)
-    place[labels] = np.arange(len(labels))
-    return rounded(without_pinholes(outlines(scale.cells, place[scale.label], len(labels))))
+    polygons, near = on_earth(polygons[kept], projection), np.empty((0, 2))
+    return ProjectedRegions(polygons, peaks[kept], projection, tolerance, near, sizes[kept], parent)
 
 
 def _say_sizes(
-    summary: Summary, found: list[ProjectedRegions], finest: list[float], is_given: bool
+    summary: Summary, found: list[ProjectedRegions], how: str, options: RegionOptions
 ) -> None:
     # Each group is known by the size of its finest region.
-    least = [float(min(one.cell_sizes, default=size)) for one, size in zip(found, finest)]
-    most = max(float(one.cell_sizes.max(initial=min(least))) for one in found)
-    sizes = " to ".join(dict.fromkeys(length_text(size) for size in (min(least), most)))
-    how = "as given" if is_given else "chosen from the spacing of each region's points"
-    note = f"NDGC with cells of {sizes}, {how}."
+    default = options.cell_size or GPS_RESOLUTION
+    least = [float(min(one.cell_sizes, default=default)) for one in found]
+    sizes = np.unique(np.concatenate([one.cell_sizes for one in found])).tolist() or [default]
+    text = " to ".join(dict.fromkeys(map(length_text, (sizes[0], sizes[-1]))))
+    text = list_text(map(length_text, sizes[::-1]), len(sizes)) if options.levels else text
+    note = f"NDGC with cells of {text}, {how}."
     if len(found) > 1:
         note += f" {len(found)} far-apart groups each have their own projection."
     projections = [one.projection.crs.srs for one in found]

@@ -70,7 +70,7 @@ def _on_divided_extent(
     margin = np.maximum(1e-7 * (high - low), 1e-3) + np.maximum(1 - (high - low), 0) * divisions / 2
     lattice = Lattice.dividing(low - margin, high + margin * np.sqrt(2), divisions)
     step = partial(_bin, projection, lattice, density)
-    grid, near, *_ = data.reduce(step, Binned.merge, "Binning")
+    grid, near = data.reduce(step, Binned.merge, "Binning")
     width, height = map(length_text, lattice.size)
     data.summary.say(
         f"The grid has {divisions[0]} × {divisions[1]} cells of {width} × {height}.",

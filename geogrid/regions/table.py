@@ -15,6 +15,7 @@ from geogrid.options.density import RegionOptions
 from geogrid.polygons.edges import add_vertices_near
 from geogrid.polygons.reproject import metres_per_unit, unproject
 from geogrid.regions.projected import ProjectedRegions
+from geogrid.regions.rhythm import rhythms
 from geogrid.regions.suppression import may_be_shown
 from geogrid.results.kinds import as_int_if_whole
 from geogrid.results.privacy import say_left_out, shares_in, tree_of
@@ -48,6 +49,7 @@ def regions_table(
     table["density_km2"] = significant(weight / table["area_km2"].to_numpy(), 11)
     table["area_km2"] = significant(table["area_km2"].to_numpy(), 11)
     table["cell_size_m"] = np.concatenate([f.cell_sizes for f in found])
+    table = table.join(rhythms(prepared, polygons, level))
     keep = (weight > 0) & (weight >= options.min_weight)
     keep = is_large = keep & np.asarray(table.get("n_points", min_points) >= min_points)
     firsts = np.cumsum([0, *(len(f.parent) for f in found)])
@@ -84,7 +86,9 @@ def regions_table(
         data.summary.say("No region has enough people.", coarser)
     elif (weight > 0).any():
         data.summary.say("No region is large enough.", "Lower {min_points} or {min_weight}.")
-    elif method == "ndgc" and data.schema.about.weighted_by_time:
+    elif options.area or options.share:
+        pass  # Hot spots and home ranges have given their own reason.
+    elif method == "ndgc" and prepared.timing:
         note = "No regions found: the trace has no stays that stand out."
         data.summary.say(note, "To count its fixes, give {weight:none}.")
     else:

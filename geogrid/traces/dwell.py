@@ -138,19 +138,20 @@ class Timing(NamedTuple):
     def weigh(self, points: Points) -> Points:
         """Weigh whole people's rows."""
         is_cut = self.window.text or (self.periods and self.periods.left_out)
-        row, start, end, *_ = self._slots(points) if is_cut else Spans.of_trace(points, self.pace)
+        row, start, end, *_ = self.slots(points) if is_cut else Spans.of_trace(points, self.pace)
         hours = sums(row, end - start, len(points)) / HOUR
         weight = hours / self.periods.hours if self.periods else hours
         return points.changed(weight=weight, about=replace(points.about, weighted_by_time=True))
 
     def week(self, locator: Locator, n: int, points: Points) -> Floats:
         """The microseconds in each of n polygons, for each hour of the week."""
-        slots = self._slots(points)
+        slots = self.slots(points)
         label = locator.find(points.x, points.y)[0][slots.row]
         cell = np.where(label >= 0, label * HOURS_OF_WEEK + slots.hour_of_week, -1)
         return sums(cell, slots.end - slots.start, n * HOURS_OF_WEEK).reshape(n, HOURS_OF_WEEK)
 
-    def _slots(self, points: Points) -> Slots:
+    def slots(self, points: Points) -> Slots:
+        """The time that counts for each of whole people's rows, cut at full local hours."""
         row, began, ended = Spans.of_trace(points, self.pace)
         clock = clock_of(points, self.window, *points.lonlat).take(row)
         slots = self.window.cut(Slots.of(began, ended, clock))

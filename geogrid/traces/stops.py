@@ -3,18 +3,17 @@
 import numpy as np
 
 from geogrid.base.arrays import Floats, Ints, Mask, inner_kernel, kernel
-from geogrid.options.habits import StayOptions
-from geogrid.points import Points
-from geogrid.traces.tracks import RESUME_RADII, Tracks, usable_tracks
+from geogrid.options.habits import StayRule
+from geogrid.traces.tracks import RESUME_RADII, Tracks
 
-USUAL_RULE = StayOptions()
+USUAL_RULE = StayRule()
 # In seconds: the shortest gap that counts as a silence, and the longest spike.
 _SILENCE, _SPIKE = 15 * 60.0, 150.0
 # When each fix began and ended, and its geocentric position.
 Fixes = tuple[Ints, Ints, Floats]
 
 
-def scan(tracks: Tracks, rule: StayOptions) -> tuple[Ints, Floats]:
+def scan(tracks: Tracks, rule: StayRule) -> tuple[Ints, Floats]:
     """A row for each stay, and its centre.
 
     The columns are: person, start, end, silent time, number of fixes, the first fix, and the fix
@@ -26,19 +25,12 @@ def scan(tracks: Tracks, rule: StayOptions) -> tuple[Ints, Floats]:
     return _scan(tracks.starts, fixes, silence, rule.radius, rule.min_duration, rule.max_gap)
 
 
-def fixes_of_stays(tracks: Tracks) -> tuple[Ints, Mask]:
-    """Each fix's stay by the usual rule, or -1; and whether it is a spike within that stay."""
-    found, centres = scan(tracks, USUAL_RULE)
+def fixes_of_stays(tracks: Tracks, rule: StayRule) -> tuple[Ints, Mask]:
+    """Each fix's stay, or -1; and whether it is a spike within that stay."""
+    found, centres = scan(tracks, rule)
     stay, is_spike = np.full(len(tracks.rows), -1), np.zeros(len(tracks.rows), np.bool_)
-    _mark(found, centres, tracks.xyz, RESUME_RADII * USUAL_RULE.radius, stay, is_spike)
+    _mark(found, centres, tracks.xyz, RESUME_RADII * rule.radius, stay, is_spike)
     return stay, is_spike & (tracks.ended == tracks.began)
-
-
-def standing_still(points: Points) -> Points:
-    """The fixes of whole people that belong to a stay by the usual rule, spikes aside."""
-    tracks, _ = usable_tracks(points, USUAL_RULE.radius)
-    stay, is_spike = fixes_of_stays(tracks)
-    return points.take(tracks.rows[(stay >= 0) & ~is_spike])
 
 
 @kernel

@@ -7,6 +7,7 @@ import pandas as pd
 
 from geogrid.base.arrays import Ints, ranges, sums
 from geogrid.grid import Lattice, bin_points
+from geogrid.options.habits import StayRule
 from geogrid.points import Points
 from geogrid.traces.stops import USUAL_RULE, fixes_of_stays
 from geogrid.traces.tracks import Tracks, usable_tracks
@@ -21,6 +22,7 @@ class Pace(NamedTuple):
     """The seconds from fix to fix that are usual in a whole input. Visits alone have none."""
 
     usual: float
+    rule: StayRule = USUAL_RULE
 
     @property
     def longest(self) -> float:
@@ -30,7 +32,7 @@ class Pace(NamedTuple):
     @property
     def silence(self) -> int:
         """The microseconds without a row after which a recording has ended."""
-        return int(max(USUAL_RULE.max_gap, self.longest) * 1e6)
+        return int(max(self.rule.max_gap, self.longest) * 1e6)
 
 
 class Spans(NamedTuple):
@@ -47,11 +49,11 @@ class Spans(NamedTuple):
         In a stay, a fix counts until the next. Outside, it counts for up to three of the person's
         usual gaps. A visit counts for its duration.
         """
-        tracks, _ = usable_tracks(points, USUAL_RULE.radius)
+        tracks, _ = usable_tracks(points, pace.rule.radius)
         if not pace.usual:
             spans = cls.without_overlap(tracks, tracks.ended)
             return spans._replace(row=tracks.rows[spans.row])
-        stay, is_spike = fixes_of_stays(tracks)
+        stay, is_spike = fixes_of_stays(tracks, pace.rule)
         usual = tracks.usual_gaps()
         cap = np.clip(3 * np.where(usual > 0, usual, pace.usual), 10, pace.longest) * 1e6
         tracks, stay = tracks.take(~is_spike), stay[~is_spike]

@@ -192,7 +192,9 @@ def _only_one(found: list[Times]) -> Times:
 
 
 def _needs_times(points: Points, reading: Reading) -> bool:
-    return reading.times is True or "time" in reading.named or is_track(points)
+    if reading.times is True or "time" in reading.named:
+        return True
+    return reading.times == "of a trace" and is_track(points)
 
 
 def is_track(points: Points) -> bool:

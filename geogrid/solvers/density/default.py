@@ -1,15 +1,16 @@
 """The default NDGC, on arrays."""
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from geogrid.base.arrays import Ints, sums, take_rows
+from geogrid.base.arrays import Floats, Ints, bounds, sums, take_rows
 from geogrid.base.errors import positive_number
-from geogrid.grid import Grid, Lattice, round_for_exact_sums
+from geogrid.grid import Grid, Lattice, kd_tree
 from geogrid.solvers.checks import checked_points, checked_weights
-from geogrid.solvers.density.descent import at_one_size, descend
-from geogrid.solvers.density.locations import SpacedPoints
-from geogrid.solvers.density.scale import Sample, effective_points, finest_sizes
+from geogrid.solvers.density.clusters import REACH, Sizes, at_one_size, find_clusters, unit_of
+from geogrid.solvers.density.locations import SpacedPoints, positions
+from geogrid.solvers.density.rule import RULE, Rule
+from geogrid.solvers.density.sample import Sample, finest_sizes
 
 # No cell is finer than this share of the extent.
 _RESOLUTION = 2.0**-22
@@ -24,10 +25,9 @@ def ndgc(
 ) -> Ints:
     """Cluster points by their density, with no parameter to guess.
 
-    Points are binned into square cells and smoothed. Clusters grow downhill from the peaks, so
-    borders lie in valleys. Two are merged where the saddle between them is shallow or within
-    counting noise. Background, and peaks that are not significantly above it, are noise. Parts
-    of the input that deep valleys set apart each get their own cell size.
+    Points are binned into square cells and smoothed, in ever finer cells. Wherever a valley is
+    too deep to be counting noise, the input is cut along it, and each part goes on as if it were
+    alone. What does not stand above the background is noise, unless it is a heavy point.
 
     Parameters
     ----------
@@ -37,7 +37,7 @@ def ndgc(
         The side of a cell, and the width of the smoothing. By default each part's follows
         the spacing of its distinct points.
     weights : array of shape (n,), optional
-        What each point counts for.
+        What each point counts for. A repeated row and a count are the same.
     min_weight : float
         Lighter clusters are noise.
 
@@ -57,29 +57,40 @@ def ndgc(
     X = checked_points(X)
     weight = checked_weights(weights, len(X))
     min_weight = positive_number(min_weight, "min_weight", or_zero=True)
-    n_points = float(len(X))
-    if weight is not None:
-        n_points = effective_points(weight.sum(), float(weight @ weight))
-        weight = round_for_exact_sums(weight, weight.sum())
-    if cell_size is None:
-        sample = Sample.of(X if weight is None or weight.all() else X[weight > 0])
-        extent = float(np.ptp(sample.X, axis=0).max()) or 1.0
-        first, finest = finest_sizes(sample, extent * _RESOLUTION)
-        lattice = Lattice(sample.X.min(axis=0), np.full(X.shape[1], first))
-    else:
-        lattice = Lattice.square(positive_number(cell_size, "cell_size"), X.shape[1])
-    grid, cell = Grid.of(X, lattice, *([None] if weight is None else [weight, None]))
-    count = grid.weight * (n_points / grid.weight.sum())
-    if cell_size is None:
-        locations, location = SpacedPoints.of(grid, count, lattice, finest)
-        scales, n_locations = list(descend(locations, finest)), len(locations.X)
-    else:
-        scales = [at_one_size(grid.cells, count, lattice)]
-        location, n_locations = np.arange(len(count)), len(count)
-    label, n = np.full(n_locations, -1), 0
-    for scale in scales:
-        label[scale.rows], n = n + scale.members, n + len(scale.peaks)
-    mass = sums(label[location], grid.weight, n)
+    if cell_size is not None:
+        cell_size = positive_number(cell_size, "cell_size")
+    label, weight_of, row = labelled_cells(X, weight, cell_size, RULE)
+    mass = sums(label, weight_of, label.max() + 1)
     rank = np.argsort(np.argsort(-mass, kind="stable"))
     kept = np.append(np.where(mass >= max(min_weight, 1e-300), rank, -1), -1)
-    return take_rows(kept[label[location]], cell)
+    return take_rows(kept[label], row)
+
+
+def labelled_cells(
+    X: Floats, weight: Floats | None, cell_size: float | None, rule: Rule
+) -> tuple[Ints, Floats, NDArray[np.int32]]:
+    """The cluster and the weight of each occupied cell, and the cell of each point."""
+    counted = slice(None) if weight is None or weight.all() else weight > 0
+    sample = Sample.of(X[counted], None if weight is None else weight[counted])
+    if cell_size:
+        grid, cell = Grid.of(X, Lattice.square(cell_size, X.shape[1]), weight)
+        surface, peak = at_one_size(grid, unit_of(sample.weight, rule), rule)
+        return peak[surface.row], grid.weight, cell
+    low, high = bounds(sample.X)
+    extent = float((high - low).max()) or 1.0
+    first, finest = finest_sizes(sample, extent * _RESOLUTION)
+    lattice = Lattice.square(first, X.shape[1])
+    grid, cell = Grid.of(X, lattice._replace(origin=low), weight)
+    has_weight = grid.weight > 0
+    weighted = grid if has_weight.all() else Grid(grid.cells[has_weight], grid.sums[has_weight])
+    places, held, location = positions(weighted, lattice, finest)
+    sizes = Sizes(finest, max(extent, finest))
+    own, reach = np.full(len(places), -1), np.zeros(len(places))
+    for i, cluster in enumerate(find_clusters(SpacedPoints.of(places, held, rule), sizes, rule)):
+        own[cluster.rows], reach[cluster.rows] = i, REACH * cluster.size
+    label = np.full(len(has_weight), -1)
+    label[has_weight] = own[location]
+    if not has_weight.all():  # A point with no weight is in the cluster that covers its place.
+        distance, nearest = kd_tree(places).query(lattice.centres(grid.cells[~has_weight]))
+        label[~has_weight] = np.where(distance < reach[nearest], own[nearest], -1)
+    return label, grid.weight, cell

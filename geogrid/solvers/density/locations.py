@@ -1,71 +1,95 @@
-"""The input as a limited number of weighted positions, each with its spacing."""
+"""The input as a limited number of distinct locations, each measured against its neighbours."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from geogrid.base.arrays import Floats, Ints, centroids, floats, sums
-from geogrid.grid import Grid, Lattice, bin_points
-from geogrid.solvers.density.scale import neighbour_distances
+from geogrid.base.arrays import Floats, Ints, centroids, floats, rows_by_label, sums
+from geogrid.base.threads import n_threads
+from geogrid.grid import Grid, Lattice, bin_points, components, kd_tree
+from geogrid.solvers.density.rule import Rule
 
-# With fewer distinct locations, and some rows at each, every one is a place of its own.
-_FEW_STACKS, _STACK = 60, 5
-# Light cells of a large input are merged until there are about this many positions.
+# Light cells of a large input are merged until there are about this many locations.
 _POSITIONS = 25_000
 
 
 class SpacedPoints(NamedTuple):
-    """Distinct positions, the points that each counts for, and how it lies among the others.
+    """Distinct positions, their weights, and how each lies among its neighbours.
 
-    ``spacing`` is the distance to the second neighbour, and ``width`` that of the ground that the
-    position stands for. The mean of ``irregularity`` is 1 for random points, 0 on a lattice and
-    4/3 for random points along a curve.
+    ``capped`` is the weight, limited to that of the second heaviest neighbour, and ``usual`` the
+    neighbours' mean of that. ``spacing`` is the distance to the second neighbour. The mean of
+    ``irregularity`` is 1 for random points, 0 on a lattice, and up to 2 where points come in pairs.
     """
 
     X: Floats
     weight: Floats
-    width: Floats
+    capped: Floats
+    usual: Floats
     spacing: Floats
     irregularity: Floats
+    neighbours: Ints
 
     @classmethod
-    def of(
-        cls, grid: Grid, count: Floats, lattice: Lattice, finest: float
-    ) -> tuple["SpacedPoints", Ints]:
-        """Measure the occupied cells of a lattice, and give the location of each.
-
-        The grid's last sum is the number of rows, and ``count`` what each cell counts for.
-        """
-        # From a corner, so that doubling brings all cells together in the end.
-        cells, rows = grid.cells - [axis.min() for axis in grid.cells.T], floats(grid.sums[:, -1])
-        X, location = lattice.centres(grid.cells), np.arange(len(cells))
-        width = np.full(len(cells), lattice.size[0])
-        if len(cells) > _POSITIONS and 4 * lattice.size[0] > finest:
-            location = _merge_light_cells(cells, count)
-            n, mass = location.max() + 1, count + 1e-9  # Cells with no weight need a position too.
-            middle = centroids(location, X, mass, n)
-            squares = np.einsum("ij,ij->i", *[X - np.take(middle, location, axis=0)] * 2)
-            variance = sums(location, mass * squares, n) / sums(location, mass, n) / X.shape[1]
-            X, width = middle, np.sqrt(12 * variance + lattice.size[0] ** 2)
-            count, rows = sums(location, count, n), sums(location, rows, n)
-        weighted = X[count > 0]
-        if len(weighted) < 3 or len(weighted) < min(_FEW_STACKS, count.sum() / _STACK + 1):
-            return cls(X, count, width, np.zeros(len(X)), np.ones(len(X))), location
-        first, second = neighbour_distances(weighted, X)
+    def of(cls, X: Floats, weight: Floats, rule: Rule) -> "SpacedPoints":
+        """Measure distinct positions that all have weight."""
+        # Where there are too few others, the farthest is repeated.
+        ranks = np.minimum(np.arange(rule.neighbours) + 2, len(X))
+        tree = kd_tree(X, balanced_tree=False)
+        distance, neighbours = tree.query(X, ranks, workers=n_threads() if len(X) > 2000 else 1)
+        first, second = np.maximum(distance[:, :2].T, 1e-300)
+        capped = np.minimum(weight, np.sort(weight[neighbours], axis=1)[:, -2])
         # Among random points, the ratio of the two neighbours' volumes is uniform.
-        evenness = 2 * (first / second) ** X.shape[1] - 1
-        # The number of rows at a position varies however evenly the positions lie.
-        evenness /= rows
-        return cls(X, count, width, second, 1 - evenness), location
+        irregularity = 2 * (1 - (first / second) ** X.shape[1])
+        usual = capped[neighbours].mean(axis=1)
+        return cls(X, weight, capped, usual, floats(second), irregularity, neighbours)
 
-    def take(self, rows: Ints) -> "SpacedPoints":
-        """Some of the locations."""
-        return SpacedPoints(*(np.take(column, rows, axis=0) for column in self))
+    def evidence(self, rows: Ints, rule: Rule) -> Floats:
+        """The columns that `find_peaks` adds up, for some locations that are one part.
+
+        The density varies by chance because positions are irregular, and because weights differ
+        from their neighbours'. Both are measured, so the unit of weight does not matter.
+        """
+        weight, usual, spread = self.capped[rows], self.usual[rows], self.irregularity[rows].mean()
+        variance = min(spread ** (2 * rule.evenness), spread) * weight * usual
+        variance += (weight - usual) ** 2
+        return np.column_stack([np.ones(len(rows)), weight, variance, np.log(self.spacing[rows])])
+
+    def own_size(self, rows: Ints, rule: Rule) -> float:
+        """The cell size at which some locations look like one smooth shape."""
+        return float(median(self.spacing[rows]) * len(rows) ** rule.growth)
+
+    def linked(self) -> list[Ints]:
+        """The rows of the sets of locations that no neighbourhood joins to each other."""
+        n, k = self.neighbours.shape
+        part = components(n, np.repeat(np.arange(n), k), self.neighbours.ravel())
+        return rows_by_label(part, part.max() + 1)
+
+
+def median(values: Floats, share: float = 0.5) -> float:
+    """The median, or another quantile, without the overhead of numpy's on short arrays."""
+    place = int(share * len(values))
+    return float(np.partition(values, place)[place])
+
+
+def positions(grid: Grid, lattice: Lattice, finest: float) -> tuple[Floats, Floats, Ints]:
+    """The positions and weights that stand for the occupied cells, and the one for each cell.
+
+    Cells that are far smaller than the finest scale are the input's own locations, and stay.
+    """
+    X, weight = lattice.centres(grid.cells), grid.weight
+    if len(X) <= _POSITIONS or 4 * lattice.size[0] <= finest:
+        return X, weight, np.arange(len(X))
+    # From a corner, so that doubling brings all cells together in the end.
+    location = _merge_light_cells(grid.cells - [axis.min() for axis in grid.cells.T], weight)
+    n = location.max() + 1
+    return centroids(location, X, weight, n), sums(location, weight, n), location
 
 
 def _merge_light_cells(cells: Ints, count: Floats) -> Ints:
     """Number the cells by the widest block around each that is still light."""
-    most, steps, n_in_heavy = 3 * count.sum() / _POSITIONS, [], 0
+    # The heaviest cells do not count in full, or one heavy row would coarsen all the others.
+    most = 3 * np.minimum(count, np.quantile(count, 0.99)).sum() / _POSITIONS
+    steps, n_in_heavy = [], 0
     is_light = count <= most
     # Doubling stops early, so that small clusters on their own keep their place.
     while is_light.sum() > max(_POSITIONS - n_in_heavy, _POSITIONS / 4):

@@ -1,180 +1,157 @@
-"""NDGC at one cell size: grow downhill from the peaks, and merge those that are not distinct."""
+"""NDGC at one cell size: grow downhill from the peaks, and merge those that no valley parts."""
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from geogrid.base.arrays import Floats, Ints, Mask, floats, kernel, stable_order, sums
-from geogrid.grid import components, find_root, neighbours, steps_within
-from geogrid.solvers.density.smoothing import KERNEL, smooth_points
+from geogrid.base.arrays import Floats, Ints, inner_kernel, kernel
+from geogrid.grid import find_root
+from geogrid.solvers.density.rule import Rule
+from geogrid.solvers.density.smoothing import KERNEL, Surface, adjacent_cells, radix_order
 
-# A valley parts two clusters where its saddle is under this share of the lower peak.
-SHALLOW = 0.7
-# How many standard deviations of counting noise a valley must be deep, and a peak high.
-_SIGMAS = 3.3
-# A thin ridge has few points across it, so it varies more by chance than a broad one.
-_THIN = 0.5
-# Past a thousand points, more of them give more chances of a deep valley.
-_CHANCES = 0.06
-# A cluster is round up to this multiple of the perimeter of a square of its area.
-_ROUND = 1.3
-# Below this share of its own peak, a cluster ends.
-_FOOT = 0.01
-# The background is the density of the emptier ground, at this quantile, times this factor; but
-# never over this share of the clusters' own, since where they fill the ground there is none.
-_GROUND, _ABOVE_GROUND, _MOST_BACKGROUND = 0.3, 3, 0.15
-# A thin curve has no high peak. It counts if it holds this share of its part, and as many points.
-_MAJOR_SHARE, _FEWEST_POINTS = 0.2, 8
-# Parts are laid side by side with this many cells between, so that none is smoothed into another.
-_MARGIN = 16
+_SQUARES, _MIDDLE = float(KERNEL @ KERNEL), float(KERNEL.max())
+# The columns of evidence: a number of locations, and the sums over them.
+COUNT, WEIGHT, VARIANCE, LOG_SPACING = range(4)
 
 
-class Surface(NamedTuple):
-    """The smoothed density of several parts of the input, each as if it were alone.
+class Basins(NamedTuple):
+    """Cells in disjoint sets, each around a peak. ``ring`` links the cells of a set in a cycle."""
 
-    ``X`` is in cells, with part i moved ``i * stride`` along the first axis. ``row`` is each
-    point's row among the cells.
-    """
-
-    X: Floats
-    weight: Floats
-    stride: int
-    cells: Ints
     density: Floats
-    row: Ints
-    part: Ints
-    total: Floats
-
-    @classmethod
-    def of(cls, X: Floats, count: Floats, part: Ints) -> "Surface":
-        """Smooth points whose coordinates, in cells, are not negative."""
-        stride = 2 * (int(X[:, 0].max()) // 2 + _MARGIN)
-        X = X.copy()
-        X[:, 0] += part * stride + _MARGIN
-        cells, density, row = smooth_points(X, count)
-        total = sums(part, count, part.max() + 1)
-        return cls(X, count, stride, cells, density, row, cells[:, 0] // stride, total)
-
-    def in_place(self, rows: Ints) -> Ints:
-        """Some cells, moved back to where their part lies."""
-        cells = self.cells[rows]
-        cells[:, 0] = cells[:, 0] % self.stride - _MARGIN
-        return cells
-
-    def background(self, wanted: Mask) -> Floats:
-        """For each part that is wanted, the density under which cells are noise; else 0."""
-        n, rows = len(self.total), np.flatnonzero(wanted[self.part[self.row]])
-        if len(rows) == 0:
-            return np.zeros(n)
-        # In wider cells a true background shows its mean, while the clusters' fringes thin out.
-        cells, density, _ = smooth_points(self.X[rows] / 2, self.weight[rows])
-        ground = _quantiles(cells[:, 0] * 2 // self.stride, density, density > 0, _GROUND, n)
-        ground /= 2 ** cells.shape[1]
-        held = sums(self.row[rows], self.weight[rows], len(self.cells))
-        top = _quantiles(self.part, self.density, held, 0.9, n)
-        return floats(wanted * np.minimum(_ABOVE_GROUND * ground, _MOST_BACKGROUND * top))
-
-
-def find_peaks(
-    surface: Surface, floor: Floats, shallow: Floats, noise: Floats, is_sharp: Mask | bool
-) -> Ints:
-    """For each cell, the row of its cluster's peak, or -1.
-
-    For each part, ``floor`` is the background, ``shallow`` the highest saddle that parts two
-    clusters, and ``noise`` how much its counts vary, as a multiple of random points'. A point
-    that stands for ground wider than the smoothing is not sharp, and only looks like a peak.
-    """
-    density, part, dimensions = surface.density, surface.part, surface.cells.shape[1]
-    # Where points fall at random, the root of the density varies this much, whatever its height.
-    sigmas = _SIGMAS * np.sqrt((KERNEL @ KERNEL) ** dimensions) / 2
-    adjacent = neighbours(surface.cells, steps_within(1.1, dimensions))
-    noise = noise * (1 + _THIN * _thinness(surface, adjacent))
-    noise *= np.maximum(surface.total / 1000, 1) ** _CHANCES
-    above = np.flatnonzero(density > floor[part])
-    order = above[stable_order(-_rank(density[above]))]
-    peak = _grow_downhill(density, adjacent, order, shallow[part], (sigmas * noise)[part])
-    held = sums(peak[surface.row], surface.weight, len(peak))
-    is_major = held > np.maximum(_MAJOR_SHARE * surface.total, _FEWEST_POINTS)[part]
-    is_high = density >= ((np.sqrt(floor) + sigmas) ** 2)[part]
-    is_high &= sums(peak[surface.row], surface.weight * is_sharp, len(peak)) > held / 2
-    peak[~(is_high | is_major)[peak]] = -1
-    return _without_feet(density, adjacent, peak, floor[part] > 0)
-
-
-def _thinness(surface: Surface, adjacent: NDArray[np.int32]) -> Floats:
-    """For each part, how fast the density falls away from its points: 0 where they fill an area."""
-    held = sums(surface.row, surface.weight, len(adjacent))
-    rows = np.flatnonzero(held)
-    beside = np.append(surface.density, 0)[adjacent[rows]].sum(axis=1)
-    curvature = adjacent.shape[1] - beside / surface.density[rows]
-    return sums(surface.part[rows], held[rows] * curvature, len(surface.total)) / surface.total
-
-
-def _without_feet(density: Floats, adjacent: NDArray[np.int32], peak: Ints, where: Mask) -> Ints:
-    """Leave out the cells that are far below their peak, and those that this cuts off from it."""
-    if not where.any():
-        return peak
-    peak = np.where(where & (density < _FOOT * density[peak]), -1, peak)
-    cell, step = np.nonzero((np.append(peak, -1)[adjacent] == peak[:, None]) & (peak >= 0)[:, None])
-    piece = components(len(peak), cell, adjacent[cell, step])
-    return np.where(piece == piece[peak], peak, -1)
-
-
-def _quantiles(group: Ints, values: Floats, weight: Floats | Mask, share: float, n: int) -> Floats:
-    """A weighted quantile of the values of each of n groups, which are in order."""
-    rows = np.flatnonzero(weight)
-    rows = rows[stable_order(group[rows] << 31 | _rank(values[rows]))]
-    total = sums(group[rows], weight[rows], n)
-    place = np.searchsorted(np.cumsum(weight[rows]), np.cumsum(total) - (1 - share) * total)
-    return values[rows[np.minimum(place, len(rows) - 1)]]
-
-
-def _rank(density: Floats) -> Ints:
-    """Whole numbers of 31 bits in the order of some positive values, to seven digits."""
-    return density.astype(np.float32).view(np.int32).astype(np.int64)
+    adjacent: NDArray[np.int32]
+    evidence: Floats
+    parent: Ints
+    ring: Ints
 
 
 @kernel
-def _grow_downhill(
-    density: Floats, adjacent: NDArray[np.int32], order: Ints, shallow: Floats, least_depth: Floats
-) -> Ints:
-    """Visit cells from the densest down, and return the peak of each one's cluster.
+def noise_of_root(evidence: Floats, dimensions: int) -> float:
+    """The standard deviation of the square root of the density, which is alike at any height."""
+    # In more than two dimensions, clusters are often thin, so that all points are near the middle.
+    overlap = _SQUARES ** min(dimensions, 2) * _MIDDLE ** max(dimensions - 2, 0)
+    return float(np.sqrt(evidence[VARIANCE] / evidence[WEIGHT] * overlap) / 2)
 
-    Where two clusters meet, the lower joins the higher unless the saddle is deep. Once a deep
-    saddle has set a cluster apart, it stays apart.
+
+@kernel
+def find_peaks(
+    surface: Surface, evidence: Floats, size: float, floor: float, rule: Rule
+) -> tuple[Ints, bool]:
+    """For each cell above a floor, the row of its cluster's peak, or -1.
+
+    Also say whether a valley was passed over only because the cells were too wide to trust it.
     """
-    parent = np.full(len(density), -1)
-    apart = np.zeros(len(density), np.bool_)
-    perimeter, area = np.zeros(len(density)), np.zeros(len(density))
+    density, (basins, order) = surface.density, _climb(surface, evidence, floor)
+    parent, ring, dimensions = basins.parent, basins.ring, len(surface.strides)
+    is_apart, is_seen = np.zeros((2, len(density)), np.bool_)
+    area, needs_finer = np.zeros(len(density)), False
     for cell in order:
-        uphill, saddle = cell, density[cell]
+        is_seen[cell] = True
+        area[find_root(parent, cell)] += 1
+        for other in basins.adjacent[cell]:
+            if other < 0 or not is_seen[other]:
+                continue
+            low, high = find_root(parent, cell), find_root(parent, int(other))
+            if low == high or (is_apart[low] and is_apart[high]):
+                continue
+            if is_apart[low] or (not is_apart[high] and density[low] > density[high]):
+                low, high = high, low
+            if density[cell] < rule.saddle * density[low]:
+                held, top, border = _survey(basins, low, high, density[cell])
+                shape = (area[low] + area[high]) / border ** (dimensions / max(dimensions - 1, 1))
+                if _stands_out(held, top, density[cell], shape, size, dimensions, rule):
+                    # Wide cells blur thin shapes, and can show shallow valleys across them.
+                    blur = max(size / (rule.widest * np.exp(held[LOG_SPACING] / held[COUNT])), 1)
+                    if density[cell] < rule.saddle ** (blur**2) * density[low]:
+                        is_apart[low] = is_apart[high] = True
+                        continue
+                    needs_finer = True
+            parent[low], area[high] = high, area[high] + area[low]
+            ring[low], ring[high] = ring[high], ring[low]
+    peak = np.full(len(density), -1)
+    for cell in order:
+        if parent[cell] == cell and not is_apart[cell]:
+            held, top, _ = _survey(basins, cell, -1, floor)
+            # An island is judged as if it touched another along the width of the smoothing.
+            shape = area[cell] / len(KERNEL) ** dimensions
+            is_apart[cell] = _stands_out(held, top, floor, shape, size, dimensions, rule)
+    for cell in order:
+        root = find_root(parent, cell)
+        peak[cell] = root if is_apart[root] else -1
+    return peak, needs_finer
+
+
+@kernel
+def _climb(surface: Surface, evidence: Floats, floor: float) -> tuple[Basins, Ints]:
+    """Join each cell above a floor to its densest neighbour. Give them from the densest down."""
+    density, adjacent = surface.density, adjacent_cells(surface)
+    held, rank = np.zeros((len(density), evidence.shape[1])), np.empty(len(density), np.int64)
+    for i, cell in enumerate(surface.row):
+        for column in range(evidence.shape[1]):
+            held[cell, column] += evidence[i, column]
+    n_above, bits = 0, density.view(np.int64)
+    for cell in range(len(density)):  # Positive floats have the order of their bits.
+        rank[cell] = (2**31 - 1) - (bits[cell] >> 32)
+        n_above += density[cell] > floor
+    order = radix_order(rank)[:n_above]
+    parent, ring = np.full(len(density), -1), np.arange(len(density))
+    for cell in order:
+        uphill = cell
         for other in adjacent[cell]:
             if other >= 0 and parent[other] >= 0 and density[other] >= density[uphill]:
                 uphill = other
         parent[cell] = uphill
         root = find_root(parent, cell)
+        ring[cell], ring[root] = ring[root], ring[cell]
+    return Basins(density, adjacent, held, parent, ring), order
+
+
+@kernel
+def _survey(basins: Basins, own: int, other: int, saddle: float) -> tuple[Floats, float, float]:
+    """A cluster's evidence above a saddle, its height, and the length of its border with another.
+
+    The top of a wide plateau is the highest of many chance bumps. So the height is no more than
+    twice that of the average location, as for a round hill.
+    """
+    held, heights, border, cell = np.zeros(basins.evidence.shape[1]), 0.0, 0.0, own
+    while True:
+        if basins.density[cell] >= saddle:
+            heights += basins.evidence[cell, WEIGHT] * (basins.density[cell] - saddle)
+            for column in range(len(held)):
+                held[column] += basins.evidence[cell, column]
+        for beside in basins.adjacent[cell]:
+            if beside >= 0 and basins.parent[beside] >= 0:
+                border += find_root(basins.parent, int(beside)) == other
+        cell = basins.ring[cell]
+        if cell == own:
+            return held, min(basins.density[own], saddle + 2 * heights / held[WEIGHT]), border
+
+
+@inner_kernel
+def _stands_out(
+    held: Floats, peak: float, saddle: float, shape: float, size: float, dimensions: int, rule: Rule
+) -> bool:
+    """Whether a peak is more than a few locations, gaps between locations, or counting noise."""
+    if held[COUNT] < rule.fewest:
+        return False
+    if size < rule.narrowest * np.exp(held[LOG_SPACING] / held[COUNT]):
+        return False
+    sigmas = rule.sigmas + np.log1p(rule.chances * shape)
+    return bool(np.sqrt(peak) - np.sqrt(saddle) > sigmas * noise_of_root(held, dimensions))
+
+
+@kernel
+def islands(surface: Surface, floor: float) -> Ints:
+    """For each cell above a floor, the densest cell that it is connected to; or else -1."""
+    density, adjacent = surface.density, adjacent_cells(surface)
+    parent, top = np.arange(len(density)), np.full(len(density), -1)
+    for cell in range(len(density)):
         for other in adjacent[cell]:
-            perimeter[root] += -1 if other >= 0 and parent[other] >= 0 else 1
-        area[root] += 1
-        for other in adjacent[cell]:
-            if other < 0 or parent[other] < 0:
-                continue
-            lower, higher = find_root(parent, cell), find_root(parent, int(other))
-            if lower == higher or (apart[lower] and apart[higher]):
-                continue
-            if apart[lower] or (not apart[higher] and density[lower] > density[higher]):
-                lower, higher = higher, lower
-            top, sides = density[lower], adjacent.shape[1]
-            # A long band has many places where it can be narrow by chance, but seldom empty.
-            length = perimeter[lower] / (sides * area[lower] ** (1 - 2 / sides))
-            needed = least_depth[cell] * max(length / _ROUND, 1) ** (saddle / top)
-            if saddle < shallow[cell] * top and np.sqrt(top) - np.sqrt(saddle) > needed:
-                apart[lower] = apart[higher] = True
-            else:
-                parent[lower] = higher
-                perimeter[higher] += perimeter[lower]
-                area[higher] += area[lower]
-    for cell in order:
-        parent[cell] = find_root(parent, cell)
-    return parent
+            if 0 <= other < cell and min(density[cell], density[other]) > floor:
+                a, b = find_root(parent, cell), find_root(parent, int(other))
+                low, high = (a, b) if density[a] <= density[b] else (b, a)
+                parent[low] = high
+    for cell in range(len(density)):
+        if density[cell] > floor:
+            top[cell] = find_root(parent, cell)
+    return top

@@ -6,7 +6,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from data.shapes import at_four_sizes, simulated_shapes
 from geogrid import cluster
-from geogrid.solvers.density.scale import Sample
+from geogrid.solvers.density.sample import Sample
 
 
 def judged(path):

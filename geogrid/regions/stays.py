@@ -1,0 +1,65 @@
+"""A trace as its stays, which is what its regions are made of."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from geogrid.dataset.chunks import Dataset
+from geogrid.dataset.inputs import PreparedInput
+from geogrid.earth.crs import from_lonlat, geodetic
+from geogrid.options.habits import StayRule
+from geogrid.points import END, TIME, USER, Points, rows_by_person
+from geogrid.solvers.density.clusters import REACH, Sizes
+from geogrid.solvers.density.rule import RULE
+from geogrid.traces.dwell import Timing
+from geogrid.traces.stops import scan
+from geogrid.traces.timeline import Pace
+from geogrid.traces.tracks import as_utc, usable_tracks
+
+# In metres. Stays that only wider cells would join are too far apart to walk between.
+_WIDEST_CELL = 400.0
+
+
+class Visits(NamedTuple):
+    """What is known of points that are weighed in hours: their width, and what is too short."""
+
+    radius: float
+    least_hours: float
+
+    def sizes(self, finest: float) -> Sizes:
+        """The cell sizes. In the finest, the outline of a stay holds its fixes."""
+        finest = max(finest, self.radius / REACH)
+        return Sizes(finest, max(finest, _WIDEST_CELL))
+
+
+def as_visits(prepared: PreparedInput, rule: StayRule) -> tuple[Dataset, Visits | None]:
+    """The points to cluster: the stays of a trace, and any other input as it is."""
+    data, timing = prepared.data, prepared.timing
+    if data.summary.facts.get("weight") != "hours":
+        return data, None
+    n_people = len(data.reduce(_people, lambda parts: set().union(*parts), "Counting people"))
+    # An hour for each person, or less where the recordings are short.
+    least = min(max(n_people, 1), prepared.total / RULE.heavy)
+    data = data.map(partial(_stays, timing, rule)) if timing else data
+    return data, Visits(rule.radius, float(f"{least:.2g}"))
+
+
+def _people(points: Points) -> set[str]:
+    return {*rows_by_person(points.rows[USER])} if USER in points.rows else set()
+
+
+def _stays(timing: Timing, rule: StayRule, points: Points) -> Points:
+    """The stays of whole people, each weighed by its hours within the window."""
+    found, centres = scan(usable_tracks(points, rule.radius)[0], rule)
+    person, began, ended = found[:, :3].T
+    rows = pd.DataFrame({USER: person, TIME: as_utc(began), END: as_utc(ended)})
+    if TIME in points.rows and getattr(points.rows[TIME].dtype, "tz", None) is None:
+        rows = rows.assign(**{name: rows[name].dt.tz_localize(None) for name in (TIME, END)})
+    x, y = from_lonlat(*geodetic(centres), points.crs)
+    stays = timing._replace(pace=Pace(0.0)).weigh(
+        Points(rows, x, y, points.crs, about=points.about)
+    )
+    # To a few seconds, and so that sums are the same in any order.
+    return stays.changed(weight=np.rint(stays.weights * 1024) / 1024)

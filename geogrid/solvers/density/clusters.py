@@ -1,0 +1,146 @@
+"""The parts of the input as clusters: less their background, and with the heavy locations."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from geogrid.base.arrays import Floats, Ints, Mask, floats, rows_by_label
+from geogrid.grid import Grid, link_within
+from geogrid.solvers.density.descent import undivided_parts
+from geogrid.solvers.density.locations import SpacedPoints, median
+from geogrid.solvers.density.peaks import find_peaks, islands, noise_of_root
+from geogrid.solvers.density.rule import Rule
+from geogrid.solvers.density.smoothing import KERNEL, Surface, smooth_points
+
+# In cells: how far smoothing carries a location's weight, and so a cluster's outline.
+REACH = len(KERNEL) // 2
+
+
+class Cluster(NamedTuple):
+    """Some locations, the cell size of their outline, and the density at which they end."""
+
+    rows: Ints
+    size: float
+    floor: float = 0.0
+
+
+class Sizes(NamedTuple):
+    """The limits of the cell size. Outlines have cells of the finest size, doubled some times."""
+
+    finest: float
+    coarsest: float
+
+    def nearest(self, size: float) -> float:
+        """The size of outline that is nearest to the one that is wanted."""
+        doublings = np.rint(np.log2(max(size / self.finest, 1)))
+        return float(self.finest * 2 ** min(doublings, np.log2(self.coarsest / self.finest) // 1))
+
+
+def find_clusters(
+    locations: SpacedPoints, sizes: Sizes, rule: Rule, least: float | None = None
+) -> list[Cluster]:
+    """Cluster locations, each cluster at its own cell size.
+
+    With ``least``, weights have a known unit: whatever weighs that much in one spot is a cluster.
+    """
+    weight, background = locations.weight, _backgrounds(locations, sizes, rule)
+    clusters, is_heavy = [], np.zeros(len(weight), bool)
+    for rows in undivided_parts(locations, sizes.finest, sizes.coarsest, rule):
+        # One heavy location is simply its cluster's peak. Several are clusters of their own.
+        heavy = weight[rows] >= rule.heavy * locations.capped[rows].max()
+        if heavy.sum() > 1:
+            is_heavy[rows[heavy]], rows = True, rows[~heavy]
+        if len(rows) >= rule.fewest:
+            clusters += _trimmed(median(background[rows]), locations, rows, sizes, rule)
+    is_a_list = len(weight) < rule.too_few and len(clusters) < 2
+    if is_a_list and (least or (weight.mean() >= rule.fewest and not is_heavy.any())):
+        clusters, is_heavy = [], weight >= rule.fewest
+    is_left = np.ones(len(weight), bool)
+    for cluster in clusters:
+        is_left[cluster.rows] = False
+    if least:
+        spots = [Cluster(rows, sizes.finest) for rows in _spots(locations, is_left, sizes)]
+        return [one for one in clusters + spots if weight[one.rows].sum() >= least]
+    lightest = min((weight[one.rows].sum() for one in clusters), default=np.inf)
+    # What would be noise is a cluster if it is heavy, or outweighs its neighbours and a cluster.
+    enough = np.clip(lightest, rule.fewest * locations.capped, rule.heavy * locations.capped)
+    is_heavy |= is_left & (weight >= enough)
+    for rows in _spots(locations, is_heavy, sizes):
+        # It reaches as far as the locations around it lie apart.
+        spacing = median(locations.spacing[locations.neighbours[rows].ravel()])
+        clusters.append(Cluster(rows, sizes.nearest(spacing / REACH)))
+    return clusters
+
+
+def _backgrounds(locations: SpacedPoints, sizes: Sizes, rule: Rule) -> Floats:
+    """For each location, the weight per unit of volume on the emptier ground around it."""
+    levels = np.empty(len(locations.X))
+    for rows in locations.linked():
+        size = sizes.nearest(locations.own_size(rows, rule))
+        level = _background(locations.X[rows], locations.capped[rows], size, rule)
+        levels[rows] = level / size ** locations.X.shape[1]
+    return levels
+
+
+def _background(X: Floats, weight: Floats, size: float, rule: Rule) -> float:
+    """The density of the emptier cells, scaled down as far as the ground is not level."""
+    if not len(density := smooth_points(X, weight, size).density):
+        return 0.0
+    # The fringe of a cluster falls steeply from one quantile to the next. A background does not.
+    low, higher = median(density, rule.background), median(density, 2 * rule.background)
+    return low * low / higher
+
+
+def _trimmed(
+    background: float, locations: SpacedPoints, rows: Ints, sizes: Sizes, rule: Rule
+) -> list[Cluster]:
+    """A part less its background, in cells that suit what is left."""
+    size = sizes.nearest(locations.own_size(rows, rule))
+    found = _above(background, locations, rows, size, rule)
+    if len(found) == 1 and (finer := sizes.nearest(locations.own_size(found[0].rows, rule))) < size:
+        return _above(background, locations, rows, finer, rule)
+    return found
+
+
+def _above(
+    background: float, locations: SpacedPoints, rows: Ints, size: float, rule: Rule
+) -> list[Cluster]:
+    """The pieces of a part that stand above the background at a cell size. Mostly there is one."""
+    dimensions = locations.X.shape[1]
+    surface = smooth_points(locations.X[rows], locations.capped[rows], size).checked()
+    noise = noise_of_root(locations.evidence(rows, rule).sum(axis=0), dimensions)
+    high = surface.density.max() / rule.contrast
+    floor = min((np.sqrt(rule.contrast * background * size**dimensions) + noise) ** 2, high)
+    floor = max(floor, surface.density.max() / rule.heavy / 2)
+    top = islands(surface, floor)[surface.row]
+    peaks = np.flatnonzero(np.bincount(top + 1)[1:] >= rule.fewest)
+    return [Cluster(rows[top == i], size, floor) for i in peaks[surface.density[peaks] > high]]
+
+
+def _spots(locations: SpacedPoints, which: Mask, sizes: Sizes) -> list[Ints]:
+    """Some locations, in groups that even the finest cells cannot tell apart."""
+    if not which.any():
+        return []
+    rows = np.flatnonzero(which)
+    spot = link_within(locations.X[rows], (REACH + 1) * sizes.finest)
+    return [rows[own] for own in rows_by_label(spot, spot.max() + 1)]
+
+
+def unit_of(weight: Floats, rule: Rule) -> float:
+    """The weight that is as sure as one point, from those of a sample of distinct locations."""
+    capped = np.minimum(weight, np.quantile(weight, 1 - 1 / rule.heavy, method="lower"))
+    unit = float(f"{capped @ capped / capped.sum():.9g}")
+    return min(unit, 1.0) if len(weight) < rule.too_few else unit
+
+
+def at_one_size(grid: Grid, unit: float, rule: Rule) -> tuple[Surface, Ints]:
+    """Cluster occupied cells as they are. Give each smoothed cell the row of its peak, or -1."""
+    X, count = floats(grid.cells + 0.5), grid.weight / unit
+    surface = smooth_points(X, count, 1.0).checked()
+    density = surface.density
+    high = np.quantile(density[surface.row], 0.5, weights=count, method="inverted_cdf")
+    floor = min(rule.contrast * _background(X, count, 1.0, rule), high / rule.contrast)
+    evidence = np.column_stack([count, count, count, np.zeros(len(count))])
+    peak = find_peaks(surface, evidence, 1.0, floor, rule)[0]
+    peak[density < density[peak] / rule.heavy] = -1
+    return surface, peak
