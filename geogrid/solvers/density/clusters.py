@@ -75,7 +75,7 @@ def find_clusters(
 def _backgrounds(locations: SpacedPoints, sizes: Sizes, rule: Rule) -> Floats:
     """For each location, the weight per unit of volume on the emptier ground around it."""
     levels = np.empty(len(locations.X))
-    for rows in locations.linked():
+    for rows in locations.linked:
         size = sizes.nearest(locations.own_size(rows, rule))
         level = _background(locations.X[rows], locations.capped[rows], size, rule)
         levels[rows] = level / size ** locations.X.shape[1]

@@ -22,7 +22,7 @@ def undivided_parts(
     def divide(part: Part) -> list[Part]:
         return _divide(locations, *part, finest, rule)
 
-    waiting, done = [(rows, int(2 * np.log2(coarsest / finest))) for rows in locations.linked()], []
+    waiting, done = [(rows, int(2 * np.log2(coarsest / finest))) for rows in locations.linked], []
     while waiting:
         parts = [part for pieces in in_threads(divide, waiting) for part in pieces]
         done += [rows for rows, step in parts if step < 0]

@@ -19,6 +19,9 @@ class SpacedPoints(NamedTuple):
     ``capped`` is the weight, limited to that of the second heaviest neighbour, and ``usual`` the
     neighbours' mean of that. ``spacing`` is the distance to the second neighbour. The mean of
     ``irregularity`` is 1 for random points, 0 on a lattice, and up to 2 where points come in pairs.
+
+    Locations are ``linked`` to the nearer half of their neighbours, and to the others that have
+    them as neighbours too. Empty ground lies between the sets that this makes.
     """
 
     X: Floats
@@ -28,6 +31,7 @@ class SpacedPoints(NamedTuple):
     spacing: Floats
     irregularity: Floats
     neighbours: Ints
+    linked: list[Ints]
 
     @classmethod
     def of(cls, X: Floats, weight: Floats, rule: Rule) -> "SpacedPoints":
@@ -41,7 +45,11 @@ class SpacedPoints(NamedTuple):
         # Among random points, the ratio of the two neighbours' volumes is uniform.
         irregularity = 2 * (1 - (first / second) ** X.shape[1])
         usual = capped[neighbours].mean(axis=1)
-        return cls(X, weight, capped, usual, floats(second), irregularity, neighbours)
+        is_link = distance <= distance[neighbours, -1] * (1 + 1e-9)
+        is_link[:, : rule.neighbours // 2] = True
+        part = components(len(X), np.nonzero(is_link)[0], neighbours[is_link])
+        linked = rows_by_label(part, part.max() + 1)
+        return cls(X, weight, capped, usual, floats(second), irregularity, neighbours, linked)
 
     def evidence(self, rows: Ints, rule: Rule) -> Floats:
         """The columns that `find_peaks` adds up, for some locations that are one part.
@@ -57,12 +65,6 @@ class SpacedPoints(NamedTuple):
     def own_size(self, rows: Ints, rule: Rule) -> float:
         """The cell size at which some locations look like one smooth shape."""
         return float(median(self.spacing[rows]) * len(rows) ** rule.growth)
-
-    def linked(self) -> list[Ints]:
-        """The rows of the sets of locations that no neighbourhood joins to each other."""
-        n, k = self.neighbours.shape
-        part = components(n, np.repeat(np.arange(n), k), self.neighbours.ravel())
-        return rows_by_label(part, part.max() + 1)
 
 
 def median(values: Floats, share: float = 0.5) -> float:
