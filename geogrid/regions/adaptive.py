@@ -29,7 +29,6 @@ from geogrid.regions.groups import (
 from geogrid.regions.projected import ProjectedRegions, on_earth
 from geogrid.regions.stays import Visits, as_visits
 from geogrid.solvers.density.clusters import (
-    REACH,
     Cluster,
     Sizes,
     at_one_size,
@@ -39,6 +38,7 @@ from geogrid.solvers.density.clusters import (
 from geogrid.solvers.density.levels import Tier, tiers
 from geogrid.solvers.density.locations import SpacedPoints, positions
 from geogrid.solvers.density.rule import RULE
+from geogrid.solvers.density.smoothing import REACH
 
 # The cell sizes of levels, from buildings to provinces.
 _LEVEL_SIZES = [GPS_RESOLUTION * 4**step for step in range(6)]

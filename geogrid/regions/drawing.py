@@ -7,9 +7,9 @@ from geogrid.base.arrays import Floats, Ints, Shapes
 from geogrid.grid import Lattice, kd_tree
 from geogrid.polygons.edges import polygon_parts
 from geogrid.polygons.squares import outlines, rounded, to_plane, without_pinholes
-from geogrid.solvers.density.clusters import REACH, Cluster
+from geogrid.solvers.density.clusters import Cluster
 from geogrid.solvers.density.locations import SpacedPoints
-from geogrid.solvers.density.smoothing import smooth_points
+from geogrid.solvers.density.smoothing import REACH, smooth_points
 
 
 def draw_clusters(
@@ -17,39 +17,51 @@ def draw_clusters(
 ) -> tuple[Shapes, Floats]:
     """The outline and the peak of each cluster. An outline is empty if others took its ground.
 
-    A cell belongs to the cluster of the nearest location, if it is above that cluster's floor.
-    Where outlines of two sizes overlap, the finer keeps the ground, and the other a ``gap`` away:
-    borders that only nearly coincide would overlap in slivers.
+    Where outlines overlap, a heavy location or else the finer keeps the ground, and the other
+    stays a ``gap`` away: borders that only nearly coincide would overlap in slivers.
     """
-    polygons, peaks = np.empty(len(clusters), object), np.empty((len(clusters), 2))
-    owner, cells = np.full(len(locations.X), -1), []
-    for i, (rows, size, floor) in enumerate(clusters):
-        X, weight, capped = locations.X[rows], locations.weight[rows], locations.capped[rows]
-        surface = true = smooth_points(X, capped, size)
-        if (weight > capped).any():
-            true = smooth_points(X, weight, size)
-        owner[rows], peaks[i] = i, (true.cells(true.density.argmax(0, keepdims=True)) + 0.5) * size
-        cells.append(surface.cells(np.flatnonzero(surface.density > floor)))
-    members = np.flatnonzero(owner >= 0)
-    tree, spacing = kd_tree(locations.X[members]), np.append(locations.spacing[members], 0)
-    owner = np.append(owner[members], -1)  # The last stands for no location in reach.
-    sizes = np.array([one.size for one in clusters])
+    polygons, is_heavy = np.empty(len(clusters), object), np.array([c.is_heavy for c in clusters])
+    for rows in filter(len, map(np.flatnonzero, (is_heavy, ~is_heavy))):
+        polygons[rows] = _outlines([clusters[i] for i in rows], locations, finest)
+    rank = np.array([-1 / one.size if one.is_heavy else one.size for one in clusters])
+    loser, winner = shapely.STRtree(polygons).query(polygons, "intersects")
+    loser, winner = (rows[rank[loser] > rank[winner]] for rows in (loser, winner))
+    for row in sorted(set(loser), key=lambda row: (rank[row], row)):
+        taken = shapely.buffer(polygons[winner[loser == row]], gap, join_style="mitre")
+        polygons[row] = polygons[row] - shapely.union_all(taken)
+    return largest_parts(polygons), np.vstack([_peak(one, locations) for one in clusters])
+
+
+def _outlines(clusters: list[Cluster], locations: SpacedPoints, finest: float) -> Shapes:
+    """A cell belongs to the cluster of the nearest location, if it is above that one's floor."""
+    members = np.concatenate([one.rows for one in clusters])
+    owner = np.repeat(np.arange(len(clusters)), [len(one.rows) for one in clusters])
+    # The last of each stands for no location in reach.
+    owner, spacing = np.append(owner, -1), np.append(locations.spacing[members], 0)
+    tree, sizes = kd_tree(locations.X[members]), np.array([one.size for one in clusters])
+    polygons = np.empty(len(clusters), object)
     for size in np.unique(sizes):
         which, lattice = np.flatnonzero(sizes == size), Lattice.square(size)
-        index = np.vstack([cells[i] for i in which])
-        label = np.repeat(np.arange(len(which)), [len(cells[i]) for i in which])
-        distance, nearest = tree.query(lattice.centres(index), distance_upper_bound=REACH * size)
+        own = [_cells_above_floor(clusters[i], locations) for i in which]
+        cells, label = np.vstack(own), np.repeat(np.arange(len(which)), [*map(len, own)])
+        distance, nearest = tree.query(lattice.centres(cells), distance_upper_bound=REACH * size)
         # Where close locations end abruptly, as at a coast, the outline ends soon after.
         is_near = distance < np.maximum(REACH * np.maximum(spacing[nearest], finest), size)
         kept = np.flatnonzero(is_near & (owner[nearest] == which[label]))
-        kept = kept[np.lexsort(index[kept].T[::-1])]
-        polygons[which] = draw_cells(index[kept], label[kept], len(which), lattice)
-    coarse, fine = shapely.STRtree(polygons).query(polygons, "intersects")
-    coarse, fine = (rows[sizes[coarse] > sizes[fine]] for rows in (coarse, fine))
-    for row in sorted(set(coarse), key=lambda row: (sizes[row], row)):
-        taken = shapely.buffer(polygons[fine[coarse == row]], gap, join_style="mitre")
-        polygons[row] = polygons[row] - shapely.union_all(taken)
-    return largest_parts(polygons), peaks
+        kept = kept[np.lexsort(cells[kept].T[::-1])]
+        polygons[which] = draw_cells(cells[kept], label[kept], len(which), lattice)
+    return polygons
+
+
+def _cells_above_floor(cluster: Cluster, locations: SpacedPoints) -> Ints:
+    surface = smooth_points(locations.X[cluster.rows], locations.capped[cluster.rows], cluster.size)
+    return surface.cells(np.flatnonzero(surface.density > cluster.floor))
+
+
+def _peak(cluster: Cluster, locations: SpacedPoints) -> Floats:
+    """The middle of the densest cell, with all weights in full."""
+    surface = smooth_points(locations.X[cluster.rows], locations.weight[cluster.rows], cluster.size)
+    return (surface.cells(surface.density.argmax(0, keepdims=True)) + 0.5) * cluster.size
 
 
 def draw_cells(cells: Ints, label: Ints, n: int, lattice: Lattice) -> Shapes:

@@ -27,7 +27,8 @@ Part = TypeVar("Part", Sample, Binned)
 def groups_of(prepared: PreparedInput, cell_size: float | None) -> Groups:
     """Split an input where it has wide gaps. Polygons and pixels are one group."""
     gap = 1e8 if prepared.data.has_areas else max(FAR_APART, _CELLS_APART * (cell_size or 0))
-    return prepared.extent.groups(gap)
+    # Each occupied tile counts once, so that neither weights nor repeated rows move the grid.
+    return prepared.extent._replace(counts=np.ones(len(prepared.extent.tiles))).groups(gap)
 
 
 def first_sizes(data: Dataset, groups: Groups) -> list[tuple[float, float]]:

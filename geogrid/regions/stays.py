@@ -11,8 +11,9 @@ from geogrid.dataset.inputs import PreparedInput
 from geogrid.earth.crs import from_lonlat, geodetic
 from geogrid.options.habits import StayRule
 from geogrid.points import END, TIME, USER, Points, rows_by_person
-from geogrid.solvers.density.clusters import REACH, Sizes
+from geogrid.solvers.density.clusters import Sizes
 from geogrid.solvers.density.rule import RULE
+from geogrid.solvers.density.smoothing import REACH
 from geogrid.traces.dwell import Timing
 from geogrid.traces.stops import scan
 from geogrid.traces.timeline import Pace

@@ -1,27 +1,30 @@
 """The parts of the input as clusters: less their background, and with the heavy locations."""
 
+from math import log2
 from typing import NamedTuple
 
 import numpy as np
 
 from geogrid.base.arrays import Floats, Ints, Mask, floats, rows_by_label
 from geogrid.grid import Grid, link_within
+from geogrid.solvers.density.background import background_of, pieces_above
 from geogrid.solvers.density.descent import undivided_parts
 from geogrid.solvers.density.locations import SpacedPoints, median
-from geogrid.solvers.density.peaks import find_peaks, islands, noise_of_root
+from geogrid.solvers.density.peaks import find_peaks
 from geogrid.solvers.density.rule import Rule
-from geogrid.solvers.density.smoothing import KERNEL, Surface, smooth_points
-
-# In cells: how far smoothing carries a location's weight, and so a cluster's outline.
-REACH = len(KERNEL) // 2
+from geogrid.solvers.density.smoothing import REACH, Surface, smooth_points
 
 
 class Cluster(NamedTuple):
-    """Some locations, the cell size of their outline, and the density at which they end."""
+    """Some locations, the cell size of their outline, and the density at which they end.
+
+    A heavy location may stand among those of another cluster, and takes its ground from them.
+    """
 
     rows: Ints
     size: float
     floor: float = 0.0
+    is_heavy: bool = False
 
 
 class Sizes(NamedTuple):
@@ -32,8 +35,8 @@ class Sizes(NamedTuple):
 
     def nearest(self, size: float) -> float:
         """The size of outline that is nearest to the one that is wanted."""
-        doublings = np.rint(np.log2(max(size / self.finest, 1)))
-        return float(self.finest * 2 ** min(doublings, np.log2(self.coarsest / self.finest) // 1))
+        doublings = round(log2(max(size / self.finest, 1)))
+        return self.finest * 2.0 ** min(doublings, int(log2(self.coarsest / self.finest)))
 
 
 def find_clusters(
@@ -47,7 +50,8 @@ def find_clusters(
     clusters, is_heavy = [], np.zeros(len(weight), bool)
     for rows in undivided_parts(locations, sizes.finest, sizes.coarsest, rule):
         # One heavy location is simply its cluster's peak. Several are clusters of their own.
-        heavy = weight[rows] >= rule.heavy * locations.capped[rows].max()
+        capped = locations.capped[rows]
+        heavy = weight[rows] >= max(rule.heavy * capped.max(), capped.sum() / rule.contrast)
         if heavy.sum() > 1:
             is_heavy[rows[heavy]], rows = True, rows[~heavy]
         if len(rows) >= rule.fewest:
@@ -62,13 +66,15 @@ def find_clusters(
         spots = [Cluster(rows, sizes.finest) for rows in _spots(locations, is_left, sizes)]
         return [one for one in clusters + spots if weight[one.rows].sum() >= least]
     lightest = min((weight[one.rows].sum() for one in clusters), default=np.inf)
-    # What would be noise is a cluster if it is heavy, or outweighs its neighbours and a cluster.
-    enough = np.clip(lightest, rule.fewest * locations.capped, rule.heavy * locations.capped)
+    # What would be noise is a cluster if it weighs as much as one, and as several ordinary
+    # locations; or as several whole neighbourhoods.
+    several = rule.fewest * locations.capped
+    enough = np.clip(lightest, several, rule.neighbours * several)
     is_heavy |= is_left & (weight >= enough)
     for rows in _spots(locations, is_heavy, sizes):
         # It reaches as far as the locations around it lie apart.
         spacing = median(locations.spacing[locations.neighbours[rows].ravel()])
-        clusters.append(Cluster(rows, sizes.nearest(spacing / REACH)))
+        clusters.append(Cluster(rows, sizes.nearest(spacing / REACH), is_heavy=True))
     return clusters
 
 
@@ -77,44 +83,21 @@ def _backgrounds(locations: SpacedPoints, sizes: Sizes, rule: Rule) -> Floats:
     levels = np.empty(len(locations.X))
     for rows in locations.linked:
         size = sizes.nearest(locations.own_size(rows, rule))
-        level = _background(locations.X[rows], locations.capped[rows], size, rule)
+        level = background_of(locations.X[rows], locations.capped[rows], size, rule)
         levels[rows] = level / size ** locations.X.shape[1]
     return levels
-
-
-def _background(X: Floats, weight: Floats, size: float, rule: Rule) -> float:
-    """The density of the emptier cells, scaled down as far as the ground is not level."""
-    if not len(density := smooth_points(X, weight, size).density):
-        return 0.0
-    # The fringe of a cluster falls steeply from one quantile to the next. A background does not.
-    low, higher = median(density, rule.background), median(density, 2 * rule.background)
-    return low * low / higher
 
 
 def _trimmed(
     background: float, locations: SpacedPoints, rows: Ints, sizes: Sizes, rule: Rule
 ) -> list[Cluster]:
-    """A part less its background, in cells that suit what is left."""
+    """A part less its background, in cells that suit what is left. Mostly it is one piece."""
+    X, evidence = locations.X.take(rows, 0), locations.evidence(rows, rule)
     size = sizes.nearest(locations.own_size(rows, rule))
-    found = _above(background, locations, rows, size, rule)
-    if len(found) == 1 and (finer := sizes.nearest(locations.own_size(found[0].rows, rule))) < size:
-        return _above(background, locations, rows, finer, rule)
-    return found
-
-
-def _above(
-    background: float, locations: SpacedPoints, rows: Ints, size: float, rule: Rule
-) -> list[Cluster]:
-    """The pieces of a part that stand above the background at a cell size. Mostly there is one."""
-    dimensions = locations.X.shape[1]
-    surface = smooth_points(locations.X[rows], locations.capped[rows], size).checked()
-    noise = noise_of_root(locations.evidence(rows, rule).sum(axis=0), dimensions)
-    high = surface.density.max() / rule.contrast
-    floor = min((np.sqrt(rule.contrast * background * size**dimensions) + noise) ** 2, high)
-    floor = max(floor, surface.density.max() / rule.heavy / 2)
-    top = islands(surface, floor)[surface.row]
-    peaks = np.flatnonzero(np.bincount(top + 1)[1:] >= rule.fewest)
-    return [Cluster(rows[top == i], size, floor) for i in peaks[surface.density[peaks] > high]]
+    piece, n, floor = pieces_above(X, evidence, size, background, rule)
+    if n == 1 and (finer := sizes.nearest(locations.own_size(rows[piece == 0], rule))) < size:
+        size, (piece, n, floor) = finer, pieces_above(X, evidence, finer, background, rule)
+    return [Cluster(rows[piece == i], size, floor) for i in range(n)]
 
 
 def _spots(locations: SpacedPoints, which: Mask, sizes: Sizes) -> list[Ints]:
@@ -128,7 +111,7 @@ def _spots(locations: SpacedPoints, which: Mask, sizes: Sizes) -> list[Ints]:
 
 def unit_of(weight: Floats, rule: Rule) -> float:
     """The weight that is as sure as one point, from those of a sample of distinct locations."""
-    capped = np.minimum(weight, np.quantile(weight, 1 - 1 / rule.heavy, method="lower"))
+    capped = np.minimum(weight, np.quantile(weight, 1 - 2 / rule.heavy, method="lower"))
     unit = float(f"{capped @ capped / capped.sum():.9g}")
     return min(unit, 1.0) if len(weight) < rule.too_few else unit
 
@@ -139,7 +122,7 @@ def at_one_size(grid: Grid, unit: float, rule: Rule) -> tuple[Surface, Ints]:
     surface = smooth_points(X, count, 1.0).checked()
     density = surface.density
     high = np.quantile(density[surface.row], 0.5, weights=count, method="inverted_cdf")
-    floor = min(rule.contrast * _background(X, count, 1.0, rule), high / rule.contrast)
+    floor = min(rule.contrast * background_of(X, count, 1.0, rule), high / rule.contrast)
     evidence = np.column_stack([count, count, count, np.zeros(len(count))])
     peak = find_peaks(surface, evidence, 1.0, floor, rule)[0]
     peak[density < density[peak] / rule.heavy] = -1

@@ -7,10 +7,11 @@ from geogrid.base.arrays import Floats, Ints, bounds, sums, take_rows
 from geogrid.base.errors import positive_number
 from geogrid.grid import Grid, Lattice, kd_tree
 from geogrid.solvers.checks import checked_points, checked_weights
-from geogrid.solvers.density.clusters import REACH, Sizes, at_one_size, find_clusters, unit_of
+from geogrid.solvers.density.clusters import Sizes, at_one_size, find_clusters, unit_of
 from geogrid.solvers.density.locations import SpacedPoints, positions
 from geogrid.solvers.density.rule import RULE, Rule
 from geogrid.solvers.density.sample import Sample, finest_sizes
+from geogrid.solvers.density.smoothing import REACH
 
 # No cell is finer than this share of the extent.
 _RESOLUTION = 2.0**-22

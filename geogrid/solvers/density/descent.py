@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from geogrid.base.arrays import Floats, Ints, bounds, kernel, rows_by_label
+from geogrid.base.arrays import Floats, Ints, kernel, rows_by_label
 from geogrid.base.threads import in_threads
 from geogrid.grid import kd_tree
 from geogrid.solvers.density.locations import SpacedPoints, median
 from geogrid.solvers.density.peaks import WEIGHT, find_peaks
 from geogrid.solvers.density.rule import Rule
-from geogrid.solvers.density.smoothing import KERNEL, smooth_points
+from geogrid.solvers.density.smoothing import REACH, smooth_points
 
 # The rows of a part, and its next cell size as the number of steps of √2 above the finest.
 Part = tuple[Ints, int]
@@ -34,9 +34,7 @@ def _divide(
     locations: SpacedPoints, rows: Ints, step: int, finest: float, rule: Rule
 ) -> list[Part]:
     """The pieces of a part at the widest cells that divide it; or itself, with a step of -1."""
-    X, spacing = locations.X[rows], median(locations.spacing[rows])
-    extent = max(np.ptp(bounds(X), axis=0).max(), finest)
-    step = min(step, int(2 * np.log2(extent / len(KERNEL) / finest) // 1))
+    X, spacing = locations.X.take(rows, 0), median(locations.spacing[rows])
     label, step = _first_cut(X, locations.evidence(rows, rule), step, finest, spacing, rule)
     if len(label) == 0:
         return [(rows, -1)]
@@ -52,6 +50,12 @@ def _first_cut(
 ) -> tuple[Ints, int]:
     """Shrink the cells until a part divides. Give each location's piece or -1, and the step."""
     weight, label, needs_finer = evidence[:, WEIGHT].copy(), np.empty(len(X), np.int64), False
+    extent = 0.0
+    for i in range(len(X)):
+        for axis in range(X.shape[1]):
+            extent = max(extent, abs(X[i, axis] - X[0, axis]))
+    while step >= 0 and finest * 2.0 ** (step / 2) * REACH > extent:
+        step -= 1  # Such wide cells would show one dot.
     while step >= 0:
         size = finest * 2.0 ** (step / 2)
         if size < rule.narrowest * spacing and not needs_finer:

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geogrid.base.arrays import Floats, Ints, centroids, floats, rows_by_label, sums
+from geogrid.base.arrays import Floats, Ints, centroids, floats, kernel, rows_by_label, sums
 from geogrid.base.threads import n_threads
 from geogrid.grid import Grid, Lattice, bin_points, components, kd_tree
+from geogrid.solvers.density.peaks import LOG_SPACING, VARIANCE, WEIGHT
 from geogrid.solvers.density.rule import Rule
 
 # Light cells of a large input are merged until there are about this many locations.
@@ -57,20 +58,36 @@ class SpacedPoints(NamedTuple):
         The density varies by chance because positions are irregular, and because weights differ
         from their neighbours'. Both are measured, so the unit of weight does not matter.
         """
-        weight, usual, spread = self.capped[rows], self.usual[rows], self.irregularity[rows].mean()
-        variance = min(spread ** (2 * rule.evenness), spread) * weight * usual
-        variance += (weight - usual) ** 2
-        return np.column_stack([np.ones(len(rows)), weight, variance, np.log(self.spacing[rows])])
+        return _evidence(
+            self.capped, self.usual, self.spacing, self.irregularity, rows, rule.evenness
+        )
 
     def own_size(self, rows: Ints, rule: Rule) -> float:
         """The cell size at which some locations look like one smooth shape."""
         return float(median(self.spacing[rows]) * len(rows) ** rule.growth)
 
 
+@kernel
+def _evidence(
+    weight: Floats, usual: Floats, spacing: Floats, irregularity: Floats, rows: Ints, power: float
+) -> Floats:
+    table, spread = np.ones((len(rows), 4)), 0.0
+    for row in rows:
+        spread += irregularity[row] / len(rows)
+    of_positions = min(spread ** (2 * power), spread)
+    for i, row in enumerate(rows):
+        table[i, WEIGHT], table[i, LOG_SPACING] = weight[row], np.log(spacing[row])
+        table[i, VARIANCE] = (
+            of_positions * weight[row] * usual[row] + (weight[row] - usual[row]) ** 2
+        )
+    return table
+
+
 def median(values: Floats, share: float = 0.5) -> float:
     """The median, or another quantile, without the overhead of numpy's on short arrays."""
     place = int(share * len(values))
-    return float(np.partition(values, place)[place])
+    (values := values.copy()).partition(place)
+    return float(values[place])
 
 
 def positions(grid: Grid, lattice: Lattice, finest: float) -> tuple[Floats, Floats, Ints]:

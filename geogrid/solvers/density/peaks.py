@@ -25,7 +25,7 @@ class Basins(NamedTuple):
     ring: Ints
 
 
-@kernel
+@inner_kernel
 def noise_of_root(evidence: Floats, dimensions: int) -> float:
     """The standard deviation of the square root of the density, which is alike at any height."""
     # In more than two dimensions, clusters are often thin, so that all points are near the middle.
@@ -59,7 +59,11 @@ def find_peaks(
             if density[cell] < rule.saddle * density[low]:
                 held, top, border = _survey(basins, low, high, density[cell])
                 shape = (area[low] + area[high]) / border ** (dimensions / max(dimensions - 1, 1))
-                if _stands_out(held, top, density[cell], shape, size, dimensions, rule):
+                is_real = _stands_out(held, top, density[cell], shape, size, dimensions, rule)
+                if is_real and not is_apart[high]:  # The higher peak may be a few heavy locations.
+                    more, top, _ = _survey(basins, high, low, density[cell])
+                    is_real = _stands_out(more, top, density[cell], shape, size, dimensions, rule)
+                if is_real:
                     # Wide cells blur thin shapes, and can show shallow valleys across them.
                     blur = max(size / (rule.widest * np.exp(held[LOG_SPACING] / held[COUNT])), 1)
                     if density[cell] < rule.saddle ** (blur**2) * density[low]:
@@ -138,20 +142,3 @@ def _stands_out(
         return False
     sigmas = rule.sigmas + np.log1p(rule.chances * shape)
     return bool(np.sqrt(peak) - np.sqrt(saddle) > sigmas * noise_of_root(held, dimensions))
-
-
-@kernel
-def islands(surface: Surface, floor: float) -> Ints:
-    """For each cell above a floor, the densest cell that it is connected to; or else -1."""
-    density, adjacent = surface.density, adjacent_cells(surface)
-    parent, top = np.arange(len(density)), np.full(len(density), -1)
-    for cell in range(len(density)):
-        for other in adjacent[cell]:
-            if 0 <= other < cell and min(density[cell], density[other]) > floor:
-                a, b = find_root(parent, cell), find_root(parent, int(other))
-                low, high = (a, b) if density[a] <= density[b] else (b, a)
-                parent[low] = high
-    for cell in range(len(density)):
-        if density[cell] > floor:
-            top[cell] = find_root(parent, cell)
-    return top

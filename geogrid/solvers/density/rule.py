@@ -31,8 +31,9 @@ class Rule(NamedTuple):
     background: float = 0.3
     # A cluster ends at this multiple of the background, or as many times under its own peak.
     contrast: float = 5.0
-    # A heavy location weighs this many times as much as ordinary ones.
-    heavy: float = 50.0
+    # What is this many times lighter is negligible: ordinary locations beside a heavy one, and a
+    # cluster's outskirts beside its peak.
+    heavy: float = 100.0
 
     @property
     def too_few(self) -> int:

@@ -15,7 +15,7 @@ from geogrid.solvers.density.rule import RULE
 _SAMPLE_SIZE = 100_000
 _QUERIES = 4_000
 # Larger inputs than the sample are first binned, in cells where half of it has so much company.
-_COMPANY = 5
+_COMPANY = 8
 
 
 class Sample(NamedTuple):

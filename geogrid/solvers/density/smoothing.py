@@ -11,6 +11,8 @@ from geogrid.base.limits import MAX_CELLS
 
 # A Gaussian with a standard deviation of one cell, in powers of two so that sums are exact.
 KERNEL = np.array([1, 4, 6, 4, 1]) / 16
+# In cells: how far smoothing carries a point's weight.
+REACH = len(KERNEL) // 2
 # The free cells on each side of the points, so that smoothing never runs into the next row.
 _MARGIN = 4
 
