@@ -122,8 +122,8 @@ def prepare_input(
         raise InputError("cannot convert times that have no zone.", advice, about="timezone")
     rule = options if isinstance(options, StayRule) else USUAL_RULE
     data, timing = apply_weights(data, weight, given.window, rule, as_people=as_people)
-    has_peaks = (timing and as_people) or (timed and "time" in data.schema.about.columns)
-    if not has_peaks:  # Those are in local hours.
+    has_rhythm = timed and "time" in data.schema.about.columns and not data.has_areas
+    if not (has_rhythm or (timing and as_people)):  # Peaks and rhythms are in local hours.
         given.window.refuse_lone_timezone()
     extent, total = data.add_up(_measure, _merge, "Measuring the extent")
     if total == 0 and timing and given.window.text:

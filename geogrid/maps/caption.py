@@ -62,6 +62,10 @@ def _regions(shown: str, regions: gpd.GeoDataFrame, facts: Facts) -> str:
     top = regions[regions["level"] == 0] if "level" in regions else regions
     held = f", with {top['share'].sum():.0%} of the {_unit(regions)}" if "share" in top else ""
     nested = ". Finer ones lie inside" if len(top) < len(regions) else ""
+    if "held_out_share" in facts:
+        held += f": a home range, which holds about {facts['held_out_share']:.0%} of hours left out"
+    elif "bandwidths" in facts and "area_km2" in top:
+        held += f": the densest {amount_text(top['area_km2'].sum())} km²"
     return f"{shown}{held}. Darker is denser{nested}"
 
 

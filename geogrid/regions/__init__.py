@@ -50,10 +50,9 @@ def find_regions(source: Source, options: RegionOptions) -> gpd.GeoDataFrame:
     1          1     29.78     62.61
     """
     prepared = prepare_input(source, options, timed=True)
-    changed = [name for name in StayRule.declared if vars(options)[name] != vars(USUAL_RULE)[name]]
-    if changed and not prepared.timing:
-        advice = "Leave it out; or if the rows are fixes, give {weight:hours}."
-        raise InputError("is only for a trace.", advice, about=changed[0])
+    for name, value in options.given(StayRule).items():
+        if value != vars(USUAL_RULE)[name] and not prepared.timing:
+            raise InputError("is only for a trace that is weighed by its hours.", about=name)
     if prepared.data.has_areas and (options.min_points or 1) > 1:
         raise InputError("is for points, not areas.", "Give {min_weight}.", about="min_points")
     if options.method != "ndgc" and not options.min_people:

@@ -36,7 +36,7 @@ from geogrid.solvers.density.clusters import (
     unit_of,
 )
 from geogrid.solvers.density.levels import Tier, tiers
-from geogrid.solvers.density.locations import SpacedPoints, positions
+from geogrid.solvers.density.locations import SpacedPoints
 from geogrid.solvers.density.rule import RULE
 from geogrid.solvers.density.smoothing import REACH
 
@@ -101,8 +101,7 @@ def _clustered(data: Dataset, groups: Groups, visits: Visits | None) -> list[Clu
         if not len(binned.grid.cells):
             found.append(None)
             continue
-        X, weight, _ = positions(binned.grid, Lattice.square(first), finest)
-        locations = SpacedPoints.of(X, weight, RULE)
+        locations, _ = SpacedPoints.of(binned.grid, Lattice.square(first), finest, RULE)
         finest = max(finest, least_size)
         sizes = visits.sizes(finest) if visits else Sizes(finest, WIDEST_CELL)
         least = visits and visits.least_hours

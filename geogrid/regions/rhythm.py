@@ -108,8 +108,12 @@ def _names(weight: Floats, exposure: Floats, n_events: Floats) -> list[str]:
     rates, rows = np.array([*map(rate, periods)]), np.arange(len(weight))
     best = rates.argmax(axis=0)
     rivals = np.array([rate(~hours) for hours in periods])
-    # A shop that is open every day has neither office hours nor a weekend.
-    rivals[[1, 3]] = np.maximum(rivals[[1, 3]], rates[[3, 1]])
+    # Office hours must beat each other period, and each must beat them: a shop that is open late
+    # on every day is mixed, but a home is as busy in the evening as at night.
+    is_office = np.array([*_PERIODS]) == "office hours"
+    rivals = np.maximum(
+        rivals, np.where(is_office[:, None], rates[~is_office].max(0), rates[is_office])
+    )
     expected = np.array([exposure[hours].sum() for hours in periods])[best] / exposure.sum()
     observed = rates[best, rows] * expected * exposure.sum() / weight.sum(axis=1).clip(1e-300)
     noise = np.sqrt(expected * (1 - expected) / np.maximum(n_events, 1))

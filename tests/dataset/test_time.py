@@ -227,9 +227,9 @@ def test_one_set_of_stays_has_the_same_hours_in_every_job():
 
 
 def test_a_time_zone_takes_effect_or_is_refused():
-    for job in (gg.find_regions, gg.find_stays):
+    for job, source in ((gg.find_regions, TOWN.drop(columns="tracked_at")), (gg.find_stays, TOWN)):
         with pytest.raises(gg.InputError, match="no effect here without a window"):
-            job(TOWN, timezone="UTC")
+            job(source, timezone="UTC")
     assert present(TOWN, timezone="UTC").peak_hour == (present(TOWN).peak_hour - 2) % 24
     naive = TOWN.assign(tracked_at=TOWN.tracked_at.dt.tz_localize(None))
     with pytest.raises(gg.InputError, match="input_timezone='UTC'"):

@@ -93,6 +93,7 @@ def present(source, **options):
 
 
 ONE, KM, STACK = {"n_zones": 1}, {"cell_size": "1km"}, ROW.assign(lon=29.76, lat=62.6)
+DRIVE = SITTING.assign(lon=np.linspace(0, 120, 121))
 IN_RANGE, FULL = {"range": 1100, "sites": SITES}, {"sites": SITES.assign(capacity=15)}
 PLANS = pd.DataFrame({"ward": ["a", "b"], "house": 1, "senate": 0})
 NAMED = ROW.assign(id=list("abcd"))
@@ -150,6 +151,7 @@ CASES = [
     Case(cells, SITTING.assign(time=None, s=CLOCK.asi8 // 10**6 - 10**9), KM | {"hours": "0-24", "weight": None}, {"columns": "time=s"}, 121),
     Case(cells, VISITS, KM, {"weight": OFFERED}, round(110 / 60, 6)),
     Case(cells, SITTING.assign(time=CLOCK[0]), KM | {"weight": "hours"}, {"weight": OFFERED}, 121),
+    Case(in_regions, DRIVE, {"share": 1, "weight": "hours"}, {"weight": OFFERED}, 121),
     Case(in_regions, SCATTER, {"area": 9}, {"area": "4km2"}, 60),
     Case(in_regions, STACK, {"area": "1km2", "share": 0.5}, {"share": None}, 40),
     Case(in_regions, STACK, {"area": "1km2", "levels": True}, {"levels": None}, 40),

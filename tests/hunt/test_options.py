@@ -86,6 +86,8 @@ MODES = {
     "regions": (gg.find_regions, [EVENTS], {}, {"method": "grid-growing", "levels": None}),
     "levels": (gg.find_regions, [country()], {}, {"method": "grid-growing", "min_points": 999, "weight": "lon"}),
     "regions of areas": (gg.find_regions, [BLOCKS], {}, {"method": "grid-growing", "levels": None}),
+    "regions of a trace": (gg.find_regions, [TRACE], {}, {"method": "grid-growing", "min_points": 2000, "min_people": 2}),
+    "home range": (gg.find_regions, [TRACE], {"share": "80%"}, {"method": "grid-growing", "min_points": 10**6, "min_people": 2}),
     "hot spots": (gg.find_regions, [EVENTS], {"share": "80%"}, {"method": "grid-growing"}),
     "classic": (gg.find_regions, [EVENTS], {"method": "ndgc-classic"}, {"method": "ndgc"}),
     "growing": (gg.find_regions, [EVENTS], {"method": "grid-growing"}, {"method": "ndgc"}),

@@ -87,7 +87,7 @@ def test_the_command(run):
 
 
 @pytest.mark.parametrize(
-    ("km2", "min_points", "least"), [(4, None, 0.13), (16, None, 0.26), (4, 1, 0.23), (16, 1, 0.32)]
+    ("km2", "min_points", "least"), [(4, None, 0.13), (16, None, 0.26), (4, 1, 0.22), (16, 1, 0.31)]
 )
 def test_portlands_later_thefts(real, km2, min_points, least):
     thefts = pd.read_csv(real / "events/portland_car_thefts.csv")

@@ -30,6 +30,18 @@ def test_towns_hold_districts_which_hold_venues():
     np.testing.assert_allclose(regions.n_points, 1800 / 3**regions.level, rtol=0.03)
 
 
+def test_a_level_is_one_scale_in_every_group():
+    lone = at(np.random.default_rng(0).normal(0, 20, (100, 2)), (-70.6, -33.4))
+    town = at(np.random.default_rng(0).normal(5e4, 600, (900, 2)))
+    points = pd.concat([country(), lone, town], ignore_index=True)
+    regions = gg.find_regions(points, levels=True)
+    assert_nested(regions, points)
+    by_level = regions.groupby("level")
+    assert (by_level.cell_size_m.nunique() == 1).all()
+    assert by_level.size().tolist() == [4, 8, 19]
+    assert (by_level.area_km2.max() < 10 * by_level.area_km2.min()).all()
+
+
 def test_a_diffuse_cluster_is_found_beside_a_dense_one():
     random = np.random.default_rng(0)
     points = at(

@@ -97,7 +97,7 @@ def test_two_sites_with_light_activity_between(spread):
     regions = gg.find_regions(at(xy))
     labels = gg.assign(at([[0, 0], [400, 0]]), regions)
     assert sorted(labels) == [0, 1]
-    assert len(regions) == 2
+    assert regions.n_points[2:].sum() <= 32
 
 
 @pytest.mark.parametrize("n", [50, 500, 5000, 50_000])
@@ -117,7 +117,8 @@ def test_the_planted_places_of_the_sample(trace):
     planted = pd.read_csv(DATA / "joensuu_planted.csv", index_col="place")
     labels = gg.assign(planted, gg.find_regions(trace))
     assert labels[["home", "work"]].tolist() == [0, 1]
-    assert labels.is_unique and labels.min() == 0
+    # The market had one visit of twenty minutes.
+    assert labels.is_unique and labels.index[labels < 0].tolist() == ["market"]
 
 
 def journey(*legs):

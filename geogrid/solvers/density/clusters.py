@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from geogrid.base.arrays import Floats, Ints, Mask, floats, rows_by_label
-from geogrid.grid import Grid, link_within
+from geogrid.grid import Grid, components, kd_tree, link_within
 from geogrid.solvers.density.background import background_of, pieces_above
 from geogrid.solvers.density.descent import undivided_parts
 from geogrid.solvers.density.locations import SpacedPoints, median
 from geogrid.solvers.density.peaks import find_peaks
 from geogrid.solvers.density.rule import Rule
-from geogrid.solvers.density.smoothing import REACH, Surface, smooth_points
+from geogrid.solvers.density.smoothing import REACH, Surface, adjacent_cells, smooth_points
 
 
 class Cluster(NamedTuple):
@@ -58,7 +58,7 @@ def find_clusters(
             clusters += _trimmed(median(background[rows]), locations, rows, sizes, rule)
     is_a_list = len(weight) < rule.too_few and len(clusters) < 2
     if is_a_list and (least or (weight.mean() >= rule.fewest and not is_heavy.any())):
-        clusters, is_heavy = [], weight >= rule.fewest
+        clusters, is_heavy = [], weight >= max(rule.fewest, weight.max() / rule.too_few)
     is_left = np.ones(len(weight), bool)
     for cluster in clusters:
         is_left[cluster.rows] = False
@@ -71,11 +71,17 @@ def find_clusters(
     several = rule.fewest * locations.capped
     enough = np.clip(lightest, several, rule.neighbours * several)
     is_heavy |= is_left & (weight >= enough)
-    for rows in _spots(locations, is_heavy, sizes):
-        # It reaches as far as the locations around it lie apart.
-        spacing = median(locations.spacing[locations.neighbours[rows].ravel()])
-        clusters.append(Cluster(rows, sizes.nearest(spacing / REACH), is_heavy=True))
-    return clusters
+    return clusters + _heavy_clusters(locations, _spots(locations, is_heavy, sizes), sizes)
+
+
+def _heavy_clusters(locations: SpacedPoints, spots: list[Ints], sizes: Sizes) -> list[Cluster]:
+    """Each reaches as far as the locations around it lie apart, or halfway to the next."""
+    if not spots:
+        return []
+    X = locations.X[[rows[0] for rows in spots]]
+    around = [median(locations.spacing[locations.neighbours[rows].ravel()]) for rows in spots]
+    reach = np.minimum(around, kd_tree(X).query(X, 2)[0][:, 1] / 2)
+    return [Cluster(rows, sizes.nearest(own / REACH), 0.0, True) for rows, own in zip(spots, reach)]
 
 
 def _backgrounds(locations: SpacedPoints, sizes: Sizes, rule: Rule) -> Floats:
@@ -124,6 +130,10 @@ def at_one_size(grid: Grid, unit: float, rule: Rule) -> tuple[Surface, Ints]:
     high = np.quantile(density[surface.row], 0.5, weights=count, method="inverted_cdf")
     floor = min(rule.contrast * background_of(X, count, 1.0, rule), high / rule.contrast)
     evidence = np.column_stack([count, count, count, np.zeros(len(count))])
-    peak = find_peaks(surface, evidence, 1.0, floor, rule)[0]
+    peak = find_peaks(surface, evidence, 1.0, 1.0, floor, rule)[0]
     peak[density < density[peak] / rule.heavy] = -1
-    return surface, peak
+    # That can cut some outskirts off from their peak.
+    beside = adjacent_cells(surface)
+    cell, side = np.nonzero((beside >= 0) & (peak[beside] == peak[:, None]))
+    piece = components(len(peak), cell, beside[cell, side])
+    return surface, np.where(piece == piece[peak], peak, -1)

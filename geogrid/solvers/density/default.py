@@ -8,7 +8,7 @@ from geogrid.base.errors import positive_number
 from geogrid.grid import Grid, Lattice, kd_tree
 from geogrid.solvers.checks import checked_points, checked_weights
 from geogrid.solvers.density.clusters import Sizes, at_one_size, find_clusters, unit_of
-from geogrid.solvers.density.locations import SpacedPoints, positions
+from geogrid.solvers.density.locations import SpacedPoints
 from geogrid.solvers.density.rule import RULE, Rule
 from geogrid.solvers.density.sample import Sample, finest_sizes
 from geogrid.solvers.density.smoothing import REACH
@@ -84,14 +84,14 @@ def labelled_cells(
     grid, cell = Grid.of(X, lattice._replace(origin=low), weight)
     has_weight = grid.weight > 0
     weighted = grid if has_weight.all() else Grid(grid.cells[has_weight], grid.sums[has_weight])
-    places, held, location = positions(weighted, lattice, finest)
+    places, location = SpacedPoints.of(weighted, lattice, finest, rule)
     sizes = Sizes(finest, max(extent, finest))
-    own, reach = np.full(len(places), -1), np.zeros(len(places))
-    for i, cluster in enumerate(find_clusters(SpacedPoints.of(places, held, rule), sizes, rule)):
+    own, reach = np.full(len(places.X), -1), np.zeros(len(places.X))
+    for i, cluster in enumerate(find_clusters(places, sizes, rule)):
         own[cluster.rows], reach[cluster.rows] = i, REACH * cluster.size
     label = np.full(len(has_weight), -1)
     label[has_weight] = own[location]
     if not has_weight.all():  # A point with no weight is in the cluster that covers its place.
-        distance, nearest = kd_tree(places).query(lattice.centres(grid.cells[~has_weight]))
+        distance, nearest = kd_tree(places.X).query(lattice.centres(grid.cells[~has_weight]))
         label[~has_weight] = np.where(distance < reach[nearest], own[nearest], -1)
     return label, grid.weight, cell

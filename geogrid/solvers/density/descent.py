@@ -63,7 +63,7 @@ def _first_cut(
         surface = smooth_points(X, weight, size)
         if len(surface.keys) == 0:
             break
-        peak, needs_finer = find_peaks(surface, evidence, size, 0.0, rule)
+        peak, needs_finer = find_peaks(surface, evidence, size, finest, 0.0, rule)
         number, n_pieces, n_stray = np.full(len(peak) + 1, -1), 0, 0
         for i, cell in enumerate(surface.row):
             if peak[cell] >= 0 and number[peak[cell]] < 0:

@@ -29,7 +29,9 @@ def tiers(
     found: list[Cluster], locations: SpacedPoints, sizes: list[float], rule: Rule
 ) -> list[Tier]:
     """From fine to coarse. A cluster that was found first appears in cells that are wide enough."""
-    first = np.minimum(np.searchsorted(sizes, [one.size for one in found]), len(sizes) - 1)
+    # A heavy location needs no smoothing, and in wider cells it could be lost beside another.
+    own_sizes = [one.size / 3 if one.is_heavy else one.size for one in found]
+    first = np.minimum(np.searchsorted(sizes, own_sizes), len(sizes) - 1)
     result, finer = [], found[:0]
     for step, size in enumerate(sizes):
         new = [one for one, own in zip(found, first) if own == step]
@@ -52,8 +54,8 @@ def _joined(
     X, weight = locations.X[rows], locations.capped[rows]
     surface = smooth_points(X, weight, size).checked()
     # Each item is known to be more than noise, so any valley counts.
-    evidence = np.tile([rule.fewest, 1.0, 0.0, np.log(size)], (len(rows), 1))
-    peak = find_peaks(surface, evidence, size, 0.0, rule)[0][surface.row]
+    evidence = np.tile([rule.fewest, 1.0, 0.0, 0.0], (len(rows), 1))
+    peak = find_peaks(surface, evidence, size, size, 0.0, rule)[0][surface.row]
     shared, _ = Grid.of(floats(np.column_stack([item, peak])), Lattice.square(1), weight)
     pairs = shared.cells[np.argsort(-shared.weight, kind="stable")]
     basin = pairs[np.unique(pairs[:, 0], return_index=True)[1], 1]

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geogrid.base.arrays import Floats, Ints, centroids, floats, kernel, rows_by_label, sums
+from geogrid.base.arrays import Floats, Ints, Mask, centroids, floats, kernel, rows_by_label, sums
 from geogrid.base.threads import n_threads
 from geogrid.grid import Grid, Lattice, bin_points, components, kd_tree
 from geogrid.solvers.density.peaks import LOG_SPACING, VARIANCE, WEIGHT
@@ -17,26 +17,39 @@ _POSITIONS = 25_000
 class SpacedPoints(NamedTuple):
     """Distinct positions, their weights, and how each lies among its neighbours.
 
-    ``capped`` is the weight, limited to that of the second heaviest neighbour, and ``usual`` the
-    neighbours' mean of that. ``spacing`` is the distance to the second neighbour. The mean of
-    ``irregularity`` is 1 for random points, 0 on a lattice, and up to 2 where points come in pairs.
-
-    Locations are ``linked`` to the nearer half of their neighbours, and to the others that have
-    them as neighbours too. Empty ground lies between the sets that this makes.
+    ``capped`` is the weight, limited to that of the second heaviest neighbour. ``spacing`` is the
+    distance to the second neighbour. The mean of ``irregularity`` is 1 for random points, 0 on a
+    lattice, and up to 2 where points come in pairs. ``variance`` has two columns: what a random
+    position would add to the density's variance, and what the weight adds.
+    ``linked`` has the rows of each set of locations that empty ground sets apart.
     """
 
     X: Floats
     weight: Floats
     capped: Floats
-    usual: Floats
     spacing: Floats
     irregularity: Floats
+    variance: Floats
     neighbours: Ints
     linked: list[Ints]
 
     @classmethod
-    def of(cls, X: Floats, weight: Floats, rule: Rule) -> "SpacedPoints":
-        """Measure distinct positions that all have weight."""
+    def of(
+        cls, grid: Grid, lattice: Lattice, finest: float, rule: Rule
+    ) -> tuple["SpacedPoints", Ints]:
+        """Measure cells that all have weight, and give the location that stands for each.
+
+        Cells that are far smaller than the finest scale are the input's own locations.
+        """
+        X, weight, location = lattice.centres(grid.cells), grid.weight, np.arange(len(grid.cells))
+        is_binned = 4 * lattice.size[0] > finest
+        # However evenly cells lie, their sums vary at least as counts of the lightest weight do.
+        grain = float(weight.min()) * is_binned
+        if is_binned and len(X) > _POSITIONS:
+            # From a corner, so that doubling brings all cells together in the end.
+            location = _merge_light_cells(grid.cells - [own.min() for own in grid.cells.T], weight)
+            n = location.max() + 1
+            X, weight = centroids(location, X, weight, n), sums(location, weight, n)
         # Where there are too few others, the farthest is repeated.
         ranks = np.minimum(np.arange(rule.neighbours) + 2, len(X))
         tree = kd_tree(X, balanced_tree=False)
@@ -46,11 +59,9 @@ class SpacedPoints(NamedTuple):
         # Among random points, the ratio of the two neighbours' volumes is uniform.
         irregularity = 2 * (1 - (first / second) ** X.shape[1])
         usual = capped[neighbours].mean(axis=1)
-        is_link = distance <= distance[neighbours, -1] * (1 + 1e-9)
-        is_link[:, : rule.neighbours // 2] = True
-        part = components(len(X), np.nonzero(is_link)[0], neighbours[is_link])
-        linked = rows_by_label(part, part.max() + 1)
-        return cls(X, weight, capped, usual, floats(second), irregularity, neighbours, linked)
+        variance = np.column_stack([capped * usual, (capped - usual) ** 2 + grain * capped])
+        measures = capped, floats(second), irregularity, variance
+        return cls(X, weight, *measures, neighbours, _linked(distance, neighbours, rule)), location
 
     def evidence(self, rows: Ints, rule: Rule) -> Floats:
         """The columns that `find_peaks` adds up, for some locations that are one part.
@@ -59,17 +70,42 @@ class SpacedPoints(NamedTuple):
         from their neighbours'. Both are measured, so the unit of weight does not matter.
         """
         return _evidence(
-            self.capped, self.usual, self.spacing, self.irregularity, rows, rule.evenness
+            self.capped, self.spacing, self.irregularity, self.variance, rows, rule.evenness
         )
 
     def own_size(self, rows: Ints, rule: Rule) -> float:
         """The cell size at which some locations look like one smooth shape."""
-        return float(median(self.spacing[rows]) * len(rows) ** rule.growth)
+        rows = rows[self.spacing[rows].argsort()]
+        held = self.capped[rows].cumsum()
+        return float(self.spacing[rows[held.searchsorted(held[-1] / 2)]] * len(rows) ** rule.growth)
+
+
+def _linked(distance: Floats, neighbours: Ints, rule: Rule) -> list[Ints]:
+    """The sets of locations that no neighbourhood joins.
+
+    A sparse set reaches across a gap to a dense one. So between large sets, the farther half of
+    the neighbours count only where they are mutual.
+    """
+
+    def parts(is_link: Mask) -> Ints:
+        return components(len(is_link), np.nonzero(is_link)[0], neighbours[is_link])
+
+    is_link = distance <= distance[neighbours, -1] * (1 + 1e-9)
+    is_link[:, : rule.neighbours // 2] = True
+    part = parts(is_link)
+    if (is_small := np.bincount(part)[part] < rule.too_few).any():
+        part = parts(is_link | is_small[:, None])
+    return rows_by_label(part, part.max() + 1)
 
 
 @kernel
 def _evidence(
-    weight: Floats, usual: Floats, spacing: Floats, irregularity: Floats, rows: Ints, power: float
+    weight: Floats,
+    spacing: Floats,
+    irregularity: Floats,
+    variance: Floats,
+    rows: Ints,
+    power: float,
 ) -> Floats:
     table, spread = np.ones((len(rows), 4)), 0.0
     for row in rows:
@@ -77,9 +113,7 @@ def _evidence(
     of_positions = min(spread ** (2 * power), spread)
     for i, row in enumerate(rows):
         table[i, WEIGHT], table[i, LOG_SPACING] = weight[row], np.log(spacing[row])
-        table[i, VARIANCE] = (
-            of_positions * weight[row] * usual[row] + (weight[row] - usual[row]) ** 2
-        )
+        table[i, VARIANCE] = of_positions * variance[row, 0] + variance[row, 1]
     return table
 
 
@@ -88,20 +122,6 @@ def median(values: Floats, share: float = 0.5) -> float:
     place = int(share * len(values))
     (values := values.copy()).partition(place)
     return float(values[place])
-
-
-def positions(grid: Grid, lattice: Lattice, finest: float) -> tuple[Floats, Floats, Ints]:
-    """The positions and weights that stand for the occupied cells, and the one for each cell.
-
-    Cells that are far smaller than the finest scale are the input's own locations, and stay.
-    """
-    X, weight = lattice.centres(grid.cells), grid.weight
-    if len(X) <= _POSITIONS or 4 * lattice.size[0] <= finest:
-        return X, weight, np.arange(len(X))
-    # From a corner, so that doubling brings all cells together in the end.
-    location = _merge_light_cells(grid.cells - [axis.min() for axis in grid.cells.T], weight)
-    n = location.max() + 1
-    return centroids(location, X, weight, n), sums(location, weight, n), location
 
 
 def _merge_light_cells(cells: Ints, count: Floats) -> Ints:

@@ -35,11 +35,12 @@ def noise_of_root(evidence: Floats, dimensions: int) -> float:
 
 @kernel
 def find_peaks(
-    surface: Surface, evidence: Floats, size: float, floor: float, rule: Rule
+    surface: Surface, evidence: Floats, size: float, finest: float, floor: float, rule: Rule
 ) -> tuple[Ints, bool]:
     """For each cell above a floor, the row of its cluster's peak, or -1.
 
-    Also say whether a valley was passed over only because the cells were too wide to trust it.
+    Also say whether a valley was passed over only because the cells were too wide to trust it,
+    which the ``finest`` never are.
     """
     density, (basins, order) = surface.density, _climb(surface, evidence, floor)
     parent, ring, dimensions = basins.parent, basins.ring, len(surface.strides)
@@ -65,8 +66,8 @@ def find_peaks(
                     is_real = _stands_out(more, top, density[cell], shape, size, dimensions, rule)
                 if is_real:
                     # Wide cells blur thin shapes, and can show shallow valleys across them.
-                    blur = max(size / (rule.widest * np.exp(held[LOG_SPACING] / held[COUNT])), 1)
-                    if density[cell] < rule.saddle ** (blur**2) * density[low]:
+                    widest = max(rule.widest * np.exp(held[LOG_SPACING] / held[COUNT]), finest)
+                    if density[cell] < rule.saddle ** max(size / widest, 1) ** 2 * density[low]:
                         is_apart[low] = is_apart[high] = True
                         continue
                     needs_finer = True
@@ -77,7 +78,8 @@ def find_peaks(
         if parent[cell] == cell and not is_apart[cell]:
             held, top, _ = _survey(basins, cell, -1, floor)
             # An island is judged as if it touched another along the width of the smoothing.
-            shape = area[cell] / len(KERNEL) ** dimensions
+            # Above a floor there are no chance islands, however large the input.
+            shape = area[cell] / len(KERNEL) ** dimensions * (floor == 0)
             is_apart[cell] = _stands_out(held, top, floor, shape, size, dimensions, rule)
     for cell in order:
         root = find_root(parent, cell)
@@ -140,5 +142,6 @@ def _stands_out(
         return False
     if size < rule.narrowest * np.exp(held[LOG_SPACING] / held[COUNT]):
         return False
-    sigmas = rule.sigmas + np.log1p(rule.chances * shape)
+    # Each further dimension widens a border by the smoothing, which hides how short it is.
+    sigmas = rule.sigmas + np.log1p(rule.chances * shape * 2.0 ** max(dimensions - 2, 0))
     return bool(np.sqrt(peak) - np.sqrt(saddle) > sigmas * noise_of_root(held, dimensions))
