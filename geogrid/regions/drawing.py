@@ -29,7 +29,11 @@ def draw_clusters(
     for row in sorted(set(loser), key=lambda row: (rank[row], row)):
         taken = shapely.buffer(polygons[winner[loser == row]], gap, join_style="mitre")
         polygons[row] = polygons[row] - shapely.union_all(taken)
-    return largest_parts(polygons), np.vstack([_peak(one, locations) for one in clusters])
+    shapely.prepare(polygons := largest_parts(polygons))
+    for i, one in enumerate(clusters):
+        if one.floor and shapely.contains_xy(polygons[i], *locations.X[one.rows].T).mean() < 0.5:
+            polygons[i] = shapely.Polygon()  # What its neighbours have left is only a sliver.
+    return polygons, np.vstack([_peak(one, locations) for one in clusters])
 
 
 def _outlines(clusters: list[Cluster], locations: SpacedPoints, finest: float) -> Shapes:

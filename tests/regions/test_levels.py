@@ -38,8 +38,9 @@ def test_a_level_is_one_scale_in_every_group():
     assert_nested(regions, points)
     by_level = regions.groupby("level")
     assert (by_level.cell_size_m.nunique() == 1).all()
-    assert by_level.size().tolist() == [4, 8, 19]
-    assert (by_level.area_km2.max() < 10 * by_level.area_km2.min()).all()
+    # The town is too diffuse for the finest level, and joins its neighbour at the coarsest.
+    assert by_level.size().tolist() == [3, 4, 8, 20, 19]
+    assert (regions.area_km2 * 1e6 > 8 * regions.cell_size_m**2).all()
 
 
 def test_a_diffuse_cluster_is_found_beside_a_dense_one():

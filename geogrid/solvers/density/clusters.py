@@ -44,16 +44,14 @@ def find_clusters(
 ) -> list[Cluster]:
     """Cluster locations, each cluster at its own cell size.
 
-    With ``least``, weights have a known unit: whatever weighs that much in one spot is a cluster.
+    With ``least``, the locations are visits as wide as the finest outline. Whatever weighs that
+    much in one spot is a cluster, and nothing that weighs less.
     """
     weight, background = locations.weight, _backgrounds(locations, sizes, rule)
     clusters, is_heavy = [], np.zeros(len(weight), bool)
     for rows in undivided_parts(locations, sizes.finest, sizes.coarsest, rule):
-        # One heavy location is simply its cluster's peak. Several are clusters of their own.
-        capped = locations.capped[rows]
-        heavy = weight[rows] >= max(rule.heavy * capped.max(), capped.sum() / rule.contrast)
-        if heavy.sum() > 1:
-            is_heavy[rows[heavy]], rows = True, rows[~heavy]
+        heavy = _dominant(locations, rows, sizes, rule, are_visits=bool(least))
+        is_heavy[rows[heavy]], rows = True, rows[~heavy]
         if len(rows) >= rule.fewest:
             clusters += _trimmed(median(background[rows]), locations, rows, sizes, rule)
     is_a_list = len(weight) < rule.too_few and len(clusters) < 2
@@ -63,7 +61,9 @@ def find_clusters(
     for cluster in clusters:
         is_left[cluster.rows] = False
     if least:
-        spots = [Cluster(rows, sizes.finest) for rows in _spots(locations, is_left, sizes)]
+        spots = [
+            Cluster(rows, sizes.finest, 0.0, True) for rows in _spots(locations, is_left, sizes)
+        ]
         return [one for one in clusters + spots if weight[one.rows].sum() >= least]
     lightest = min((weight[one.rows].sum() for one in clusters), default=np.inf)
     # What would be noise is a cluster if it weighs as much as one, and as several ordinary
@@ -72,6 +72,18 @@ def find_clusters(
     enough = np.clip(lightest, several, rule.neighbours * several)
     is_heavy |= is_left & (weight >= enough)
     return clusters + _heavy_clusters(locations, _spots(locations, is_heavy, sizes), sizes)
+
+
+def _dominant(
+    locations: SpacedPoints, rows: Ints, sizes: Sizes, rule: Rule, *, are_visits: bool
+) -> Mask:
+    """Which locations of a part are so heavy that they are clusters of their own."""
+    weight, capped = locations.weight[rows], locations.capped[rows]
+    is_major: Mask = weight >= capped.sum() / rule.contrast
+    if are_visits:  # They have a width of their own, which a wider outline would hide.
+        return is_major & (sizes.nearest(locations.own_size(rows, rule)) > sizes.finest)
+    is_major &= weight >= rule.heavy * capped.max()
+    return is_major & bool(is_major.sum() > 1)  # One alone is simply its cluster's peak.
 
 
 def _heavy_clusters(locations: SpacedPoints, spots: list[Ints], sizes: Sizes) -> list[Cluster]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from geogrid.base.arrays import Ints, floats, rows_by_label
-from geogrid.grid import Grid, Lattice, kd_tree
+from geogrid.grid import Grid, Lattice
 from geogrid.solvers.density.clusters import Cluster
 from geogrid.solvers.density.locations import SpacedPoints
 from geogrid.solvers.density.peaks import find_peaks
@@ -28,26 +28,23 @@ class Tier(NamedTuple):
 def tiers(
     found: list[Cluster], locations: SpacedPoints, sizes: list[float], rule: Rule
 ) -> list[Tier]:
-    """From fine to coarse. A cluster that was found first appears in cells that are wide enough."""
-    # A heavy location needs no smoothing, and in wider cells it could be lost beside another.
-    own_sizes = [one.size / 3 if one.is_heavy else one.size for one in found]
-    first = np.minimum(np.searchsorted(sizes, own_sizes), len(sizes) - 1)
+    """From fine to coarse. A cluster first appears in the widest cells that are not too wide."""
+    # A heavy location comes earlier, or the cluster around it could swallow it at once.
+    own_sizes = [one.size / 2 if one.is_heavy else one.size for one in found]
+    first = np.maximum(np.searchsorted(sizes, own_sizes, "right") - 1, 0)
     result, finer = [], found[:0]
     for step, size in enumerate(sizes):
         new = [one for one, own in zip(found, first) if own == step]
-        groups, holder = _joined([one.rows for one in new + finer], len(new), locations, size, rule)
+        groups, holder = _joined([one.rows for one in new + finer], locations, size, rule)
         finer = [Cluster(rows, size) for rows in groups]
         result.append(Tier(finer, holder[len(new) :]))
     return result
 
 
 def _joined(
-    items: list[Ints], n_new: int, locations: SpacedPoints, size: float, rule: Rule
+    items: list[Ints], locations: SpacedPoints, size: float, rule: Rule
 ) -> tuple[list[Ints], Ints]:
-    """Join sets of rows that no valley parts at a size, and give the group of each.
-
-    The first ``n_new`` stay apart from each other, so that they are seen at one size at least.
-    """
+    """Join sets of rows that no valley parts at a size, and give the group of each."""
     if not items:
         return [], np.empty(0, np.int64)
     rows, item = np.concatenate(items), np.repeat(np.arange(len(items)), [*map(len, items)])
@@ -60,9 +57,5 @@ def _joined(
     pairs = shared.cells[np.argsort(-shared.weight, kind="stable")]
     basin = pairs[np.unique(pairs[:, 0], return_index=True)[1], 1]
     group = np.where(basin < 0, np.arange(len(items)), len(items) + basin)
-    if n_new:
-        starts = np.searchsorted(item, np.arange(len(items)))
-        nearest = item[kd_tree(X[item < n_new]).query(X[starts])[1]]
-        group = np.where(group[nearest] == group, nearest, group)
     group = np.unique(group, return_inverse=True)[1]
     return [rows[own] for own in rows_by_label(group[item], group.max() + 1)], group
