@@ -64,6 +64,7 @@ def quality():
     from sklearn.metrics import adjusted_rand_score
     from sklearn.neighbors import NearestNeighbors
 
+    from data.family import family
     from data.shapes import at_four_sizes, held_out_shapes, simulated_shapes
 
     def by_dbscan(X, _):
@@ -115,7 +116,12 @@ def quality():
         sets, random = list(first.values()), np.random.default_rng(1)
         fours = [[sets[i] for i in random.choice(20, 4, replace=False)] for _ in range(20)]
         found["Four at mixed sizes"] = np.mean([[*mixed(four)] for four in fours], axis=0)
-    for name, make in (("36 simulated", simulated_shapes), ("30 held out", held_out_shapes)):
+    simulated = {
+        "36 of the family": family,
+        "36 simulated": simulated_shapes,
+        "30 held out": held_out_shapes,
+    }
+    for name, make in simulated.items():
         found[name] = pd.concat([scores(make(seed)) for seed in (200, 201, 202)]).mean()
     rows = [[name, *(f"{score:.2f}" for score in row)] for name, row in found.items()]
     table("Mean adjusted Rand index, with noise as a class", ["Sets", *methods], rows)
@@ -150,31 +156,20 @@ def stability():
     table("Denver's regions against the original's", ["Change", "Worst of 20", "Median"], rows)
 
 
-def hot_spots():
-    """The share of later thefts on the densest ground of earlier ones, beside single Gaussians."""
-    import geopandas as gpd
-    from scipy.ndimage import gaussian_filter
-
-    if not (path := real("events/portland_car_thefts.csv")):
-        return
-    thefts, areas = gg.read_points(path), (4, 16, 64)
-    is_later = (thefts.tracked_at.dt.year >= 2016).to_numpy()
-
-    def by_geogrid():
-        found = (gg.find_regions(thefts[~is_later], area=km2 * 1e6) for km2 in areas)
-        return [len(gpd.sjoin(thefts[is_later], hot)) / is_later.sum() for hot in found]
-
-    def by_gaussian(width):
-        xy = thefts.to_crs(thefts.estimate_utm_crs()).get_coordinates().to_numpy()
-        edges = [np.arange(axis.min() - 2000, axis.max() + 2000, 25) for axis in xy.T]
-        before, after = (np.histogram2d(*xy[rows].T, edges)[0] for rows in (~is_later, is_later))
-        order = np.argsort(-gaussian_filter(before, width / 25), axis=None)
-        return [after.ravel()[order[: km2 * 1600]].sum() / after.sum() for km2 in areas]
-
-    methods = {"geogrid": by_geogrid}
-    methods |= {f"scipy, {width} m": partial(by_gaussian, width) for width in (25, 100, 400)}
-    rows = [[name, *(f"{share:.1%}" for share in method())] for name, method in methods.items()]
-    table("Later thefts inside", ["Method", *(f"{km2} km²" for km2 in areas)], rows)
+def weights():
+    """How often five towns are found, where the weights of their points are heavy-tailed."""
+    centres, rows = np.array([[0, 0], [15, 0], [0, 15], [15, 15], [7, 30]]), []
+    for n in (60, 200, 400, 2000):
+        n_found = n_alone = 0
+        for seed in range(100, 120):
+            random = np.random.default_rng(seed)
+            X = centres.repeat(n, 0) + random.normal(size=(5 * n, 2))
+            label = cluster.ndgc(X, weights=random.pareto(1, 5 * n) + 1)
+            main = {np.bincount(own + 1).argmax() for own in label.reshape(5, -1)}
+            n_found += len(main - {0}) == 5
+            n_alone += len(main - {0}) == 5 == label.max() + 1
+        rows.append([f"{n:,}", n_found, n_alone])
+    table("Of 20 seeds", ["Points in a town", "All five found", "And nothing else"], rows)
 
 
 if __name__ == "__main__":
@@ -182,4 +177,4 @@ if __name__ == "__main__":
     speed()
     quality()
     stability()
-    hot_spots()
+    weights()
