@@ -28,15 +28,10 @@ from geogrid.regions.groups import (
 )
 from geogrid.regions.projected import ProjectedRegions, on_earth
 from geogrid.regions.stays import Visits, as_visits
-from geogrid.solvers.density.clusters import (
-    Cluster,
-    Sizes,
-    at_one_size,
-    find_clusters,
-    unit_of,
-)
+from geogrid.solvers.density.clusters import Cluster, Sizes, find_clusters
 from geogrid.solvers.density.levels import Tier, tiers
 from geogrid.solvers.density.locations import SpacedPoints
+from geogrid.solvers.density.one_size import at_one_size, unit_of
 from geogrid.solvers.density.rule import RULE
 from geogrid.solvers.density.smoothing import REACH
 
@@ -54,7 +49,7 @@ class Clustered(NamedTuple):
     finest: float
 
 
-class Layer(NamedTuple):
+class Outlines(NamedTuple):
     """Regions that do not overlap: their outlines, peaks and cell sizes."""
 
     polygons: Shapes
@@ -62,7 +57,7 @@ class Layer(NamedTuple):
     sizes: Floats
 
     @classmethod
-    def of(cls, group: Clustered | None) -> "Layer":
+    def of(cls, group: Clustered | None) -> "Outlines":
         """Outline the clusters of a group, which is None if it has no weight."""
         if not (group and group.clusters):
             return cls(np.empty(0, object), np.empty((0, 2)), np.empty(0))
@@ -84,7 +79,9 @@ def by_ndgc(prepared: PreparedInput, options: RegionOptions) -> list[ProjectedRe
         found, how = _in_levels(_clustered(data, groups, visits), groups), "one size on each level"
     else:
         clustered, how = _clustered(data, groups, visits), "each from the spacing of its points"
-        found = [_regions([Layer.of(one)], own) for one, own in zip(clustered, groups.projections)]
+        found = [
+            _regions([Outlines.of(one)], own) for one, own in zip(clustered, groups.projections)
+        ]
     _say_sizes(summary, found, how, options)
     return found
 
@@ -114,21 +111,19 @@ def _at_given_size(
     data: Dataset, groups: Groups, size: float, visits: Visits | None
 ) -> list[ProjectedRegions]:
     lattice, found = Lattice.square(size), []
-    samples, grids = (
-        samples_of(data, groups),
-        bin_groups(data, groups, [size] * len(groups.projections)),
-    )
+    samples = samples_of(data, groups)
+    grids = bin_groups(data, groups, [size] * len(samples))
     progress.report("Finding regions")
     for sample, binned, projection in zip(samples, grids, groups.projections):
         if not len(binned.grid.cells):
-            found.append(_regions([Layer.of(None)], projection))
+            found.append(_regions([Outlines.of(None)], projection))
             continue
         unit = visits.least_hours / RULE.fewest if visits else unit_of(sample.weight, RULE)
         surface, peak = at_one_size(binned.grid, unit, RULE)
         kept = np.flatnonzero(peak >= 0)
         peaks, label = np.unique(peak[kept], return_inverse=True)
         polygons = draw_cells(surface.cells(kept), label, len(peaks), lattice)
-        drawn = Layer(polygons, lattice.centres(surface.cells(peaks)), np.full(len(peaks), size))
+        drawn = Outlines(polygons, lattice.centres(surface.cells(peaks)), np.full(len(peaks), size))
         found.append(_regions([drawn], projection))
     return found
 
@@ -147,7 +142,7 @@ def _in_levels(clustered: list[Clustered | None], groups: Groups) -> list[Projec
     found = []
     for one, own, projection in zip(clustered, every, groups.projections):
         layers = [
-            Layer.of(one and Clustered(one.locations, own[step].clusters, _LEVEL_SIZES[step]))
+            Outlines.of(one and Clustered(one.locations, own[step].clusters, _LEVEL_SIZES[step]))
             for step in kept or [0]
         ]
         parents = []
@@ -163,7 +158,7 @@ def _in_levels(clustered: list[Clustered | None], groups: Groups) -> list[Projec
 
 
 def _regions(
-    layers: list[Layer], projection: Projection, parents: list[Ints] | None = None
+    layers: list[Outlines], projection: Projection, parents: list[Ints] | None = None
 ) -> ProjectedRegions:
     """Join layers, which go from fine to coarse. Parents are rows of the next layer."""
     polygons, peaks, sizes = map(np.concatenate, zip(*layers))

@@ -82,9 +82,8 @@ def _bin(groups: Groups, lattices: list[Lattice], points: Points) -> list[Binned
 
 
 def _weighted(points: Points) -> Points:
-    return (
-        points if points.weight is None or points.weight.all() else points.take(points.weight > 0)
-    )
+    is_whole = points.weight is None or points.weight.all()
+    return points if is_whole else points.take(points.weights > 0)
 
 
 def _merge_each(chunks: list[list[Part]]) -> list[Part]:

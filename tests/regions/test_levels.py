@@ -46,11 +46,11 @@ def test_a_level_is_one_scale_in_every_group():
 @pytest.mark.parametrize("seed", range(5))
 def test_a_venue_in_a_diffuse_town_is_its_child(seed):
     random = np.random.default_rng(seed)
-    points = at(np.vstack([random.normal(1500, 10, (60, 2)), random.normal(0, 1500, (900, 2))]))
+    points = at(np.vstack([random.normal(2000, 10, (300, 2)), random.normal(0, 1500, (3000, 2))]))
     regions = gg.find_regions(points, levels=True)
     assert_nested(regions, points)
     venue = regions.loc[gg.assign(points, regions)[0]]
-    assert venue.area_km2 < 0.1 and regions.n_points[0] > 800 and venue.level > 0
+    assert venue.area_km2 < 0.1 and regions.n_points[0] > 2800 and venue.level > 0
 
 
 def test_a_diffuse_cluster_is_found_beside_a_dense_one():

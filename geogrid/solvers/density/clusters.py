@@ -5,14 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geogrid.base.arrays import Floats, Ints, Mask, floats, rows_by_label
-from geogrid.grid import Grid, components, kd_tree, link_within
+from geogrid.base.arrays import Floats, Ints, Mask, rows_by_label
+from geogrid.grid import kd_tree, link_within
 from geogrid.solvers.density.background import background_of, pieces_above
 from geogrid.solvers.density.descent import undivided_parts
 from geogrid.solvers.density.locations import SpacedPoints, median
-from geogrid.solvers.density.peaks import find_peaks
 from geogrid.solvers.density.rule import Rule
-from geogrid.solvers.density.smoothing import REACH, Surface, adjacent_cells, smooth_points
+from geogrid.solvers.density.smoothing import REACH
 
 
 class Cluster(NamedTuple):
@@ -125,27 +124,3 @@ def _spots(locations: SpacedPoints, which: Mask, sizes: Sizes) -> list[Ints]:
     rows = np.flatnonzero(which)
     spot = link_within(locations.X[rows], (REACH + 1) * sizes.finest)
     return [rows[own] for own in rows_by_label(spot, spot.max() + 1)]
-
-
-def unit_of(weight: Floats, rule: Rule) -> float:
-    """The weight that is as sure as one point, from those of a sample of distinct locations."""
-    capped = np.minimum(weight, np.quantile(weight, 1 - 2 / rule.heavy, method="lower"))
-    unit = float(f"{capped @ capped / capped.sum():.9g}")
-    return min(unit, 1.0) if len(weight) < rule.too_few else unit
-
-
-def at_one_size(grid: Grid, unit: float, rule: Rule) -> tuple[Surface, Ints]:
-    """Cluster occupied cells as they are. Give each smoothed cell the row of its peak, or -1."""
-    X, count = floats(grid.cells + 0.5), grid.weight / unit
-    surface = smooth_points(X, count, 1.0).checked()
-    density = surface.density
-    high = np.quantile(density[surface.row], 0.5, weights=count, method="inverted_cdf")
-    floor = min(rule.contrast * background_of(X, count, 1.0, rule), high / rule.contrast)
-    evidence = np.column_stack([count, count, count, np.zeros(len(count))])
-    peak = find_peaks(surface, evidence, 1.0, 1.0, floor, rule)[0]
-    peak[density < density[peak] / rule.heavy] = -1
-    # That can cut some outskirts off from their peak.
-    beside = adjacent_cells(surface)
-    cell, side = np.nonzero((beside >= 0) & (peak[beside] == peak[:, None]))
-    piece = components(len(peak), cell, beside[cell, side])
-    return surface, np.where(piece == piece[peak], peak, -1)

@@ -7,8 +7,9 @@ from geogrid.base.arrays import Floats, Ints, bounds, sums, take_rows
 from geogrid.base.errors import positive_number
 from geogrid.grid import Grid, Lattice, kd_tree
 from geogrid.solvers.checks import checked_points, checked_weights
-from geogrid.solvers.density.clusters import Sizes, at_one_size, find_clusters, unit_of
+from geogrid.solvers.density.clusters import Sizes, find_clusters
 from geogrid.solvers.density.locations import SpacedPoints
+from geogrid.solvers.density.one_size import at_one_size, unit_of
 from geogrid.solvers.density.rule import RULE, Rule
 from geogrid.solvers.density.sample import Sample, finest_sizes
 from geogrid.solvers.density.smoothing import REACH
