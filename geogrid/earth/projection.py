@@ -136,10 +136,13 @@ class Extent(NamedTuple):
         size = 1 / _TILES_PER_DEGREE
         return geocentric((column + 0.5) * size - 180, (row + 0.5) * size - 90)
 
+    def centred(self) -> Projection:
+        """The projection around the middle of the points."""
+        return _centred_on(self._positions(), self.counts)
+
     def projection(self) -> Projection:
-        """One projection for all the points."""
-        positions = self._positions()
-        projection = _centred_on(positions, self.counts)
+        """The same, if it can hold all the points."""
+        positions, projection = self._positions(), self.centred()
         lon, lat = np.array(projection.centre)[:, None]
         if ground_distance(positions, geocentric(lon + 180, -lat)).min() < 2 * _ANTIPODE_CLEARANCE:
             raise InputError(

@@ -21,9 +21,7 @@ from geogrid.regions.groups import (
     GPS_RESOLUTION,
     WIDEST_CELL,
     bin_groups,
-    first_sizes,
     groups_of,
-    samples_of,
     width_of_areas,
 )
 from geogrid.regions.projected import ProjectedRegions, on_earth
@@ -31,12 +29,16 @@ from geogrid.regions.stays import Visits, as_visits
 from geogrid.solvers.density.clusters import Cluster, Sizes, find_clusters
 from geogrid.solvers.density.levels import Tier, tiers
 from geogrid.solvers.density.locations import SpacedPoints
-from geogrid.solvers.density.one_size import at_one_size, unit_of
+from geogrid.solvers.density.one_size import at_one_size
 from geogrid.solvers.density.rule import RULE
+from geogrid.solvers.density.sample import Sample, finest_sizes
 from geogrid.solvers.density.smoothing import REACH
 
 # The cell sizes of levels, from buildings to provinces.
 _LEVEL_SIZES = [GPS_RESOLUTION * 4**step for step in range(6)]
+# In metres: an hour's walk. Weighted points that are further apart may each be a town.
+_FAR = 5000.0
+_WIDEST_LIMITS = WIDEST_CELL / 2, WIDEST_CELL
 _TOLERANCE = tolerance_for(Lattice.square(GPS_RESOLUTION))
 _GAP = 100 * _TOLERANCE
 
@@ -68,17 +70,24 @@ class Outlines(NamedTuple):
 def by_ndgc(prepared: PreparedInput, options: RegionOptions) -> list[ProjectedRegions]:
     """Bin, cluster and outline each far-apart group."""
     data, visits = as_visits(prepared, options)
-    groups, summary = groups_of(prepared, options.cell_size), prepared.data.summary
+    groups, samples = groups_of(data, prepared.extent, options.cell_size)
+    summary = data.summary
     if visits:
         hours = amount_text(visits.least_hours)
         note = f"Regions are those of the stays, and hold {hours} h or more."
         summary.say(note, least_hours=visits.least_hours)
     if options.cell_size:
-        found, how = _at_given_size(data, groups, options.cell_size, visits), "as given"
+        found, how = _at_given_size(data, groups, samples, options.cell_size, visits), "as given"
     elif options.levels:
-        found, how = _in_levels(_clustered(data, groups, visits), groups), "one size on each level"
+        found, how = (
+            _in_levels(_clustered(data, groups, samples, visits), groups),
+            "one size on each level",
+        )
     else:
-        clustered, how = _clustered(data, groups, visits), "each from the spacing of its points"
+        clustered, how = (
+            _clustered(data, groups, samples, visits),
+            "each from the spacing of its points",
+        )
         found = [
             _regions([Outlines.of(one)], own) for one, own in zip(clustered, groups.projections)
         ]
@@ -86,21 +95,35 @@ def by_ndgc(prepared: PreparedInput, options: RegionOptions) -> list[ProjectedRe
     return found
 
 
-def _clustered(data: Dataset, groups: Groups, visits: Visits | None) -> list[Clustered | None]:
+def _clustered(
+    data: Dataset, groups: Groups, samples: list[Sample], visits: Visits | None
+) -> list[Clustered | None]:
     least_size = 0.0
     if data.has_areas:  # Each is one location, and no outline is narrower than a usual one.
         least_size = min(width_of_areas(data.points) / REACH, WIDEST_CELL)
         data = data.map(lambda points: points.changed(areas=None))
-    limits = first_sizes(data, groups)
+    limits = [np.minimum(finest_sizes(one, GPS_RESOLUTION), _WIDEST_LIMITS) for one in samples]
+    firsts = [max(first, visits.spot if visits else 0) for first, _ in limits]
     found: list[Clustered | None] = []
-    for binned, (first, finest) in zip(bin_groups(data, groups, [a for a, _ in limits]), limits):
+    for sample, binned, first, (_, finest) in zip(
+        samples, bin_groups(data, groups, firsts), firsts, limits
+    ):
         progress.report("Finding regions")
         if not len(binned.grid.cells):
             found.append(None)
             continue
-        locations, _ = SpacedPoints.of(binned.grid, Lattice.square(first), finest, RULE)
-        finest = max(finest, least_size)
-        sizes = visits.sizes(finest) if visits else Sizes(finest, WIDEST_CELL)
+        unit = None if sample.is_whole else sample.unit
+        locations, _ = SpacedPoints.of(binned.grid, Lattice.square(first), unit, RULE)
+        finest = float(max(finest, least_size))
+        sizes = (
+            visits.sizes(finest) if visits else Sizes(finest, WIDEST_CELL, np.inf if unit else _FAR)
+        )
+        if unit:
+            data.summary.say(
+                f"The many locations are first summed into {len(locations.X):,}, so no cell is"
+                f" finer than {length_text(sizes.finest)}.",
+                "For more detail, give {bbox} or {cell_size}.",
+            )
         least = visits and visits.least_hours
         clusters = find_clusters(locations, sizes, RULE, least)
         found.append(Clustered(locations, clusters, sizes.finest))
@@ -108,17 +131,16 @@ def _clustered(data: Dataset, groups: Groups, visits: Visits | None) -> list[Clu
 
 
 def _at_given_size(
-    data: Dataset, groups: Groups, size: float, visits: Visits | None
+    data: Dataset, groups: Groups, samples: list[Sample], size: float, visits: Visits | None
 ) -> list[ProjectedRegions]:
     lattice, found = Lattice.square(size), []
-    samples = samples_of(data, groups)
     grids = bin_groups(data, groups, [size] * len(samples))
     progress.report("Finding regions")
     for sample, binned, projection in zip(samples, grids, groups.projections):
         if not len(binned.grid.cells):
             found.append(_regions([Outlines.of(None)], projection))
             continue
-        unit = visits.least_hours / RULE.fewest if visits else unit_of(sample.weight, RULE)
+        unit = visits.least_hours / RULE.fewest if visits else sample.unit
         surface, peak = at_one_size(binned.grid, unit, RULE)
         kept = np.flatnonzero(peak >= 0)
         peaks, label = np.unique(peak[kept], return_inverse=True)
@@ -145,14 +167,10 @@ def _in_levels(clustered: list[Clustered | None], groups: Groups) -> list[Projec
             Outlines.of(one and Clustered(one.locations, own[step].clusters, _LEVEL_SIZES[step]))
             for step in kept or [0]
         ]
-        parents = []
-        for step, above in pairwise(kept):
-            parent = np.arange(len(own[step].clusters))
-            for tier in own[step + 1 : above + 1]:
-                parent = tier.holder[parent]
-            parents.append(parent)
-        for i, parent in reversed(list(enumerate(parents))):
-            layers[i].polygons[:] = inside(layers[i].polygons, layers[i + 1].polygons[parent], _GAP)
+        parents: list[Ints] = []
+        for coarse, fine in pairwise(reversed(layers)):
+            fine.polygons[:], parent = inside(fine.polygons, coarse.polygons, _GAP)
+            parents.insert(0, parent)
         found.append(_regions(layers, projection, parents))
     return found
 

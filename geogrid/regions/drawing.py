@@ -74,12 +74,17 @@ def draw_cells(cells: Ints, label: Ints, n: int, lattice: Lattice) -> Shapes:
     return to_plane(rounded(stepped), lattice)
 
 
-def inside(children: Shapes, parents: Shapes, gap: float) -> Shapes:
-    """Cut each child back to its parent, and a gap more."""
-    children, shrunk = children.copy(), shapely.buffer(parents, -gap, join_style="mitre")
-    out = ~shapely.contains(shrunk, children)
-    children[out] = largest_parts(shapely.intersection(children[out], shrunk[out]))
-    return children
+def inside(children: Shapes, parents: Shapes, gap: float) -> tuple[Shapes, Ints]:
+    """Cut each child back to a gap within the parent that holds most of it. Give that one's row."""
+    shrunk = shapely.buffer(parents, -gap, join_style="mitre")
+    child, parent = shapely.STRtree(shrunk).query(children, "intersects")
+    shapely.prepare(shrunk)
+    pieces, out = children[child], ~shapely.contains(shrunk[parent], children[child])
+    pieces[out] = largest_parts(shapely.intersection(pieces[out], shrunk[parent[out]]))
+    order, holder = np.argsort(shapely.area(pieces), kind="stable"), np.zeros(len(children), int)
+    kept = np.full(len(children), shapely.Polygon(), object)
+    kept[child[order]], holder[child[order]] = pieces[order], parent[order]  # The last stays.
+    return kept, holder
 
 
 def largest_parts(shapes: Shapes) -> Shapes:

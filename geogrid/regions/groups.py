@@ -9,12 +9,11 @@ import shapely
 from geogrid.base.arrays import floats, side_by_side
 from geogrid.dataset.binning import Binned
 from geogrid.dataset.chunks import Dataset
-from geogrid.dataset.inputs import PreparedInput
 from geogrid.earth.crs import geocentric, ground_distance, to_lonlat
-from geogrid.earth.projection import FAR_APART, Groups
+from geogrid.earth.projection import FAR_APART, Extent, Groups
 from geogrid.grid import Lattice
 from geogrid.points import Points
-from geogrid.solvers.density.sample import Sample, finest_sizes, size_for_areas
+from geogrid.solvers.density.sample import Sample
 
 GPS_RESOLUTION = 25.0
 # Groups lie this many cells apart or more, so that the regions of two never meet.
@@ -24,21 +23,24 @@ WIDEST_CELL = FAR_APART / _CELLS_APART
 Part = TypeVar("Part", Sample, Binned)
 
 
-def groups_of(prepared: PreparedInput, cell_size: float | None) -> Groups:
-    """Split an input where it has wide gaps. Polygons and pixels are one group."""
-    gap = 1e8 if prepared.data.has_areas else max(FAR_APART, _CELLS_APART * (cell_size or 0))
-    # Each occupied tile counts once, so that neither weights nor repeated rows move the grid.
-    return prepared.extent._replace(counts=np.ones(len(prepared.extent.tiles))).groups(gap)
+def groups_of(
+    data: Dataset, extent: Extent, cell_size: float | None
+) -> tuple[Groups, list[Sample]]:
+    """Split an input where it has wide gaps, and sample each group's distinct locations, in space.
 
-
-def first_sizes(data: Dataset, groups: Groups) -> list[tuple[float, float]]:
-    """For each group, the cell sizes of the first binning and of the finest scale."""
-    samples = samples_of(data, groups)
-    if data.has_areas:  # They fill every cell, however small.
-        sizes = np.clip(list(map(size_for_areas, samples)), GPS_RESOLUTION, WIDEST_CELL)
-        return [(size / 2, size) for size in sizes.tolist()]
-    pairs = (finest_sizes(sample, GPS_RESOLUTION) for sample in samples)
-    return [(min(first, WIDEST_CELL / 2), min(finest, WIDEST_CELL)) for first, finest in pairs]
+    Polygons and pixels are one group.
+    """
+    groups = extent.groups(
+        1e8 if data.has_areas else max(FAR_APART, _CELLS_APART * (cell_size or 0))
+    )
+    samples = data.reduce(partial(_sample, groups), _merge_each, "Choosing the scale")
+    # Each location counts once, so that neither weights nor repeated rows move the grid.
+    projections = [
+        Extent.of(*one.X.T).centred() if len(one.X) else projection
+        for one, projection in zip(samples, groups.projections)
+    ]
+    in_space = [one._replace(X=geocentric(*map(floats, one.X.T))) for one in samples]
+    return groups._replace(projections=projections), in_space
 
 
 def width_of_areas(points: Points) -> float:
@@ -64,12 +66,6 @@ def _sample(groups: Groups, points: Points) -> list[Sample]:
         Sample.of(lonlat[rows], None if weight is None else weight[rows])
         for rows in groups.split(*points.lonlat)
     ]
-
-
-def samples_of(data: Dataset, groups: Groups) -> list[Sample]:
-    """A sample of each group's distinct locations, in space."""
-    samples = data.reduce(partial(_sample, groups), _merge_each, "Choosing the scale")
-    return [one._replace(X=geocentric(floats(one.X[:, 0]), floats(one.X[:, 1]))) for one in samples]
 
 
 def _bin(groups: Groups, lattices: list[Lattice], points: Points) -> list[Binned]:

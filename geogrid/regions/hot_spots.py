@@ -12,11 +12,12 @@ from geogrid.dataset.inputs import PreparedInput
 from geogrid.grid import Lattice, connected_cells
 from geogrid.options.density import RegionOptions
 from geogrid.polygons.squares import outlines, rounded
-from geogrid.regions.groups import GPS_RESOLUTION, WIDEST_CELL, bin_groups, first_sizes, groups_of
+from geogrid.regions.groups import GPS_RESOLUTION, WIDEST_CELL, bin_groups, groups_of
 from geogrid.regions.home_range import calibrate
 from geogrid.regions.projected import ProjectedRegions
 from geogrid.solvers.density.filling import Quota
 from geogrid.solvers.density.mixture import SPAN, Layer, densest_cells, fit_mixture, layers_of
+from geogrid.solvers.density.sample import size_for_areas
 
 _FEWEST_EVENTS = 5
 # Where the median cell holds more, the weights are totals of areas such as census blocks.
@@ -25,9 +26,12 @@ _MOST_AT_AN_ADDRESS = 20
 
 def by_density(prepared: PreparedInput, options: RegionOptions) -> list[ProjectedRegions]:
     """Rank the cells of all groups together, and outline the best patches."""
-    data, groups, area = prepared.data, groups_of(prepared, options.cell_size), options.area
+    data, area = prepared.data, options.area
+    groups, samples = groups_of(data, prepared.extent, options.cell_size)
     # Polygons and pixels say nothing of where their people are within them.
-    usual_size = first_sizes(data, groups)[0][1] if data.has_areas else GPS_RESOLUTION
+    usual_size = min(
+        max(size_for_areas(samples[0]) if data.has_areas else 0, GPS_RESOLUTION), WIDEST_CELL
+    )
     if (size := options.cell_size or usual_size) < 1:
         raise InputError("must be 1 m or more for hot spots.", about="cell_size")
     if area and area < size**2:
@@ -54,9 +58,10 @@ def by_density(prepared: PreparedInput, options: RegionOptions) -> list[Projecte
         regions.append(ProjectedRegions.of(polygons, peaks, lattice, projection, binned.near))
     widths = np.array([0, *(size * layer.side for layer in layers[1:])])
     km2 = sum(shapely.area(own.polygons).sum() for own in regions) / 1e6
+    main_widths = [length_text(one) if one else "single addresses" for one in widths[mix >= 0.05]]
     data.summary.say(
         f"The densest {amount_text(km2)} km², in cells of {length_text(size * found.side)},"
-        f" smoothed mostly over {list_text(map(length_text, widths[mix >= 0.05]))}.",
+        f" ranked mostly at the scale of {list_text(main_widths)}.",
         method="ndgc",
         cell_size=size * found.side,
         bandwidths=widths[mix > 0].tolist(),
@@ -81,7 +86,10 @@ def _fit_events(
         note = f"A hot spot must hold at least {_FEWEST_EVENTS} {unit}"
         if (n := round(n_events.sum())) < _FEWEST_EVENTS:
             note += f", but the input has only {n}"
-        data.summary.say(f"{note}.", "For single addresses, give {min_points:1}.")
+        advice = "For single addresses, give {min_points:1}."
+        if unit == "in weight":
+            advice += " If the weights are scores and not counts, give {min_points:5}."
+        data.summary.say(f"{note}.", advice)
     if are_counts and least.max() > 1 and np.median(weight) > _MOST_AT_AN_ADDRESS:
         n_events = np.ones(len(weight))  # A total does not recur, so it is left out whole.
     return fit_mixture(layers, n_events), least

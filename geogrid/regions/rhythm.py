@@ -8,7 +8,7 @@ import pandas as pd
 
 from geogrid.base.arrays import Floats, Ints, Mask, Shapes, sums
 from geogrid.dataset.inputs import PreparedInput
-from geogrid.earth.clock import DAY, HOURS_OF_WEEK, Clock, Slots, hour_of_week
+from geogrid.earth.clock import DAY, HOUR, HOURS_OF_WEEK, Clock, Slots, hour_of_week
 from geogrid.points import TIME, Points
 from geogrid.polygons.locate import Locator
 from geogrid.traces.dwell import Timing, clock_of
@@ -29,18 +29,23 @@ _BUSIER, _SIGMAS = 1.5, 2.5
 
 
 class Week(NamedTuple):
-    """The weight and the rows of each region in each hour of the week, and the local dates."""
+    """The weight of each region in each hour of the week, and the sum of its squared weights.
+
+    ``midnight`` is the part of each day's weight that is stamped 00:00:00. ``hours`` counts the
+    rows in each local hour since 1970.
+    """
 
     weight: Floats
-    n_rows: Floats
-    first: int
-    last: int
+    squares: Floats
+    midnight: Floats
+    hours: pd.Series
 
     @classmethod
     def merge(cls, parts: list["Week"]) -> "Week":
         """The week of several chunks together."""
-        weight, n_rows, first, last = zip(*parts)
-        return cls(np.sum(weight, axis=0), np.sum(n_rows, axis=0), min(first), max(last))
+        *added, hours = zip(*parts)
+        weight, squares, midnight = (np.sum(own, axis=0) for own in added)
+        return cls(weight, squares, midnight, pd.concat(hours).groupby(level=0).sum())
 
 
 def rhythms(prepared: PreparedInput, polygons: Shapes, level: Ints) -> pd.DataFrame:
@@ -52,21 +57,27 @@ def rhythms(prepared: PreparedInput, polygons: Shapes, level: Ints) -> pd.DataFr
     layers = [np.flatnonzero(level == one) for one in np.unique(level)]
     step = partial(_week, [(rows, Locator.of(polygons[rows])) for rows in layers], timing, window)
     week = (data.reduce if timing else data.add_up)(step, Week.merge, "Finding the busy hours")
-    exposure, is_timed = _exposure(week, window), week.weight.any(axis=1)
-    by_day = week.weight.reshape(-1, 7, 24)
-    days = by_day.sum(axis=2) / np.maximum(exposure.reshape(7, 24).sum(axis=1), 1e-9)
-    table["peak_weekday"] = pd.array(days.argmax(axis=1), "Int64")
-    if about.has_clock is not False:
-        hours = by_day.sum(axis=1) / np.maximum(exposure.reshape(7, 24).sum(axis=0), 1e-9)
+    if len(week.hours) < 2:
+        return table
+    exposure = _exposure(week, window).reshape(7, 24)
+    by_day, exposure = week.weight.reshape(-1, 7, 24) * (exposure > 0), exposure.clip(1e-9)
+    days = by_day.sum(axis=2) / exposure.sum(axis=1)
+    table["peak_weekday"] = pd.Series(days.argmax(axis=1), dtype="Int64").where(days.any(axis=1))
+    # Far more rows at exactly midnight than in any other hour are dates with no time of day.
+    if not timing and week.midnight.sum() > 2 * by_day.sum(axis=(0, 1))[1:].max():
+        by_day[:, :, 0] -= week.midnight
+    if about.has_clock is not False and (has_hours := by_day.any(axis=(1, 2))).any():
+        hours = by_day.sum(axis=1) / exposure.sum(axis=0)
         # The hours beside it steady the peak of few events, and centre that of a plateau.
         around = 2 * hours + np.roll(hours, 1, axis=1) + np.roll(hours, -1, axis=1)
-        table["peak_hour"] = pd.array((around * (hours > 0)).argmax(axis=1), "Int64")
-        total = week.weight.sum(axis=1)
-        n_events = total if (week.weight % 1 == 0).all() else week.n_rows
-        table["rhythm"] = _names(week.weight, exposure, np.inf + total if timing else n_events)
-    if is_timed.all():
-        return table.astype({name: np.int64 for name in table if name != "rhythm"})
-    return table[is_timed].reindex(table.index)
+        peak = pd.Series((around * (hours > 0)).argmax(axis=1), dtype="Int64")
+        weight = by_day.reshape(-1, HOURS_OF_WEEK)
+        # Unequal weights are as sure as fewer events (Kish's effective number).
+        n_events = np.inf if timing else weight.sum(axis=1) ** 2 / week.squares.clip(1e-300)
+        names = pd.Series(_names(weight, exposure.ravel(), n_events))
+        table["peak_hour"], table["rhythm"] = peak.where(has_hours), names.where(has_hours)
+    whole = [name for name in table if name != "rhythm" and not table[name].hasnans]
+    return table.astype(dict.fromkeys(whole, np.int64))
 
 
 def _week(
@@ -80,25 +91,34 @@ def _week(
         row = np.flatnonzero(times.notna())
         clock = clock_of(points, window, *(degrees[row] for degrees in points.lonlat))
         local, amount = clock.local(micros(times)[row]), points.weights[row]
-    n = sum(len(rows) for rows, _ in layers)
-    weight, n_rows, hour = np.zeros(n * HOURS_OF_WEEK), np.zeros(n), hour_of_week(local)
+    n, hour, at_zero = sum(len(rows) for rows, _ in layers), hour_of_week(local), local % DAY == 0
+    weight, squares, midnight = np.zeros(n * HOURS_OF_WEEK), np.zeros(n), np.zeros(n * 7)
     for rows, locator in layers:
         label = np.append(rows, -1)[locator.find(points.x, points.y)[0][row]]
-        weight += sums(np.where(label < 0, -1, label * HOURS_OF_WEEK + hour), amount, len(weight))
-        n_rows += sums(label, None, n)
-    first, last = local.min(initial=2**62) // DAY, local.max(initial=-(2**62)) // DAY
-    return Week(weight.reshape(n, HOURS_OF_WEEK), n_rows, first, last)
+        cell = np.where(label < 0, -1, label * HOURS_OF_WEEK + hour)
+        weight += sums(cell, amount, len(weight))
+        squares += sums(label, amount**2, n)
+        midnight += sums(cell[at_zero] // 24, amount[at_zero], len(midnight))
+    hours = pd.Series(local // HOUR).value_counts().sort_index()
+    return Week(weight.reshape(n, HOURS_OF_WEEK), squares, midnight.reshape(n, 7), hours)
 
 
 def _exposure(week: Week, window: Window) -> Floats:
-    """How often each hour of the week occurs in the window, on the days that the input spans."""
-    # Beyond a few years, all hours occur about equally often.
-    first, last = np.array([[max(week.first, week.last - 3640)], [week.last + 1]]) * DAY
-    slots = window.cut(Slots.of(first, last, Clock(np.zeros(1, np.int64), ["UTC"])))
+    """How often each hour of the week occurs in the window, in the time that the input spans."""
+    hours, middle = (
+        week.hours.index.to_numpy(),
+        week.hours.cumsum().searchsorted(week.hours.sum() / 2),
+    )
+    # A year with no row ends the span, so that a misdated row does not stretch it.
+    era = np.cumsum(np.diff(hours, prepend=hours[0]) > 365 * 24)
+    own = hours[era == era[middle]]
+    last = own[-1:] + (1 if (hours % 24).any() else 24)  # A date stands for its whole day.
+    slots = Slots.of(own[:1] * HOUR, last * HOUR, Clock(np.zeros(1, np.int64), ["UTC"]))
+    slots = window.cut(slots)
     return sums(slots.hour_of_week, slots.hours, HOURS_OF_WEEK)
 
 
-def _names(weight: Floats, exposure: Floats, n_events: Floats) -> list[str]:
+def _names(weight: Floats, exposure: Floats, n_events: Floats | float) -> list[str]:
     """The period in which each region is busiest, or "mixed" if none stands out."""
 
     def rate(hours: Mask) -> Floats:
@@ -106,10 +126,11 @@ def _names(weight: Floats, exposure: Floats, n_events: Floats) -> list[str]:
 
     periods = list(_PERIODS.values())
     rates, rows = np.array([*map(rate, periods)]), np.arange(len(weight))
-    best = rates.argmax(axis=0)
+    # A home is as busy in the evening or at the weekend as at night, and is named after the night.
+    best = np.where(_BUSIER * rates[0] > rates.max(axis=0), 0, rates.argmax(axis=0))
     rivals = np.array([rate(~hours) for hours in periods])
-    # Office hours must beat each other period, and each must beat them: a shop that is open late
-    # on every day is mixed, but a home is as busy in the evening as at night.
+    # Office hours must beat each other period, and each must beat them, so that a shop that is
+    # open late on every day is mixed.
     is_office = np.array([*_PERIODS]) == "office hours"
     rivals = np.maximum(
         rivals, np.where(is_office[:, None], rates[~is_office].max(0), rates[is_office])

@@ -24,10 +24,14 @@ _WIDEST_CELL = 400.0
 
 
 class Visits(NamedTuple):
-    """What is known of points that are weighed in hours: their width, and what is too short."""
+    """What is known of points that are weighed in hours: their width, and what is too short.
+
+    Those within a cell of the size ``spot`` are one location.
+    """
 
     radius: float
     least_hours: float
+    spot: float
 
     def sizes(self, finest: float) -> Sizes:
         """The cell sizes. In the finest, the outline of a stay holds its fixes."""
@@ -44,7 +48,9 @@ def as_visits(prepared: PreparedInput, rule: StayRule) -> tuple[Dataset, Visits 
     # An hour for each person, or less where the recordings are short.
     least = min(max(n_people, 1), prepared.total / RULE.heavy)
     data = data.map(partial(_stays, timing, rule)) if timing else data
-    return data, Visits(rule.radius, float(f"{least:.2g}"))
+    # Among many people, the nights at one home must not be a cluster that breaks up its district.
+    spot = rule.radius / REACH if n_people >= RULE.fewest else 0.0
+    return data, Visits(rule.radius, float(f"{least:.2g}"), spot)
 
 
 def _people(points: Points) -> set[str]:

@@ -82,6 +82,12 @@ def regions_table(
         share = f"{regions.share[level[order] == 0].sum():.0%} of the {prepared.unit}"
         tree = f" on {count_text(level[order].max() + 1, 'level')}" if levels else ""
         data.summary.say(f"Found {count_text(len(regions), 'region')}{tree}, with {share}.")
+        if (
+            len(regions) == 1
+            and regions.share.iloc[0] > 0.9
+            and not (options.area or options.share)
+        ):
+            data.summary.say("No valley divides it.", "For its densest ground, give {share:50%}.")
     elif min_people and is_large.any():
         data.summary.say("No region has enough people.", coarser)
     elif (weight > 0).any():

@@ -106,6 +106,18 @@ def test_uniform_points_have_no_hot_spots(n, side):
     assert len(gg.find_regions(at(np.random.default_rng(n).uniform(0, side, (n, 2))))) <= 1
 
 
+@pytest.mark.parametrize("n", [3000, 105_000, 400_000])
+def test_the_venues_of_towns_in_wide_noise(n):
+    random = np.random.default_rng(0)
+    venues = random.uniform(0, 4e5, (6, 1, 2)) + 700 * np.indices((4, 4)).reshape(2, -1).T
+    venues, n_noise = venues.reshape(-1, 2), n // 5
+    xy = np.resize(venues, (n - n_noise, 2)) + random.normal(0, 50, (n - n_noise, 2))
+    regions = gg.find_regions(at(np.vstack([xy, random.uniform(0, 4e5, (n_noise, 2))])))
+    label = gg.assign(at(venues), regions)
+    assert label.is_unique and label.min() >= 0 and len(regions) < 100
+    assert ("first summed into" in notes(regions)) == (n > 100_000)
+
+
 def test_one_point_one_stack_and_no_points():
     assert "No regions found" in notes(gg.find_regions(at([[0, 0]])))
     assert gg.find_regions(at([[0, 0]] * 40)).n_points.tolist() == [40]

@@ -77,6 +77,29 @@ def test_the_rhythm_of_a_persons_places():
     assert places.peak_hour.iloc[2] in (18, 19) and 8 < places.peak_hour.iloc[1] < 15
 
 
+def commuters(n):
+    """Five days of people who live in three districts, are home by 18, and share an office."""
+    random, hours = np.random.default_rng(0), np.arange(0, 120, 0.25)
+    homes = np.resize([[-7000, 0], [7000, 0], [0, 8000]], (n, 2)) + random.normal(0, 700, (n, 2))
+    is_home = (hours % 24 < 9) | (hours % 24 >= 18)
+    xy = (homes[:, None] * is_home[:, None]).reshape(-1, 2) + random.normal(0, 10, (480 * n, 2))
+    times = MONDAY + pd.to_timedelta(np.tile(hours, n), "h")
+    return at(xy, time=times, user_id=np.arange(n).repeat(480))
+
+
+def test_many_people_have_districts_and_not_homes():
+    regions = gg.find_regions(commuters(150))
+    assert regions.rhythm.tolist() == ["office hours"] + ["night"] * 3
+    assert regions.share.sum() > 0.9 and regions.area_km2[0] < 0.06
+    published = gg.find_regions(commuters(150), levels=True, min_people=5)
+    assert published.n_people[0] == 150 and published.share[published.level == 0].sum() > 0.9
+
+
+def test_a_home_is_named_after_the_night_though_the_weekend_is_as_busy():
+    fixes = person()
+    assert gg.find_regions(fixes[fixes.lon < 29.9]).rhythm[0] == "night"
+
+
 def events(days, hours, place, n=300):
     random = np.random.default_rng(len(days) + len(hours))
     day = 7 * random.integers(8, size=n) + random.choice(days, n)
@@ -119,6 +142,23 @@ def test_a_rhythm_is_not_that_of_the_window_or_of_chance(town):
     xy = np.indices((10, 10)).reshape(2, -1).T.repeat(10, 0) * 5000 + random.normal(0, 9, (1000, 2))
     regions = gg.find_regions(at(xy, time=when))
     assert len(regions) == 100 and (regions.rhythm == "mixed").mean() > 0.9
+    assert gg.find_regions(at(xy, time=when, harm=100), weight="harm").rhythm.equals(regions.rhythm)
+
+
+def test_rows_with_only_a_date_are_not_at_night(town):
+    partly = town.assign(time=town.time.mask(town.index % 3 == 0, town.time.dt.normalize()))
+    assert of_places(gg.find_regions(partly)).rhythm.tolist()[1:3] == ["office hours", "mixed"]
+    assert "rhythm" not in gg.find_regions(
+        town.assign(time=town.time.dt.normalize()), weight="none"
+    )
+    assert "peak_weekday" not in gg.find_regions(town.assign(time=MONDAY), weight="none")
+
+
+def test_a_misdated_row_changes_no_rhythm():
+    hours = np.random.default_rng(0).uniform(5 * 24, 7 * 24, 600)
+    rows = events([0], [0], HOME, 600).assign(time=MONDAY + pd.to_timedelta(hours, "h"))
+    rows.loc[0, "time"] -= pd.Timedelta(days=9000)
+    assert gg.find_regions(rows, weight="none").rhythm.tolist() == ["mixed"]
 
 
 def test_dates_have_only_a_weekday_and_no_times_have_nothing(town):

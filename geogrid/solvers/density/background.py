@@ -5,7 +5,7 @@ import numpy as np
 from geogrid.base.arrays import Floats, Ints, kernel
 from geogrid.grid import find_root
 from geogrid.solvers.density.locations import median
-from geogrid.solvers.density.peaks import VARIANCE, WEIGHT, noise_of_root
+from geogrid.solvers.density.peaks import COUNT, VARIANCE, WEIGHT, noise_of_root
 from geogrid.solvers.density.rule import Rule
 from geogrid.solvers.density.smoothing import adjacent_cells, smooth_points
 
@@ -39,15 +39,15 @@ def pieces_above(
     level = np.sqrt(rule.contrast * background * size ** X.shape[1])
     floor = (level + noise_of_root(total, X.shape[1])) ** 2
     floor = min(max(floor, top / rule.heavy), top / rule.contrast)
-    parent, count = np.arange(len(density)), np.zeros(len(density), np.int64)
+    parent, count = np.arange(len(density)), np.zeros(len(density))
     for cell in range(len(density)):
         for other in adjacent[cell]:
             if 0 <= other < cell and min(density[cell], density[other]) > floor:
                 a, b = find_root(parent, cell), find_root(parent, int(other))
                 low, high = (a, b) if density[a] <= density[b] else (b, a)
                 parent[low] = high
-    for cell in surface.row:
-        count[find_root(parent, cell)] += 1
+    for i, cell in enumerate(surface.row):
+        count[find_root(parent, cell)] += evidence[i, COUNT]
     number = np.full(len(density), -1)
     for peak in range(len(density)):
         if count[peak] >= rule.fewest and density[peak] > top / rule.contrast:

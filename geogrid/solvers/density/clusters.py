@@ -27,10 +27,14 @@ class Cluster(NamedTuple):
 
 
 class Sizes(NamedTuple):
-    """The limits of the cell size. Outlines have cells of the finest size, doubled some times."""
+    """The limits of the cell size. Outlines have cells of the finest size, doubled some times.
+
+    Locations that lie ``far`` apart may be whole settlements.
+    """
 
     finest: float
     coarsest: float
+    far: float = np.inf
 
     def nearest(self, size: float) -> float:
         """The size of outline that is nearest to the one that is wanted."""
@@ -46,31 +50,56 @@ def find_clusters(
     With ``least``, the locations are visits as wide as the finest outline. Whatever weighs that
     much in one spot is a cluster, and nothing that weighs less.
     """
-    weight, background = locations.weight, _backgrounds(locations, sizes, rule)
-    clusters, is_heavy = [], np.zeros(len(weight), bool)
-    for rows in undivided_parts(locations, sizes.finest, sizes.coarsest, rule):
-        heavy = _dominant(locations, rows, sizes, rule, are_visits=bool(least))
-        is_heavy[rows[heavy]], rows = True, rows[~heavy]
-        if len(rows) >= rule.fewest:
-            clusters += _trimmed(median(background[rows]), locations, rows, sizes, rule)
+    weight, (clusters, towns, is_heavy) = (
+        locations.weight,
+        _examine(locations, sizes, rule, bool(least)),
+    )
     is_a_list = len(weight) < rule.too_few and len(clusters) < 2
     if is_a_list and (least or (weight.mean() >= rule.fewest and not is_heavy.any())):
-        clusters, is_heavy = [], weight >= max(rule.fewest, weight.max() / rule.too_few)
+        clusters, towns = [], []
+        is_heavy = weight >= max(rule.fewest, weight.max() / rule.too_few)
+    of_towns = Sizes(max(sizes.finest, sizes.far / REACH), max(sizes.finest, sizes.far))
+    clusters += _heavy_clusters(locations, towns, of_towns)
     is_left = np.ones(len(weight), bool)
     for cluster in clusters:
         is_left[cluster.rows] = False
+    blurred = (REACH + 1) * sizes.finest  # Even the finest cells cannot tell nearer ones apart.
     if least:
-        spots = [
-            Cluster(rows, sizes.finest, 0.0, True) for rows in _spots(locations, is_left, sizes)
-        ]
-        return [one for one in clusters + spots if weight[one.rows].sum() >= least]
+        spots = _spots(locations, np.flatnonzero(is_left), blurred)
+        clusters += [Cluster(rows, sizes.finest, is_heavy=True) for rows in spots]
+        return [one for one in clusters if weight[one.rows].sum() >= least]
     lightest = min((weight[one.rows].sum() for one in clusters), default=np.inf)
     # What would be noise is a cluster if it weighs as much as one, and as several ordinary
     # locations; or as several whole neighbourhoods.
     several = rule.fewest * locations.capped
     enough = np.clip(lightest, several, rule.neighbours * several)
     is_heavy |= is_left & (weight >= enough)
-    return clusters + _heavy_clusters(locations, _spots(locations, is_heavy, sizes), sizes)
+    spots = _spots(locations, np.flatnonzero(is_heavy), blurred)
+    return clusters + _heavy_clusters(locations, spots, sizes)
+
+
+def _examine(
+    locations: SpacedPoints, sizes: Sizes, rule: Rule, are_visits: bool
+) -> tuple[list[Cluster], list[Ints], Mask]:
+    """Divide and trim the input. Give its clusters, its towns, and which locations are dominant."""
+    background, is_heavy = _backgrounds(locations, sizes, rule), np.zeros(len(locations.X), bool)
+    clusters, towns, waiting = [], [], locations.linked
+    while waiting:
+        parts, waiting = undivided_parts(locations, waiting, sizes.finest, sizes.coarsest, rule), []
+        for rows in parts:
+            if settlements := _settlements(locations, rows, sizes, rule):
+                towns += settlements
+                continue
+            heavy = _dominant(locations, rows, sizes, rule, are_visits=are_visits)
+            is_heavy[rows[heavy]], rows = True, rows[~heavy]
+            for one in _trimmed(background, locations, rows, sizes, rule) if len(rows) else []:
+                # Less its background, a cluster may suit finer cells, and show valleys in them.
+                is_less = len(one.rows) < len(rows)
+                if is_less and sizes.nearest(locations.own_size(one.rows, rule)) < one.size:
+                    waiting.append(one.rows)
+                else:
+                    clusters.append(one)
+    return clusters, towns, is_heavy
 
 
 def _dominant(
@@ -78,11 +107,22 @@ def _dominant(
 ) -> Mask:
     """Which locations of a part are so heavy that they are clusters of their own."""
     weight, capped = locations.weight[rows], locations.capped[rows]
-    is_major: Mask = weight >= capped.sum() / rule.contrast
     if are_visits:  # They have a width of their own, which a wider outline would hide.
-        return is_major & (sizes.nearest(locations.own_size(rows, rule)) > sizes.finest)
-    is_major &= weight >= rule.heavy * capped.max()
-    return is_major & bool(is_major.sum() > 1)  # One alone is simply its cluster's peak.
+        is_wide = sizes.nearest(locations.own_size(rows, rule)) > sizes.finest
+        return np.asarray((weight >= capped.sum() / rule.contrast) & is_wide)
+    # The more the ordinary weights differ, the less a heavy one says.
+    return np.asarray(weight >= rule.heavy * capped.max() ** 2 * len(rows) / capped.sum())
+
+
+def _settlements(locations: SpacedPoints, rows: Ints, sizes: Sizes, rule: Rule) -> list[Ints]:
+    """The larger towns of a part that is a list of towns; or else none.
+
+    Such locations lie far apart, and their weights vary more than their positions could.
+    """
+    weight = locations.weight[rows]
+    if median(locations.spacing[rows]) < sizes.far or weight.std() < weight.mean():
+        return []
+    return _spots(locations, rows[weight >= max(weight.mean(), rule.fewest)], sizes.far)
 
 
 def _heavy_clusters(locations: SpacedPoints, spots: list[Ints], sizes: Sizes) -> list[Cluster]:
@@ -106,21 +146,18 @@ def _backgrounds(locations: SpacedPoints, sizes: Sizes, rule: Rule) -> Floats:
 
 
 def _trimmed(
-    background: float, locations: SpacedPoints, rows: Ints, sizes: Sizes, rule: Rule
+    background: Floats, locations: SpacedPoints, rows: Ints, sizes: Sizes, rule: Rule
 ) -> list[Cluster]:
-    """A part less its background, in cells that suit what is left. Mostly it is one piece."""
+    """A part less its background. Mostly it is one piece."""
     X, evidence = locations.X.take(rows, 0), locations.evidence(rows, rule)
     size = sizes.nearest(locations.own_size(rows, rule))
-    piece, n, floor = pieces_above(X, evidence, size, background, rule)
-    if n == 1 and (finer := sizes.nearest(locations.own_size(rows[piece == 0], rule))) < size:
-        size, (piece, n, floor) = finer, pieces_above(X, evidence, finer, background, rule)
+    piece, n, floor = pieces_above(X, evidence, size, median(background[rows]), rule)
     return [Cluster(rows[piece == i], size, floor) for i in range(n)]
 
 
-def _spots(locations: SpacedPoints, which: Mask, sizes: Sizes) -> list[Ints]:
-    """Some locations, in groups that even the finest cells cannot tell apart."""
-    if not which.any():
+def _spots(locations: SpacedPoints, rows: Ints, distance: float) -> list[Ints]:
+    """Some locations, in groups that steps of some distance connect."""
+    if not len(rows):
         return []
-    rows = np.flatnonzero(which)
-    spot = link_within(locations.X[rows], (REACH + 1) * sizes.finest)
+    spot = link_within(locations.X[rows], distance)
     return [rows[own] for own in rows_by_label(spot, spot.max() + 1)]

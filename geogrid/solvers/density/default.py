@@ -9,7 +9,7 @@ from geogrid.grid import Grid, Lattice, kd_tree
 from geogrid.solvers.checks import checked_points, checked_weights
 from geogrid.solvers.density.clusters import Sizes, find_clusters
 from geogrid.solvers.density.locations import SpacedPoints
-from geogrid.solvers.density.one_size import at_one_size, unit_of
+from geogrid.solvers.density.one_size import at_one_size
 from geogrid.solvers.density.rule import RULE, Rule
 from geogrid.solvers.density.sample import Sample, finest_sizes
 from geogrid.solvers.density.smoothing import REACH
@@ -76,7 +76,7 @@ def labelled_cells(
     sample = Sample.of(X[counted], None if weight is None else weight[counted])
     if cell_size:
         grid, cell = Grid.of(X, Lattice.square(cell_size, X.shape[1]), weight)
-        surface, peak = at_one_size(grid, unit_of(sample.weight, rule), rule)
+        surface, peak = at_one_size(grid, sample.unit, rule)
         return peak[surface.row], grid.weight, cell
     low, high = bounds(sample.X)
     extent = float((high - low).max()) or 1.0
@@ -85,7 +85,8 @@ def labelled_cells(
     grid, cell = Grid.of(X, lattice._replace(origin=low), weight)
     has_weight = grid.weight > 0
     weighted = grid if has_weight.all() else Grid(grid.cells[has_weight], grid.sums[has_weight])
-    places, location = SpacedPoints.of(weighted, lattice, finest, rule)
+    unit = None if sample.is_whole else sample.unit
+    places, location = SpacedPoints.of(weighted, lattice, unit, rule)
     sizes = Sizes(finest, max(extent, finest))
     own, reach = np.full(len(places.X), -1), np.zeros(len(places.X))
     for i, cluster in enumerate(find_clusters(places, sizes, rule)):

@@ -15,14 +15,14 @@ Part = tuple[Ints, int]
 
 
 def undivided_parts(
-    locations: SpacedPoints, finest: float, coarsest: float, rule: Rule
+    locations: SpacedPoints, sets: list[Ints], finest: float, coarsest: float, rule: Rule
 ) -> list[Ints]:
-    """The rows of the parts that have no valley at any cell size. Stray locations are in none."""
+    """Cut sets of rows into parts with no valley at any cell size. Stray locations are in none."""
 
     def divide(part: Part) -> list[Part]:
         return _divide(locations, *part, finest, rule)
 
-    waiting, done = [(rows, int(2 * np.log2(coarsest / finest))) for rows in locations.linked], []
+    waiting, done = [(rows, int(2 * np.log2(coarsest / finest))) for rows in sets], []
     while waiting:
         parts = [part for pieces in in_threads(divide, waiting) for part in pieces]
         done += [rows for rows, step in parts if step < 0]

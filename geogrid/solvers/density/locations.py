@@ -7,7 +7,7 @@ import numpy as np
 from geogrid.base.arrays import Floats, Ints, Mask, centroids, floats, kernel, rows_by_label, sums
 from geogrid.base.threads import n_threads
 from geogrid.grid import Grid, Lattice, bin_points, components, kd_tree
-from geogrid.solvers.density.peaks import LOG_SPACING, VARIANCE, WEIGHT
+from geogrid.solvers.density.peaks import COUNT, LOG_SPACING, VARIANCE, WEIGHT
 from geogrid.solvers.density.rule import Rule
 
 # Light cells of a large input are merged until there are about this many locations.
@@ -19,8 +19,8 @@ class SpacedPoints(NamedTuple):
 
     ``capped`` is the weight, limited to that of the second heaviest neighbour. ``spacing`` is the
     distance to the second neighbour. The mean of ``irregularity`` is 1 for random points, 0 on a
-    lattice, and up to 2 where points come in pairs. ``variance`` has two columns: what a random
-    position would add to the density's variance, and what the weight adds.
+    lattice, and up to 2 where points come in pairs. ``terms`` has three columns: the points
+    that a location counts for, and what a random position and its weight add to the variance.
     ``linked`` has the rows of each set of locations that empty ground sets apart.
     """
 
@@ -29,23 +29,21 @@ class SpacedPoints(NamedTuple):
     capped: Floats
     spacing: Floats
     irregularity: Floats
-    variance: Floats
+    terms: Floats
     neighbours: Ints
     linked: list[Ints]
 
     @classmethod
     def of(
-        cls, grid: Grid, lattice: Lattice, finest: float, rule: Rule
+        cls, grid: Grid, lattice: Lattice, unit: float | None, rule: Rule
     ) -> tuple["SpacedPoints", Ints]:
         """Measure cells that all have weight, and give the location that stands for each.
 
-        Cells that are far smaller than the finest scale are the input's own locations.
+        With no ``unit``, the cells are the input's own locations. Otherwise they are sums, in
+        which that weight is as sure as one point.
         """
         X, weight, location = lattice.centres(grid.cells), grid.weight, np.arange(len(grid.cells))
-        is_binned = 4 * lattice.size[0] > finest
-        # However evenly cells lie, their sums vary at least as counts of the lightest weight do.
-        grain = float(weight.min()) * is_binned
-        if is_binned and len(X) > _POSITIONS:
+        if unit and len(X) > _POSITIONS:
             # From a corner, so that doubling brings all cells together in the end.
             location = _merge_light_cells(grid.cells - [own.min() for own in grid.cells.T], weight)
             n = location.max() + 1
@@ -59,8 +57,12 @@ class SpacedPoints(NamedTuple):
         # Among random points, the ratio of the two neighbours' volumes is uniform.
         irregularity = 2 * (1 - (first / second) ** X.shape[1])
         usual = capped[neighbours].mean(axis=1)
-        variance = np.column_stack([capped * usual, (capped - usual) ** 2 + grain * capped])
-        measures = capped, floats(second), irregularity, variance
+        terms = np.column_stack([np.ones(len(X)), capped * usual, (capped - usual) ** 2])
+        if unit:  # Sums vary as counts do, and merged cells also by where their middles fall.
+            is_one_cell = np.bincount(location) == 1
+            terms[is_one_cell] = np.maximum(capped[is_one_cell, None] / unit, 1) * [1, 0, 0]
+            terms[:, 2] += np.minimum(unit, capped) * capped
+        measures = capped, floats(second), irregularity, terms
         return cls(X, weight, *measures, neighbours, _linked(distance, neighbours, rule)), location
 
     def evidence(self, rows: Ints, rule: Rule) -> Floats:
@@ -70,14 +72,16 @@ class SpacedPoints(NamedTuple):
         from their neighbours'. Both are measured, so the unit of weight does not matter.
         """
         return _evidence(
-            self.capped, self.spacing, self.irregularity, self.variance, rows, rule.evenness
+            self.capped, self.spacing, self.irregularity, self.terms, rows, rule.evenness
         )
 
     def own_size(self, rows: Ints, rule: Rule) -> float:
         """The cell size at which some locations look like one smooth shape."""
         rows = rows[self.spacing[rows].argsort()]
         held = self.capped[rows].cumsum()
-        return float(self.spacing[rows[held.searchsorted(held[-1] / 2)]] * len(rows) ** rule.growth)
+        # Wide cells even out random gaps, which a regular grid does not have.
+        growth = rule.growth * min(self.irregularity[rows].sum() / len(rows), 1)
+        return float(self.spacing[rows[held.searchsorted(held[-1] / 2)]] * len(rows) ** growth)
 
 
 def _linked(distance: Floats, neighbours: Ints, rule: Rule) -> list[Ints]:
@@ -103,17 +107,18 @@ def _evidence(
     weight: Floats,
     spacing: Floats,
     irregularity: Floats,
-    variance: Floats,
+    terms: Floats,
     rows: Ints,
     power: float,
 ) -> Floats:
-    table, spread = np.ones((len(rows), 4)), 0.0
+    table, spread = np.empty((len(rows), 4)), 0.0
     for row in rows:
         spread += irregularity[row] / len(rows)
     of_positions = min(spread ** (2 * power), spread)
     for i, row in enumerate(rows):
-        table[i, WEIGHT], table[i, LOG_SPACING] = weight[row], np.log(spacing[row])
-        table[i, VARIANCE] = of_positions * variance[row, 0] + variance[row, 1]
+        table[i, COUNT], table[i, WEIGHT] = terms[row, 0], weight[row]
+        table[i, LOG_SPACING] = terms[row, 0] * np.log(spacing[row])
+        table[i, VARIANCE] = of_positions * terms[row, 1] + terms[row, 2]
     return table
 
 

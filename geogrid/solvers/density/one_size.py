@@ -2,20 +2,12 @@
 
 import numpy as np
 
-from geogrid.base.arrays import Floats, Ints, floats
+from geogrid.base.arrays import Ints, floats
 from geogrid.grid import Grid, components
 from geogrid.solvers.density.background import background_of
 from geogrid.solvers.density.peaks import find_peaks
 from geogrid.solvers.density.rule import Rule
 from geogrid.solvers.density.smoothing import Surface, adjacent_cells, smooth_points
-
-
-def unit_of(weight: Floats, rule: Rule) -> float:
-    """The weight that is as sure as one point, from those of a sample of distinct locations."""
-    # Kish's design effect, with the heaviest few capped so that they hide nothing.
-    capped = np.minimum(weight, np.quantile(weight, 1 - 2 / rule.heavy, method="lower"))
-    unit = float(f"{capped @ capped / capped.sum():.9g}")
-    return min(unit, 1.0) if len(weight) < rule.too_few else unit
 
 
 def at_one_size(grid: Grid, unit: float, rule: Rule) -> tuple[Surface, Ints]:

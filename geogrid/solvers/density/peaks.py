@@ -81,6 +81,9 @@ def find_peaks(
             # Above a floor there are no chance islands, however large the input.
             shape = area[cell] / len(KERNEL) ** dimensions * (floor == 0)
             is_apart[cell] = _stands_out(held, top, floor, shape, size, dimensions, rule)
+            # In cells that are wide for its spacing, the empty ground around it is no chance gap.
+            is_wide = size > rule.widest * np.exp(held[LOG_SPACING] / held[COUNT])
+            is_apart[cell] |= is_wide and held[COUNT] >= rule.fewest and floor == 0
     for cell in order:
         root = find_root(parent, cell)
         peak[cell] = root if is_apart[root] else -1

@@ -13,10 +13,10 @@ class Rule(NamedTuple):
     # A valley's saddle is under this share of the lower peak.
     saddle: float = 0.7
     # Its depth is this many standard deviations of counting noise, where the border is long.
-    sigmas: float = 2.1
+    sigmas: float = 2.0
     # A short border of large clusters could have been in many places, so it must be deeper: by
     # log(1 + chances * area / border ** 2) standard deviations.
-    chances: float = 6.0
+    chances: float = 8.0
     # Where points lie more evenly than at random, noise shrinks with this power of irregularity.
     evenness: float = 3.0
     # The cell sizes that suit a cluster, as multiples of its spacing.

@@ -58,6 +58,20 @@ class Sample(NamedTuple):
         columns = hashes, X[first], floats(np.bincount(same, totals))
         return cls._make(column[:size] for column in columns)
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether it has all of the input's locations."""
+        return len(self.X) < _SAMPLE_SIZE
+
+    @property
+    def unit(self) -> float:
+        """The weight that is as sure as one point."""
+        # Kish's design effect, with the heaviest few capped so that they hide nothing.
+        most = np.quantile(self.weight, 1 - 2 / RULE.heavy, method="lower")
+        capped = np.minimum(self.weight, most)
+        unit = float(f"{capped @ capped / capped.sum():.9g}")
+        return min(unit, 1.0) if len(capped) < RULE.too_few else unit
+
 
 def size_for_areas(sample: Sample) -> float:
     """The finest cell size for polygons or pixels, from the spacing of their middles."""
@@ -70,7 +84,7 @@ def size_for_areas(sample: Sample) -> float:
 def finest_sizes(sample: Sample, least: float) -> tuple[float, float]:
     """The cell sizes of the first binning, and of the finest scale, which is ``least`` or more."""
     X = sample.X
-    if len(X) < _SAMPLE_SIZE:
+    if sample.is_whole:
         return least / 1024, least
 
     def is_coarse_enough(weight: Floats, size: float) -> bool:
