@@ -137,12 +137,14 @@ class Extent(NamedTuple):
         return geocentric((column + 0.5) * size - 180, (row + 0.5) * size - 90)
 
     def centred(self) -> Projection:
-        """The projection around the middle of the points."""
-        return _centred_on(self._positions(), self.counts)
+        """The projection at the half degree nearest the middle, which a stray row seldom moves."""
+        centre = _centred_on(self._positions(), self.counts).centre
+        return Projection.centred(*(np.round(2 * np.array(centre)) / 2).tolist())
 
     def projection(self) -> Projection:
-        """The same, if it can hold all the points."""
-        positions, projection = self._positions(), self.centred()
+        """One projection for all the points."""
+        positions = self._positions()
+        projection = _centred_on(positions, self.counts)
         lon, lat = np.array(projection.centre)[:, None]
         if ground_distance(positions, geocentric(lon + 180, -lat)).min() < 2 * _ANTIPODE_CLEARANCE:
             raise InputError(
