@@ -58,11 +58,12 @@ def find_peaks(
             if is_apart[low] or (not is_apart[high] and density[low] > density[high]):
                 low, high = high, low
             if density[cell] < rule.saddle * density[low]:
-                held, top, border = _survey(basins, low, high, density[cell])
+                held, top = _survey(basins, low, density[cell])
+                border = _border(basins, cell, low, high)
                 shape = (area[low] + area[high]) / border ** (dimensions / max(dimensions - 1, 1))
                 is_real = _stands_out(held, top, density[cell], shape, size, dimensions, rule)
                 if is_real and not is_apart[high]:  # The higher peak may be a few heavy locations.
-                    more, top, _ = _survey(basins, high, low, density[cell])
+                    more, top = _survey(basins, high, density[cell])
                     is_real = _stands_out(more, top, density[cell], shape, size, dimensions, rule)
                 if is_real:
                     # Wide cells blur thin shapes, and can show shallow valleys across them.
@@ -76,7 +77,7 @@ def find_peaks(
     peak = np.full(len(density), -1)
     for cell in order:
         if parent[cell] == cell and not is_apart[cell]:
-            held, top, _ = _survey(basins, cell, -1, floor)
+            held, top = _survey(basins, cell, floor)
             # An island is judged as if it touched another along the width of the smoothing.
             # Above a floor there are no chance islands, however large the input.
             shape = area[cell] / len(KERNEL) ** dimensions * (floor == 0)
@@ -116,24 +117,40 @@ def _climb(surface: Surface, evidence: Floats, floor: float) -> tuple[Basins, In
 
 
 @kernel
-def _survey(basins: Basins, own: int, other: int, saddle: float) -> tuple[Floats, float, float]:
-    """A cluster's evidence above a saddle, its height, and the length of its border with another.
+def _survey(basins: Basins, own: int, saddle: float) -> tuple[Floats, float]:
+    """A cluster's evidence above a saddle, and its height.
 
     The top of a wide plateau is the highest of many chance bumps. So the height is no more than
     twice that of the average location, as for a round hill.
     """
-    held, heights, border, cell = np.zeros(basins.evidence.shape[1]), 0.0, 0.0, own
+    held, heights, cell = np.zeros(basins.evidence.shape[1]), 0.0, own
     while True:
         if basins.density[cell] >= saddle:
             heights += basins.evidence[cell, WEIGHT] * (basins.density[cell] - saddle)
             for column in range(len(held)):
                 held[column] += basins.evidence[cell, column]
-        for beside in basins.adjacent[cell]:
-            if beside >= 0 and basins.parent[beside] >= 0:
-                border += find_root(basins.parent, int(beside)) == other
         cell = basins.ring[cell]
         if cell == own:
-            return held, min(basins.density[own], saddle + 2 * heights / held[WEIGHT]), border
+            return held, min(basins.density[own], saddle + 2 * heights / held[WEIGHT])
+
+
+@kernel
+def _border(basins: Basins, saddle: int, one: int, other: int) -> float:
+    """The length of the stretch of border through a saddle. A ring has another, which is apart."""
+    waiting, found, n_sides = [saddle], {saddle}, 0
+    while waiting:
+        cell = waiting.pop()
+        across, before = one + other - find_root(basins.parent, cell), n_sides
+        for beside in basins.adjacent[cell]:
+            if beside >= 0 and basins.parent[beside] >= 0:
+                n_sides += find_root(basins.parent, int(beside)) == across
+        for beside in basins.adjacent[cell]:
+            if n_sides > before and beside >= 0 and basins.parent[beside] >= 0:
+                root = find_root(basins.parent, int(beside))
+                if (root == one or root == other) and int(beside) not in found:
+                    found.add(int(beside))
+                    waiting.append(int(beside))
+    return n_sides / 2
 
 
 @inner_kernel

@@ -16,7 +16,7 @@ SETS = [(X, label, None) for seed in SEEDS for X, label in family(seed).values()
 SETS += [with_uneven_weights(np.random.default_rng(seed)) for seed in range(1000, 1008)]
 NEARBY = {
     "saddle": (0.65, 0.75),
-    "sigmas": (1.7, 2.3),
+    "sigmas": (1.5, 2.1),
     "chances": (6.0, 11.0),
     "evenness": (2.0, 4.0),
     "narrowest": (0.5, 0.8),
