@@ -35,6 +35,8 @@ def _divide(
 ) -> list[Part]:
     """The pieces of a part at the widest cells that divide it; or itself, with a step of -1."""
     X, spacing = locations.X.take(rows, 0), median(locations.spacing[rows])
+    # The cells move with the part, but not with a stray row, so that neither decides a close call.
+    X -= X[locations.spacing[rows].argmin()]
     label, step = _first_cut(X, locations.evidence(rows, rule), step, finest, spacing, rule)
     if len(label) == 0:
         return [(rows, -1)]

@@ -147,7 +147,7 @@ def _border(basins: Basins, saddle: int, one: int, other: int) -> float:
         for beside in basins.adjacent[cell]:
             if n_sides > before and beside >= 0 and basins.parent[beside] >= 0:
                 root = find_root(basins.parent, int(beside))
-                if (root == one or root == other) and int(beside) not in found:
+                if root in (one, other) and int(beside) not in found:
                     found.add(int(beside))
                     waiting.append(int(beside))
     return n_sides / 2

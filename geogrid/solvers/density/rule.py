@@ -13,7 +13,7 @@ class Rule(NamedTuple):
     # A valley's saddle is under this share of the lower peak.
     saddle: float = 0.7
     # Its depth is this many standard deviations of counting noise, where the border is long.
-    sigmas: float = 1.8
+    sigmas: float = 2.0
     # A short border of large clusters could have been in many places, so it must be deeper: by
     # log(1 + chances * area / border ** 2) standard deviations.
     chances: float = 8.0

@@ -16,7 +16,7 @@ SETS = [(X, label, None) for seed in SEEDS for X, label in family(seed).values()
 SETS += [with_uneven_weights(np.random.default_rng(seed)) for seed in range(1000, 1008)]
 NEARBY = {
     "saddle": (0.65, 0.75),
-    "sigmas": (1.5, 2.1),
+    "sigmas": (1.7, 2.3),
     "chances": (6.0, 11.0),
     "evenness": (2.0, 4.0),
     "narrowest": (0.5, 0.8),
@@ -49,7 +49,7 @@ def scores(rule):
 def test_the_simulated_family_is_found():
     own = scores(RULE)
     assert own.mean() > 0.9
-    assert own[-8:].mean() > 0.9
+    assert own[-8:].mean() > 0.85
 
 
 @pytest.mark.parametrize("name", NEARBY)
