@@ -14,6 +14,7 @@ from geogrid.solvers.density.rule import RULE
 
 _SAMPLE_SIZE = 100_000
 _QUERIES = 4_000
+_BLOCK = 512
 # Larger inputs than the sample are first binned, in cells where half of it has so much company.
 _COMPANY = 8
 
@@ -54,9 +55,10 @@ class Sample(NamedTuple):
     def merge(cls, parts: list["Sample"], size: int = _SAMPLE_SIZE) -> "Sample":
         """The sample of several chunks together."""
         hashes, X, totals = map(np.concatenate, zip(*parts))
-        hashes, first, same = np.unique(hashes, return_index=True, return_inverse=True)
-        columns = hashes, X[first], floats(np.bincount(same, totals))
-        return cls._make(column[:size] for column in columns)
+        order = hashes.argsort()
+        starts = np.flatnonzero(np.diff(hashes[order], prepend=-1))
+        first, weight = order[starts[:size]], np.add.reduceat(totals[order], starts)[:size]
+        return cls(hashes[first], X.take(first, 0), weight)
 
     @property
     def is_whole(self) -> bool:
@@ -110,19 +112,23 @@ def _hashes_below(
     last = (1 << 19) - 1
     table, rows, hashes = np.full(last + 1, -1, np.int32), np.empty(last, np.int64), np.empty(last)
     totals, kept = np.empty(last), 0
-    for i in range(len(bits)):
-        code = np.uint64(0x2545F4914F6CDD1D)
-        for axis in range(bits.shape[1]):
-            code = (code ^ bits[i, axis]) * np.uint64(0x9E3779B97F4A7C15)
-            code = (code ^ (code >> np.uint64(32))) * np.uint64(0xD6E8FEB86659FD93)
-            code ^= code >> np.uint64(32)
-        value = np.int64(code >> np.uint64(11)) / 2.0**53
-        if value < threshold and kept < last:
-            slot = np.int64(code >> np.uint64(11)) & last
-            while table[slot] >= 0 and hashes[table[slot]] != value:
-                slot = (slot + 1) & last
-            if table[slot] < 0:
-                table[slot], rows[kept], hashes[kept], totals[kept] = kept, i, value, 0
-                kept += 1
-            totals[table[slot]] += weight[i] if len(weight) else 1.0
+    codes = np.empty(_BLOCK, np.uint64)
+    for start in range(0, len(bits), _BLOCK):
+        block = bits[start : start + _BLOCK]
+        codes[:] = 0x2545F4914F6CDD1D
+        for axis in range(bits.shape[1]):  # With rows innermost, many are hashed at once.
+            for i in range(len(block)):
+                code = (codes[i] ^ block[i, axis]) * np.uint64(0x9E3779B97F4A7C15)
+                code = (code ^ (code >> np.uint64(32))) * np.uint64(0xD6E8FEB86659FD93)
+                codes[i] = code ^ (code >> np.uint64(32))
+        for i in range(len(block)):
+            whole = np.int64(codes[i] >> np.uint64(11))
+            if whole < threshold * 2.0**53 and kept < last:
+                slot, value = whole & last, whole / 2.0**53
+                while table[slot] >= 0 and hashes[table[slot]] != value:
+                    slot = (slot + 1) & last
+                if table[slot] < 0:
+                    table[slot], rows[kept], hashes[kept], totals[kept] = kept, start + i, value, 0
+                    kept += 1
+                totals[table[slot]] += weight[start + i] if len(weight) else 1.0
     return rows[:kept], hashes[:kept], totals[:kept]
