@@ -45,7 +45,7 @@ def speed():
     rows = []
     for place, (name, method, sizes) in enumerate(contenders):
         method(X[:2000])
-        seconds = {n: timed(partial(method, X[:n]), 3 if place < 4 else 1)[0] for n in sizes}
+        seconds = {n: timed(partial(method, X[:n]), 7 if place < 4 else 1)[0] for n in sizes}
         rows.append([name, *(seconds.get(n, "") for n in (10**5, 10**6, 10**7))])
     table("Seconds", ["Method", "100,000 points", "1,000,000", "10,000,000"], rows)
     print(
