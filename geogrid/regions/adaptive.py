@@ -79,18 +79,12 @@ def by_ndgc(prepared: PreparedInput, options: RegionOptions) -> list[ProjectedRe
     if options.cell_size:
         found, how = _at_given_size(data, groups, samples, options.cell_size, visits), "as given"
     elif options.levels:
-        found, how = (
-            _in_levels(_clustered(data, groups, samples, visits), groups),
-            "one size on each level",
-        )
+        how = "one size on each level"
+        found = _in_levels(_clustered(data, groups, samples, visits), groups)
     else:
-        clustered, how = (
-            _clustered(data, groups, samples, visits),
-            "each from the spacing of its points",
-        )
-        found = [
-            _regions([Outlines.of(one)], own) for one, own in zip(clustered, groups.projections)
-        ]
+        how = "each from the spacing of its points"
+        layers = map(Outlines.of, _clustered(data, groups, samples, visits))
+        found = [_regions([one], projection) for one, projection in zip(layers, groups.projections)]
     _say_sizes(summary, found, how, options)
     return found
 
@@ -105,9 +99,8 @@ def _clustered(
     limits = [np.minimum(finest_sizes(one, GPS_RESOLUTION), _WIDEST_LIMITS) for one in samples]
     firsts = [max(first, visits.spot if visits else 0) for first, _ in limits]
     found: list[Clustered | None] = []
-    for sample, binned, first, (_, finest) in zip(
-        samples, bin_groups(data, groups, firsts), firsts, limits
-    ):
+    grids = bin_groups(data, groups, firsts)
+    for sample, binned, first, (_, finest) in zip(samples, grids, firsts, limits):
         progress.report("Finding regions")
         if not len(binned.grid.cells):
             found.append(None)
@@ -115,9 +108,8 @@ def _clustered(
         unit = None if sample.is_whole else sample.unit
         locations, _ = SpacedPoints.of(binned.grid, Lattice.square(first), unit, RULE)
         finest = float(max(finest, least_size))
-        sizes = (
-            visits.sizes(finest) if visits else Sizes(finest, WIDEST_CELL, np.inf if unit else _FAR)
-        )
+        far = np.inf if unit else _FAR  # Sums of cells are no towns.
+        sizes = visits.sizes(finest) if visits else Sizes(finest, WIDEST_CELL, far)
         if unit:
             data.summary.say(
                 f"The many locations are first summed into {len(locations.X):,}, so no cell is"

@@ -105,10 +105,8 @@ def _week(
 
 def _exposure(week: Week, window: Window) -> Floats:
     """How often each hour of the week occurs in the window, in the time that the input spans."""
-    hours, middle = (
-        week.hours.index.to_numpy(),
-        week.hours.cumsum().searchsorted(week.hours.sum() / 2),
-    )
+    hours = week.hours.index.to_numpy()
+    middle = week.hours.cumsum().searchsorted(week.hours.sum() / 2)
     # A year with no row ends the span, so that a misdated row does not stretch it.
     era = np.cumsum(np.diff(hours, prepend=hours[0]) > 365 * 24)
     own = hours[era == era[middle]]
@@ -132,9 +130,8 @@ def _names(weight: Floats, exposure: Floats, n_events: Floats | float) -> list[s
     # Office hours must beat each other period, and each must beat them, so that a shop that is
     # open late on every day is mixed.
     is_office = np.array([*_PERIODS]) == "office hours"
-    rivals = np.maximum(
-        rivals, np.where(is_office[:, None], rates[~is_office].max(0), rates[is_office])
-    )
+    opposite = np.where(is_office[:, None], rates[~is_office].max(axis=0), rates[is_office])
+    rivals = np.maximum(rivals, opposite)
     expected = np.array([exposure[hours].sum() for hours in periods])[best] / exposure.sum()
     observed = rates[best, rows] * expected * exposure.sum() / weight.sum(axis=1).clip(1e-300)
     noise = np.sqrt(expected * (1 - expected) / np.maximum(n_events, 1))

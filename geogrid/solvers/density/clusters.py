@@ -50,10 +50,8 @@ def find_clusters(
     With ``least``, the locations are visits as wide as the finest outline. Whatever weighs that
     much in one spot is a cluster, and nothing that weighs less.
     """
-    weight, (clusters, towns, is_heavy) = (
-        locations.weight,
-        _examine(locations, sizes, rule, bool(least)),
-    )
+    weight = locations.weight
+    clusters, towns, is_heavy = _examine(locations, sizes, rule, bool(least))
     is_a_list = len(weight) < rule.too_few and len(clusters) < 2
     if is_a_list and (least or (weight.mean() >= rule.fewest and not is_heavy.any())):
         clusters, towns = [], []
