@@ -99,7 +99,8 @@ def test_a_census_grid_has_a_background():
 def test_the_cities_in_a_list_of_towns_are_apart(n):
     listed = pd.read_csv(DATA / "finland_towns.csv").nlargest(n, "population").set_index("name")
     cities = listed.loc[["Helsinki", "Tampere", "Oulu", "Turku", "Jyväskylä", "Kuopio", "Lahti"]]
-    label = gg.assign(cities, gg.find_regions(listed))
+    label = gg.assign(cities, regions := gg.find_regions(listed))
+    assert n < 50 or regions.area_km2[label].max() < 3000
     assert label.is_unique and label.min() >= 0
 
 

@@ -118,7 +118,9 @@ def _settlements(locations: SpacedPoints, rows: Ints, sizes: Sizes, rule: Rule) 
     Such locations lie far apart, and their weights vary more than their positions could.
     """
     weight = locations.weight[rows]
-    if median(locations.spacing[rows]) < sizes.far or weight.std() < weight.mean():
+    if sizes.far == np.inf or weight.std() < weight.mean():
+        return []
+    if locations.spacing[rows].mean() < sizes.far:
         return []
     return _spots(locations, rows[weight >= max(weight.mean(), rule.fewest)], sizes.far)
 
