@@ -59,9 +59,10 @@ def _people(points: Points) -> set[str]:
 
 def _stays(timing: Timing, rule: StayRule, points: Points) -> Points:
     """The stays of whole people, each weighed by its hours within the window."""
-    found, centres = scan(usable_tracks(points, rule.radius)[0], rule)
+    tracks, _ = usable_tracks(points, rule.radius)
+    found, centres = scan(tracks, rule)
     person, began, ended = found[:, :3].T
-    rows = pd.DataFrame({USER: person, TIME: as_utc(began), END: as_utc(ended)})
+    rows = pd.DataFrame({USER: tracks.people[person], TIME: as_utc(began), END: as_utc(ended)})
     if TIME in points.rows and getattr(points.rows[TIME].dtype, "tz", None) is None:
         rows = rows.assign(**{name: rows[name].dt.tz_localize(None) for name in (TIME, END)})
     x, y = from_lonlat(*geodetic(centres), points.crs)

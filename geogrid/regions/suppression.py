@@ -10,10 +10,10 @@ _POINTS_OF_OUTLINE = 16
 
 
 def may_be_shown(
-    shares: Shares, least: int, polygons: Shapes, weight: Floats, parent: Ints
+    shares: Shares, least: int, polygons: Shapes, weight: Floats, parent: Ints, allowed: Mask
 ) -> Mask:
-    """Which regions hide their people, and reveal no region that is left out."""
-    shown = shares.hide(least, weight)
+    """Which of the ``allowed`` regions hide their people, and reveal no region that is left out."""
+    shown = allowed & shares.hide(least, weight)
     is_leaf = ~np.isin(np.arange(len(weight)), parent)
     shown[shown] = ~_drawn_around(polygons[shown], polygons[is_leaf & ~shown])
     return shares.hide_nested(least, weight, parent, shown)

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from geogrid.base.arrays import Floats, Ints, Shapes, significant, sums
+from geogrid.base.arrays import Floats, Ints, Mask, Shapes, significant, sums
 from geogrid.base.units import count_text
 from geogrid.dataset.binning import patches_of
 from geogrid.dataset.chunks import Dataset
@@ -16,6 +16,7 @@ from geogrid.polygons.edges import add_vertices_near
 from geogrid.polygons.reproject import metres_per_unit, unproject
 from geogrid.regions.projected import ProjectedRegions
 from geogrid.regions.rhythm import rhythms
+from geogrid.regions.stays import as_visits
 from geogrid.regions.suppression import may_be_shown
 from geogrid.results.kinds import as_int_if_whole
 from geogrid.results.privacy import say_left_out, shares_in, tree_of
@@ -58,7 +59,8 @@ def regions_table(
     if shares := shares_in(prepared, polygons, level, min_people):
         table["n_people"] = shares.n_people(len(table))
     if shares and min_people:
-        shown = keep & may_be_shown(shares, min_people, polygons, weight, parent)
+        allowed = _stays_hide_people(prepared, polygons, level, options)
+        shown = keep & may_be_shown(shares, min_people, polygons, weight, parent, allowed)
         holder, level = tree_of(parent, shown)
         # Weight is lost only if no region that is shown holds it, around or within.
         lost = (weight - sums(np.where(keep, parent, -1), weight, len(weight))) * (holder < 0)
@@ -100,6 +102,18 @@ def regions_table(
     else:
         data.summary.say("No regions found at this scale.", coarser)
     return regions.reset_index(drop=True)
+
+
+def _stays_hide_people(
+    prepared: PreparedInput, polygons: Shapes, level: Ints, options: RegionOptions
+) -> Mask:
+    """Where regions are made of stays, those who only pass through must not hide who stayed."""
+    if not prepared.timing or options.method != "ndgc" or options.area or options.share:
+        return np.ones(len(polygons), bool)
+    stays, least = prepared._replace(data=as_visits(prepared, options)[0]), options.min_people or 0
+    shares = shares_in(stays, polygons, level, least)
+    assert shares
+    return shares.hide(least, sums(shares.row, shares.amount, len(polygons)))
 
 
 def _by_point(

@@ -95,6 +95,16 @@ def test_many_people_have_districts_and_not_homes():
     assert published.n_people[0] == 150 and published.share[published.level == 0].sum() > 0.9
 
 
+def test_slow_passers_by_do_not_hide_one_persons_home():
+    resident = person(1).assign(user_id=-1).query("time.dt.hour < 2")
+    seconds = np.tile(np.arange(0, 900, 5), 20)
+    xy = np.column_stack([3.0 * seconds - 1350, 0 * seconds])
+    times = MONDAY + pd.to_timedelta(seconds, "s")
+    fixes = pd.concat([resident, at(xy, time=times, user_id=np.arange(20).repeat(180))])
+    assert gg.find_regions(fixes).n_people.tolist() == [21]
+    assert gg.find_regions(fixes, min_people=5).empty
+
+
 def test_a_home_is_named_after_the_night_though_the_weekend_is_as_busy():
     fixes = person()
     assert gg.find_regions(fixes[fixes.lon < 29.9]).rhythm[0] == "night"
