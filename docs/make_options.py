@@ -32,6 +32,7 @@ _JOBS = [
     ("`plan_coverage`", [planning.CoverageOptions], commands.coverage),
     ("`coverage_curve`", [planning.CurveOptions], None),
     ("`find_stays`, `find_places`", [habits.StayOptions, habits.PlaceOptions], commands.habits),
+    ("`find_trips`", [habits.TrackOptions], commands.trips),
     ("`trips`", [habits.TripOptions], None),
     ("`flows`, `presence`", [habits.FlowOptions], commands.flows),
     ("`assign`", [shared.AssignOptions], None),

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from geogrid.habits.tables import mobility as mobility
     from geogrid.habits.tables import trips as trips
     from geogrid.habits.tables import weekly_hours as weekly_hours
+    from geogrid.habits.trips import find_trips as find_trips
     from geogrid.maps.report import report as report
     from geogrid.maps.static import plot as plot
     from geogrid.maps.web import explore as explore
@@ -41,6 +42,7 @@ _HOMES = {
     "habits.places": ["find_places"],
     "habits.stays": ["find_stays"],
     "habits.tables": ["mobility", "trips", "weekly_hours"],
+    "habits.trips": ["find_trips"],
     "results.labels": ["assign"],
     "maps.report": ["report"],
     "maps.static": ["plot"],

@@ -23,6 +23,8 @@ USER = "user_id"
 ACCURACY = "accuracy"
 DEVICE = "device_tag"
 STANDARD_NAMES = {"time": TIME, "end": END, "user": USER, "accuracy": ACCURACY, "device": DEVICE}
+# Where a ride ended, in WGS84.
+END_AT = ("end_lon", "end_lat")
 # The part of its row that a vertex of a line or a multipoint stands for.
 VERTEX_SHARE = "vertex_share"
 # The lowest ids of each part include the lowest of the whole, so their counts add up exactly.

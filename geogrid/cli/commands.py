@@ -7,11 +7,11 @@ import geogrid as gg
 from geogrid.base.errors import InputError
 from geogrid.cli.options import PAGES, PICTURES
 from geogrid.options.density import CellOptions, RegionOptions
-from geogrid.options.habits import FlowOptions, PlaceOptions, StayOptions
+from geogrid.options.habits import FlowOptions, PlaceOptions, StayOptions, TrackOptions
 from geogrid.options.kinds import FileOut, LayerOut, PlanFile, Switch
 from geogrid.options.planning import CoverageOptions, CurveOptions, EvaluateOptions, ZoneOptions
 from geogrid.options.record import Option
-from geogrid.options.shared import ReadOptions, WindowOptions
+from geogrid.options.shared import ReadOptions
 
 if TYPE_CHECKING:
     from geogrid.cli.job import Job
@@ -89,31 +89,38 @@ def evaluate(job: "Job", options: EvaluateCommand) -> None:
 def habits(job: "Job", options: HabitCommand) -> None:
     """Find each person's stays and places, home and work among them."""
     from geogrid.base.summary import Summary
+    from geogrid.habits.movement import Movement
     from geogrid.habits.places import places_of
     from geogrid.habits.stay_arrays import StayArrays
-    from geogrid.habits.stays import cut_to, stays_of
+    from geogrid.habits.stays import cut_to, timeline_of
+    from geogrid.habits.tables import Matched
 
-    rule, window = StayOptions(**options.given(StayOptions)), job.input.window
-    stays = stays_of(job.input.for_job(times=True), rule)
-    read = StayArrays.read(job.summary.attach(stays), {}, Summary())
-    places = places_of(read, job.summary, window, options.place_radius)
-    when = options.given(WindowOptions) if window.text else {}
+    window, (stays, lines) = job.input.window, timeline_of(job.input.for_job(times=True), options)
+    read = StayArrays.read(stays, {}, Summary())
+    places = places_of(read, job.summary, window, options)
     if options.trips:
-        job.table(gg.trips(stays, places, each=True, **when), options.trips)
+        job.table(Matched.of(read, places, window).trips(each=True), options.trips)
     if options.stays:
         job.write(cut_to(stays, window, job.summary), options.stays)
     if options.report:
-        page = gg.report(stays, places, **job.page, **when)
+        from geogrid.maps.report import page_of
+
+        page = page_of(Movement(read, lines, window, job.summary), places, **job.page)
         job.staging.put(page.encode(), options.report)
     job.deliver(job.summary.attach(places))
+
+
+def trips(job: "Job", options: TrackOptions) -> None:
+    """Find each person's trips as lines, with their length, mode and usual routes."""
+    _refuse_labels(job, "trips")
+    job.deliver(gg.find_trips(job.input, **options.given(TrackOptions)))
 
 
 def flows(job: "Job", options: FlowCommand) -> None:
     """Count the trips between areas, and the people in them by the hour."""
     from geogrid.habits.areas import Located
 
-    if job.output.labels:
-        raise InputError("cannot be used with flows, which are lines.", about="labels")
+    _refuse_labels(job, "flows")
     located = Located.of(job.input, options.areas, options)
     if options.presence:
         job.table(located.presence(), options.presence)
@@ -133,4 +140,9 @@ def info(inputs: list[str], options: InfoCommand) -> None:
     print(json.dumps(facts, indent=2) if options.json else "\n".join(lines_about(facts)))
 
 
-COMMANDS = regions, zones, coverage, evaluate, habits, flows, cells, info
+def _refuse_labels(job: "Job", result: str) -> None:
+    if job.output.labels:
+        raise InputError(f"cannot be used with {result}, which are lines.", about="labels")
+
+
+COMMANDS = regions, zones, coverage, evaluate, habits, trips, flows, cells, info

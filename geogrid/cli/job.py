@@ -121,7 +121,7 @@ class Job:
             self._for_stdout = result
         if out.labels:
             stage_labels(self.input.open(), result, out.labels, self.staging, out.dst_crs)
-        points = None if out.no_points or "from_id" in result else self.input
+        points = None if out.no_points or {"from_id", "trip_id"} & set(result) else self.input
         if out.map and out.map.suffix.lower() in PAGES:
             page = gg.explore(result, points=points, **self.page).get_root().render()
             self.staging.put(page.encode(), out.map)

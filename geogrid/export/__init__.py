@@ -7,6 +7,7 @@ from pathlib import Path
 
 import geopandas as gpd
 import numpy as np
+import pandas as pd
 from pyproj import CRS
 
 from geogrid.base.errors import InputError, require
@@ -25,7 +26,7 @@ NO_SHAPES_IN_EXCEL = "has no effect on an .xlsx file, which holds no polygons or
 
 
 def write(
-    result: gpd.GeoDataFrame,
+    result: gpd.GeoDataFrame | pd.DataFrame | pd.Series,
     path: str | os.PathLike[str],
     *,
     dst_crs: CRSLike | None = None,
@@ -36,7 +37,8 @@ def write(
 
     Parameters
     ----------
-    result : GeoDataFrame
+    result : GeoDataFrame, DataFrame or Series
+        A table with no geometry, such as that of `mobility`, goes to .csv, .xlsx or .parquet.
     path : path
         The extension sets the format: .geojson, .gpkg, .parquet, .fgb, .shp, .csv, or .xlsx, which
         has no polygons. A GeoPackage keeps its other layers, and gets the result's side layers,
@@ -60,11 +62,31 @@ def write(
     suffix = Path(path).suffix.lower()
     if layer is not None and suffix not in (".gpkg", ".fgb"):
         raise InputError(f"has no effect on a {suffix} file.", "Write a .gpkg.", about="layer")
+    if isinstance(result, pd.DataFrame | pd.Series) and not isinstance(result, gpd.GeoDataFrame):
+        _write_table(pd.DataFrame(result), Path(path), dst_crs)
+        return
     loses_shapes = suffix == ".xlsx" and (checked_result(result)[0].geom_type != "Point").any()
     if dst_crs is not None and loses_shapes:
         raise InputError(NO_SHAPES_IN_EXCEL, "Write a .csv or a .gpkg.", about="dst_crs")
     with closing(Staging()) as staging:
         stage(result, Path(path), staging, dst_crs=dst_crs, styled=style, layer=layer)
+        staging.commit()
+
+
+def _write_table(table: pd.DataFrame, path: Path, dst_crs: CRSLike | None) -> None:
+    if path.suffix.lower() not in TABLES:
+        problem = (
+            f"The table has no geometry, so {path.name} must end in one of {' '.join(TABLES)}."
+        )
+        raise InputError(problem)
+    if dst_crs is not None:
+        raise InputError("has no effect on a table with no geometry.", about="dst_crs")
+    checked_target(path, None)
+    # An index with a name, as after a groupby, holds the rows' keys.
+    table = table.reset_index() if any(table.index.names) else table
+    with closing(Staging()) as staging:
+        with staging.file(path) as staged:
+            TABLES[path.suffix.lower()]([table], staged)
         staging.commit()
 
 

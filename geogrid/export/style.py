@@ -8,6 +8,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 import geopandas as gpd
 
 from geogrid.results.kind import Kind
+from geogrid.results.kinds import TRIPS
 from geogrid.results.levels import Zooms
 from geogrid.results.palette import INK, RAMP, ROLES
 
@@ -76,7 +77,9 @@ def _renderer(
             pairs = zip(pairwise(map(repr, edges)), colours.labels)
             classes = [{"lower": low, "upper": high, "label": text} for (low, high), text in pairs]
         elif colours.labels:
-            classes = [{"value": label.lower(), "label": label} for label in colours.labels]
+            # QGIS gives the class with no value to all other features.
+            values = (label.lower().removesuffix("unknown") for label in colours.labels)
+            classes = [{"value": v, "label": label} for v, label in zip(values, colours.labels)]
         else:
             noun, shown = kind.columns[column].label, [shown[i] for i in colours.classes]
             classes = [{"value": f"{int(n)}", "label": f"{noun} {int(n)}"} for n in result[column]]
@@ -92,6 +95,13 @@ def _renderer(
 def _symbol(symbols: Element, name: str, colour: str, kind: Kind, condition: str) -> None:
     paint, shape = kind.paint, _SYMBOLS[kind.geometry]
     symbol = SubElement(symbols, "symbol", name=name, type=shape, alpha="1")
+    if kind is TRIPS:
+        line = _layer(
+            symbol, "SimpleLine", line_color=_rgba(colour), capstyle="round", joinstyle="round"
+        )
+        trips = f'coalesce(try("route_trips"), try("{kind.columns[kind.weight].short}"), 1)'
+        _define(line, "outlineWidth", f"min(0.3 * sqrt({trips}), 3)")
+        return
     if kind.geometry == "line":
         _arrow(symbol, name, colour)
         return
@@ -100,12 +110,12 @@ def _symbol(symbols: Element, name: str, colour: str, kind: Kind, condition: str
         return
     outline = {"outline_color": _rgba(paint.outline or colour), "outline_width": "0.35"}
     outline["outline_style"] = "solid" if paint.width else "no"
-    _draw_only_if(_layer(symbol, "SimpleFill", color=_rgba(colour, 190), **outline), condition)
+    _define(_layer(symbol, "SimpleFill", color=_rgba(colour, 190), **outline), "enabled", condition)
     if paint.least_pixels and paint.width:
         # These may be a few dozen metres across, and would vanish on a map of a town.
         centroid = _layer(symbol, "CentroidFill", point_on_all_parts="0")
         is_heavy = f'coalesce(try("{kind.required[0]}"), 0) < {paint.most_enlarged}'
-        _draw_only_if(centroid, condition or (is_heavy if paint.most_enlarged else ""))
+        _define(centroid, "enabled", condition or (is_heavy if paint.most_enlarged else ""))
         dot = SubElement(centroid, "symbol", name=f"@{name}@1", type="marker")
         large = colour in (ROLES["home"], ROLES["work"], *RAMP[-2:])
         _marker(dot, "circle", colour, "3.2" if large else "2")
@@ -123,11 +133,12 @@ def _arrow(symbol: Element, name: str, colour: str) -> None:
     _layer(fill, "SimpleFill", color=_rgba(colour), outline_style="no")
 
 
-def _draw_only_if(layer: Element, expression: str) -> None:
+def _define(layer: Element, setting: str, expression: str) -> None:
+    """Let an expression give a setting for each feature."""
     if not expression:
         return
     parent = SubElement(SubElement(layer, "data_defined_properties"), "Option", type="Map")
-    for name in ("properties", "enabled"):
+    for name in ("properties", setting):
         parent = SubElement(parent, "Option", name=name, type="Map")
     SubElement(parent, "Option", name="active", type="bool", value="true")
     SubElement(parent, "Option", name="expression", type="QString", value=expression)

@@ -11,15 +11,15 @@ from geogrid.base.arrays import Floats, Ints, Shapes, floats, sums
 from geogrid.base.errors import InputError
 from geogrid.base.summary import Summary
 from geogrid.base.units import amount_text, count_text
-from geogrid.dataset.inputs import Input, Source
+from geogrid.dataset.inputs import Source
 from geogrid.earth.clock import HOUR, HOURS_OF_WEEK, Clock, Slots
 from geogrid.earth.crs import WGS84
-from geogrid.habits.stay_arrays import Journeys, StayArrays, with_valid_times
-from geogrid.habits.stays import stays_of
+from geogrid.habits.journeys import Journeys
+from geogrid.habits.movement import Movement
+from geogrid.habits.stay_arrays import StayArrays
 from geogrid.options.habits import FlowOptions
 from geogrid.options.public import takes
-from geogrid.points import END, Points
-from geogrid.polygons.reproject import lines_between, to_crs
+from geogrid.polygons.reproject import lines_through, to_crs
 from geogrid.results.attached import attach
 from geogrid.results.kinds import STATION_AT
 from geogrid.results.labels import Given, Labeller
@@ -68,13 +68,12 @@ def presence(stays: Source, areas: Given, options: FlowOptions) -> pd.DataFrame:
 def flows(stays: Source, areas: Given, options: FlowOptions) -> gpd.GeoDataFrame:
     """The trips between areas, as a line for each ordered pair.
 
-    A trip leads from one stay to the next, 200 m or more away, within six hours. A window of time
-    keeps the trips that start in it.
+    The trips are those of `find_trips`. A window of time keeps those that start in it.
 
     Parameters
     ----------
     stays, areas
-        As for `presence`.
+        As for `presence`. A table with a row for each ride and both its ends is trips as it stands.
 
     Returns
     -------
@@ -105,29 +104,25 @@ class Located(NamedTuple):
     window: Window
     least: int
     summary: Summary
+    are_rides: bool
 
     @classmethod
     def of(cls, source: Source, areas: Given, options: FlowOptions) -> "Located":
         """Read stays, or find those of a trace, and look up their areas."""
         least, labeller = options.min_people or 0, Labeller(areas, options.id_column)
-        given = Input.of(source, options.given())
-        if isinstance(source, pd.DataFrame) and {"started_at", END} <= set(source):
-            stays = StayArrays.read(source, given.options, summary := Summary())
-        else:
-            data = given.for_job(times=True)
-            summary, columns = data.summary, data.schema.about.columns
-            if columns.get("time") == "started_at" and "end" in columns:
-                points = data.by_person().reduce(lambda chunk: chunk, _joined, "Reading the stays")
-                stays = StayArrays.of(with_valid_times(points, summary), summary)
-            else:
-                stays = StayArrays.read(stays_of(data), {}, Summary())
+        stays, _, window, summary, are_rides = Movement.read(source, options)
+        if least and are_rides and "user" not in stays.points.about.columns:
+            advice = "Name the column that tells people apart, with {columns:user=NAME}."
+            raise InputError("needs rides with a person's id.", advice, about="min_people")
         area = labeller(stays.points)
         if len(area) and (area < 0).all():
             raise InputError("No stay is inside the areas.", "Check the extent and CRS of {areas}.")
-        return cls(stays, area, stays.clock(given.window), labeller, given.window, least, summary)
+        return cls(stays, area, stays.clock(window), labeller, window, least, summary, are_rides)
 
     def presence(self) -> pd.DataFrame:
         """The result of `presence`."""
+        if self.are_rides:
+            raise InputError("Rides do not show how long anyone stayed, so they have no presence.")
         table = self.hourly(self.summary)
         ids = self.labeller.named(table.pop("area").to_numpy())
         table.insert(0, f"area_{ids.name}" if ids.name in table else ids.name, ids.array)
@@ -140,10 +135,10 @@ class Located(NamedTuple):
         a, b = (table.pop(end).to_numpy() for end in "ab")
         table.insert(0, "from_id", labeller.named(a).array)
         table.insert(1, "to_id", labeller.named(b).array)
-        used, end = np.unique(np.append(a, b), return_inverse=True)
-        at = _anchors(labeller, used)[end]
-        lines = lines_between(at[: len(a)], at[len(a) :], crs)
-        require_sound(result := gpd.GeoDataFrame(table, geometry=lines, crs=crs), "trips")
+        used, end = np.unique(np.column_stack([a, b]).ravel(), return_inverse=True)
+        lines = lines_through(_anchors(labeller, used)[end], np.arange(len(end)) // 2, crs)
+        result = gpd.GeoDataFrame(table, geometry=lines, crs=crs)
+        require_sound(result, "trips", may_be_null=("n_people", "median_minutes"))
         self.summary.attach(result)
         return attach(result, "areas", _areas_with_weeks(self, used))
 
@@ -192,7 +187,7 @@ class Located(NamedTuple):
         return found
 
     def _trips(self) -> pd.DataFrame:
-        stay, minutes, _ = Journeys.of(self.stays, self.window)
+        stay, minutes, *_ = Journeys.of(self.stays, self.window)
         a, b, who = self.area[stay], self.area[stay + 1], self.stays.person[stay]
         is_outside = (a < 0) | (b < 0)
         between = ~is_outside & (a != b)
@@ -201,6 +196,8 @@ class Located(NamedTuple):
         table = pairs.agg(
             trips=("who", "size"), n_people=("who", "nunique"), median_minutes=("minutes", "median")
         )
+        if self.are_rides and "user" not in self.stays.points.about.columns:
+            table["n_people"] = np.nan
         n, outside = int(between.sum()), int(is_outside.sum())
         when = f" that start in {self.window.text}" if self.window.text else ""
         self.summary.say(
@@ -218,12 +215,6 @@ class Located(NamedTuple):
             say_left_out(totals[~kept], "flow", "trips", self.least, self.summary)
             table = table[kept].assign(min_people=self.least)
         return table.sort_values("trips", ascending=False, kind="stable", ignore_index=True)
-
-
-def _joined(parts: list[Points]) -> Points:
-    x, y = np.hstack([(part.x, part.y) for part in parts])
-    rows = pd.concat([part.rows for part in parts if len(part)] or [parts[0].rows])
-    return Points(rows, x, y, parts[0].crs, about=parts[0].about)
 
 
 def _anchors(labeller: Labeller, rows: Ints) -> Floats:

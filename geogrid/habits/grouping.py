@@ -58,7 +58,7 @@ def draw_places(stays: StayArrays, place: Ints, centres: Floats, radius: float) 
     # Places that could touch are drawn on one tangent plane.
     patch = components(len(centres), a, b)
     origin = centres[np.unique(patch, return_index=True)[1]][patch]
-    east, north, up = _axes(origin)
+    east, north, up = tangent_axes(origin)
     offset = stays.xyz - origin[place]
     xy = np.column_stack([(offset * axis[place]).sum(axis=1) for axis in (east, north)])
     order = np.argsort(place, kind="stable")
@@ -74,7 +74,8 @@ def draw_places(stays: StayArrays, place: Ints, centres: Floats, radius: float) 
     return np.asarray(shapely.set_coordinates(polygons, np.column_stack(geodetic(xyz))))
 
 
-def _axes(xyz: Floats) -> tuple[Floats, Floats, Floats]:
+def tangent_axes(xyz: Floats) -> tuple[Floats, Floats, Floats]:
+    """The directions east, north and up at some geocentric positions."""
     lon, lat = np.radians(geodetic(xyz))
     east = np.column_stack([-np.sin(lon), np.cos(lon), 0 * lon])
     up = np.column_stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from geogrid.base.arrays import Floats, Ints, Mask, sums
-from geogrid.earth.clock import Slots
+from geogrid.base.units import count_text
+from geogrid.earth.clock import HOUR, Clock, Slots
 from geogrid.habits.diary import Diary, Hours, Role, among, distinct, periods
+from geogrid.habits.journeys import Journeys
 from geogrid.habits.stay_arrays import StayArrays
 
 _LEAST_NIGHTS = 2
@@ -24,15 +26,20 @@ _LONG_STAY, _LONG_STAYS = 2.0, 3
 _OFFICE_SHARE, _SHORT_TRACE_SHARE = 0.04, 0.3
 _SHIFT_SHARE = 0.4
 _SLEPT_AT_SHARE = 0.05
+# A stay of under an hour, beside a silence, is evidence for up to this many hours.
+_BRIEF, _PRESUMED = 1.0, 6.0
 
 
 def homes_and_workplaces(
-    stays: StayArrays, place: Ints, slots: Slots
+    stays: StayArrays, place: Ints, clock: Clock
 ) -> tuple[list[Role], dict[int, dict[str, str]]]:
     """Give the homes and workplaces, and for each person who lacks either, the reason."""
     roles: list[Role] = []
     reasons: dict[int, dict[str, str]] = {}
-    silent_at_night, stay_hours = _places_silent_at_night(stays, place, slots), stays.hours
+    slots, presumed = stays.slots(clock), _into_silences(stays, place)
+    silent_at_night, stay_hours = _places_silent_at_night(stays, place, slots), presumed.hours
+    n_ends = np.bincount(place, stay_hours > stays.hours).astype(int)
+    slots = presumed.slots(clock) if n_ends.any() else slots
     columns = place[slots.row], slots.row, slots.day, slots.hour, slots.weekday, slots.hours
     bounds = np.searchsorted(stays.person[slots.row], np.arange(len(stays.people) + 1))
     for person in np.unique(stays.person).tolist():
@@ -50,16 +57,41 @@ def homes_and_workplaces(
         lacking = {"home": why_no_home, "work": why_no_work}
         if any(lacking.values()):
             reasons[person] = {role: why for role, why in lacking.items() if why}
-    hours, inferred = (np.bincount(place, own) for own in (stay_hours, stays.inferred_hours))
-    roles = [_with_inferred(role, inferred[role.place], hours[role.place]) for role in roles]
-    return roles, reasons
+    hours, inferred = (np.bincount(place, own) for own in (stays.hours, stays.inferred_hours))
+    caveats = n_ends, inferred, hours
+    return [_with_caveats(role, *(own[role.place] for own in caveats)) for role in roles], reasons
 
 
-def _with_inferred(role: Role, inferred: float, hours: float) -> Role:
-    if inferred < 0.5:
-        return role
-    note = f"Of its {hours:,.0f} hours, {inferred:,.0f} are inferred from the logger's silence."
-    return role._replace(evidence=f"{role.evidence} {note}")
+def _into_silences(stays: StayArrays, place: Ints) -> StayArrays:
+    """Lengthen brief stays where a recorded trip starts or ends beside a silence, as evidence.
+
+    They last as long as the whole stays at that place do on average, and up to half the silence.
+    """
+    leaves, n = stays.onward[:, 1] >= 0, place.max() + 1
+    known = np.zeros(len(place), bool)
+    known[Journeys.of(stays).stay] = True
+    is_whole = (stays.hours >= _BRIEF) | (known & np.roll(known, 1))
+    n_whole = sums(place, is_whole, n)
+    usual = np.where(n_whole, sums(place, stays.hours * is_whole, n) / n_whole.clip(1), _PRESUMED)
+    more = (np.minimum(usual, _PRESUMED)[place] - stays.hours).clip(0) * ~is_whole * HOUR
+    gap = np.where(np.diff(stays.person, append=-1), np.inf, np.roll(stays.began, -1) - stays.ended)
+    before = np.minimum(more, np.roll(gap, 1) / 2) * leaves
+    after = np.minimum(more, gap / 2) * np.roll(leaves, 1)
+    return stays._replace(
+        began=stays.began - before.astype(np.int64), ended=stays.ended + after.astype(np.int64)
+    )
+
+
+def _with_caveats(role: Role, n_ends: int, inferred: float, hours: float) -> Role:
+    text = role.evidence
+    if n_ends:
+        ends = count_text(n_ends, "end")
+        text += f" That counts {ends} of recordings here, each for up to {_PRESUMED:g} h."
+    if inferred >= 0.5:
+        text += (
+            f" Of its {hours:,.0f} hours, {inferred:,.0f} are inferred from the logger's silence."
+        )
+    return role._replace(evidence=text)
 
 
 def _places_silent_at_night(stays: StayArrays, place: Ints, slots: Slots) -> Mask:

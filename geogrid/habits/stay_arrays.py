@@ -1,4 +1,4 @@
-"""Stays of any origin as arrays, and the trips from one stay to the next."""
+"""Stays of any origin as arrays."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -12,29 +12,26 @@ from geogrid.base.arrays import Floats, Ints, Mask, floats
 from geogrid.base.errors import InputError
 from geogrid.base.limits import MAX_STAY_DAYS
 from geogrid.base.summary import Summary
-from geogrid.earth.clock import HOUR, MINUTE, Clock, Slots
-from geogrid.earth.crs import WGS84, ground_distance
-from geogrid.habits.stays import require_zone
+from geogrid.earth.clock import HOUR, Clock, Slots
+from geogrid.earth.crs import WGS84
+from geogrid.habits.stays import ONWARD, require_zone
 from geogrid.points import END, TIME, Points
 from geogrid.readers import Source
 from geogrid.readers.options import Reading
 from geogrid.results.kinds import STAYS
-from geogrid.traces.timeline import Spans
+from geogrid.traces.spans import Spans
 from geogrid.traces.tracks import Tracks
 from geogrid.traces.window import Window
 
 _NO_STAYS = "Stays need times in started_at and finished_at. For a trace, call find_stays first."
-_LONGEST_TRIP = 6 * HOUR
-# In metres. Stays nearer than this are fixes that wander, or a walk across a yard. One stay can
-# also end where a drifting fix starts the next, so a step that takes no time must be longer.
-_SHORTEST_TRIP = 200.0
 
 
 class StayArrays(NamedTuple):
     """Stays, person by person in the order of time. Times are microseconds of UTC.
 
     A window of time cuts stays into parts. Each part keeps the ``number`` of its stay, and the
-    times at which the person really ``arrived`` and ``left``.
+    times at which the person really ``arrived`` and ``left``. ``onward`` has the measures of the
+    recorded trip that leaves each stay, or NaN. A row that ``is_end`` of a recording lasts no time.
     """
 
     points: Points
@@ -47,6 +44,8 @@ class StayArrays(NamedTuple):
     number: Ints
     arrived: Ints
     left: Ints
+    onward: Floats
+    is_end: Mask
 
     @classmethod
     def read(cls, source: Source, options: Mapping[str, Any], summary: Summary) -> "StayArrays":
@@ -78,7 +77,9 @@ class StayArrays(NamedTuple):
         number = rows["stay_id"] if {"stay_id", "cut_after"} <= set(rows) else np.arange(len(rows))
         whole = began - (before * HOUR).astype(np.int64), ended + (after * HOUR).astype(np.int64)
         own = tracks.person, began, ended, tracks.xyz, inferred, np.array(number, np.int64)
-        stays = cls(points, tracks.people, *own, *whole)
+        onward = floats(rows.reindex(columns=ONWARD).apply(pd.to_numeric, errors="coerce"))
+        is_end = (whole[0] == whole[1]) & (ONWARD[0] in rows)
+        stays = cls(points, tracks.people, *own, *whole, onward, is_end)
         if not ((ended[:-1] > began[1:]) & (np.diff(tracks.person) == 0)).any():
             return stays
         summary.say("Where a person's stays overlap, the time counts once, for the later.")
@@ -126,25 +127,3 @@ def with_valid_times(points: Points, summary: Summary) -> Points:
         )
     summary.skip("no start or finish", np.count_nonzero(np.isnan(days)))
     return replace(points, areas=None).take(~np.isnan(days))
-
-
-class Journeys(NamedTuple):
-    """For each trip: the stay that it leaves, which is followed by the one that it reaches."""
-
-    stay: Ints
-    minutes: Floats
-    metres: Floats
-
-    @classmethod
-    def of(cls, stays: StayArrays, window: Window) -> "Journeys":
-        """Find the trips of all people, and keep those that start in a window."""
-        gap = np.maximum(stays.arrived[1:] - stays.left[:-1], 0)
-        metres = ground_distance(stays.xyz[1:], stays.xyz[:-1])
-        is_travel = metres >= _SHORTEST_TRIP * np.where(gap < MINUTE, 2.5, 1)
-        # Stays that were cut earlier show a trip only where they have its start and its next stay.
-        follows = (np.diff(stays.number) == 1) & (stays.ended == stays.left)[:-1]
-        follows &= np.diff(stays.person) == 0
-        stay = np.flatnonzero(follows & (gap <= _LONGEST_TRIP) & is_travel)
-        if window.text:
-            stay = stay[window.holds(stays.clock(window).take(stay).local(stays.left[stay]))]
-        return cls(stay, gap[stay] / MINUTE, metres[stay])

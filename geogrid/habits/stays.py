@@ -2,6 +2,7 @@
 
 from collections import Counter
 from functools import partial
+from typing import NamedTuple
 
 import geopandas as gpd
 import numpy as np
@@ -20,14 +21,26 @@ from geogrid.options.habits import StayOptions, StayRule
 from geogrid.options.public import takes
 from geogrid.points import TIME, USER, Points, person_key
 from geogrid.results.verify import require, require_sound
-from geogrid.traces.stops import USUAL_RULE, scan
+from geogrid.traces.masts import without_switches
+from geogrid.traces.modes import MODES
+from geogrid.traces.timeline import Lines, build_timeline
 from geogrid.traces.tracks import Tracks, as_utc, micros, usable_tracks
 from geogrid.traces.window import Window
 
 # In metres per second.
 _FASTEST = 300.0
-# The stays of a chunk, its rows that were left out, and its people who have no stay.
-Found = tuple[pd.DataFrame, Counter[str], list[str]]
+# The measures of the recorded trip that leaves a stay.
+ONWARD = ["trip_minutes", "trip_m", *(f"{mode}_m" for mode in MODES)]
+
+
+class _Found(NamedTuple):
+    """The stays and lines of a chunk, its rows that were left out, and those moved to a mast."""
+
+    stays: pd.DataFrame
+    lines: Lines
+    skipped: Counter[str]
+    no_stays: list[str]
+    switched: int
 
 
 @takes(StayOptions)
@@ -35,7 +48,8 @@ def find_stays(source: Source, options: StayOptions) -> gpd.GeoDataFrame:
     """Find where and when each person stood still.
 
     Fixes may come in any order. Brief spikes do not end a stay, and neither does a silence that
-    ends near where it began.
+    ends near where it began. Where a recorded trip starts or ends beside a silence, there is a row
+    of no length.
 
     Parameters
     ----------
@@ -46,8 +60,10 @@ def find_stays(source: Source, options: StayOptions) -> gpd.GeoDataFrame:
     -------
     geopandas.GeoDataFrame
         Points with ``user_id``, ``started_at`` and ``finished_at`` (UTC), ``hours``,
-        ``inferred_hours`` (the part that was silence) and ``n_points``. A window of time cuts the
-        stays, and adds each part's ``stay_id`` and the hours ``cut_before`` and ``cut_after`` it.
+        ``inferred_hours`` (the part that was silence) and ``n_points``. The recorded trip that
+        leaves a stay is in ``trip_minutes``, ``trip_m``, ``walk_m``, ``bike_m`` and ``motor_m``.
+        A window of time cuts the stays, and adds each part's ``stay_id`` and the hours
+        ``cut_before`` and ``cut_after`` it.
 
     Examples
     --------
@@ -60,18 +76,29 @@ def find_stays(source: Source, options: StayOptions) -> gpd.GeoDataFrame:
     """
     given = Input.of(source, options.given())
     given.window.refuse_lone_timezone()
-    stays = stays_of(data := given.for_job(times=True), options)
+    stays, _ = timeline_of(data := given.for_job(times=True), options)
     return data.summary.attach(cut_to(stays, given.window, data.summary))
 
 
-def stays_of(data: Dataset, rule: StayRule = USUAL_RULE) -> gpd.GeoDataFrame:
-    """The whole stays of an input that is already open."""
-    data = data.by_person()
+def timeline_of(data: Dataset, rule: StayRule) -> tuple[gpd.GeoDataFrame, Lines]:
+    """The whole stays of an input that is already open, and the lines between them."""
+    data, summary = data.by_person(), data.summary
     _require_times(data.schema)
-    stays, skipped, no_stays = data.reduce(partial(_stays, rule), _merge, "Finding stays")
-    summary = data.summary
-    summary.skipped.update(+skipped)
-    stays = stays.sort_values([USER, "started_at"], kind="stable", ignore_index=True)
+    found = data.reduce(partial(_find, rule), _merge, "Finding stays")
+    summary.skipped.update(+found.skipped)
+    stays = found.stays.sort_values([USER, "started_at"], kind="stable")
+    lines = found.lines._replace(of_stop=found.lines.of_stop[stays.index])
+    stays = stays.reset_index(drop=True)
+    _summarise(found, rule, summary)
+    lon, lat = stays.pop("lon").to_numpy(), stays.pop("lat").to_numpy()
+    where = gpd.points_from_xy(*invert_exactly(to_lonlat, lon, lat, data.crs))
+    stays = gpd.GeoDataFrame(stays, geometry=where, crs=data.crs)
+    require_sound(stays, "hours", may_be_null=ONWARD)
+    return stays, lines
+
+
+def _summarise(found: _Found, rule: StayRule, summary: Summary) -> None:
+    stays = found.stays[found.stays.hours > 0]
     summary.say(
         f"Found {count_text(len(stays), 'stay')} of {count_text(stays[USER].nunique(), 'person')}:"
         f" {amount_text(stays.hours.sum())} hours, {amount_text(stays.inferred_hours.sum())} of"
@@ -80,14 +107,16 @@ def stays_of(data: Dataset, rule: StayRule = USUAL_RULE) -> gpd.GeoDataFrame:
         f" {rule.max_gap / 3600:g} h.",
         **{name: vars(rule)[name] for name in ("radius", "min_duration", "max_gap")},
     )
-    if no_stays := sorted(no_stays):
+    if n := len(found.stays) - len(stays):
+        summary.say(f"{count_text(n, 'end')} of recordings show where someone was, with no hours.")
+    if found.switched:
+        rows = count_text(found.switched, "row")
+        note = "The positions repeat exactly and take turns, as those of phone masts do"
+        summary.say(f"{note}: {rows} count as at a busier one.", switched=found.switched)
+    if no_stays := sorted(found.no_stays):
         who = f"{count_text(len(no_stays), 'person')} ({list_text(no_stays, 5)})"
         summary.say(f"No stay for {who}: the fixes never rest for that long.")
-    summary.facts["no_stays"], crs = no_stays, data.crs
-    lon, lat = stays.pop("lon").to_numpy(), stays.pop("lat").to_numpy()
-    where = gpd.points_from_xy(*invert_exactly(to_lonlat, lon, lat, crs))
-    require_sound(stays := gpd.GeoDataFrame(stays, geometry=where, crs=crs), "hours")
-    return stays
+    summary.facts["no_stays"] = no_stays
 
 
 def _require_times(points: Points) -> None:
@@ -139,7 +168,7 @@ def cut_to(stays: gpd.GeoDataFrame, window: Window, summary: Summary) -> gpd.Geo
     clock = Clock.at(*where, window.timezone)
     row, began, ended = window.spans(micros(stays.started_at), micros(stays.finished_at), clock)
     parts = stays.iloc[row].reset_index(drop=True)
-    share = (ended - began) / HOUR / parts.hours
+    share = ((ended - began) / HOUR / parts.hours).fillna(1)
     hours = amount_text((ended - began).sum() / HOUR)
     summary.say(f"Stays are cut to {window.text}, local time, which leaves {hours} hours.")
     return parts.assign(
@@ -154,14 +183,13 @@ def cut_to(stays: gpd.GeoDataFrame, window: Window, summary: Summary) -> gpd.Geo
     )
 
 
-def _stays(rule: StayRule, points: Points) -> Found:
+def _find(rule: StayRule, points: Points) -> _Found:
     tracks, unusable = usable_tracks(points, rule.radius)
     if USER not in points.rows:
         _require_one_person(tracks)
-    found, centres = scan(tracks, rule)
-    person, began, ended, silent, n_points, _, _ = found.T
+    tracks, switched = without_switches(tracks, rule.radius)
+    (person, began, ended, silent, n_points, xyz), lines = build_timeline(tracks, rule)
     require((np.diff(person) > 0) | (began[1:] >= ended[:-1]), "a person's stays overlap")
-    lon, lat = geodetic(centres)
     columns = {
         USER: tracks.people[person],
         "started_at": as_utc(began),
@@ -169,17 +197,19 @@ def _stays(rule: StayRule, points: Points) -> Found:
         "hours": (ended - began) / HOUR,
         "inferred_hours": silent / HOUR,
         "n_points": n_points,
-        "lon": lon,
-        "lat": lat,
+        **dict(zip(ONWARD, lines.measures().T)),
+        **dict(zip(("lon", "lat"), geodetic(xyz))),
     }
     no_time = int(points.rows[TIME].isna().sum()) if TIME in points.rows else len(points)
     no_person = len(points) - len(tracks.rows) - sum(unusable.values()) - no_time
-    no_stays = [*map(person_key, tracks.people.delete(np.unique(person)))] * bool(len(points))
+    restless = tracks.people.delete(np.unique(person[ended > began]))
+    no_stays = [*map(person_key, restless)] * bool(len(points))
     skipped = Counter({"no time": no_time, "no person": no_person} | unusable)
-    return pd.DataFrame(columns), skipped, no_stays
+    return _Found(pd.DataFrame(columns), lines, skipped, no_stays, switched)
 
 
-def _merge(parts: list[Found]) -> Found:
-    stays, skipped, no_stays = zip(*parts)
-    every = pd.concat([*filter(len, stays)] or stays[:1])
-    return every, sum(skipped, Counter()), [person for own in no_stays for person in own]
+def _merge(parts: list[_Found]) -> _Found:
+    stays, lines, skipped, no_stays, switched = zip(*parts)
+    every = pd.concat([*filter(len, stays)] or stays[:1], ignore_index=True)
+    people = [person for own in no_stays for person in own]
+    return _Found(every, Lines.join(lines), sum(skipped, Counter()), people, sum(switched))

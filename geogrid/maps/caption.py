@@ -83,7 +83,13 @@ def _places(shown: str, places: gpd.GeoDataFrame, facts: Facts) -> str:
 
 def _flows(shown: str, flows: gpd.GeoDataFrame, facts: Facts) -> str:
     trips = count_text(int(flows["trips"].sum()), "trip")
-    return f"{trips} from one stay to the next, in {shown}. Wider and darker is more"
+    return f"{trips} between areas, in {shown}. Wider and darker is more"
+
+
+def _trips(shown: str, trips: gpd.GeoDataFrame, facts: Facts) -> str:
+    shown = count_text(trips["trip_id"].nunique(), "trip")
+    shown += f" of {amount_text(trips['length_m'].sum() / 1000)} km" if "length_m" in trips else ""
+    return f"{shown}. One trip stands for each route, and wider is more often"
 
 
 def _unit(result: gpd.GeoDataFrame) -> str:
@@ -98,4 +104,5 @@ _DESCRIPTIONS = {
     "cells": _cells,
     "places": _places,
     "flows": _flows,
+    "trips": _trips,
 }

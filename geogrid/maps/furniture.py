@@ -140,7 +140,7 @@ def marker(symbol: str) -> Path:
 def _handle(key: look.Key) -> Any:
     if key.symbol == "area":
         return Patch(facecolor=key.colours[0], alpha=0.8)
-    if key.symbol == "line":
+    if key.symbol in ("line", "route"):
         return Line2D([], [], linewidth=3, color=key.colours[0])
     shape, size = (".", 6) if key.symbol == "dot" else (marker(key.symbol), 8)
     return Line2D([], [], ls="", marker=shape, ms=size, color=key.colours[0], markeredgewidth=0)

@@ -10,7 +10,7 @@ from geogrid.maps import look
 from geogrid.maps.scene import Marks, Scene
 from geogrid.maps.tiled import Tiled
 from geogrid.polygons.edges import ragged
-from geogrid.results.kinds import UNSERVED
+from geogrid.results.kinds import TRIPS, UNSERVED
 from geogrid.results.palette import INK, UNSERVED_COLOUR
 
 Layer = dict[str, Any]
@@ -70,10 +70,11 @@ def _features(scene: Scene) -> Layer:
     if geometry == "point":
         return layer | _positions(shapely.bounds(shapes)[:, :2], _SCALE)
     if geometry == "line":
-        last = np.cumsum(n := shapely.get_num_coordinates(shapes)) - 1
-        ends = shapely.get_coordinates(shapes)[np.column_stack([last - n + 1, last]).ravel()]
-        widths = look.line_widths(scene).round(1).tolist()
-        return layer | _positions(ends, _SCALE) | {"widths": widths}
+        layer["type"] = "route" if scene.kind is TRIPS else "line"
+        layer["sizes"] = packed(shapely.get_num_coordinates(shapes))
+        layer["faint"] = packed(look.is_faint(scene).astype(np.int64))
+        layer["widths"] = look.line_widths(scene).round(1).tolist()
+        return layer | _positions(shapely.get_coordinates(shapes), _SCALE)
     xy, *starts = ragged(shapes)
     labels = look.label_positions(scene)
     return layer | {
@@ -135,6 +136,8 @@ def _icon(symbol: str, colours: tuple[str, ...]) -> str:
         body = "".join(stripe.format(i * width, colour) for i, colour in enumerate(colours))
     elif symbol == "line":
         body = f'<polygon points="0,7 10,6 10,3 16,8 10,13 10,10 0,9" {fill}/>'
+    elif symbol == "route":
+        body = f'<rect y="6" width="16" height="4" rx="2" {fill}/>'
     elif symbol == "dot":
         centres = (4, 5), (12, 7), (7, 12)
         body = "".join(f'<circle cx="{x}" cy="{y}" r="1.4" {fill}/>' for x, y in centres)

@@ -9,7 +9,7 @@ import shapely
 from geogrid.base.arrays import Floats, Mask, floats
 from geogrid.base.units import amount_text, count_text
 from geogrid.maps.scene import Scene
-from geogrid.results.kinds import COVERAGE, UNSERVED
+from geogrid.results.kinds import COVERAGE, TRIPS, UNSERVED
 from geogrid.results.palette import INK, ROLES, UNSERVED_COLOUR, VERMILION
 
 # Outlines as the points of an SVG polygon in a square of 16, and their colours.
@@ -24,7 +24,7 @@ _SERVED = {"Existing": "Served by a site", "New": "Served by a new station"}
 
 
 class Key(NamedTuple):
-    """A line of the legend. Its ``symbol`` is one of SYMBOLS, "area", "line" or "dot"."""
+    """A line of the legend. Its ``symbol`` is one of SYMBOLS, "area", "line", "route" or "dot"."""
 
     label: str
     symbol: str
@@ -42,7 +42,7 @@ def legend(scene: Scene) -> tuple[str, list[Key]]:
     colours, kind = scene.colours, scene.kind
     noun, main = kind.noun or kind.name[:-1], kind.name.capitalize()
     title = count_text(len(scene.table), noun)
-    symbol = "line" if kind.geometry == "line" else "area"
+    symbol = "route" if kind is TRIPS else "line" if kind.geometry == "line" else "area"
     keys = [
         Key(label, symbol, (colours.colours[i],), main)
         for i, label in enumerate(colours.labels)
@@ -75,13 +75,18 @@ def spot_sizes(people: Floats) -> Floats:
 
 
 def line_widths(scene: Scene) -> Floats:
-    """The width of each flow, in pixels."""
-    trips = floats(scene.table.get("trips", np.ones(len(scene.table))))
+    """The width of each flow or route, in pixels."""
+    trips = floats(scene.table.get(scene.kind.weight, np.ones(len(scene.table))))
+    if scene.kind is TRIPS:
+        return np.asarray(1.2 + 8 * ((trips - 1) / trips.max(initial=10)) ** 0.7)
     return np.asarray(0.8 + 11 * (trips / trips.max(initial=1)) ** 0.8)
 
 
 def is_faint(scene: Scene) -> Mask:
-    """Places that were visited once stay in the background."""
+    """Places that were visited once, and routes that were taken once, stay in the background."""
+    if scene.kind is TRIPS:
+        trips = scene.table["route_trips"].to_numpy()
+        return np.asarray(trips < min(trips.max(initial=0), 2))
     once = np.asarray(scene.table.get("visits", 2) == 1) & (scene.table.get("role", "") == "other")
     return np.broadcast_to(once, len(scene.table))
 

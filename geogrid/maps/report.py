@@ -1,22 +1,28 @@
-"""The habits report: one page with the map, the places, and the week of each main place."""
+"""The habits report: one page with the map, and each person's places and routes."""
 
 from typing import Any
 
 import geopandas as gpd
 import jinja2
 import numpy as np
+import shapely
 
-from geogrid.base.arrays import floats
+from geogrid.base.arrays import floats, sums
+from geogrid.base.summary import Summary
 from geogrid.base.units import amount_text, count_text, length_text
-from geogrid.habits.tables import inferred_hours, missing_roles, mobility, trips, weekly_hours
+from geogrid.earth.crs import WGS84
+from geogrid.habits.movement import Movement
+from geogrid.habits.tables import Matched
+from geogrid.habits.trips import trips_of
 from geogrid.maps.background import DEFAULT_TILES, Tiles, background
+from geogrid.maps.routes import as_routes
 from geogrid.maps.scene import Scene, first_view
 from geogrid.maps.web import drawn, script_safe_json, source
-from geogrid.options.shared import WindowOptions
+from geogrid.options.shared import InputOptions, WindowOptions
 from geogrid.points import USER, rows_by_person
 from geogrid.readers import Source
 from geogrid.results.kinds import checked_result
-from geogrid.results.palette import ROLES
+from geogrid.results.palette import MODE_COLOURS, ROLES
 
 _MOST_PEOPLE, _MOST_TRIPS = 100, 40
 
@@ -34,6 +40,7 @@ def report(
     Parameters
     ----------
     stays : path or GeoDataFrame
+        From `find_stays`; or the trace itself, which also shows the way that each route takes.
     places : GeoDataFrame
         From `find_places`.
     tiles, title : str, optional
@@ -54,16 +61,37 @@ def report(
     >>> "Here at night" in report(stays, gg.find_places(stays))
     True
     """
-    places, _ = checked_result(places)
-    places = places.assign(inferred_hours=inferred_hours(stays, places, WindowOptions(**window)))
+    movement = Movement.read(stays, InputOptions(**WindowOptions(**window).given()))
+    movement.window.refuse_lone_timezone()
+    no_stays = getattr(stays, "attrs", {}).get("geogrid", {}).get("no_stays")
+    movement.summary.facts.setdefault("no_stays", no_stays)
+    return page_of(movement, places, tiles=tiles, title=title)
+
+
+def page_of(
+    movement: Movement,
+    places: gpd.GeoDataFrame,
+    *,
+    tiles: Tiles = DEFAULT_TILES,
+    title: str | None = None,
+) -> str:
+    """`report`, for an input that is already read."""
+    matched = Matched.of(movement.stays, places, movement.window)
+    stays, row = matched.in_window()
+    places = checked_result(places)[0]
+    places = places.assign(inferred_hours=sums(row, stays.inferred_hours, len(places)))
     scene, title = Scene.of(places, None), "Location habits" if title is None else str(title)
-    people = _people(stays, places, window)
+    people = _people(matched, places, _usual_routes(movement, matched))
     loader = jinja2.PackageLoader("geogrid.maps", "page")
     environment = jinja2.Environment(loader=loader, autoescape=True)
     environment.filters |= {"amount": amount_text, "counted": count_text, "metres": length_text}
-    context = {"people": people, "n_people": places[USER].nunique(), "colours": ROLES}
+    context = {
+        "people": people,
+        "n_people": places[USER].nunique(),
+        "colours": ROLES | MODE_COLOURS,
+    }
     context |= {"title": title, "caption": scene.caption}
-    context["no_stays"] = getattr(stays, "attrs", {}).get("geogrid", {}).get("no_stays")
+    context["no_stays"] = movement.summary.facts["no_stays"]
     parts = vars(environment.get_template("report.html").make_module(context))
     data = script_safe_json([_for_the_map(person, scene) for person in people])
     script = f"<script>geogrid.people = {data};{source('report.js')}</script>"
@@ -75,26 +103,67 @@ def report(
     return f"{head}{parts['head']}</head>{body}{parts['main']}{end}{script}</body></html>"
 
 
-def _people(stays: Source, places: gpd.GeoDataFrame, window: Any) -> list[dict[str, Any]]:
-    tables = {job.__name__: job(stays, places, **window) for job in (weekly_hours, trips, mobility)}
-    tables["places"] = places
+def _usual_routes(movement: Movement, matched: Matched) -> gpd.GeoDataFrame:
+    """The routes that were taken more than once, the commonest first, in WGS84."""
+    place = np.append(matched.places["place_id"], -1)[matched.row]
+    trips = trips_of(movement._replace(summary=Summary()), place)
+    routes = as_routes(
+        trips[
+            trips.route_trips.gt(1).fillna(False) & (trips.from_place >= 0) & (trips.to_place >= 0)
+        ]
+    )
+    return routes.to_crs(WGS84)
+
+
+def _people(
+    matched: Matched, places: gpd.GeoDataFrame, routes: gpd.GeoDataFrame
+) -> list[dict[str, Any]]:
+    tables = {
+        "places": places,
+        "routes": routes,
+        "weekly_hours": matched.weekly_hours(),
+        "months": matched.monthly_visits(),
+        "trips": matched.trips(each=False),
+        "mobility": matched.mobility(),
+    }
     rows = {name: rows_by_person(table[USER]) for name, table in tables.items()}
-    reasons, people = missing_roles(stays, places), []
+    reasons, people = matched.missing_roles(), []
     for person, own in list(rows["places"].items())[:_MOST_PEOPLE]:
-        found = {n: [*t.iloc[rows[n].get(person, [])].itertuples()] for n, t in tables.items()}
+        found: dict[str, Any] = {
+            n: [*t.iloc[rows[n].get(person, [])].itertuples()] for n, t in tables.items()
+        }
         inferred = places["inferred_hours"].iloc[own].sum()
+        found["by_id"] = {place.place_id: place for place in found["places"]}
         people.append(dict(found, id=person, reasons=reasons.get(person, {}), inferred=inferred))
     return people
 
 
 def _for_the_map(person: dict[str, Any], scene: Scene) -> dict[str, Any]:
-    """A person's id as the map has it, the view of their places, and their most frequent trips."""
+    """A person's id as the map has it, the view of their places, and their commonest ways.
+
+    Trips between two places with no usual route are arrows.
+    """
     rows = rows_by_person(scene.table[USER]).get(person["id"], np.empty(0, np.int64))
     hours = floats(scene.table["hours"])[rows]
     marks = [lonlat[np.isin(own, rows)] for _, own, lonlat in scene.marks]
-    ways = person["trips"][:_MOST_TRIPS]
+    routes = person["routes"][:_MOST_TRIPS]
+    drawn = [{route.from_place, route.to_place} for route in routes]
+    ways = [way for way in person["trips"][:_MOST_TRIPS] if way.from_place != way.to_place]
+    ways = [
+        way
+        for way in ways
+        if not routes or (way.trips > 1 and {way.from_place, way.to_place} not in drawn)
+    ]
     return {
         "id": str(scene.table[USER].iloc[rows[0]]) if len(rows) else None,
         "bounds": first_view(scene.shapes[rows], hours, scene.kind, marks, None, None).tolist(),
         "trips": [[str(way.from_place), str(way.to_place), int(way.trips)] for way in ways],
+        "routes": [_route_for_the_map(route, scene) for route in routes],
     }
+
+
+def _route_for_the_map(route: Any, scene: Scene) -> dict[str, Any]:
+    lon, lat = shapely.get_coordinates(shapely.simplify(route.geometry, 5e-5)).T
+    lon = lon + 360 * np.round((scene.bounds[[0, 2]].mean() - lon) / 360)
+    at = np.column_stack([lat, lon]).round(5).tolist()
+    return {"at": at, "trips": int(route.route_trips), "colour": MODE_COLOURS[route.mode]}

@@ -13,12 +13,13 @@ from geogrid.dataset.inputs import Input, Source
 from geogrid.earth.crs import WGS84
 from geogrid.grid import Grid, Lattice
 from geogrid.maps.caption import caption
+from geogrid.maps.routes import as_routes
 from geogrid.maps.tiled import Tiled
-from geogrid.points import Points
+from geogrid.points import Points, person_key
 from geogrid.polygons.reproject import to_crs
 from geogrid.results.attached import attached
 from geogrid.results.kind import Column, Kind, Mark
-from geogrid.results.kinds import CELLS
+from geogrid.results.kinds import CELLS, TRIPS
 from geogrid.results.labels import Given, result_or_areas
 from geogrid.results.levels import Zooms
 from geogrid.results.palette import Colouring, counts_points, unit_of_weight
@@ -106,7 +107,8 @@ class Scene(NamedTuple):
 def _arrange(
     result: gpd.GeoDataFrame, kind: Kind, west: float, dots: Dots | None, beside: Scene | None
 ) -> Scene:
-    text, colours, caveat = caption(result, kind), kind.colouring(result), ""
+    text, result = caption(result, kind), as_routes(result) if kind is TRIPS else result
+    colours, caveat = kind.colouring(result), ""
     is_tiled = kind is CELLS and len(result) > _MOST_CELL_SHAPES
     most = _MOST_LINES if kind.geometry == "line" else _MOST_FEATURES
     weight = floats(result.get(kind.weight, np.ones(len(result))))
@@ -149,8 +151,8 @@ def _tooltip_values(column: pd.Series, field: Column) -> list[object]:
     """Text as it is; amounts to three figures, or to the unit where they are larger."""
     if column.dtype.kind == "M":
         column = column.dt.strftime("%Y-%m-%d %H:%M %Z")
-    if column.dtype.kind not in "iuf" or str(column.name).endswith(("_id", "name")):
-        return [None if pd.isna(value) else str(value) for value in column]
+    if column.dtype.kind not in "iuf" or str(column.name).endswith(("_id", "name", "_place")):
+        return [None if pd.isna(value) else person_key(value) for value in column]
     values = column.to_numpy(float, na_value=np.nan) * field.scale
     values = values.round(2) if field.unit == "%" else values
     return [_three_figures(value) if np.isfinite(value) else None for value in values.tolist()]

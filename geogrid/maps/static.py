@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import shapely
 from matplotlib.axes import Axes
-from matplotlib.collections import PathCollection, PolyCollection
+from matplotlib.collections import LineCollection, PathCollection, PolyCollection
 from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch
@@ -24,7 +24,7 @@ from geogrid.maps.scene import Scene
 from geogrid.maps.tiled import Tiled
 from geogrid.polygons.edges import ragged
 from geogrid.readers.options import checked_box
-from geogrid.results.kinds import UNSERVED
+from geogrid.results.kinds import FLOWS, TRIPS, UNSERVED
 from geogrid.results.labels import Given
 from geogrid.results.palette import BLUE, INK, UNSERVED_COLOUR, VERMILION
 
@@ -82,10 +82,12 @@ def plot(
         return _draw_curve(result, ax, title)
     furniture.frame(ax, _in_the_scene(view, scene) if view else scene.bounds, padded=not view)
     scene = _at_one_zoom(scene, ax)
-    if scene.kind.geometry == "line" and len(scene.shapes) > _MOST_ARROWS:
+    if scene.kind is FLOWS and len(scene.shapes) > _MOST_ARROWS:
         scene = scene._replace(caveat=f"the heaviest {_MOST_ARROWS} are shown")
     if scene.tiled:
         _cells(ax, scene, scene.tiled)
+    elif scene.kind is TRIPS:
+        _routes(ax, scene)
     else:
         {"point": _points, "line": _arrows, "polygon": _polygons}[scene.kind.geometry](ax, scene, 2)
     _beside(ax, scene)
@@ -125,7 +127,7 @@ def _at_one_zoom(scene: Scene, ax: Axes) -> Scene:
 
 def _fills(scene: Scene, opacity: float) -> Floats:
     fills = to_rgba_array(scene.colours.colours, opacity)[scene.colours.classes]
-    fills[look.is_faint(scene), 3] *= 0.35
+    fills[look.is_faint(scene), 3] *= 0.5 if scene.kind is TRIPS else 0.35
     return fills
 
 
@@ -157,6 +159,13 @@ def _arrows(ax: Axes, scene: Scene, zorder: float) -> None:
         arrow = FancyArrowPatch(start, end, arrowstyle=style, connectionstyle="arc3,rad=0.25")
         arrow.set(facecolor=fills[row], edgecolor="white", linewidth=0.3, zorder=zorder)
         ax.add_artist(arrow)
+
+
+def _routes(ax: Axes, scene: Scene) -> None:
+    lines = [shapely.get_coordinates(line) for line in scene.shapes[::-1]]
+    fills, widths = _fills(scene, scene.kind.paint.opacity), 0.6 * look.line_widths(scene)
+    routes = LineCollection(lines, colors=fills[::-1], linewidths=widths[::-1], zorder=2)
+    ax.add_collection(routes, autolim=False).set(capstyle="round", joinstyle="round")
 
 
 def _cells(ax: Axes, scene: Scene, cells: Tiled) -> None:

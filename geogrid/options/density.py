@@ -8,7 +8,7 @@ from geogrid.base.limits import MAX_CELLS
 from geogrid.options.habits import StayRule
 from geogrid.options.kinds import Area, Choice, Count, Crs, Length, Number, Share, Switch, up_to
 from geogrid.options.record import Option, OptionKind
-from geogrid.options.shared import MIN_PEOPLE, WeightedOptions
+from geogrid.options.shared import MIN_PEOPLE, NameOptions, WeightedOptions
 
 _NDGC, _CLASSIC, _GROWING = ("ndgc",), ("ndgc-classic",), ("grid-growing",)
 _zero_or_more = partial(positive_number, or_zero=True)
@@ -26,7 +26,7 @@ _Parts = int | tuple[int, int] | None
 _Divisions = Annotated[Option[_Parts, _Parts], OptionKind("count", "N[,N]", "int", _divisions)]
 
 
-class RegionOptions(StayRule, WeightedOptions):
+class RegionOptions(StayRule, NameOptions, WeightedOptions):
     """The options of `find_regions`."""
 
     cell_size: Length[float | None] = Option(

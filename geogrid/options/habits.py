@@ -2,7 +2,7 @@
 
 from geogrid.options.kinds import AreaColumn, Count, Hours, Length, Minutes, Switch
 from geogrid.options.record import Option, Record
-from geogrid.options.shared import AREA_ID, MIN_PEOPLE, InputOptions, WindowOptions
+from geogrid.options.shared import AREA_ID, MIN_PEOPLE, InputOptions, NameOptions, WindowOptions
 
 
 class StayRule(Record):
@@ -21,12 +21,22 @@ class StayOptions(StayRule, InputOptions):
     """The options of `find_stays`."""
 
 
-class PlaceOptions(InputOptions):
-    """The options of `find_places`."""
+class PlaceRule(Record):
+    """Which stays are one place."""
 
     place_radius: Length[float] = Option(
         "Radius of a place", "How far a stay may lie from the busiest spot of its place.", "150m"
     )
+
+
+class PlaceOptions(PlaceRule, NameOptions, InputOptions):
+    """The options of `find_places`."""
+
+
+class TrackOptions(StayRule, PlaceRule, InputOptions):
+    """The options of `find_trips`."""
+
+    legs: Switch = Option("Legs", "Split each trip where its mode changes.")
 
 
 class TripOptions(WindowOptions):

@@ -4,7 +4,18 @@ from collections.abc import Sequence
 from datetime import date
 from typing import Literal
 
-from geogrid.options.kinds import AreaColumn, Box, Choice, Column, Count, Crs, Items, Roles, Text
+from geogrid.options.kinds import (
+    AreaColumn,
+    Box,
+    Choice,
+    Column,
+    Count,
+    Crs,
+    Items,
+    PointFile,
+    Roles,
+    Text,
+)
 from geogrid.options.record import Option, Record
 
 AREA_ID: AreaColumn = Option(
@@ -24,7 +35,8 @@ class ReadOptions(Record, is_shared=True):
         "Fields by role",
         "Columns by role, as in lon=X,lat=Y; or with no header, their order, as in lat,lon,time."
         " The roles are lon, lat, wkt, time, date, end, user, device, accuracy and outlier; and"
-        " latlon or lonlat for a column with both coordinates. none switches a role off.",
+        " latlon or lonlat for a column with both coordinates. A table of rides has end_lon and"
+        " end_lat too. none switches a role off.",
     )
     bbox: Box = Option("Only this extent", "Keep only the rows in this box, in WGS84 degrees.")
     layer: Text = Option(
@@ -66,6 +78,20 @@ class WindowOptions(Record, is_shared=True):
     timezone: Text = Option(
         "Time zone of local hours",
         "The zone of local hours, such as Europe/Helsinki. By default, that at each position.",
+    )
+
+
+class NameOptions(Record):
+    """How places and regions get their names."""
+
+    names: PointFile = Option(
+        "Points of interest", "Points whose names go to the polygons that they are in or beside."
+    )
+    name_column: Text = Option(
+        "Field with the names",
+        "The column that holds the names.",
+        needs=("names",),
+        metavar="COLUMN",
     )
 
 

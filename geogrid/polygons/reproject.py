@@ -124,14 +124,24 @@ def from_degrees(polygons: Shapes, crs: CRS) -> Shapes:
     return to_crs(polygons, WGS84, crs)
 
 
-def lines_between(start: Floats, end: Floats, crs: CRS) -> Shapes:
-    """Straight lines in any CRS between positions in WGS84. Those across 180° are cut there."""
-    lines = shapely.linestrings(np.stack([start, end], axis=1))
-    for i in np.flatnonzero((np.abs(start - end)[:, 0] > 180) & _ends_at_antimeridian(crs)):
-        edge = 180 * np.sign(start[i, 0])
-        offsets = -abs(edge - start[i, 0]), abs(edge + end[i, 0])
-        lat = np.interp(0, offsets, [start[i, 1], end[i, 1]])
-        lines[i] = shapely.MultiLineString([[start[i], (edge, lat)], [(-edge, lat), end[i]]])
+def lines_through(lonlat: Floats, line: Ints, crs: CRS) -> Shapes:
+    """Lines in any CRS from numbered vertices in WGS84. Those across 180° are cut there."""
+    lines = np.asarray(shapely.linestrings(lonlat, indices=line) if len(line) else [], object)
+    # GIS programs reject a line of no length, so such a one gets a few millimetres.
+    still = np.flatnonzero(shapely.length(lines) == 0)
+    start = lonlat[line.searchsorted(still)]
+    lines[still] = shapely.linestrings(
+        np.stack([start, start - [0, 5e-8] * np.copysign(1, start)], axis=1)
+    )
+    crosses = (np.abs(np.diff(lonlat[:, 0])) > 180) & (np.diff(line) == 0)
+    for i in np.unique(line[1:][crosses]) if _ends_at_antimeridian(crs) else ():
+        own, parts = shapely.get_coordinates(lines[i]), []
+        while len(cuts := np.flatnonzero(np.abs(np.diff(own[:, 0])) > 180)):
+            (here, there), edge = own[cuts[0] : cuts[0] + 2], 180 * np.sign(own[cuts[0], 0])
+            lat = np.interp(0, [-abs(edge - here[0]), abs(edge + there[0])], [here[1], there[1]])
+            parts.append([*own[: cuts[0] + 1], (edge, lat)])
+            own = np.vstack([(-edge, lat), own[cuts[0] + 1 :]])
+        lines[i] = shapely.MultiLineString([*parts, own])
     return to_crs(lines, WGS84, crs)
 
 

@@ -11,8 +11,10 @@ from pyproj import CRS
 from geogrid.base.errors import InputError
 from geogrid.earth.clock import checked_timezone
 from geogrid.earth.crs import parse_crs
+from geogrid.points import END_AT
 
-ROLES = ("lon", "lat", "wkt", "time", "date", "end", "user", "device", "accuracy", "outlier")
+_OF_FIXES = ("lon", "lat", "wkt", "time", "date", "end", "user", "device", "accuracy", "outlier")
+ROLES: tuple[str, ...] = (*_OF_FIXES, *END_AT)
 ORDERS = ("latlon", "lonlat")
 _SYNONYMS = {
     "x": "lon", "longitude": "lon", "lng": "lon", "y": "lat", "latitude": "lat",
@@ -40,6 +42,7 @@ class Reading:
     ``times`` is off where the job has no use for them, so that their spelling cannot stop it;
     nor can it where only those "of a trace" matter, and the rows do not look like one; nor
     where they are wanted only "if clear".
+    With ``rides``, a row that has two positions, named as a start and an end, is a ride.
     ``fallback_crs`` is for an input with no CRS whose coordinates cannot be degrees.
     ``kind``, such as "Point", is the geometry to look for among several layers.
     ``in_folder`` is for files that the user did not name one by one, and ``pooled`` is layer="*".
@@ -61,6 +64,7 @@ class Reading:
     missing: tuple[str, ...] = ()
     pooled: bool = False
     times: TimesWanted = True
+    rides: bool = False
     weight: str | None = None
     fallback_crs: CRS | None = None
     kind: str = ""

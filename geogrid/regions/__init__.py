@@ -13,6 +13,7 @@ from geogrid.options.public import takes
 from geogrid.regions import adaptive, hot_spots, published
 from geogrid.regions.projected import ProjectedRegions
 from geogrid.regions.table import regions_table
+from geogrid.results.names import with_names
 from geogrid.traces.stops import USUAL_RULE
 
 _PUBLISHED: dict[str, Callable[..., list[ProjectedRegions]]] = {
@@ -37,6 +38,7 @@ def find_regions(source: Source, options: RegionOptions) -> gpd.GeoDataFrame:
         ``n_people`` where the points name people, and ``min_people`` if it was given, which also
         hides the peaks. ``levels`` adds ``level`` (0 is the coarsest) and ``parent_id`` (or -1).
         Input with times adds ``peak_weekday`` (0 is Monday), ``peak_hour`` and ``rhythm``.
+        ``names`` adds ``name``.
 
     Examples
     --------
@@ -64,4 +66,5 @@ def find_regions(source: Source, options: RegionOptions) -> gpd.GeoDataFrame:
     else:
         own = {k: value for k, value in options.given().items() if options.declared[k].methods}
         found = _PUBLISHED[options.method](prepared, **own)
-    return prepared.data.summary.attach(regions_table(prepared, found, options))
+    summary = prepared.data.summary
+    return summary.attach(with_names(regions_table(prepared, found, options), options, summary))

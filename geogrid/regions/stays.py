@@ -15,8 +15,9 @@ from geogrid.solvers.density.clusters import Sizes
 from geogrid.solvers.density.rule import RULE
 from geogrid.solvers.density.smoothing import REACH
 from geogrid.traces.dwell import Timing
+from geogrid.traces.masts import without_switches
+from geogrid.traces.spans import Pace
 from geogrid.traces.stops import scan
-from geogrid.traces.timeline import Pace
 from geogrid.traces.tracks import as_utc, usable_tracks
 
 # In metres. Stays that only wider cells would join are too far apart to walk between.
@@ -60,7 +61,7 @@ def _people(points: Points) -> set[str]:
 def _stays(timing: Timing, rule: StayRule, points: Points) -> Points:
     """The stays of whole people, each weighed by its hours within the window."""
     tracks, _ = usable_tracks(points, rule.radius)
-    found, centres = scan(tracks, rule)
+    found, centres = scan(without_switches(tracks, rule.radius)[0], rule)
     person, began, ended = found[:, :3].T
     rows = pd.DataFrame({USER: tracks.people[person], TIME: as_utc(began), END: as_utc(ended)})
     if TIME in points.rows and getattr(points.rows[TIME].dtype, "tz", None) is None:

@@ -130,6 +130,7 @@ REGIONS = Kind(
     required=("region_id", "share"),
     columns={
         "region_id": Column("Region"),
+        "name": Column("Name"),
         **_COUNTS,
         "share": Column("Share", "%", 100),
         **_AREA,
@@ -163,6 +164,7 @@ PLACES = Kind(
     columns={
         "place_id": Column("Place"),
         "user_id": Column("Person"),
+        "name": Column("Name"),
         "role": Column("Role"),
         "hours": Column("Time spent", " h"),
         "inferred_hours": Column("Of that, inferred", " h", short="inferred_h"),
@@ -194,6 +196,7 @@ STAYS = Kind(
         "finished_at": Column("To", short="finished"),
         "hours": Column("Length", " h"),
         "inferred_hours": Column(short="inferred_h"),
+        "trip_minutes": Column(short="trip_min"),
     },
     weight="hours",
     paint=Paint(0.7, 1, "#ffffff"),
@@ -231,7 +234,29 @@ FLOWS = Kind(
         paint=Paint(0.25, 1, "#8a949b", tile=True), colouring=palette.single("#c9d3da")
     ),
 )
-KINDS = (FLOWS, ZONES, COVERAGE, UNSERVED, REGIONS, PLACES, CELLS, STATIONS, STAYS)
+TRIPS = Kind(
+    "trips",
+    title="Trips and usual routes",
+    required=("trip_id", "started_at"),
+    columns={
+        "route_id": Column("Route"),
+        "user_id": Column("Person"),
+        "route_trips": Column("Trips", short="route_trps"),
+        "mode": Column("Mode"),
+        "length_m": Column("Length", " m"),
+        "minutes": Column("Time", " min"),
+        "from_place": Column("From place"),
+        "to_place": Column("To place"),
+        "finished_at": Column(short="finished"),
+    },
+    weight="route_trips",
+    paint=Paint(0.85, 1),
+    colouring=palette.by_mode,
+    geometry="line",
+    scattered=True,
+    noun="route",
+)
+KINDS = (FLOWS, TRIPS, ZONES, COVERAGE, UNSERVED, REGIONS, PLACES, CELLS, STATIONS, STAYS)
 
 
 def short_names() -> dict[str, str]:

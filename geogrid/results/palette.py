@@ -19,6 +19,7 @@ DISTINCT += ("#882255", "#999999")
 # From light to dark, so that the order shows in greyscale too.
 RAMP = ("#fbd679", "#f7a13c", "#e0603a", "#a92e5e", "#55176d")
 ROLES = {"home": VERMILION, "work": BLUE, "other": "#7f7f7f"}
+MODE_COLOURS = {"walk": "#009e73", "bike": "#e69f00", "motor": "#882255", "unknown": "#999999"}
 STATUSES = {"existing": "#56b4e9", "new": "#009e73", "closed": "#7f7f7f"}
 UNSERVED_COLOUR = "#c2261f"
 INK = "#22303c"
@@ -64,6 +65,15 @@ def by_role(result: gpd.GeoDataFrame) -> Colouring:
         return single(BLUE)(result)
     role = result["role"].map({"home": 0, "work": 1}).fillna(2).to_numpy(np.int64)
     return Colouring(role, tuple(ROLES.values()), "Places", ("Home", "Work", "Other"), "role")
+
+
+def by_mode(result: gpd.GeoDataFrame) -> Colouring:
+    """A colour for each mode of travel, and grey where it is not known."""
+    if "mode" not in result:
+        return single(BLUE)(result)
+    mode = pd.Index(MODE_COLOURS).get_indexer(result["mode"]) % len(MODE_COLOURS)
+    labels = tuple(map(str.capitalize, MODE_COLOURS))
+    return Colouring(mode, tuple(MODE_COLOURS.values()), "Mode", labels, "mode")
 
 
 def by_status(result: gpd.GeoDataFrame) -> Colouring:

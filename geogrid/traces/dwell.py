@@ -15,8 +15,8 @@ from geogrid.earth.crs import geodetic, ground_distance
 from geogrid.points import END, TIME, Points
 from geogrid.polygons.locate import Locator
 from geogrid.traces.periods import Periods, recordings
+from geogrid.traces.spans import LONGEST_STEP, Pace, Spans
 from geogrid.traces.stops import USUAL_RULE
-from geogrid.traces.timeline import LONGEST_STEP, Pace, Spans
 from geogrid.traces.tracks import Tracks, micros, usable_tracks
 from geogrid.traces.window import Window
 

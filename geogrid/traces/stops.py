@@ -8,7 +8,9 @@ from geogrid.traces.tracks import RESUME_RADII, Tracks
 
 USUAL_RULE = StayRule()
 # In seconds: the shortest gap that counts as a silence, and the longest spike.
-_SILENCE, _SPIKE = 15 * 60.0, 150.0
+SILENCE, SPIKE = 15 * 60.0, 150.0
+# Whoever nears a spot at this many metres a second is still on the way, until within some radii.
+_SLOWEST_WALK, _ARRIVED = 0.15, 0.15
 # When each fix began and ended, and its geocentric position.
 Fixes = tuple[Ints, Ints, Floats]
 
@@ -20,7 +22,7 @@ def scan(tracks: Tracks, rule: StayRule) -> tuple[Ints, Floats]:
     after the last.
     """
     # A logger's usual interval, even an hour, does not count as a gap in the data.
-    silence = np.clip(2.5 * tracks.usual_gaps(), _SILENCE, 10 * _SILENCE)
+    silence = np.clip(2.5 * tracks.usual_gaps(), SILENCE, 10 * SILENCE)
     fixes = tracks.began, tracks.ended, tracks.xyz
     return _scan(tracks.starts, fixes, silence, rule.radius, rule.min_duration, rule.max_gap)
 
@@ -41,7 +43,9 @@ def _mark(
         first, after = found[row, 5], found[row, 6]
         for fix in range(first, after):
             stay[fix] = row
-            is_spike[fix] = first < fix < after - 1 and _distance(xyz, fix, centres[row]) > farthest
+            is_spike[fix] = (
+                first < fix < after - 1 and distance_to(xyz, fix, centres[row]) > farthest
+            )
 
 
 @kernel
@@ -55,16 +59,45 @@ def _scan(
         own, pause = (began[:end], ended[:end], xyz[:end]), silence[person]
         while first < end:
             after, until, silent, count = _extend(first, own, centres[n], pause, radius, max_gap)
-            if until - began[first] < min_duration * 1e6:
+            came, went = first, after - 1
+            if until - began[first] >= min_duration * 1e6:
+                came = _end_of_approach(first, went, own, centres[n], pause, radius)
+                went = _end_of_approach(went, came, own, centres[n], pause, radius)
+                until = until if went == after - 1 else max(began[went], ended[came])
+            if until - began[came] < min_duration * 1e6:
                 # Too short. Restart from its middle fix, so that the run time stays linear.
                 first += (after - first + 1) // 2
                 continue
             until = min(until, began[after]) if after < end else until
-            row = person, began[first], until, silent, count, first, after
+            count = max(count - (came - first) - (after - 1 - went), 1)
+            row = person, began[came], until, silent, count, came, went + 1
             for column, value in enumerate(row):
                 found[n, column] = value
-            n, first = n + (until > began[first]), after
+            n, first = n + (until > began[came]), after
     return found[:n], centres[:n]
+
+
+@inner_kernel
+def _end_of_approach(
+    outer: int, inner: int, fixes: Fixes, centre: Floats, silence: float, radius: float
+) -> int:
+    """From one end of a stay towards the other: the fix at which the person stops closing in.
+
+    The way in and the way out are travel. Of a slow walk through the circle, nothing is left.
+    """
+    began, ended, xyz = fixes
+    step, best, least = 1 if inner > outer else -1, outer, np.inf
+    for fix in range(outer, inner + step, step):
+        walked = _SLOWEST_WALK * abs(began[fix] - began[outer]) / 1e6
+        is_silence = fix != outer and abs(began[fix] - began[fix - step]) > silence * 1e6
+        if walked >= least or is_silence:
+            break
+        if ended[fix] > began[fix]:  # A visit says itself when it began and ended.
+            return outer
+        behind = walked + max(distance_to(xyz, fix, centre), _ARRIVED * radius)
+        if behind < least:
+            best, least = fix, behind
+    return best
 
 
 @inner_kernel
@@ -88,7 +121,7 @@ def _extend(
         n_visits = int(ended[last] > began[last]) + int(ended[fix] > began[fix])
         if (is_silence and n_visits) or (gap and n_visits == 2):
             break
-        away = _distance(xyz, fix, centre)
+        away = distance_to(xyz, fix, centre)
         if away > radius:
             back = _end_of_spike(fix, fixes, centre, until, silence, radius, until - began[first])
             if back > fix:
@@ -97,7 +130,7 @@ def _extend(
             if not is_silence or away > radius * RESUME_RADII:
                 break
         if inside:
-            spent = 1 + (min(gap, _SILENCE * 1e6) + ended[last] - began[last]) / 1e6
+            spent = 1 + (min(gap, SILENCE * 1e6) + ended[last] - began[last]) / 1e6
             weight += spent
             for axis in range(3):
                 centre[axis] += (xyz[last, axis] - centre[axis]) * spent / weight
@@ -118,16 +151,17 @@ def _end_of_spike(
     if began[fix] < until:  # A visit that is known to last longer overrides it.
         return fix + 1
     for back in range(fix + 1, min(fix + (200 if lasted > 60e6 else 3), len(began))):
-        if _distance(xyz, back, centre) <= radius:
+        if distance_to(xyz, back, centre) <= radius:
             # A distant fix with long gaps before and after it is a real trip, not a spike.
             nearest = min(began[fix] - until, began[back] - began[back - 1])
             return back if nearest <= silence * 1e6 else fix
-        if began[back] - began[fix] > _SPIKE * 1e6 or ended[back] > began[back]:
+        if began[back] - began[fix] > SPIKE * 1e6 or ended[back] > began[back]:
             break
     return fix
 
 
 @inner_kernel
-def _distance(xyz: Floats, fix: int, centre: Floats) -> float:
+def distance_to(xyz: Floats, fix: int, centre: Floats) -> float:
+    """The metres from a fix to a position, for kernels."""
     dx, dy, dz = xyz[fix, 0] - centre[0], xyz[fix, 1] - centre[1], xyz[fix, 2] - centre[2]
     return float(np.sqrt(dx * dx + dy * dy + dz * dz))

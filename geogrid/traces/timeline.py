@@ -1,102 +1,219 @@
-"""The one rule from fixes and visits to time: which row counts for each moment of a person's."""
+"""Each person's time as stops, and the recorded trips from one stop to the next."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from geogrid.base.arrays import Ints, ranges, sums
-from geogrid.grid import Lattice, bin_points
+from geogrid.base.arrays import Floats, Ints, Mask, inner_kernel, kernel, sums
+from geogrid.earth.clock import MINUTE
+from geogrid.earth.crs import ground_distance
+from geogrid.grid import kd_tree
 from geogrid.options.habits import StayRule
-from geogrid.points import Points
-from geogrid.traces.stops import USUAL_RULE, fixes_of_stays
-from geogrid.traces.tracks import Tracks, usable_tracks
+from geogrid.traces.modes import MODES, modes_of
+from geogrid.traces.paths import Paths, between
+from geogrid.traces.stops import SILENCE, scan
+from geogrid.traces.tracks import RESUME_RADII, Tracks
 
-# In seconds: the most that a fix outside a stay counts for, unless the loggers are slower.
-LONGEST_STEP = 30 * 60.0
-# The seconds between the fixes of a slow logger, and the metres within which they are at one spot.
-_SLOW, _SPOT = 15 * 60.0, 400.0
-
-
-class Pace(NamedTuple):
-    """The seconds from fix to fix that are usual in a whole input. Visits alone have none."""
-
-    usual: float
-    rule: StayRule = USUAL_RULE
-
-    @property
-    def longest(self) -> float:
-        """The most seconds that a fix outside a stay counts for."""
-        return max(LONGEST_STEP, 1.5 * self.usual)
-
-    @property
-    def silence(self) -> int:
-        """The microseconds without a row after which a recording has ended."""
-        return int(max(self.rule.max_gap, self.longest) * 1e6)
+# In metres. Stops nearer than this are fixes that wander, or a walk across a yard.
+_SHORTEST_TRIP = 200.0
+# Fewer fixes than this do not show a way of their own.
+_FEWEST_FIXES = 4
+# In seconds: the longest step that shows a mode, and how long a receiver may take to find itself.
+_DENSE, _COLD_START = 150.0, 60.0
 
 
-class Spans(NamedTuple):
-    """Times that each count for one row. Those of one person never overlap."""
+def is_travel(metres: Floats, duration: Ints) -> Mask:
+    """Whether two stops are far enough apart for a trip.
 
-    row: Ints
+    One stay can end where a drifting fix starts the next, so what takes no time must be longer.
+    """
+    return np.asarray(metres >= _SHORTEST_TRIP * np.where(duration < MINUTE, 2.5, 1))
+
+
+@inner_kernel
+def idle_seconds(metres: float | Floats, duration: int | Ints) -> float | Floats:
+    """The part of a gap that even slow travel does not need.
+
+    That is a walk at 1 m/s for up to 2 km. Farther trips go faster: 10 km take up to 75 minutes,
+    and 100 km up to four hours.
+    """
+    return duration / 1e6 - np.minimum(metres, np.sqrt(2000 * metres))
+
+
+class Stops(NamedTuple):
+    """Stays, and the ends of recordings, which last no time: person by person, in order."""
+
+    person: Ints
     began: Ints
     ended: Ints
+    silent: Ints
+    n_fixes: Ints
+    xyz: Floats
+
+
+class Lines(NamedTuple):
+    """The recorded trips. ``of_stop`` is the one that leaves each stop, or -1.
+
+    ``mode`` is that of the way on from each vertex.
+    """
+
+    of_stop: Ints
+    paths: Paths
+    mode: Ints
 
     @classmethod
-    def of_trace(cls, points: Points, pace: Pace) -> "Spans":
-        """The time of a chunk of whole people.
+    def join(cls, parts: Sequence["Lines"]) -> "Lines":
+        """Those of several chunks, one after another."""
+        lines, paths, mode = zip(*parts)
+        before = np.cumsum([0, *(len(own.first) for own in paths)])
+        line = np.concatenate([np.where(own < 0, -1, own + n) for own, n in zip(lines, before)])
+        return cls(line, Paths.join(paths), np.concatenate(mode))
 
-        In a stay, a fix counts until the next. Outside, it counts for up to three of the person's
-        usual gaps. A visit counts for its duration.
-        """
-        tracks, _ = usable_tracks(points, pace.rule.radius)
-        if not pace.usual:
-            spans = cls.without_overlap(tracks, tracks.ended)
-            return spans._replace(row=tracks.rows[spans.row])
-        stay, is_spike = fixes_of_stays(tracks, pace.rule)
-        usual = tracks.usual_gaps()
-        cap = np.clip(3 * np.where(usual > 0, usual, pace.usual), 10, pace.longest) * 1e6
-        tracks, stay = tracks.take(~is_spike), stay[~is_spike]
-        is_fix, person = tracks.ended == tracks.began, tracks.person
-        has_next = np.diff(person, append=-1) == 0
-        has_next[:-1] &= np.diff(tracks.began) <= pace.silence
-        until = tracks.ended + (is_fix & has_next) * cap.astype(np.int64)[person]
-        stays_on = (stay >= 0) & (np.diff(stay, append=-1) == 0)
-        until[stays_on] = np.roll(tracks.began, -1)[stays_on]
-        spans = cls.without_overlap(tracks, until)
-        if pace.usual > _SLOW:
-            spans = spans._with_silences(tracks, pace.silence)
-        return spans._replace(row=tracks.rows[spans.row])
+    def measures(self) -> Floats:
+        """For each stop: the minutes of its line, its metres, and those in each mode; or NaN."""
+        paths, found = self.paths, np.full((len(self.paths.starts), 2 + len(MODES)), np.nan)
+        found[:-1, 0] = (paths.time[paths.last] - paths.time[paths.first]) / MINUTE
+        found[:-1, 1] = paths.along[paths.last]
+        line = np.repeat(np.arange(len(paths.first)), np.diff(paths.starts))
+        key = np.where(self.mode < 0, -1, line * len(MODES) + self.mode)
+        by_mode = sums(key, np.diff(paths.along, append=0).clip(0), len(MODES) * len(paths.first))
+        is_dense = np.flatnonzero(self.mode[paths.first] >= 0)
+        found[is_dense, 2:] = by_mode.reshape(-1, len(MODES))[is_dense]
+        return found[self.of_stop]
 
-    def _with_silences(self, tracks: Tracks, longest: int) -> "Spans":
-        """Give each silence between two fixes to the end at which the person spends more time.
 
-        A slow logger often misses the arrival or the departure that would make it part of a stay.
-        """
-        row, began, ended = self
-        person, is_fix = tracks.person[row], (tracks.ended == tracks.began)[row]
-        where = np.column_stack([tracks.xyz[row], person * _SPOT])
-        spots, spot = bin_points(where, *Lattice.square(_SPOT, 4))
-        spent = sums(spot, ended - began, len(spots))[spot]
-        is_open = (np.diff(person) == 0) & is_fix[:-1] & is_fix[1:] & (ended[:-1] < began[1:])
-        i = np.flatnonzero(is_open & (np.diff(began) <= longest))
-        silences = row[i + (spent[i + 1] > spent[i])], ended[i], began[i + 1]
-        return Spans(*map(np.append, self, silences))
+def build_timeline(tracks: Tracks, rule: StayRule) -> tuple[Stops, Lines]:
+    """Find the stays, and then the trips in the fixes between them."""
+    found, centres = scan(tracks, rule)
+    person, began, ended, silent, n_fixes, _, _ = found.T
+    stays, runs = (
+        Stops(person, began, ended, silent, n_fixes, centres),
+        _Runs.of(tracks, found, rule),
+    )
+    paths = Paths.of(tracks, runs.first, runs.last)
+    left, came = runs.leaves >= 0, runs.reaches >= 0
+    start, end = paths.xyz[paths.first], paths.xyz[paths.last]
+    start[left], end[came] = centres[runs.leaves[left]], centres[runs.reaches[came]]
+    # A visit lasts beyond its last fix.
+    paths.time[paths.first[left]] = ended[runs.leaves[left]]
+    is_trip = _are_trips(runs, paths, start, end)
+    runs, paths = _Runs._make(column[is_trip] for column in runs), paths.take(is_trip)
+    stops, line = _with_ends(stays, runs, paths, rule.radius)
+    return stops, Lines(line, paths, modes_of(paths, runs.is_dense))
+
+
+class _Runs(NamedTuple):
+    """Unbroken runs of fixes. Each leaves a stay or a silence (-1), and reaches one or the other.
+
+    ``dense`` is the time in steps that are short enough to show a mode.
+    """
+
+    person: Ints
+    first: Ints
+    last: Ints
+    leaves: Ints
+    reaches: Ints
+    dense: Ints
 
     @classmethod
-    def without_overlap(cls, tracks: Tracks, until: Ints) -> "Spans":
-        """Each row of some tracks counts until a time, or the next row.
+    def of(cls, tracks: Tracks, found: Ints, rule: StayRule) -> "_Runs":
+        # As for stays, a logger's usual interval is no silence.
+        usual = 2.5 * tracks.usual_gaps()
+        idle = np.maximum(np.minimum(usual, SILENCE), rule.min_duration)
+        runs = np.empty((len(tracks.began) // (_FEWEST_FIXES - 1) + len(found), 6), np.int64)
+        n = _find_runs(tracks.starts, tracks.began, tracks.xyz, found, usual, idle, runs)
+        return cls._make(runs[:n].T.copy())
 
-        A visit gets the time that no later row within it has taken.
-        """
-        person, began, row = tracks.person, tracks.began, np.arange(len(until))
-        following = np.where(np.diff(person, append=-1), np.iinfo(np.int64).max, np.roll(began, -1))
-        ended = np.minimum(until, following)
-        if not (tracks.ended > following).any():
-            return cls(row, began, ended)
-        latest = pd.Series(tracks.ended).groupby(person).cummax().to_numpy()
-        visit = np.maximum.accumulate(row * (tracks.ended == latest))
-        rest = np.minimum(latest, following)
-        which, is_rest = ranges(1 + (rest > ended))
-        pairs = (row, visit), (began, ended), (ended, rest)
-        return cls._make(np.where(is_rest, after[which], own[which]) for own, after in pairs)
+    @property
+    def n_fixes(self) -> Ints:
+        return self.last - self.first + 1
+
+    @property
+    def is_dense(self) -> Mask:
+        return (self.dense >= MINUTE) & (self.n_fixes >= _FEWEST_FIXES)
+
+
+@kernel
+def _find_runs(
+    starts: Ints, began: Ints, xyz: Floats, stays: Ints, usual: Floats, idle: Floats, runs: Ints
+) -> int:
+    """A run ends at a stay, or at a step in which the person must have been idle.
+
+    A slow logger has such steps on any trip. They show no end of a recording, so give no run.
+    """
+    n, stay = 0, 0
+    for person in range(len(usual)):
+        first, end = starts[person], starts[person + 1]
+        fix, leaves, dense, is_whole = first, -1, 0, True
+        while fix < end:
+            arrives = stay < len(stays) and stays[stay, 5] == fix
+            since = stays[leaves, 2] if leaves >= 0 and fix == first else began[fix]
+            gap = began[fix + 1] - since if fix + 1 < end else 1 << 60
+            metres = between(xyz, fix, xyz, min(fix + 1, end - 1))
+            if not arrives and idle_seconds(metres, gap) < idle[person]:
+                fix, dense = fix + 1, dense + gap * (gap <= _DENSE * 1e6)
+                continue
+            is_end = arrives or gap > usual[person] * 1e6
+            if (
+                is_whole
+                and is_end
+                and (fix - first + 1 >= _FEWEST_FIXES or (arrives and leaves >= 0))
+            ):
+                row = person, first, fix, leaves, stay if arrives else -1, dense
+                for column, value in enumerate(row):
+                    runs[n, column] = value
+                n += 1
+            first = stays[stay, 6] - 1 if arrives else fix + 1
+            fix, leaves, dense, is_whole = first, stay if arrives else -1, 0, is_end
+            stay += arrives
+    return n
+
+
+def _are_trips(runs: _Runs, paths: Paths, start: Floats, end: Floats) -> Mask:
+    """A trip ends far enough from its start, or else goes well away and back."""
+    duration = paths.time[paths.last] - paths.time[paths.first]
+    offsets = paths.xyz - np.repeat(start, np.diff(paths.starts), axis=0)
+    farthest = np.sqrt(np.maximum.reduceat(np.einsum("ij,ij->i", offsets, offsets), paths.first))
+    is_round = (farthest >= 1.5 * _SHORTEST_TRIP) & (runs.n_fixes >= _FEWEST_FIXES)
+    return np.asarray(is_travel(ground_distance(start, end), duration) | is_round)
+
+
+def _with_ends(stays: Stops, runs: _Runs, paths: Paths, radius: float) -> tuple[Stops, Ints]:
+    """Add a stop at each end of a trip that has no stay. Give the line that leaves each stop."""
+
+    def ends_at(lines: Ints, vertex: Ints) -> Stops:
+        time, none = paths.time[vertex[lines]], np.zeros(len(lines), np.int64)
+        return Stops(runs.person[lines], time, time, none, none + 1, paths.xyz[vertex[lines]])
+
+    leaving, reaching = np.flatnonzero(runs.leaves < 0), np.flatnonzero(runs.reaches < 0)
+    arrivals = Stops._make(map(np.concatenate, zip(stays, ends_at(reaching, paths.last))))
+    departures = ends_at(leaving, paths.first)
+    if len(leaving):
+        reach = np.maximum(_COLD_START * _first_speed(paths, leaving), RESUME_RADII * radius)
+        departures = _from_where_they_were(departures, arrivals, radius, reach)
+    stops = Stops._make(map(np.concatenate, zip(arrivals, departures)))
+    line = np.append(np.full(len(arrivals.person), -1), leaving)
+    line[runs.leaves[runs.leaves >= 0]] = np.flatnonzero(runs.leaves >= 0)
+    order = np.lexsort((stops.ended, stops.began, stops.person))
+    return Stops._make(column[order] for column in stops), line[order]
+
+
+def _first_speed(paths: Paths, lines: Ints) -> Floats:
+    """The metres per second over the first few vertices."""
+    first = paths.first[lines]
+    later = np.minimum(first + 3, paths.last[lines])
+    return np.asarray(
+        paths.along[later] / np.maximum((paths.time[later] - paths.time[first]) / 1e6, 5)
+    )
+
+
+def _from_where_they_were(
+    departures: Stops, arrivals: Stops, radius: float, reach: Floats
+) -> Stops:
+    """A receiver finds itself only on the way: move a start to the nearest arrival within reach."""
+    # A fourth axis keeps people apart.
+    known, own = (np.column_stack([one.xyz, one.person * 1e6]) for one in (arrivals, departures))
+    metres, nearest = kd_tree(known, balanced_tree=False).query(own)
+    is_late = (metres > radius / 2) & (metres <= reach)
+    return departures._replace(xyz=np.where(is_late[:, None], known[nearest, :3], departures.xyz))

@@ -67,8 +67,12 @@ class Window(NamedTuple):
         return Slots(slots.row[own], start + skip, start + until, slots.local[own] + skip)
 
     def spans(self, began: Ints, ended: Ints, clock: Clock) -> tuple[Ints, Ints, Ints]:
-        """The unbroken parts of some spans that lie inside: the row of each, its start and end."""
-        row, start, end, _ = self.cut(Slots.of(began, ended, clock))
+        """The unbroken parts of some spans that lie inside: the row of each, its start and end.
+
+        A span of no length is kept if its moment lies inside.
+        """
+        row, start, end, _ = self.cut(Slots.of(began, np.maximum(ended, began + 1), clock))
+        end = np.minimum(end, ended[row])
         is_first = (np.diff(row, prepend=-1) != 0) | (start != np.roll(end, 1))
         return row[is_first], start[is_first], end[np.roll(is_first, -1)]
 

@@ -27,7 +27,7 @@ _INPUTS = (
         "input-file", "file", "Or a file", "Any that geogrid reads, such as GPX, CSV or a zip."
     ),
 )
-_OF_TRACES = ("habits", "flows")
+_OF_TRACES = ("habits", "trips", "flows")
 # The layers that a GeoPackage gets beside a result, which are loaded with it.
 _BESIDE = {"coverage": ("stations", "unserved"), "flows": ("areas",)}
 _STYLED_BY_NAME = (".geojson", ".json", ".parquet", ".fgb", ".shp")

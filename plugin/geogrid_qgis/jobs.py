@@ -40,7 +40,9 @@ class Job(NamedTuple):
         found = [Parameter(**dict(p, detail=tuple(p["detail"]))) for p in _OPTIONS[self.command]]
         if any(p.flag == "weight" for p in found):
             found.append(_COUNT_ROWS)
-        return tuple(p for p in found if p.flag != "labels" or self.command != "flows")
+        return tuple(
+            p for p in found if p.flag != "labels" or self.command not in ("flows", "trips")
+        )
 
 
 _COUNT_ROWS = Parameter(
@@ -88,11 +90,19 @@ JOBS = (
         " shows where people live: guard it as you would addresses.",
     ),
     Job(
+        "trips",
+        "trips",
+        "Trips and routes",
+        "Finds each person's trips in a trace, as lines with their length, mode (walk, bike or"
+        " motor) and usual routes. The result shows where people live: guard it as you would"
+        " addresses.",
+    ),
+    Job(
         "flows",
         "flows",
         "Flows between areas",
-        "Counts the trips of a trace, or of stays, between any areas; and the people in each area"
-        " by the hour.",
+        "Counts the trips of a trace, of stays or of a table of rides between any areas; and the"
+        " people in each area by the hour.",
     ),
     Job(
         "cells",

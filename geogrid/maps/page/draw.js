@@ -65,9 +65,9 @@ var geogrid = window.geogrid || {scenes: {}};
       layer.shapes = layer.sizes.map(unpack).reduce(grouped, layer.at);
       layer.boxes = layer.shapes.map(function (parts) { return box(parts.flat(2)); });
       layer.labels = positions(layer.labels);
-    } else if (layer.type === "line") {
-      layer.ends = grouped(layer.at, layer.widths.map(function () { return 2; }));
-      layer.boxes = layer.ends.map(box);
+    } else if (layer.type === "line" || layer.type === "route") {
+      layer.lines = grouped(layer.at, unpack(layer.sizes));
+      layer.boxes = layer.lines.map(box);
     } else if (layer.type === "dots") {
       layer.sizes = unpack(layer.sizes);
     } else if (layer.type === "cells") {
@@ -92,8 +92,8 @@ var geogrid = window.geogrid || {scenes: {}};
   };
 
   // A curved arrow that bends to the right, so that the two directions lie apart.
-  gg.arrow = function (ends, width, scale) {
-    var a = ends[0], dx = ends[1][0] - a[0], dy = ends[1][1] - a[1], length = Math.hypot(dx, dy) || 1e-9;
+  gg.arrow = function (line, width, scale) {
+    var a = line[0], b = line[line.length - 1], dx = b[0] - a[0], dy = b[1] - a[1], length = Math.hypot(dx, dy) || 1e-9;
     var half = Math.min(width / scale, length / 6) / 2, head = Math.min((6 + 1.6 * width) / scale / length, 0.4);
     function beside(t, offset) {
       var slope = 0.5 * (1 - 2 * t), side = 0.5 * t * (1 - t), norm = offset / length / Math.hypot(1, slope);
@@ -141,8 +141,12 @@ var geogrid = window.geogrid || {scenes: {}};
     return taken;
   };
 
+  function follow(pen, line, view) {
+    line.forEach(function (p, i) { pen[i ? "lineTo" : "moveTo"](p[0] * view.scale - view.x, p[1] * view.scale - view.y); });
+  }
+
   function trace(pen, ring, view) {
-    ring.forEach(function (p, i) { pen[i ? "lineTo" : "moveTo"](p[0] * view.scale - view.x, p[1] * view.scale - view.y); });
+    follow(pen, ring, view);
     pen.closePath();
   }
 
@@ -198,11 +202,22 @@ var geogrid = window.geogrid || {scenes: {}};
     },
     line: function (pen, layer, view) {
       pen.globalAlpha = layer.style.fillOpacity;
-      backwards(layer.ends, function (ends, row) {
+      backwards(layer.lines, function (line, row) {
         pen.fillStyle = layer.colours[layer.classes[row]];
         pen.beginPath();
-        trace(pen, gg.arrow(ends, layer.widths[row], view.scale), view);
+        trace(pen, gg.arrow(line, layer.widths[row], view.scale), view);
         pen.fill();
+      });
+    },
+    route: function (pen, layer, view) {
+      pen.lineCap = "round";
+      backwards(layer.lines, function (line, row) {
+        pen.globalAlpha = layer.style.fillOpacity * (layer.faint[row] ? 0.5 : 1);
+        pen.strokeStyle = layer.colours[layer.classes[row]];
+        pen.lineWidth = layer.widths[row];
+        pen.beginPath();
+        follow(pen, line, view);
+        pen.stroke();
       });
     },
     dots: function (pen, layer, view, width, height) {

@@ -143,10 +143,15 @@
     },
     line: function (scene, layer) {
       scene.map.createPane("geogrid-lines").style.zIndex = 420;
-      return shapes(scene, layer, layer.ends.length, function (row, style) {
+      return shapes(scene, layer, layer.lines.length, function (row, style) {
         return L.polygon([], L.extend(style, {weight: 0.6, color: "#fff", opacity: 0.7, pane: "geogrid-lines"}));
       }, function (shape, scale) {
-        shape.setLatLngs(gg.arrow(layer.ends[shape.row], layer.widths[shape.row], scale).map(latLng));
+        shape.setLatLngs(gg.arrow(layer.lines[shape.row], layer.widths[shape.row], scale).map(latLng));
+      });
+    },
+    route: function (scene, layer) {
+      return shapes(scene, layer, layer.lines.length, function (row, style) {
+        return L.polyline(layer.lines[row].map(latLng), L.extend(style, {weight: layer.widths[row], opacity: style.fillOpacity * (layer.faint[row] ? 0.5 : 1), smoothFactor: 0.5}));
       });
     },
     marks: function (scene, layer) {

@@ -1,4 +1,4 @@
-// Choosing a person in the report shows only their section, places and trips.
+// Choosing a person in the report shows only their section, places, trips and routes.
 (function (gg) {
   var scene = Object.values(gg.scenes)[0], choice = document.getElementById("person"), lines;
   var places = scene.main, ids = places.fields[0].values, owners = places.fields[1].values;
@@ -20,6 +20,10 @@
       if (a < 0 || b < 0) return;
       var outline = gg.arrow([middle(a), middle(b)], 1 + 6 * trip[2] / person.trips[0][2], scale);
       lines.addLayer(L.polygon(outline.map(latLng), {stroke: false, fillColor: "#22303c", fillOpacity: 0.45, smoothFactor: 0, interactive: false, className: "geogrid-trip"}));
+    });
+    (person ? person.routes : []).slice().reverse().forEach(function (route) {
+      var weight = 1.5 + 6 * route.trips / Math.max(person.routes[0].trips, 10);
+      lines.addLayer(L.polyline(route.at, {color: route.colour, weight: weight, opacity: 0.8, interactive: false, className: "geogrid-route"}));
     });
   }
 

@@ -12,7 +12,16 @@ import pandas as pd
 from geogrid.base.errors import InputError
 from geogrid.base.summary import Summary
 from geogrid.earth.crs import WGS84
-from geogrid.points import ID_SAMPLE, STANDARD_NAMES, TIME, USER, VERTEX_SHARE, Description, Points
+from geogrid.points import (
+    END_AT,
+    ID_SAMPLE,
+    STANDARD_NAMES,
+    TIME,
+    USER,
+    VERTEX_SHARE,
+    Description,
+    Points,
+)
 from geogrid.readers.options import ROLES, Reading
 from geogrid.readers.table import numbers
 from geogrid.readers.table.coordinates import finest_squares, geometry_of, read_coordinates
@@ -26,6 +35,7 @@ from geogrid.readers.table.names import (
     normalise_name,
     time_rank,
 )
+from geogrid.readers.table.rides import lines_as_rides, ride_roles, with_ends
 from geogrid.readers.table.skipping import (
     drop_invalid_positions,
     drop_outliers,
@@ -67,12 +77,16 @@ def to_points(table: Table, given: Reading, summary: Summary) -> Points:
     if not rows.columns.is_unique:
         raise InputError(f"Two columns are named {rows.columns[rows.columns.duplicated()][0]!r}.")
     rows = with_index_as_columns(rows, reading)
-    roles = _roles(rows, table.roles or {}, reading)
+    roles = ride_roles(list(rows), _roles(rows, table.roles or {}, reading), reading)
     rows = without_codes(rows, roles, reading)
     points = _without_totals(read_coordinates(rows, roles, reading, summary), summary)
     if reading.fallback_crs and points.crs is WGS84 and (np.abs(points.x) > 360).any():
         points = replace(points, crs=reading.fallback_crs)
     points = drop_invalid_positions(points, reading, roles, summary)
+    if "end_lon" in roles:
+        points = with_ends(points, roles, reading, summary)
+    elif reading.rides:
+        points, roles = lines_as_rides(points, roles)
     points = drop_outliers(points, roles, reading, summary)
     if table.untyped:
         # Codes such as -99,997 can be told only once they are numbers.
@@ -95,7 +109,7 @@ def to_points(table: Table, given: Reading, summary: Summary) -> Points:
     if "user" in roles:
         ids = points.rows[roles["user"]]
         found["user"] = ids.str.strip() if isinstance(ids.dtype, pd.StringDtype) else ids
-    used = {*found, "lon", "lat", "wkt", "outlier", *["date"] * ("time" in found)}
+    used = {*found, "lon", "lat", "wkt", "outlier", *END_AT, *["date"] * ("time" in found)}
     if "user" in found and found["user"].isna().all():
         used.remove("user")
     columns = {role: str(roles[role]) for role in ROLES if role in used and role in roles}

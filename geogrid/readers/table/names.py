@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from geogrid.base.errors import InputError
 from geogrid.base.units import list_text
+from geogrid.points import END_AT
 from geogrid.readers.options import Reading, role_named
 
 NAME_THEM = "Name them with {columns:lon=NAME,lat=NAME}."
@@ -74,6 +75,8 @@ _POPULATION = re.compile(
     r"|people|persons|inhabitants|residents|einwohner|bevolkerung|vaesto|asukkaita|asukasluku"
     r"|habitants|poblacion"
 )
+START_WORDS = r"start(ed)?|begin|pick ?up|orig(in)?|from|source|src|depart(ure)?|check ?out|o"
+END_WORDS = r"end(ed)?|stop|finish(ed)?|drop ?(off)?|dest(ination)?|to|dst|arrival|return|d"
 _H3 = re.compile(r"(h3|hex|hexagon)(id|index|cell|address|polyfill|res|r|\d)*|cellid")
 _IDENTIFIER = re.compile(r"(id|code|zip|fips|tract|ref)\d*$")
 
@@ -166,7 +169,9 @@ def find_roles(
     by_hand = _listed(reading.listed) | reading.named
     roles = {role: column_named(name, columns, "columns") for role, name in by_hand.items()}
     if position and "wkt" not in roles and not {"lon", "lat"} <= roles.keys():
-        roles = _coordinates(columns, reading) | roles
+        ends = ends_of_rides(columns) if reading.rides else {}
+        start = {role: ends[role] for role in ("lon", "lat") if ends}
+        roles = (start or _coordinates(columns, reading)) | roles
     free = [column for column in reversed(columns) if column not in roles.values()]
     # A nested name such as coords.accuracy counts by its last part too.
     by_name = {normalise_name(str(column).rpartition(".")[2]): column for column in free}
@@ -183,13 +188,28 @@ def find_roles(
     return roles
 
 
-def coordinate_pairs(columns: list[str]) -> list[tuple[str, str]]:
+def coordinate_pairs(
+    columns: Sequence[str], axes: tuple[set[str], set[str]] = (_LON, _LAT)
+) -> list[tuple[str, str]]:
     """Every longitude with its latitude: the names that differ in that word alone."""
     lons, lats = (
         {tuple(w for w in words(c) if w not in names): c for c in _matching(columns, names, False)}
-        for names in (_LON, _LAT)
+        for names in axes
     )
     return [(lon, lats[rest]) for rest, lon in lons.items() if rest in lats]
+
+
+def ends_of_rides(columns: Sequence[str]) -> dict[str, str]:
+    """The roles of two positions that are named as a start and an end, if there are such."""
+    columns = [name for name in columns if isinstance(name, str)]
+    for pairs in (coordinate_pairs(columns), coordinate_pairs(columns, (_X, _Y))):
+        starts, ends = (
+            [pair for pair in pairs if re.search(rf"\b({hint})\b", " ".join(words(pair[0])))]
+            for hint in (START_WORDS, END_WORDS)
+        )
+        if len(starts) == len(ends) == 1 and starts != ends:
+            return dict(zip(("lon", "lat", *END_AT), starts[0] + ends[0]))
+    return {}
 
 
 def _listed(listed: tuple[str, ...]) -> dict[str, str]:

@@ -1,0 +1,75 @@
+"""Positions that are phone masts: a phone that lies still switches between neighbouring ones."""
+
+import numpy as np
+import pandas as pd
+
+from geogrid.base.arrays import Floats, Ints, kernel
+from geogrid.earth.clock import DAY, MINUTE
+from geogrid.earth.crs import ground_distance
+from geogrid.traces.tracks import Tracks
+
+# In metres, the farthest that two masts which serve one spot are taken to be apart.
+_NEIGHBOURS = 35_000.0
+# Rows this soon after each other are mostly from one spot, unless the person is on the way.
+_SOON = 45 * MINUTE
+# Of a mast's quick steps, this share goes to and fro between it and a busier one; or it has this
+# many such steps a day, which nobody travels.
+_MIXED, _DAILY, _FEWEST = 0.35, 10, 4
+
+
+def without_switches(tracks: Tracks, radius: float) -> tuple[Tracks, int]:
+    """Move the rows of each mast that takes turns with a busier one to that. Give their number.
+
+    A person's positions are masts if they repeat exactly, and almost never drift.
+    """
+    starts, xyz = tracks.starts, tracks.xyz
+    repeats, drifts = np.zeros((2, len(starts) - 1), np.int64)
+    _count_steps(starts, xyz, radius, repeats, drifts)
+    is_masts = np.repeat(repeats > 20 * drifts, np.diff(starts))
+    if not is_masts.any():
+        return tracks, 0
+    rows, person = np.flatnonzero(is_masts), tracks.person
+    where = pd.DataFrame(xyz[rows].round(1)).assign(person=person[rows])
+    mast = where.groupby(list(where)).ngroup().to_numpy()
+    at = xyz[rows[np.unique(mast, return_index=True)[1]]]
+    main = _main_masts(mast, at, person[rows], tracks.began[rows])
+    moved, xyz = main[mast] != mast, xyz.copy()
+    xyz[rows[moved]] = at[main[mast[moved]]]
+    return tracks._replace(xyz=xyz), int(moved.sum())
+
+
+def _main_masts(mast: Ints, at: Floats, person: Ints, began: Ints) -> Ints:
+    """For each mast of each person, the one that stands for it."""
+    n, step = len(at), np.flatnonzero(np.diff(person) == 0)
+    rank = np.argsort(np.argsort(np.bincount(mast), kind="stable"))
+    is_soon = np.diff(began) <= _SOON
+    quick = sum(np.bincount(mast[step + end], is_soon[step], n) for end in (0, 1))
+    days = np.bincount(pd.unique(began // DAY * n + mast) % n, minlength=n)
+    # A switch is undone by the next one, or undoes the last. Masts along a road are passed once.
+    step = step[mast[step] != mast[step + 1]]
+    a, b = mast[step], mast[step + 1]
+    is_undone = np.append(a[:-1] == b[1:], False)[: len(a)]
+    is_switch = (is_undone | np.roll(is_undone, 1)) & is_soon[step]
+    is_switch &= ground_distance(at[a], at[b]) <= _NEIGHBOURS
+    lesser, busier = np.where(rank[a] < rank[b], [a, b], [b, a])[:, is_switch]
+    least = np.maximum(np.minimum(_MIXED * quick, _DAILY * days), _FEWEST)
+    takes_turns = np.bincount(lesser, minlength=n) >= least
+    # Pairs are in rising order of their counts, so the commonest is written last.
+    pairs, counts = np.unique([lesser, busier], axis=1, return_counts=True)
+    lesser, busier = pairs[:, np.argsort(counts, kind="stable")]
+    main = np.arange(n)
+    main[lesser[takes_turns[lesser]]] = busier[takes_turns[lesser]]
+    while (main != main[main]).any():
+        main = main[main]
+    return main
+
+
+@kernel
+def _count_steps(starts: Ints, xyz: Floats, radius: float, repeats: Ints, drifts: Ints) -> None:
+    for person in range(len(repeats)):
+        for fix in range(starts[person], starts[person + 1] - 1):
+            square = 0.0
+            for axis in range(3):
+                square += (xyz[fix + 1, axis] - xyz[fix, axis]) ** 2
+            repeats[person] += square < 1e-4
+            drifts[person] += 1e-4 <= square <= radius**2

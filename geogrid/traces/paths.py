@@ -1,0 +1,146 @@
+"""The way between stays: unbroken runs of fixes, as lines without spikes and noise."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from geogrid.base.arrays import Floats, Ints, Mask, inner_kernel, kernel
+from geogrid.traces.stops import SPIKE
+from geogrid.traces.tracks import Tracks
+
+# A jump is this many metres or more, at this many times the speed before it, or at least 3 m/s.
+_JUMP, _JUMP_FACTOR, _BRISK = 50.0, 3.0, 3.0
+_MOST_SPIKE_FIXES = 20
+# In metres per second. A first or last fix that would need more is one that the receiver had kept.
+_STALE = 50.0
+# Fixes are averaged within this many times their mean error, between two limits in metres.
+_ERRORS, _FINEST, _COARSEST = 2.6, 10.0, 60.0
+
+
+class Paths(NamedTuple):
+    """Lines, one after another. Each vertex has a time, and the metres from its line's start."""
+
+    starts: Ints
+    time: Ints
+    xyz: Floats
+    along: Floats
+
+    @classmethod
+    def of(cls, tracks: Tracks, first: Ints, last: Ints) -> "Paths":
+        """The line of each run of fixes."""
+        sizes = last - first + 1
+        n, kept = int(sizes.sum()), np.empty(sizes.max(initial=0), np.int64)
+        time, xyz, along = np.empty(n, np.int64), np.empty((n, 3)), np.empty(n)
+        starts = np.zeros(len(first) + 1, np.int64)
+        _smooth(first, last, tracks.began, tracks.xyz, kept, starts, time, xyz, along)
+        return cls(starts, time[: starts[-1]], xyz[: starts[-1]], along[: starts[-1]])
+
+    @classmethod
+    def join(cls, parts: Sequence["Paths"]) -> "Paths":
+        """The lines of several chunks together."""
+        sizes = np.concatenate([[0], *(np.diff(part.starts) for part in parts)])
+        _, *columns = zip(*parts)
+        return cls(np.cumsum(sizes), *map(np.concatenate, columns))
+
+    @property
+    def first(self) -> Ints:
+        """The first vertex of each line."""
+        return self.starts[:-1]
+
+    @property
+    def last(self) -> Ints:
+        """The last vertex of each line."""
+        return self.starts[1:] - 1
+
+    def take(self, which: Mask) -> "Paths":
+        """Some of the lines."""
+        sizes = np.diff(self.starts)
+        kept = np.repeat(which, sizes)
+        starts = np.append(0, np.cumsum(sizes[which]))
+        return Paths(starts, self.time[kept], self.xyz.compress(kept, axis=0), self.along[kept])
+
+
+@kernel
+def _smooth(
+    first: Ints,
+    last: Ints,
+    began: Ints,
+    xyz: Floats,
+    kept: Ints,
+    starts: Ints,
+    time: Ints,
+    at: Floats,
+    along: Floats,
+) -> None:
+    """Keep the two ends of each run. Between them, fixes that lie together become their mean."""
+    n = 0
+    for run in range(len(first)):
+        fixes = kept[: _drop_spikes(first[run], last[run], began, xyz, kept)]
+        within, i = min(max(_ERRORS * _mean_error(fixes, began, xyz), _FINEST), _COARSEST), 0
+        while i < len(fixes):
+            count, since = 0, 0
+            for axis in range(3):
+                at[n, axis] = xyz[fixes[i], axis]
+            for fix in fixes[i : len(fixes) - 1 if 0 < i < len(fixes) - 1 else i + 1]:
+                if between(xyz, fix, at, n) > within:
+                    break
+                count, since = count + 1, since + began[fix] - began[fixes[i]]
+                for axis in range(3):
+                    at[n, axis] += (xyz[fix, axis] - at[n, axis]) / count
+            time[n] = began[fixes[i]] + since // count
+            along[n] = along[n - 1] + between(at, n - 1, at, n) if i else 0.0
+            i, n = i + count, n + 1
+        starts[run + 1] = n
+
+
+@inner_kernel
+def _drop_spikes(first: int, last: int, began: Ints, xyz: Floats, kept: Ints) -> int:
+    """List the fixes of a run that are no part of a jump away and back, and return their number."""
+    if last - first > 2:
+        first += _speed(first, began, xyz) > _STALE + _JUMP_FACTOR * _speed(first + 1, began, xyz)
+        last -= _speed(last - 1, began, xyz) > _STALE + _JUMP_FACTOR * _speed(last - 2, began, xyz)
+    n, fix, pace = 0, first, _BRISK
+    while fix < last:
+        kept[n], n, following = fix, n + 1, fix + 1
+        speed, away = _speed(fix, began, xyz), between(xyz, fix, xyz, fix + 1)
+        if away > _JUMP and speed > _JUMP_FACTOR * pace:
+            for back in range(fix + 2, min(fix + _MOST_SPIKE_FIXES, last) + 1):
+                if began[back - 1] - began[fix + 1] > SPIKE * 1e6:
+                    break
+                detour = away + between(xyz, back - 1, xyz, back)
+                is_back = detour > 1.5 * between(xyz, fix, xyz, back)
+                if is_back and _speed(back - 1, began, xyz) > max(speed / 3, 2 * pace):
+                    following = back
+                    break
+        if following == fix + 1:
+            pace = max((pace + speed) / 2, _BRISK)
+        fix = following
+    kept[n] = last
+    return n + 1
+
+
+@inner_kernel
+def _mean_error(fixes: Ints, began: Ints, xyz: Floats) -> float:
+    """How far a fix lies from where its two neighbours put it. Corners count for little."""
+    total = 0.0
+    for i in range(1, len(fixes) - 1):
+        a, b, c = fixes[i - 1], fixes[i], fixes[i + 1]
+        share, square = (began[b] - began[a]) / max(began[c] - began[a], 1), 0.0
+        for axis in range(3):
+            square += (xyz[a, axis] + share * (xyz[c, axis] - xyz[a, axis]) - xyz[b, axis]) ** 2
+        total += min(np.sqrt(square), _COARSEST)
+    return total / max(len(fixes) - 2, 1)
+
+
+@inner_kernel
+def _speed(fix: int, began: Ints, xyz: Floats) -> float:
+    """To the next fix. Times may be rounded to the second."""
+    return between(xyz, fix, xyz, fix + 1) / max((began[fix + 1] - began[fix]) / 1e6, 1.0)
+
+
+@inner_kernel
+def between(xyz: Floats, i: int, other: Floats, j: int) -> float:
+    """The metres between two rows of positions, for kernels."""
+    dx, dy, dz = xyz[i, 0] - other[j, 0], xyz[i, 1] - other[j, 1], xyz[i, 2] - other[j, 2]
+    return float(np.sqrt(dx * dx + dy * dy + dz * dz))
