@@ -80,7 +80,7 @@ def travellers(n, *, days=120, seed=0, **logger) -> tuple[pd.DataFrame, pd.DataF
                 mode = random.choice(list(PACES)[int(length > 2500) :])
                 true = travel(random, corners, mode)
                 fixes = log(random, true, **{"late": random.exponential(15)} | own)
-                rows.append(fixes + [day * DAY + hour * HOUR, 0, 0])
+                rows.append(np.add(fixes, [day * DAY + hour * HOUR, 0, 0]))
                 route = f"{sorted([tuple(start), tuple(end)])}{way}"
                 trips.append((person, rows[-1][0, 0], true[-1, 0] / 60, length, mode, route))
         rows = np.vstack(rows)

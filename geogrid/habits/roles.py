@@ -26,8 +26,9 @@ _LONG_STAY, _LONG_STAYS = 2.0, 3
 _OFFICE_SHARE, _SHORT_TRACE_SHARE = 0.04, 0.3
 _SHIFT_SHARE = 0.4
 _SLEPT_AT_SHARE = 0.05
-# A stay of under an hour, beside a silence, is evidence for up to this many hours.
-_BRIEF, _PRESUMED = 1.0, 6.0
+# A stay of under an hour, beside a silence, is evidence for these hours if no whole stay at its
+# place says otherwise, and never for more than the last.
+_BRIEF, _PRESUMED, _MOST_PRESUMED = 1.0, 6.0, 12.0
 
 
 def homes_and_workplaces(
@@ -37,8 +38,9 @@ def homes_and_workplaces(
     roles: list[Role] = []
     reasons: dict[int, dict[str, str]] = {}
     slots, presumed = stays.slots(clock), _into_silences(stays, place)
-    silent_at_night, stay_hours = _places_silent_at_night(stays, place, slots), presumed.hours
-    n_ends = np.bincount(place, stay_hours > stays.hours).astype(int)
+    silent_at_night = _places_silent_at_night(stays, place, slots)
+    stay_hours = np.array([stays.hours, presumed.hours])
+    n_ends = np.bincount(place, presumed.hours > stays.hours).astype(int)
     slots = presumed.slots(clock) if n_ends.any() else slots
     columns = place[slots.row], slots.row, slots.day, slots.hour, slots.weekday, slots.hours
     bounds = np.searchsorted(stays.person[slots.row], np.arange(len(stays.people) + 1))
@@ -73,7 +75,7 @@ def _into_silences(stays: StayArrays, place: Ints) -> StayArrays:
     is_whole = (stays.hours >= _BRIEF) | (known & np.roll(known, 1))
     n_whole = sums(place, is_whole, n)
     usual = np.where(n_whole, sums(place, stays.hours * is_whole, n) / n_whole.clip(1), _PRESUMED)
-    more = (np.minimum(usual, _PRESUMED)[place] - stays.hours).clip(0) * ~is_whole * HOUR
+    more = (np.minimum(usual, _MOST_PRESUMED)[place] - stays.hours).clip(0) * ~is_whole * HOUR
     gap = np.where(np.diff(stays.person, append=-1), np.inf, np.roll(stays.began, -1) - stays.ended)
     before = np.minimum(more, np.roll(gap, 1) / 2) * leaves
     after = np.minimum(more, gap / 2) * np.roll(leaves, 1)
@@ -86,7 +88,7 @@ def _with_caveats(role: Role, n_ends: int, inferred: float, hours: float) -> Rol
     text = role.evidence
     if n_ends:
         ends = count_text(n_ends, "end")
-        text += f" That counts {ends} of recordings here, each for up to {_PRESUMED:g} h."
+        text += f" That counts {ends} of recordings here, each for up to {_MOST_PRESUMED:g} h."
     if inferred >= 0.5:
         text += (
             f" Of its {hours:,.0f} hours, {inferred:,.0f} are inferred from the logger's silence."
@@ -161,14 +163,14 @@ def _find_workplaces(
 
     It is the place away from home that leads in office hours, or else in shifts.
     """
-    away, length = ~among(diary.place, np.sort(homes)), stay_hours[diary.stay]
+    away, (length, presumed) = ~among(diary.place, np.sort(homes)), stay_hours[:, diary.stay]
     office_hours = (diary.weekday < 5) & (diary.hour >= 9) & (diary.hour < 17)
     observed = Hours.of(diary.day, diary, office_hours)
     own = diary.place
     slept_at = np.bincount(own, diary.hours * ((diary.hour < 6) - _SLEPT_AT_SHARE))[own] > 0
     slept_at &= ~silent_at_night[diary.place]
     is_first = np.diff(diary.stay, prepend=-1) != 0
-    n_long = np.bincount(own, is_first & (length >= _LONG_STAY))[own]
+    n_long = np.bincount(own, is_first & (presumed >= _LONG_STAY))[own]
     hours = np.bincount(own, diary.hours * (office_hours & away))
     leads = hours[own] >= _CLEAR_LEAD * np.sort(np.append(hours, 0))[-2]
     has_long_stay = n_long >= np.where(leads, 1, _LONG_STAYS)

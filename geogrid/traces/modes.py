@@ -20,7 +20,7 @@ class ModeRule(NamedTuple):
     """
 
     usual: tuple[float, float, float] = (1.3, 4.0, 9.0)
-    spread: tuple[float, float, float] = (1.5, 1.5, 2.5)
+    spread: tuple[float, float, float] = (1.5, 1.45, 2.5)
     standing: tuple[float, float, float] = (0.25, 0.15, 0.3)
     change: tuple[float, float, float] = (0.4, 0.6, 1.5)
     switch: float = 300.0

@@ -83,7 +83,11 @@ def _smooth(
             for axis in range(3):
                 at[n, axis] = xyz[fixes[i], axis]
             for fix in fixes[i : len(fixes) - 1 if 0 < i < len(fixes) - 1 else i + 1]:
-                if between(xyz, fix, at, n) > within:
+                # One fix alone that lies farther is noise too.
+                if (
+                    between(xyz, fix, at, n) > within
+                    and between(xyz, fixes[i + count + 1], at, n) > within
+                ):
                     break
                 count, since = count + 1, since + began[fix] - began[fixes[i]]
                 for axis in range(3):
@@ -108,9 +112,13 @@ def _drop_spikes(first: int, last: int, began: Ints, xyz: Floats, kept: Ints) ->
             for back in range(fix + 2, min(fix + _MOST_SPIKE_FIXES, last) + 1):
                 if began[back - 1] - began[fix + 1] > SPIKE * 1e6:
                     break
+                # The jump back undoes the jump away, and the track then goes on calmly.
                 detour = away + between(xyz, back - 1, xyz, back)
-                is_back = detour > 1.5 * between(xyz, fix, xyz, back)
-                if is_back and _speed(back - 1, began, xyz) > max(speed / 3, 2 * pace):
+                calm = max(speed / 3, 2 * pace, 2 * _speed(back, began, xyz) if back < last else 0)
+                if (
+                    detour > 1.5 * between(xyz, fix, xyz, back)
+                    and _speed(back - 1, began, xyz) > calm
+                ):
                     following = back
                     break
         if following == fix + 1:

@@ -84,15 +84,19 @@ class Lines(NamedTuple):
 
 
 def build_timeline(tracks: Tracks, rule: StayRule) -> tuple[Stops, Lines]:
-    """Find the stays, and then the trips in the fixes between them."""
+    """Find the stays, and then the trips in the fixes between them. The tracks are used up."""
     found, centres = scan(tracks, rule)
     person, began, ended, silent, n_fixes, _, _ = found.T
-    stays, runs = (
-        Stops(person, began, ended, silent, n_fixes, centres),
-        _Runs.of(tracks, found, rule),
-    )
-    paths = Paths.of(tracks, runs.first, runs.last)
+    stays = Stops(person, began, ended, silent, n_fixes, centres)
+    runs = _Runs.of(tracks, found, rule)
     left, came = runs.leaves >= 0, runs.reaches >= 0
+    # A stay keeps the last metres of the way to it, so a line goes on to its centre.
+    fix, stay = np.hstack(
+        [[runs.first[left], runs.leaves[left]], [runs.last[came], runs.reaches[came]]]
+    )
+    is_near = ground_distance(tracks.xyz[fix], centres[stay]) <= rule.radius / 2
+    tracks.xyz[fix[is_near]] = centres[stay[is_near]]
+    paths = Paths.of(tracks, runs.first, runs.last)
     start, end = paths.xyz[paths.first], paths.xyz[paths.last]
     start[left], end[came] = centres[runs.leaves[left]], centres[runs.reaches[came]]
     # A visit lasts beyond its last fix.
