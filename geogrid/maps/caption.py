@@ -78,7 +78,7 @@ def _cells(shown: str, cells: gpd.GeoDataFrame, facts: Facts) -> str:
 def _places(shown: str, places: gpd.GeoDataFrame, facts: Facts) -> str:
     if "user_id" in places:
         shown += f" of {count_text(places['user_id'].nunique(), 'person')}"
-    return f"{shown}, from where their fixes stood still. Home and work follow from the hours"
+    return f"{shown}, where they stayed or a recording ends. Home and work follow from the hours"
 
 
 def _flows(shown: str, flows: gpd.GeoDataFrame, facts: Facts) -> str:

@@ -141,23 +141,19 @@ def _people(
 def _for_the_map(person: dict[str, Any], scene: Scene) -> dict[str, Any]:
     """A person's id as the map has it, the view of their places, and their commonest ways.
 
-    Trips between two places with no usual route are arrows.
+    Those are their usual routes, or where there are none, arrows for their trips.
     """
     rows = rows_by_person(scene.table[USER]).get(person["id"], np.empty(0, np.int64))
     hours = floats(scene.table["hours"])[rows]
     marks = [lonlat[np.isin(own, rows)] for _, own, lonlat in scene.marks]
     routes = person["routes"][:_MOST_TRIPS]
-    drawn = [{route.from_place, route.to_place} for route in routes]
-    ways = [way for way in person["trips"][:_MOST_TRIPS] if way.from_place != way.to_place]
-    ways = [
-        way
-        for way in ways
-        if not routes or (way.trips > 1 and {way.from_place, way.to_place} not in drawn)
-    ]
+    ways = [] if routes else [way for way in person["trips"] if way.from_place != way.to_place]
     return {
         "id": str(scene.table[USER].iloc[rows[0]]) if len(rows) else None,
         "bounds": first_view(scene.shapes[rows], hours, scene.kind, marks, None, None).tolist(),
-        "trips": [[str(way.from_place), str(way.to_place), int(way.trips)] for way in ways],
+        "trips": [
+            [str(way.from_place), str(way.to_place), int(way.trips)] for way in ways[:_MOST_TRIPS]
+        ],
         "routes": [_route_for_the_map(route, scene) for route in routes],
     }
 
