@@ -20,7 +20,7 @@ lint: .venv/dev
 	$(BIN)/lint-imports
 
 benchmarks: .venv/bench
-	for name in zones connected coverage regions hot_spots habits reading jobs costs partitions startup; do $(BIN)/python -m benchmarks.$$name || exit; done
+	for name in zones connected coverage regions hot_spots habits trips reading jobs costs partitions startup; do $(BIN)/python -m benchmarks.$$name || exit; done
 
 options: .venv/base
 	$(BIN)/python -m docs.make_options

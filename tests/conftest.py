@@ -52,6 +52,7 @@ def results(trace, city):
         "stays": stays,
         "coverage": gg.plan_coverage(city, range="4km", sites=DATA / "city_sites.csv", add=3),
         "flows": gg.flows(stays, gg.grid_cells(trace, cell_size="1km")),
+        "trips": gg.find_trips(trace),
         "places": gg.find_places(stays),
     }
 

@@ -53,6 +53,7 @@ def jobs():
     yield "capacities", gg.plan_coverage(people, range="2km", add=2, capacity=40)
     yield "stays", (stays := gg.find_stays(trace))
     yield "places", gg.find_places(stays)
+    yield "trips", gg.find_trips(trace)
     yield "flows", gg.flows(stays, cells)
 
 

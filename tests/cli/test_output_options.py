@@ -26,6 +26,7 @@ JOBS = {
     "coverage": "--range 3km --add 1",
     "evaluate": "--areas {inputs}/areas.geojson",
     "habits": "",
+    "trips": "",
     "flows": "--areas {inputs}/areas.geojson",
 }
 # Each option's words, and the other outputs with which it must change the run or be refused.
@@ -99,7 +100,7 @@ def test_each_option_changes_the_run(job, name):
     without = {others: outcome(others) for others in set().union(*tried.values())}
     if name == "cells":  # Or any option would seem to make a change.
         assert without == {others: outcome(others) for others in without}
-    if name == "flows":  # Its map has no points anyway.
+    if name in ("flows", "trips"):  # Its map has no points anyway.
         assert "--labels" in job(name, CASES["labels"][0], code=2).stderr
         del tried["labels"], tried["no_points"]
     for key, own in tried.items():

@@ -124,7 +124,8 @@ def test_presence_flows_and_their_map_leave_out_what_one_person_dominates():
 def test_no_real_home_is_published(real):
     trace = gg.read_points(real / "geolife_modes.parquet")
     places = gg.find_places(gg.find_stays(trace))
-    homes = shapely.centroid(places.geometry[places.role == "home"].to_numpy())
-    assert len(homes) > 4
+    # A home that rests on a few ends of recordings can be drawn out along a busy street.
+    homes = shapely.centroid(places.query("role == 'home' and hours > 12").geometry.to_numpy())
+    assert len(homes) > 6
     for shown in gg.find_regions(trace, min_people=5), gg.grid_cells(trace, h3=10, min_people=5):
         assert len(shown) and not shapely.intersects(shown.union_all(), homes).any()

@@ -12,7 +12,7 @@ import geogrid as gg
 from geogrid.results.kinds import checked_result
 from tests.checks import HOSTILE, assert_truthful, at, exported, read_back
 
-KINDS = ["zones", "stations", "regions", "cells", "stays", "places"]
+KINDS = ["zones", "stations", "regions", "cells", "stays", "places", "trips"]
 
 
 @pytest.mark.parametrize("suffix", [".geojson", ".gpkg", ".parquet", ".fgb", ".shp", ".csv"])
@@ -24,7 +24,9 @@ def test_every_result_in_every_format(results, tmp_path, kind, suffix):
     assert shapely.equals(back.geometry.array, result.geometry.array).all()
     assert set(result.columns) <= set(back.columns)
     numbers = result.select_dtypes("number").columns
-    np.testing.assert_allclose(back[numbers], result[numbers], rtol=1e-12, atol=1e-13)
+    np.testing.assert_allclose(
+        back[numbers].astype(float), result[numbers].astype(float), rtol=1e-12, atol=1e-13
+    )
     assert (tmp_path / "out.qml").exists() == (suffix not in (".gpkg", ".csv"))
     assert not list(tmp_path.glob(".*"))
     gg.write(result[:0], path)
@@ -33,6 +35,22 @@ def test_every_result_in_every_format(results, tmp_path, kind, suffix):
         assert header.empty and set(result.columns.drop("geometry")) <= set(header.columns)
     else:
         assert read_back(path).empty
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx", ".parquet"])
+def test_every_table_in_every_format(results, city, tmp_path, suffix):
+    stays, places, path = results["stays"], results["places"], tmp_path / f"table{suffix}"
+    tables = [job(stays, places) for job in (gg.weekly_hours, gg.trips, gg.mobility)]
+    tables += [gg.trips(stays, places, each=True), gg.presence(stays, results["regions"])]
+    tables += [gg.coverage_curve(city[:200], range="5km"), gg.assign(stays, places)]
+    for table in tables:
+        gg.write(table, path)
+        back = {".csv": pd.read_csv, ".xlsx": pd.read_excel}.get(suffix, pd.read_parquet)(path)
+        numbers = pd.DataFrame(table).select_dtypes("number")
+        assert list(back) == list(pd.DataFrame(table))
+        np.testing.assert_allclose(back[numbers.columns], numbers)
+    with pytest.raises(gg.InputError, match="no geometry"):
+        gg.write(tables[0], tmp_path / "table.geojson")
 
 
 def test_geojson_follows_rfc_7946(results, tmp_path):

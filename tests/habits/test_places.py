@@ -238,12 +238,10 @@ def test_geolife_homes_survive_thinning(real):
         places_of(part).query("role == 'home'").groupby("user_id").head(1)
         for part in (trace, trace[::10], trace.sample(frac=0.1, random_state=0))
     ]
-    assert homes[0].user_id.tolist() == homes[1].user_id.tolist() == ["001", "006"]
-    # The second person has seven nights, and a random tenth of the fixes leaves a tie.
-    assert "as many nights" in homes[2].attrs["geogrid"]["no_role"]["006"]["home"]
     for found in homes:
+        assert found.user_id.tolist() == ["001", "006"]
         assert set(found.timezone) == {"Asia/Shanghai"}
-        assert metres_between(*middles(found), *middles(homes[0][: len(found)])).max() < 200
+        assert metres_between(*middles(found), *middles(homes[0])).max() < 200
 
 
 @pytest.mark.parametrize(

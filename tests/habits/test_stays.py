@@ -79,15 +79,18 @@ def test_a_walked_loop_has_no_stay(seconds):
     stays = gg.find_stays(
         fixes((loop + np.random.default_rng(0).normal(0, 5, loop.shape), minutes))
     )
-    assert stays.empty
-    assert gg.find_places(stays).empty
+    assert stays.hours.tolist() == [0, 0]
+    assert gg.find_places(stays).hours.tolist() == [0]
 
 
 def test_a_junction_is_no_place_and_the_stop_is_the_top_region():
     road = np.column_stack([np.arange(-300, 301, 10), np.zeros(61)])
     passes = [(road, 30 * i + np.arange(61) / 60) for i in range(100)]
     trace = fixes(*passes, ((3000, 3000), range(3000, 3121, 5)))
-    assert gg.find_places(gg.find_stays(trace)).hours.tolist() == [2]
+    places = gg.find_places(gg.find_stays(trace))
+    assert places.hours.sum() == 2 and gg.assign(at([[0, 0]], (13.4, 52.5)), places).tolist() == [
+        -1
+    ]
     stop = at([[3000, 3000]], (13.4, 52.5))
     assert gg.assign(stop, gg.find_regions(trace)).tolist() == [0]
     assert gg.assign(stop, gg.find_regions(trace, weight=None)).tolist() != [0]

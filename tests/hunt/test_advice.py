@@ -92,6 +92,17 @@ def present(source, **options):
     return gg.presence(source, **options).hours.sum()
 
 
+def ridden(source, **options):
+    return gg.flows(source, HALVES, **options).trips.sum()
+
+
+def named(source, **options):
+    return gg.find_places(source, **options)["name"].tolist()
+
+
+RIDES = pd.DataFrame(
+    {"start_lon": 29.76, "end_lon": 29.8, "start_lat": 62.6, "end_lat": 62.6, "rider": range(3)}
+)
 ONE, KM, STACK = {"n_zones": 1}, {"cell_size": "1km"}, ROW.assign(lon=29.76, lat=62.6)
 DRIVE = SITTING.assign(lon=np.linspace(0, 120, 121))
 IN_RANGE, FULL = {"range": 1100, "sites": SITES}, {"sites": SITES.assign(capacity=15)}
@@ -100,6 +111,9 @@ NAMED = ROW.assign(id=list("abcd"))
 TIMES = pd.DataFrame({"from_id": list("abcd"), "to_id": list("aadd"), "minutes": 1})
 BY_TIMES = {"sites": NAMED.loc[[0, 3]], "costs": TIMES}
 CASES = [
+    Case(ridden, RIDES.assign(t0=1717400000), {}, {"columns": "time=t0"}, 3),
+    Case(ridden, RIDES.assign(started_at=CLOCK[0]), {"min_people": 2}, {"columns": "user=rider"}, 3),
+    Case(named, gg.find_stays(SITTING), {"names": ROW.assign(a="x", b="y")}, {"name_column": OFFERED}, ["x"]),
     Case(served, NAMED.rename(columns={"id": "code"}), BY_TIMES, {"id_column": "code"}, 40),
     Case(served, NAMED.assign(code=NAMED.id, id=range(4)), BY_TIMES, {"id_column": "code"}, 40),
     Case(served, NAMED, BY_TIMES | {"costs": TIMES.assign(metres=80)}, {"cost_columns": "cost=minutes"}, 40),

@@ -40,6 +40,9 @@ STAYS = gg.find_stays(TRACE)
 PLACES = gg.find_places(STAYS)
 CELLS = gg.grid_cells(TRACE, cell_size="1km")[["geometry"]]
 CELLS = CELLS.assign(name=[f"c{i}" for i in range(len(CELLS))], side=np.arange(len(CELLS)) % 3)
+POINTS = pd.concat(
+    [at(TOWNS[:1]), STAYS.get_coordinates().set_axis(["lon", "lat"], axis=1)]
+).assign(name="a", kind="b")
 
 # A value for each option, unlike its default and unlike any that a mode below has.
 WINDOW = {
@@ -59,6 +62,7 @@ VALUES = WINDOW | {
     "min_weight": 1e5, "min_people": 12, "distance": 0.2, "noise_density": 1e4, "n_seeds": 1,
     "seeding": "uniform", "random_state": 5, "h3": 7, "grid_crs": 3067,
     "radius": "400m", "min_duration": "2h", "max_gap": "20min", "place_radius": "2km", "each": True,
+    "legs": True, "names": POINTS, "name_column": "kind",
 }  # fmt: skip
 
 # The job, its inputs and its options; and other values to try than the usual.
@@ -95,6 +99,9 @@ MODES = {
     "hexagons": (gg.grid_cells, [BLOCKS], {"h3": 8}, {}),
     "stays": (gg.find_stays, [TRACE], {}, {}),
     "places": (gg.find_places, [STAYS], {}, {}),
+    "named places": (gg.find_places, [STAYS], {"names": POINTS}, {"names": POINTS[:5]}),
+    "tracks": (gg.find_trips, [TRACE], {}, {}),
+    "tracks of stays": (gg.find_trips, [STAYS], {}, {}),
     "trips": (gg.trips, [STAYS, PLACES], {}, {}),
     "weekly hours": (gg.weekly_hours, [STAYS, PLACES], {}, {}),
     "mobility": (gg.mobility, [STAYS, PLACES], {}, {}),

@@ -151,7 +151,18 @@ def kinds(results):
 
 @pytest.mark.parametrize(
     "kind",
-    ["zones", "coverage", "regions", "levels", "cells", "many cells", "places", "stays", "flows"],
+    [
+        "zones",
+        "coverage",
+        "regions",
+        "levels",
+        "cells",
+        "many cells",
+        "places",
+        "stays",
+        "flows",
+        "trips",
+    ],
 )
 def test_every_kind_shows_at_any_scale_on_a_phone_and_offline(show, kinds, kind):
     result, scene = kinds[kind], Scene.of(kinds[kind], None)
@@ -218,6 +229,17 @@ def test_an_area_shows_its_week_and_its_flows(show, results):
     page.locator(".leaflet-overlay-pane path").first.dispatch_event("click")
     assert page.locator(".geogrid-hours i").count() == 168
     assert arrows.count() < len(results["flows"])
+
+
+def test_routes_are_as_wide_as_they_are_frequent(show, results, trace):
+    trips = results["trips"].dropna(subset="route_id")
+    page = show(gg.explore(trips, tiles="none"))
+    lines = page.locator("path.leaflet-interactive").all()
+    widths = [float(line.get_attribute("stroke-width")) for line in lines]
+    counts = sorted(trips.route_id.value_counts())
+    assert np.sign(np.diff(widths)).tolist() == np.sign(np.diff(counts)).tolist()
+    page = show(gg.report(trace, results["places"], tiles="none"))
+    assert page.locator(".geogrid-route").count() == sum(n > 1 for n in counts)
 
 
 def test_the_report_shows_one_person_at_a_time(show, results):

@@ -84,7 +84,8 @@ def test_tiles(results):
 
 
 @pytest.mark.parametrize(
-    "kind", ["zones", "stations", "regions", "cells", "stays", "places", "coverage", "flows"]
+    "kind",
+    ["zones", "stations", "regions", "cells", "stays", "places", "coverage", "flows", "trips"],
 )
 def test_still_pictures_of_results_read_back_from_disk(results, kind, tmp_path):
     for result in (exported(results[kind], ".shp"), results[kind][:0]):

@@ -38,7 +38,7 @@ def test_the_parameters_are_the_commands_options():
     for job in JOBS:
         options = {o[2:]: p for p in commands[job.command].params for o in p.opts if o[:2] == "--"}
         own = {p.flag: p for p in job.parameters if p.flag != "count-rows"}
-        refused = {"labels"} if job.command == "flows" else set()
+        refused = {"labels"} if job.command in ("flows", "trips") else set()
         assert set(own) == set(options) - NOT_IN_QGIS - refused
         for flag, parameter in own.items():
             assert (parameter.kind == "switch") == options[flag].is_flag
@@ -109,6 +109,7 @@ def ready(home, city, trace, results):
          "--range 4km --target 80%"),
         ("evaluate", {"INPUT": "city.gpkg", "AREAS": "wards.geojson"}, "--areas wards.geojson"),
         ("habits", {"INPUT": "trace.gpkg", "MIN_DURATION": 10}, "--min-duration 10min"),
+        ("trips", {"INPUT": "trace.gpkg", "LEGS": "true"}, "--legs"),
         ("flows", {"INPUT": "trace.gpkg", "AREAS": "regions.geojson"}, "--areas regions.geojson"),
         ("cells", {"INPUT": "city.gpkg", "H3": 7, "COUNT_ROWS": "true"}, "--h3 7 --weight none"),
     ],
