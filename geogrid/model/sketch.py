@@ -1,19 +1,18 @@
 """More points than memory holds, as a fixed number of cells that are small where points are dense.
 
-Cells are stretches of a Hilbert curve. Each keeps its people's centroid and spread, which add up
-across chunks, and is replaced by a box with the same centroid and spread.
+Cells are the halves of stretches of a Hilbert curve. Each keeps its people's centroid and spread,
+which add up across chunks, and is replaced by a box with the same centroid and spread.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from geogrid.base.arrays import Floats, Ints, floats, kernel, search_sorted
+from geogrid.base.arrays import Floats, floats, search_sorted, sums
 from geogrid.model.study_area import hull_vertices
 from geogrid.polygons.patches import Patches
 from geogrid.solvers.balanced.locations import Locations, curve_positions
 
-_CELLS_PER_STRETCH = 2
 _CORNERS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
 
 
@@ -43,37 +42,22 @@ class Sketch(NamedTuple):
     def of(cls, xy: Floats, weight: Floats, cuts: Cuts) -> "Sketch":
         """Sum up a chunk."""
         places = floats(curve_positions(xy, cuts.corner, cuts.side))
-        sums = np.zeros((len(cuts.places) * _CELLS_PER_STRETCH, 5))
-        stretch = search_sorted(cuts.places, places)
-        _add_up(floats(xy), floats(weight), places, cuts.places, stretch, sums)
-        return cls(sums, hull_vertices(xy))
+        stretch, n = search_sorted(cuts.places, places) - 1, 2 * len(cuts.places)
+        is_second_half = places - cuts.places[stretch] >= np.diff(cuts.places)[stretch] / 2
+        cell = 2 * stretch + is_second_half
+        moments = [sums(cell, weight * axis**power, n) for power in (1, 2) for axis in xy.T]
+        return cls(np.column_stack([sums(cell, weight, n), *moments]), hull_vertices(xy))
 
     @classmethod
     def merge(cls, parts: list["Sketch"]) -> "Sketch":
         """The sketch of several chunks together."""
-        sums, hulls = zip(*parts)
-        return cls(sum(sums[1:], sums[0]), hull_vertices(np.vstack(hulls)))
+        added, hulls = zip(*parts)
+        return cls(sum(added[1:], added[0]), hull_vertices(np.vstack(hulls)))
 
     def cells(self) -> tuple[Locations, Patches]:
         """The occupied cells as weighted points, and as boxes."""
-        sums = self.sums[self.sums[:, 0] > 0]
-        people, centroid = sums[:, 0], sums[:, 1:3] / sums[:, :1]
-        half = np.sqrt(3 * np.maximum(sums[:, 3:] / sums[:, :1] - centroid**2, 1e-4))
+        held = self.sums[self.sums[:, 0] > 0]
+        people, centroid = held[:, 0], held[:, 1:3] / held[:, :1]
+        half = np.sqrt(3 * np.maximum(held[:, 3:] / held[:, :1] - centroid**2, 1e-4))
         boxes = Patches.rings(centroid[:, None] + _CORNERS * half[:, None], people)
         return Locations.of(floats(centroid), floats(people))[0], boxes
-
-
-@kernel
-def _add_up(
-    xy: Floats, weight: Floats, places: Floats, cuts: Floats, cell: Ints, sums: Floats
-) -> None:
-    for i in range(len(xy)):
-        stretch = cell[i] - 1
-        along = (places[i] - cuts[stretch]) / (cuts[stretch + 1] - cuts[stretch])
-        part = min(int(along * _CELLS_PER_STRETCH), _CELLS_PER_STRETCH - 1)
-        cell[i] = stretch * _CELLS_PER_STRETCH + part
-    for i in range(len(xy)):
-        sums[cell[i], 0] += weight[i]
-        for axis in range(2):
-            sums[cell[i], 1 + axis] += weight[i] * xy[i, axis]
-            sums[cell[i], 3 + axis] += weight[i] * xy[i, axis] ** 2
