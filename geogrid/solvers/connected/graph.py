@@ -114,16 +114,9 @@ def pair_up(graph: Graph, label: Ints, heaviest: float) -> Ints:
 @kernel
 def flood(graph: Graph, label: Ints) -> None:
     """Replace each label of -1 by that of the nearest labelled unit, breadth first."""
-    queue, size = np.empty(len(label), np.int64), 0
-    for unit in range(len(label)):
-        if label[unit] >= 0:
-            queue[size] = unit
-            size += 1
-    for head in range(len(label)):
-        if head == size:
-            break
-        for border in range(graph.starts[queue[head]], graph.starts[queue[head] + 1]):
-            other = graph.other[border]
+    queue = [i for i in range(len(label)) if label[i] >= 0]
+    for unit in queue:
+        for other in graph.other[graph.starts[unit] : graph.starts[unit + 1]]:
             if label[other] < 0:
-                label[other], queue[size] = label[queue[head]], other
-                size += 1
+                label[other] = label[unit]
+                queue.append(other)
