@@ -4,6 +4,7 @@ from typing import Any
 
 import geopandas as gpd
 import numpy as np
+import scipy
 
 from geogrid.base.arrays import Floats, Ints, Shapes, sums
 from geogrid.base.units import amount_text, list_text
@@ -47,16 +48,13 @@ def compare_with_earlier(
 
 def match_zones(old: Ints, new: Ints, people: Floats, n_old: int, n_new: int) -> Ints:
     """For each new zone, the old one whose id it takes, or -1, so that most people keep theirs."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import min_weight_full_bipartite_matching
-
     both = (old >= 0) & (new >= 0)
-    shared = coo_array((people[both], (new[both], old[both])), (n_new, n_old))
+    shared = scipy.sparse.coo_array((people[both], (new[both], old[both])), (n_new, n_old))
     shared.sum_duplicates()
     # Each zone can also take a spare column, so that a full matching exists.
     rows = np.append(shared.row, range(n_new)).astype(np.int32)
     columns = np.append(shared.col, n_old + np.arange(n_new)).astype(np.int32)
     gain = np.append(shared.data, np.zeros(n_new)) / people.sum() + 1
-    options = coo_array((gain, (rows, columns)), (n_new, n_old + n_new))
-    match = min_weight_full_bipartite_matching(options.tocsr(), maximize=True)[1].astype(np.int64)
-    return np.where(match < n_old, match, -1)
+    options = scipy.sparse.coo_array((gain, (rows, columns)), (n_new, n_old + n_new)).tocsr()
+    _, match = scipy.sparse.csgraph.min_weight_full_bipartite_matching(options, maximize=True)
+    return np.where(match < n_old, match, -1).astype(np.int64)

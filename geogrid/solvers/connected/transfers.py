@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 
 from geogrid.base.arrays import Floats, Ints, sums
 from geogrid.solvers.connected.graph import Graph
@@ -37,7 +38,8 @@ class Redraw(NamedTuple):
         arcs, share = np.vstack([pairs, pairs[:, ::-1]]), zones.weight.sum() / k
         if k == n:
             return cls(np.arange(n), zones.X, arcs, cost)
-        hops, surplus = _hop_counts(zones), zones.weight - share
+        touching = scipy.sparse.csr_array((np.ones(len(zones.other)), zones.other, zones.starts))
+        hops, surplus = scipy.sparse.csgraph.shortest_path(touching), zones.weight - share
         if k < n:
             gone = _choose_places(hops, -surplus, np.arange(n)[:, None], zones.weight, n - k, share)
             return cls(np.setdiff1d(np.arange(n), gone), zones.X, arcs, cost)
@@ -56,28 +58,21 @@ class Redraw(NamedTuple):
 
         ``settled`` fixes, for some old zones, how many of their people go to each zone.
         """
-        from scipy import sparse
-        from scipy.optimize import Bounds, LinearConstraint, milp
-
         n, m, unit = len(self.centres), len(self.arcs), load.mean()
         if m == 0:
             return np.empty(0)
         load = np.append(load, np.zeros(n - len(load))) / unit
         least, most = np.zeros((2, n))
         least[self.kept], most[self.kept] = low / unit, high / unit
-        out, into = (
-            sparse.coo_array((np.ones(m), (zone, np.arange(m))), (n, m)) for zone in self.arcs.T
-        )
+        each = scipy.sparse.eye_array(n, format="csc")
+        out, into = each[:, self.arcs[:, 0]], each[:, self.arcs[:, 1]]
         # A zone can give only its own people, not those who come to it.
-        rules = (
-            LinearConstraint(into - out, least - load, most - load),
-            LinearConstraint(out, 0, load),
-        )
+        rules = [(into - out, least - load, most - load), (out, 0, load)]
         lower, upper = np.zeros(m), np.full(m, np.inf)
         for zone, given in settled.items():
             own = self.arcs[:, 0] == zone
             lower[own] = upper[own] = given[self.arcs[own, 1]] / unit
-        found = milp(self.cost, constraints=rules, bounds=Bounds(lower, upper))
+        found = scipy.optimize.milp(self.cost, constraints=rules, bounds=(lower, upper))
         return None if found.x is None else np.where(found.x > 1e-9, found.x * unit, 0)
 
     def quotas(self, load: Floats, flows: Floats) -> list[tuple[Ints, Floats]]:
@@ -95,14 +90,6 @@ class Redraw(NamedTuple):
                 takers, amounts = np.append(beside, self.kept)[:1], np.zeros(1)
             found.append((takers, amounts))
         return found
-
-
-def _hop_counts(zones: Graph) -> Floats:
-    from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import shortest_path
-
-    touching = csr_array((np.ones(len(zones.other)), zones.other, zones.starts))
-    return np.asarray(shortest_path(touching, unweighted=True))
 
 
 def _corners(pairs: Ints, n: int) -> Ints:
