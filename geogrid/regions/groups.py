@@ -11,7 +11,7 @@ from geogrid.dataset.binning import Binned
 from geogrid.dataset.chunks import Dataset
 from geogrid.earth.crs import geocentric, ground_distance, to_lonlat
 from geogrid.earth.projection import FAR_APART, Extent, Groups
-from geogrid.grid import Lattice
+from geogrid.grid import Grid, Lattice
 from geogrid.points import Points
 from geogrid.solvers.density.sample import Sample
 
@@ -20,7 +20,7 @@ GPS_RESOLUTION = 25.0
 _CELLS_APART = 10
 WIDEST_CELL = FAR_APART / _CELLS_APART
 
-Part = TypeVar("Part", Sample, Binned)
+Part = TypeVar("Part", Sample, Binned, Grid)
 
 
 def groups_of(
@@ -33,7 +33,7 @@ def groups_of(
     groups = extent.groups(
         1e8 if data.has_areas else max(FAR_APART, _CELLS_APART * (cell_size or 0))
     )
-    samples = data.reduce(partial(_sample, groups), _merge_each, "Choosing the scale")
+    samples = data.reduce(partial(_sample, groups), merge_each, "Choosing the scale")
     # Each location counts once, so that neither weights nor repeated rows move the grid.
     projections = [
         Extent.of(*one.X.T).centred() if len(one.X) else projection
@@ -56,7 +56,7 @@ def width_of_areas(points: Points) -> float:
 def bin_groups(data: Dataset, groups: Groups, sizes: list[float]) -> list[Binned]:
     """Bin the rows of each group that have weight."""
     lattices = [Lattice.square(size) for size in sizes]
-    return data.add_up(partial(_bin, groups, lattices), _merge_each, "Binning")
+    return data.add_up(partial(_bin, groups, lattices), merge_each, "Binning")
 
 
 def _sample(groups: Groups, points: Points) -> list[Sample]:
@@ -82,5 +82,6 @@ def _weighted(points: Points) -> Points:
     return points if is_whole else points.take(points.weights > 0)
 
 
-def _merge_each(chunks: list[list[Part]]) -> list[Part]:
+def merge_each(chunks: list[list[Part]]) -> list[Part]:
+    """Merge what several chunks give for each group."""
     return [type(group[0]).merge(list(group)) for group in zip(*chunks)]

@@ -14,9 +14,8 @@ from geogrid.earth.projection import Groups
 from geogrid.grid import Grid, Lattice, bin_points, connected_cells
 from geogrid.options.density import RegionOptions
 from geogrid.points import TIME, USER, Points, person_key
-from geogrid.regions.groups import WIDEST_CELL
+from geogrid.regions.groups import WIDEST_CELL, merge_each
 from geogrid.solvers.density.mixture import Layer, layers_of
-from geogrid.solvers.density.smoothing import smooth
 from geogrid.traces.tracks import micros
 
 _BLOCKS = 8
@@ -34,7 +33,7 @@ def calibrate(
 
     The Gaussian is the one whose area, times its number of pieces, is least.
     """
-    grids = prepared.data.reduce(partial(_bin_blocks, groups, size), _merge, "Leaving out days")
+    grids = prepared.data.reduce(partial(_bin_blocks, groups, size), merge_each, "Leaving out days")
     layers = layers_of(grids, WIDEST_CELL / size)
     cell, block = np.nonzero(layers[0].grid.sums)
     hours, X = layers[0].grid.sums[cell, block], floats(layers[0].grid.cells[cell] + 0.5)
@@ -75,7 +74,8 @@ def _area_to_hold(layer: Layer, X: Floats, block: Ints, steps: Ints) -> Floats:
 
 def _n_pieces(layer: Layer, area: float) -> float:
     """The pieces in the densest cells of an area; infinite if the Gaussian reaches too few."""
-    cells, density, _ = smooth(layer.grid.cells, layer.grid.sums.sum(axis=1))
+    whole = Grid(layer.grid.cells, layer.grid.sums.sum(axis=1, keepdims=True))
+    cells, density = Layer(layer.side, whole).smoothed
     if (n := np.ceil(area / layer.side**2)) > len(cells):
         return np.inf
     densest = cells[np.sort(np.argsort(-density, kind="stable")[: int(n)])]
@@ -106,7 +106,3 @@ def _bin_blocks(groups: Groups, size: float, points: Points) -> list[Grid]:
         hours = sums(cell * _BLOCKS + block[rows], points.weights[rows], len(cells) * _BLOCKS)
         grids.append(Grid(cells, hours.reshape(-1, _BLOCKS)))
     return grids
-
-
-def _merge(chunks: list[list[Grid]]) -> list[Grid]:
-    return [Grid.merge(list(group)) for group in zip(*chunks)]

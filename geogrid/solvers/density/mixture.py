@@ -9,7 +9,7 @@ import numpy as np
 from geogrid.base.arrays import Floats, Ints, floats, kernel
 from geogrid.grid import Grid, Lattice
 from geogrid.solvers.density.filling import Quota, convex_hulls, fill
-from geogrid.solvers.density.smoothing import KERNEL, smooth
+from geogrid.solvers.density.smoothing import KERNEL, smooth_points
 
 # Indices must lie within half of this, so that a cell is one sortable number.
 SPAN = 2**26
@@ -44,8 +44,8 @@ class Layer:
         """The cells that the weight reaches, and its density there."""
         if self.is_raw:
             return self.grid.cells, self.grid.weight
-        cells, density, _ = smooth(self.grid.cells, self.grid.weight)
-        return cells, density / self.side**2
+        surface = smooth_points(floats(self.grid.cells + 0.5), self.grid.weight, 1.0).checked()
+        return surface.cells(), surface.density / self.side**2
 
     def at(self, X: Floats) -> Floats:
         cells, density = self.smoothed

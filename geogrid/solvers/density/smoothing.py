@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from geogrid.base.arrays import Floats, Ints, floats, kernel
+from geogrid.base.arrays import Floats, Ints, kernel
 from geogrid.base.errors import InputError
 from geogrid.base.limits import MAX_CELLS
 
@@ -42,12 +42,6 @@ class Surface(NamedTuple):
                 f"Smoothing needs over {MAX_CELLS:,} cells.", "Use a larger {cell_size}."
             )
         return self
-
-
-def smooth(cells: Ints, count: Floats) -> tuple[Ints, Floats, Ints]:
-    """Return the cells that the counts reach, their density, and the rows of the given cells."""
-    surface = smooth_points(floats(cells + 0.5), floats(count), 1.0).checked()
-    return surface.cells(), surface.density, surface.row
 
 
 @kernel
