@@ -1,6 +1,5 @@
 """Zones that cross no border of some larger areas, which get their zones by population."""
 
-import heapq
 from dataclasses import replace
 
 import numpy as np
@@ -57,10 +56,8 @@ def _solve_each(
     counts = _zones_in_each(problem, groups, sites, previous)
     parts, parent, next_new = [], [], len(problem.sites.xy)
     for i, people in ((i, people) for i, people in enumerate(groups) if people):
-        capacity, existing = (
-            (problem.options.capacity or 0) * usable[i],
-            problem.sites.take(sites[i]),
-        )
+        capacity = (problem.options.capacity or 0) * usable[i]
+        existing = problem.sites.take(sites[i])
         if existing.capacity is not None:
             existing = existing._replace(capacity=existing.capacity * usable[i])
         options = problem.options.changed(n_zones=counts[i], capacity=capacity or None)
@@ -125,12 +122,8 @@ def _zones_in_each(
 def apportion(people: Floats, k: int, least: Ints, most: Floats) -> Ints:
     """Share out k zones by the method of equal proportions (Huntington and Hill)."""
     count = least.copy()
-
-    def claim(i: int) -> tuple[bool, float, int]:
-        return bool(count[i] >= most[i]), -people[i] / np.sqrt(count[i] * (count[i] + 1)), i
-
-    claims = sorted(map(claim, np.flatnonzero(people).tolist()))
     for _ in range(k - count.sum()):
-        count[i := claims[0][2]] += 1
-        heapq.heapreplace(claims, claim(i))
+        claim = people / np.sqrt(np.maximum(count * (count + 1), 1))
+        with_room = claim * (count < most)
+        count[np.argmax(with_room if with_room.any() else claim)] += 1
     return count
