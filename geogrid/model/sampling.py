@@ -68,4 +68,6 @@ def _thin(inside: gathering.Inside, reach: float, points: Points) -> Thinned:
 
 
 def _merge(reach: float, parts: list[Thinned]) -> Thinned:
-    return Thinned.joined(parts).at_most(_MOST_POINTS, reach / 64, reach / 4)
+    xy, weight, sizes = zip(*parts)
+    joined = Thinned(np.vstack(xy), np.concatenate(weight), max(sizes))
+    return joined.at_most(_MOST_POINTS, reach / 64, reach / 4)

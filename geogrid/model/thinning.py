@@ -52,12 +52,6 @@ class Thinned(NamedTuple):
             thinned = thinned.on(max(2 * thinned.size, 2.0 ** np.floor(np.log2(finest))))
         return thinned
 
-    @classmethod
-    def joined(cls, parts: list["Thinned"]) -> "Thinned":
-        """The points of several chunks, to be thinned again."""
-        xy, weight, sizes = zip(*parts)
-        return cls(np.vstack(xy), np.concatenate(weight), max(sizes))
-
 
 def merge_within_a_centimetre(found: Locations) -> Locations:
     """Replace each group of nearly identical locations by its centroid."""

@@ -18,13 +18,10 @@ def undivided_parts(
     locations: SpacedPoints, sets: list[Ints], finest: float, coarsest: float, rule: Rule
 ) -> list[Ints]:
     """Cut sets of rows into parts with no valley at any cell size. Stray locations are in none."""
-
-    def divide(part: Part) -> list[Part]:
-        return _divide(locations, *part, finest, rule)
-
     waiting, done = [(rows, int(2 * np.log2(coarsest / finest))) for rows in sets], []
     while waiting:
-        parts = [part for pieces in in_threads(divide, waiting) for part in pieces]
+        divided = in_threads(lambda part: _divide(locations, *part, finest, rule), waiting)
+        parts = [part for pieces in divided for part in pieces]
         done += [rows for rows, step in parts if step < 0]
         waiting = [(rows, step) for rows, step in parts if step >= 0]
     return done
