@@ -73,13 +73,9 @@ def _ids(rows: pd.DataFrame) -> dict[str, pd.Series]:
     for name, column in rows.reset_index(drop=True).items():
         head = column.head(200).dropna().astype("str")
         is_amount = is_population(name) or head.str.fullmatch(r"-?\d+\.\d*[1-9]\d*").any()
-        if (
-            len(head)
-            and not is_amount
-            and (head.is_unique or is_text(column) or is_identifier(name))
-        ):
-            text = column.dropna().astype("str").str.strip()
-            found[name] = plain_ids(text)
+        may_be_id = head.is_unique or is_text(column) or is_identifier(name)
+        if len(head) and may_be_id and not is_amount:
+            found[name] = plain_ids(column.dropna().astype("str").str.strip())
     return found
 
 

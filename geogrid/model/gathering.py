@@ -153,12 +153,9 @@ def _sample(boundary: Boundary | None, share: float, points: Points) -> Sample:
 
 def _in_cells(prepared: PreparedInput, boundary: Boundary | None, sample: Floats) -> Demand:
     data, projection = prepared.data, prepared.projection
-    step = partial(
-        _sketch,
-        partial(points_inside, projection, boundary),
-        Cuts.of(projection.forward(*sample.T)),
-    )
-    sketch = data.reduce(step, Sketch.merge, "Binning")
+    inside = partial(points_inside, projection, boundary)
+    cuts = Cuts.of(projection.forward(*sample.T))
+    sketch = data.reduce(partial(_sketch, inside, cuts), Sketch.merge, "Binning")
     require_people(sketch.sums[:, 0])
     cells, boxes = sketch.cells()
     data.summary.say(f"The points are summed up in {len(cells.X):,} cells.")

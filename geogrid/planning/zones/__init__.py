@@ -84,12 +84,8 @@ def _solve(problem: ZoneProblem) -> tuple[Zoning, dict[str, Any]]:
     zoning, parent = zones_within(problem, projected, areas.ids)
     if problem.demand.units:
         zones = zoning.service.projected
-        if n := int(
-            (
-                shapely.area(shapely.difference(zones, projected[parent]))
-                > 1e-3 * shapely.area(zones)
-            ).sum()
-        ):
+        outside = shapely.area(shapely.difference(zones, projected[parent]))
+        if n := int((outside > 1e-3 * shapely.area(zones)).sum()):
             note = "Units lie across the areas' borders, and stay whole, in"
             problem.summary.say(f"{note} {count_text(n, 'zone')}.")
     return zoning, {"parent": areas.ids[parent].array}
