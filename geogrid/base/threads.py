@@ -1,12 +1,12 @@
 """Work shared among the cores. Kernels, pyproj and shapely release the GIL."""
 
 import os
-from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextvars import ContextVar
 from functools import cache
-from itertools import pairwise
+from itertools import count, pairwise
+from threading import Event
 from typing import Any, TypeVar
 
 import numba
@@ -31,15 +31,15 @@ def in_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> lis
     if min(len(items), n_threads()) < 2:
         return list(map(function, items))
     results: list[Any] = [None] * len(items)
-    waiting = deque(range(len(items)))
+    turns, ended = count(), Event()
 
     def work() -> None:
         token = _is_shared.set(True)
         try:
-            while (i := _next(waiting)) is not None:
+            while not ended.is_set() and (i := next(turns)) < len(items):
                 results[i] = function(items[i])
         finally:
-            waiting.clear()  # After an error or Ctrl-C, the other threads stop too.
+            ended.set()  # After an error or Ctrl-C, the other threads stop too.
             _is_shared.reset(token)
 
     # The caller works too, and never waits for a pool that another caller keeps busy.
@@ -51,13 +51,6 @@ def in_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> lis
     for helper in started:
         helper.result()
     return results
-
-
-def _next(waiting: deque[int]) -> int | None:
-    try:
-        return waiting.popleft()
-    except IndexError:
-        return None
 
 
 @cache
