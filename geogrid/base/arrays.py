@@ -103,19 +103,10 @@ def rows_by_label(labels: NDArray[np.integer], n: int) -> list[Ints]:
 
 def sums(labels: NDArray[np.integer], values: Floats | Ints | Mask | None, n: int) -> Floats:
     """Add up values (1 each where None) for the labels 0 to n - 1. Label -1 counts for none."""
-    total = np.zeros(n)
-    labels = np.require(labels, np.int32 if labels.dtype == np.int32 else np.int64, ["C", "W"])
-    assert values is None or len(values) == len(labels)
-    _add_up(labels, np.empty(0) if values is None else floats(values), total)
-    return total
-
-
-@kernel
-def _add_up(labels: NDArray[np.integer], values: Floats, total: Floats) -> None:
-    for i in range(len(labels)):
-        if labels[i] >= 0:
-            assert labels[i] < len(total)
-            total[labels[i]] += values[i] if len(values) else 1.0
+    weights = None if values is None else floats(values)
+    total = np.bincount(np.add(labels, 1, dtype=np.int64), weights, minlength=n + 1)[1:]
+    assert len(total) == n
+    return floats(total)
 
 
 def bounds(X: Floats) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 from pyproj import CRS, Geod
 
-from geogrid.base.arrays import Floats, Ints, floats, kernel, rows_by_label, side_by_side, sums
+from geogrid.base.arrays import Floats, Ints, floats, rows_by_label, side_by_side, sums
 from geogrid.base.errors import InputError
 from geogrid.earth.crs import (
     Pair,
@@ -95,14 +95,11 @@ class Projection:
         return shapely.Polygon(self.forward(ring[0], ring[1]))
 
 
-@kernel
 def tile_of(lon: Floats, lat: Floats) -> Ints:
     """The quarter-degree tile of each position."""
-    tile = np.empty(len(lon), np.int64)
-    for i in range(len(lon)):
-        row = min(int((lat[i] + 90) * _TILES_PER_DEGREE), _ROWS - 1)
-        tile[i] = row * _COLUMNS + int((lon[i] + 540) * _TILES_PER_DEGREE) % _COLUMNS
-    return tile
+    row = np.minimum(((lat + 90) * _TILES_PER_DEGREE).astype(np.int64), _ROWS - 1)
+    column = ((lon + 540) * _TILES_PER_DEGREE).astype(np.int64) % _COLUMNS
+    return np.asarray(row * _COLUMNS + column)
 
 
 class Extent(NamedTuple):
@@ -117,7 +114,7 @@ class Extent(NamedTuple):
     @classmethod
     def of(cls, lon: Floats, lat: Floats) -> "Extent":
         """The extent of some positions."""
-        return cls._from_tiles(tile_of(floats(lon), floats(lat)), None)
+        return cls._from_tiles(tile_of(lon, lat), None)
 
     @classmethod
     def merge(cls, parts: list["Extent"]) -> "Extent":
@@ -200,7 +197,7 @@ class Groups(NamedTuple):
         """The rows of each group."""
         if len(self.projections) == 1:
             return [slice(None)]
-        group = self.group[np.searchsorted(self.tiles, tile_of(floats(lon), floats(lat)))]
+        group = self.group[np.searchsorted(self.tiles, tile_of(lon, lat))]
         return [*rows_by_label(group, len(self.projections))]
 
 
