@@ -113,8 +113,6 @@ def densify(polygons: Ragged, longest: Callable[[Floats, Floats], Floats]) -> Ra
 
 def add_vertices_near(polygons: Shapes, points: Floats, tolerance: float) -> Shapes:
     """Put a vertex on every edge beside each point that is within reach of it."""
-    if len(points) == 0:
-        return polygons
     points = np.unique(points, axis=0)
     tree = shapely.STRtree(shapely.box(*(points - tolerance).T, *(points + tolerance).T))
     if len(touched := np.unique(tree.query(polygons)[0])) == 0:

@@ -178,8 +178,7 @@ def _cut_at_antimeridian(shape: shapely.Geometry) -> shapely.Geometry:
         shapely.intersection_all([_left_of(ring) for ring in shapely.get_rings(part)])
         for part in shapely.get_parts(shape)
     ]
-    pieces, _ = polygon_parts(np.array([shapely.union_all(parts)]))
-    return collect_by_label(pieces, np.zeros(len(pieces), np.int64), 1)[0]
+    return collect_by_label(*polygon_parts(np.array([shapely.union_all(parts)])), 1)[0]
 
 
 def _left_of(ring: shapely.LinearRing) -> shapely.Geometry:

@@ -18,8 +18,6 @@ _SLACK = 0.49
 def outlines(cells: Ints, label: Ints, n: int) -> Shapes:
     """The union of the sorted cells of each label, in index space."""
     cells, label = cells[label >= 0], label[label >= 0]
-    if len(cells) == 0:
-        return collect_by_label(np.empty(0, object), label, n)
     beside = np.append(label, -1)[neighbours(cells, _SIDES)]
     # A side that two clusters share is drawn once, by the higher.
     cell, side = np.nonzero(beside < label[:, None])
