@@ -18,7 +18,7 @@ import pyarrow as pa
 from numpy.typing import ArrayLike
 
 from geogrid.base import progress
-from geogrid.base.arrays import Ints, Mask
+from geogrid.base.arrays import Ints, Mask, rows_by_label
 from geogrid.base.errors import InputError
 from geogrid.base.memory import collection_paused, free_memory
 from geogrid.base.messages import Message
@@ -103,10 +103,8 @@ def _read(joiner: Joiner, files: list[SmallFile], reading: Reading) -> list[Smal
     with suppress(InputError, MemoryError):
         if not (groups := _read_if_alike(joiner, files, reading)).any():
             return files
-    smaller: dict[int, list[SmallFile]] = defaultdict(list)
-    for group, one in zip(groups.tolist(), files):
-        smaller[group].append(one)
-    return [one for group in smaller.values() for one in _read(joiner, group, reading)]
+    smaller = ([files[i] for i in rows] for rows in rows_by_label(groups, groups.max() + 1))
+    return [one for group in smaller for one in _read(joiner, group, reading)]
 
 
 def _read_if_alike(joiner: Joiner, files: list[SmallFile], reading: Reading) -> Ints:
