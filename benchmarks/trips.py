@@ -113,7 +113,9 @@ def planted():
     seconds = true.second - true.groupby("user_id").second.transform("min")
     true["started_at"] = (first + pd.to_timedelta(seconds, "s")).dt.as_unit("us")
     both = (own.sort_values("started_at") for own in (true, trips))
-    pairs = pd.merge_asof(*both, on="started_at", by="user_id", direction="nearest")
+    pairs = pd.merge_asof(
+        *both, on="started_at", by="user_id", direction="nearest", tolerance=pd.Timedelta("3min")
+    )
     every = fixes.tracked_at.diff().dt.total_seconds().groupby(fixes.user_id).median()
     rows = [
         [

@@ -62,7 +62,8 @@ def _lead(
                     _mark(cells[0, :n_lead], marks[0], lead)
                 n = _cells_along(first[other], last[other], xyz, along, frame, size, cells[1])
                 if _are_marked(cells[1, :n], marks[0], lead):
-                    _mark(cells[1, :n], marks[1], stamp := stamp + 1)
+                    stamp += 1
+                    _mark(cells[1, :n], marks[1], stamp)
                     leader[other] = lead if _are_marked(cells[0, :n_lead], marks[1], stamp) else -1
 
 

@@ -1,97 +1,85 @@
 """Walk, bike or motor: the likeliest sequence of modes along a line, from speed and its changes."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from geogrid.base.arrays import Floats, Ints, Mask, inner_kernel, kernel
 from geogrid.traces.paths import Paths
 
 MODES = ("walk", "bike", "motor")
-
-
-class ModeRule(NamedTuple):
-    """How each mode moves. Speeds are in metres per second.
-
-    A mode's speed lies around its ``usual``, mostly within a factor of ``spread``, except for the
-    share of the time that it is ``standing``. From one step to the next, speed changes by about
-    ``change``. A ``switch`` of mode costs as much as that many seconds in which the other is e
-    times as likely.
-    """
-
-    usual: tuple[float, float, float] = (1.3, 4.0, 9.0)
-    spread: tuple[float, float, float] = (1.5, 1.45, 2.5)
-    standing: tuple[float, float, float] = (0.25, 0.15, 0.3)
-    change: tuple[float, float, float] = (0.4, 0.6, 1.5)
-    switch: float = 300.0
-
-    def costs(self) -> Floats:
-        """Minus the log likelihood of each mode, for speeds in steps of `_BIN`."""
-        speed, width = np.arange(0.5, _FASTEST / _BIN)[:, None] * _BIN, np.log(self.spread)
-        moving = np.exp(-((np.log(speed / self.usual) / width) ** 2) / 2) / (2.5 * width * speed)
-        density = moving + np.array(self.standing) * (np.exp(-speed / _DRIFT) / _DRIFT - moving)
-        return np.asarray(-np.log(density + _ODD * density.max(axis=1, keepdims=True)))
-
-
-USUAL_MODES = ModeRule()
+WALK, BIKE, MOTOR = range(3)
+# In metres per second. A mode's speed is mostly within a factor of its usual one, except for the
+# share of the time that it stands. From one step to the next, it changes by about the last.
+_USUAL, _FACTOR = (1.3, 4.0, 9.0), (1.5, 1.45, 2.5)
+_STANDING, _CHANGE = (0.3, 0.15, 0.3), (0.4, 0.6, 1.5)
 # In metres per second: the steps of the table, its end, and how fast a standing fix seems to move.
 _BIN, _FASTEST, _DRIFT = 0.1, 40.0, 0.8
 # No step makes a mode less than this likely beside the best, since any step may be an error.
 _ODD = 0.02
-# In seconds: the shortest step, and the most that a long one counts for.
-_STEP, _LONG_STEP = 10.0, 60.0
+# The cost of a change of mode, in the unit of the table.
+_SWITCH = 30.0
+# In seconds: the shortest step, the longest that shows a change of speed, and the longest that is
+# no gap in the fixes.
+_STEP, _QUICK, DENSE = 10.0, 30.0, 150.0
 
 
-def modes_of(paths: Paths, is_dense: Mask, rule: ModeRule = USUAL_MODES) -> Ints:
+def modes_of(paths: Paths, is_dense: Mask) -> Ints:
     """For each vertex, the index in MODES of the way on from it; -1 where a line is not dense."""
     mode, longest = np.full(len(paths.time), -1), np.diff(paths.starts).max(initial=0)
-    room = np.empty(longest, np.int64), np.empty((longest, 3), np.int64), np.empty(3)
-    costs = rule.costs(), np.array(rule.change), rule.switch / _STEP
-    first, last = paths.first[is_dense], paths.last[is_dense]
-    _best_modes(first, last, paths.time, paths.along, *costs, *room, mode)
+    steps = np.empty((longest, 1 + len(MODES)), np.int64)
+    _best_modes(paths, np.flatnonzero(is_dense), _costs(), steps, np.empty(len(MODES)), mode)
     return mode
+
+
+def _costs() -> Floats:
+    """Minus the log likelihood of each mode, by speed in steps of `_BIN`; and the same in a gap."""
+    speed, width = np.arange(0.5, _FASTEST / _BIN)[:, None] * _BIN, np.log(_FACTOR)
+    moving = np.exp(-((np.log(speed / _USUAL) / width) ** 2) / 2) / (2.5 * width * speed)
+    density = moving + _STANDING * (np.exp(-speed / _DRIFT) / _DRIFT - moving)
+    # Fixes are lost in vehicles and tunnels, so a gap at a bicycle's pace is as likely a ride.
+    in_gap = density.copy()
+    in_gap[:, MOTOR] = np.maximum(density[:, MOTOR], 1.01 * density[:, BIKE])
+    both = np.array([density, in_gap])
+    return np.asarray(-np.log(both + _ODD * both.max(axis=2, keepdims=True)))
 
 
 @kernel
 def _best_modes(
-    first: Ints,
-    last: Ints,
-    time: Ints,
-    along: Floats,
-    costs: Floats,
-    change: Floats,
-    switch: float,
-    begins: Ints,
-    came_from: Ints,
-    total: Floats,
-    mode: Ints,
+    paths: Paths, lines: Ints, costs: Floats, steps: Ints, total: Floats, mode: Ints
 ) -> None:
-    """Viterbi, over steps of `_STEP` seconds or more."""
-    for line in range(len(first)):
-        n, vertex, before = 0, first[line], 0.0
-        total[0] = total[1] = total[2] = 0.0
-        while vertex < last[line]:
-            begins[n] = start = vertex
-            while vertex < last[line] and time[vertex] - time[start] < _STEP * 1e6:
+    """Viterbi. ``steps`` has, for each mode, the best one before it; and then the first vertex."""
+    starts, time, _, along = paths
+    for line in lines:
+        n, vertex, last, before = 0, starts[line], starts[line + 1] - 1, 0.0
+        total[WALK] = total[BIKE] = total[MOTOR] = 0.0
+        while vertex < last:
+            steps[n, -1] = start = vertex
+            while vertex < last and time[vertex] - time[start] < _STEP * 1e6:
                 vertex += 1
-            seconds = max((time[vertex] - time[start]) / 1e6, 1.0)
-            speed, best = (along[vertex] - along[start]) / seconds, _cheapest(total)
-            row, by_switch = min(int(speed / _BIN), len(costs) - 1), total[best] + switch
-            for own in range(3):
-                came_from[n, own] = own if total[own] <= by_switch else best
-                cost = costs[row, own] * min(seconds, _LONG_STEP) / _STEP
-                if n and seconds < _LONG_STEP / 2:
-                    cost += np.log(change[own]) + min(abs(speed - before), 3.0) / change[own]
-                total[own] = min(total[own], by_switch) + cost
+            seconds, metres = (
+                max((time[vertex] - time[start]) / 1e6, 1.0),
+                along[vertex] - along[start],
+            )
+            speed, best = metres / seconds, _cheapest(total)
+            table = costs[int(seconds > DENSE), min(int(speed / _BIN), costs.shape[1] - 1)]
+            # A long step counts for a minute, or for more if it went far.
+            weight = max(min(seconds, 60.0), metres / _USUAL[MOTOR]) / _STEP
+            by_switch = total[best] + _SWITCH
+            for own in range(len(MODES)):
+                steps[n, own] = own if total[own] <= by_switch else best
+                total[own] = min(total[own], by_switch) + weight * table[own]
+                if n and seconds < _QUICK:
+                    total[own] += (
+                        np.log(_CHANGE[own]) + min(abs(speed - before), 3.0) / _CHANGE[own]
+                    )
             n, before = n + 1, speed
-        own, after = _cheapest(total), last[line] + 1
+        own, after = _cheapest(total), last + 1
         for step in range(n - 1, -1, -1):
-            for vertex in range(begins[step], after):
+            for vertex in range(steps[step, -1], after):
                 mode[vertex] = own
-            own, after = came_from[step, own], begins[step]
+            own, after = steps[step, own], steps[step, -1]
 
 
 @inner_kernel
 def _cheapest(total: Floats) -> int:
-    best = int(total[1] < total[0])
-    return 2 if total[2] < total[best] else best
+    best = BIKE if total[BIKE] < total[WALK] else WALK
+    return MOTOR if total[MOTOR] < total[best] else best

@@ -33,7 +33,7 @@ class Paths(NamedTuple):
         n, kept = int(sizes.sum()), np.empty(sizes.max(initial=0), np.int64)
         time, xyz, along = np.empty(n, np.int64), np.empty((n, 3)), np.empty(n)
         starts = np.zeros(len(first) + 1, np.int64)
-        _smooth(first, last, tracks.began, tracks.xyz, kept, starts, time, xyz, along)
+        _smooth(first, last, tracks.began, tracks.xyz, kept, cls(starts, time, xyz, along))
         return cls(starts, time[: starts[-1]], xyz[: starts[-1]], along[: starts[-1]])
 
     @classmethod
@@ -62,19 +62,9 @@ class Paths(NamedTuple):
 
 
 @kernel
-def _smooth(
-    first: Ints,
-    last: Ints,
-    began: Ints,
-    xyz: Floats,
-    kept: Ints,
-    starts: Ints,
-    time: Ints,
-    at: Floats,
-    along: Floats,
-) -> None:
+def _smooth(first: Ints, last: Ints, began: Ints, xyz: Floats, kept: Ints, paths: Paths) -> None:
     """Keep the two ends of each run. Between them, fixes that lie together become their mean."""
-    n = 0
+    (starts, time, at, along), n = paths, 0
     for run in range(len(first)):
         fixes = kept[: _drop_spikes(first[run], last[run], began, xyz, kept)]
         within, i = min(max(_ERRORS * _mean_error(fixes, began, xyz), _FINEST), _COARSEST), 0
@@ -83,11 +73,12 @@ def _smooth(
             for axis in range(3):
                 at[n, axis] = xyz[fixes[i], axis]
             for fix in fixes[i : len(fixes) - 1 if 0 < i < len(fixes) - 1 else i + 1]:
-                # One fix alone that lies farther is noise too.
-                if (
-                    between(xyz, fix, at, n) > within
-                    and between(xyz, fixes[i + count + 1], at, n) > within
-                ):
+                # One fix alone that lies a little farther is noise too.
+                away, following = (
+                    between(xyz, fix, at, n),
+                    fixes[min(i + count + 1, len(fixes) - 1)],
+                )
+                if away > 2 * within or min(away, between(xyz, following, at, n)) > within:
                     break
                 count, since = count + 1, since + began[fix] - began[fixes[i]]
                 for axis in range(3):

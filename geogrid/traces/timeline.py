@@ -10,7 +10,7 @@ from geogrid.earth.clock import MINUTE
 from geogrid.earth.crs import ground_distance
 from geogrid.grid import kd_tree
 from geogrid.options.habits import StayRule
-from geogrid.traces.modes import MODES, modes_of
+from geogrid.traces.modes import DENSE, MODES, modes_of
 from geogrid.traces.paths import Paths, between
 from geogrid.traces.stops import SILENCE, scan
 from geogrid.traces.tracks import RESUME_RADII, Tracks
@@ -19,8 +19,8 @@ from geogrid.traces.tracks import RESUME_RADII, Tracks
 _SHORTEST_TRIP = 200.0
 # Fewer fixes than this do not show a way of their own.
 _FEWEST_FIXES = 4
-# In seconds: the longest step that shows a mode, and how long a receiver may take to find itself.
-_DENSE, _COLD_START = 150.0, 60.0
+# The seconds that a receiver may take to find itself.
+_COLD_START = 60.0
 
 
 def is_travel(metres: Floats, duration: Ints) -> Mask:
@@ -156,7 +156,7 @@ def _find_runs(
             gap = began[fix + 1] - since if fix + 1 < end else 1 << 60
             metres = between(xyz, fix, xyz, min(fix + 1, end - 1))
             if not arrives and idle_seconds(metres, gap) < idle[person]:
-                fix, dense = fix + 1, dense + gap * (gap <= _DENSE * 1e6)
+                fix, dense = fix + 1, dense + gap * (gap <= DENSE * 1e6)
                 continue
             is_end = arrives or gap > usual[person] * 1e6
             if (

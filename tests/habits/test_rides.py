@@ -19,9 +19,12 @@ LEFT = pd.Timestamp("2024-06-03 07:00") + pd.to_timedelta(np.arange(60) * 4, "mi
 FROM, TO = np.repeat([[-87.68, -87.63, -87.68], [-87.63, -87.68, -87.68]], [35, 20, 5], axis=1)
 HEADERS = [
     "start_lng,start_lat,end_lng,end_lat,started_at,ended_at",
-    "start station longitude,start station latitude,end station longitude,end station latitude,starttime,stoptime",
-    "pickup_longitude,pickup_latitude,dropoff_longitude,dropoff_latitude,tpep_pickup_datetime,tpep_dropoff_datetime",
-    "Pickup Centroid Longitude,Pickup Centroid Latitude,Dropoff Centroid Longitude,Dropoff Centroid Latitude,Trip Start Timestamp,Trip End Timestamp",
+    "start station longitude,start station latitude,end station longitude,end station latitude,"
+    "starttime,stoptime",
+    "pickup_longitude,pickup_latitude,dropoff_longitude,dropoff_latitude,"
+    "tpep_pickup_datetime,tpep_dropoff_datetime",
+    "Pickup Centroid Longitude,Pickup Centroid Latitude,Dropoff Centroid Longitude,"
+    "Dropoff Centroid Latitude,Trip Start Timestamp,Trip End Timestamp",
     "origin_x,origin_y,dest_x,dest_y,departure_time,arrival_time",
     "FromLon,FromLat,ToLon,ToLat,StartDate,EndDate",
 ]

@@ -193,7 +193,9 @@ def test_simulated_trips_are_found_as_they_were():
     seconds = true.second - true.groupby("user_id").second.transform("min")
     true = true.assign(started_at=(first + pd.to_timedelta(seconds, "s")).dt.as_unit("us"))
     both = (pd.DataFrame(table).sort_values("started_at") for table in (true, trips))
-    pairs = pd.merge_asof(*both, on="started_at", by="user_id", direction="nearest")
+    pairs = pd.merge_asof(
+        *both, on="started_at", by="user_id", direction="nearest", tolerance=pd.Timedelta("3min")
+    )
     assert (pairs.mode_x == pairs.mode_y).mean() > 0.93
     assert (pairs.length_m_y / pairs.length_m_x).median() == pytest.approx(1, abs=0.05)
     assert (pairs.minutes_y - pairs.minutes_x).max() < 3
