@@ -83,7 +83,7 @@ def test_one_declaration_reaches_qgis_and_the_reference():
 def test_the_generated_files_are_current():
     assert make_options.FOR_QGIS.read_text("utf-8") == make_options.for_qgis(), "Run make options."
     assert make_options.REFERENCE.read_text("utf-8") == make_options.reference()
-    assert len(json.loads(make_options.for_qgis())) == 7
+    assert len(json.loads(make_options.for_qgis())) == 8
 
 
 def test_a_length_is_a_plain_number_beside_a_table():

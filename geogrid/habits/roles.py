@@ -6,7 +6,7 @@ import numpy as np
 
 from geogrid.base.arrays import Floats, Ints, Mask, sums
 from geogrid.base.units import count_text
-from geogrid.earth.clock import HOUR, Clock, Slots
+from geogrid.earth.clock import HOUR, Clock, Slots, hour_of_week
 from geogrid.habits.diary import Diary, Hours, Role, among, distinct, periods
 from geogrid.habits.journeys import Journeys
 from geogrid.habits.stay_arrays import StayArrays
@@ -29,6 +29,7 @@ _SLEPT_AT_SHARE = 0.05
 # A stay of under an hour, beside a silence, is evidence for these hours if no whole stay at its
 # place says otherwise, and never for more than the last.
 _BRIEF, _PRESUMED, _MOST_PRESUMED = 1.0, 6.0, 12.0
+_LONG_WEEKEND = 96 * HOUR
 
 
 def homes_and_workplaces(
@@ -38,7 +39,7 @@ def homes_and_workplaces(
     roles: list[Role] = []
     reasons: dict[int, dict[str, str]] = {}
     slots, presumed = stays.slots(clock), _into_silences(stays, place)
-    silent_at_night = _places_silent_at_night(stays, place, slots)
+    silent_at_night = _places_silent_at_night(stays, place, clock, slots)
     stay_hours = np.array([stays.hours, presumed.hours])
     n_ends = np.bincount(place, presumed.hours > stays.hours).astype(int)
     slots = presumed.slots(clock) if n_ends.any() else slots
@@ -77,8 +78,12 @@ def _into_silences(stays: StayArrays, place: Ints) -> StayArrays:
     usual = np.where(n_whole, sums(place, stays.hours * is_whole, n) / n_whole.clip(1), _PRESUMED)
     more = (np.minimum(usual, _MOST_PRESUMED)[place] - stays.hours).clip(0) * ~is_whole * HOUR
     gap = np.where(np.diff(stays.person, append=-1), np.inf, np.roll(stays.began, -1) - stays.ended)
-    before = np.minimum(more, np.roll(gap, 1) / 2) * leaves
-    after = np.minimum(more, gap / 2) * np.roll(leaves, 1)
+    # Where nearly every silence ends at the place where it began, the person spends them there.
+    is_open, is_back = np.roll(leaves, 1) & ~known, place == np.roll(place, -1)
+    is_spent = sums(place, is_open & is_back, n) >= np.maximum(0.8 * sums(place, is_open, n), 2)
+    whole = np.where(is_open & is_back & is_spent[place] & (gap <= _LONG_WEEKEND), gap, 0)
+    before = np.minimum(np.maximum(more, np.roll(whole, 1)), np.roll(gap, 1) / 2) * leaves
+    after = np.minimum(np.maximum(more, whole), gap / 2) * np.roll(leaves, 1)
     return stays._replace(
         began=stays.began - before.astype(np.int64), ended=stays.ended + after.astype(np.int64)
     )
@@ -88,7 +93,7 @@ def _with_caveats(role: Role, n_ends: int, inferred: float, hours: float) -> Rol
     text = role.evidence
     if n_ends:
         ends = count_text(n_ends, "end")
-        text += f" That counts {ends} of recordings here, each for up to {_MOST_PRESUMED:g} h."
+        text += f" That counts part of the silence beside {ends} of recordings here."
     if inferred >= 0.5:
         text += (
             f" Of its {hours:,.0f} hours, {inferred:,.0f} are inferred from the logger's silence."
@@ -96,10 +101,11 @@ def _with_caveats(role: Role, n_ends: int, inferred: float, hours: float) -> Rol
     return role._replace(evidence=text)
 
 
-def _places_silent_at_night(stays: StayArrays, place: Ints, slots: Slots) -> Mask:
+def _places_silent_at_night(stays: StayArrays, place: Ints, clock: Clock, slots: Slots) -> Mask:
     """The places where the logger runs through the day, and is silent from evening to morning.
 
     That is a work phone left at the office. At home, a logger stops on arrival or at bedtime.
+    Nor is a place slept at if all that is recorded there is a break in the middle of a weekday.
     """
     n_stays, n_places = len(place), place.max() + 1
     off_hours = sums(slots.row, slots.hours * ((slots.hour >= 18) | (slots.hour < 8)), n_stays)
@@ -107,7 +113,14 @@ def _places_silent_at_night(stays: StayArrays, place: Ints, slots: Slots) -> Mas
     silent = sums(place, np.minimum(stays.inferred_hours, off_hours) * (nights > 0), n_places)
     logged = sums(place, stays.hours - stays.inferred_hours, n_places)
     always_silent = silent >= 0.93 * sums(place, off_hours * (nights > 0), n_places)
-    return np.asarray((silent > 0) & always_silent & (logged >= 4 * sums(place, nights, n_places)))
+    is_work_phone = (silent > 0) & always_silent & (logged >= 4 * sums(place, nights, n_places))
+    day, hour = np.divmod(hour_of_week(clock.local(stays.began)), 24)
+    at_other_times = sums(place, (day > 4) | (hour < 10) | (hour >= 16), n_places)
+    until = clock.local(stays.ended) // HOUR % 24
+    at_other_times += sums(place, (until < 10) | (until >= 16), n_places)
+    return np.asarray(
+        is_work_phone | ((at_other_times == 0) & (logged < 1 + sums(place, nights, n_places)))
+    )
 
 
 def _find_homes(diary: Diary, silent_at_night: Mask) -> tuple[list[Role], str]:

@@ -51,7 +51,9 @@ def _lead(
             if leader[lead] >= 0:
                 continue
             leader[lead], length, n_lead = lead, along[last[lead]], 0
-            frame, size = frames[lead], max(_CELL, _CELL_SHARE * length)
+            # Sparse fixes cut corners, so their cells are a quarter of a step wide.
+            step = length / (last[lead] - first[lead])
+            frame, size = frames[lead], max(_CELL, _CELL_SHARE * length, step / 4)
             for other in range(lead + 1, starts[group + 1]):
                 if leader[other] >= 0 or not 1 / _LONGER <= along[last[other]] / length <= _LONGER:
                     continue

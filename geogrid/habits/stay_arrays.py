@@ -15,7 +15,7 @@ from geogrid.base.summary import Summary
 from geogrid.earth.clock import HOUR, Clock, Slots
 from geogrid.earth.crs import WGS84
 from geogrid.habits.stays import ONWARD, require_zone
-from geogrid.points import END, TIME, Points
+from geogrid.points import END, TIME, VERTEX_SHARE, Points
 from geogrid.readers import Source
 from geogrid.readers.options import Reading
 from geogrid.results.kinds import STAYS
@@ -115,6 +115,8 @@ class StayArrays(NamedTuple):
 def with_valid_times(points: Points, summary: Summary) -> Points:
     """Refuse stays whose times cannot be, and skip those with none."""
     rows = points.rows
+    if VERTEX_SHARE in rows:
+        raise InputError("Stays are points, but these are lines. Give the result of find_stays.")
     if TIME not in rows or END not in rows or rows[END].dtype.kind != "M":
         raise InputError(_NO_STAYS)
     require_zone(rows[TIME])

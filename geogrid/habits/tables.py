@@ -207,9 +207,10 @@ class Matched(NamedTuple):
         """The result of `mobility`."""
         stays, row = self.in_window()
         person, n = stays.person, len(stays.people)
-        hours = sums(person, stays.hours, n)
         offsets = stays.xyz - _centres(stays, person, n)[person]
-        squares = sums(person, stays.hours * (offsets**2).sum(axis=1), n)
+        # Where there are only ends of recordings, each counts alike.
+        weight = stays.hours + 1e-6
+        squares = sums(person, weight * (offsets**2).sum(axis=1), n)
         visit = np.unique(stays.number * n + person, return_index=True)[1]
         visit = visit[row[visit] >= 0]
         (visitor, _), visits = np.unique([person[visit], row[visit]], axis=1, return_counts=True)
@@ -222,10 +223,10 @@ class Matched(NamedTuple):
         )
         columns = {
             USER: stays.people,
-            "hours": hours,
+            "hours": sums(person, stays.hours, n),
             "places": np.bincount(visitor, minlength=n),
             "commute_m": ground_distance(*(self._latest(stays, row, r) for r in ("home", "work"))),
-            "radius_of_gyration_m": np.sqrt(squares / np.maximum(hours, 1e-300)),
+            "radius_of_gyration_m": np.sqrt(squares / np.maximum(sums(person, weight, n), 1e-300)),
             "entropy": sums(visitor, share * np.log2(1 / share), n),
             "trips": np.bincount(traveller, minlength=n),
             "travelled_m": sums(traveller, found.length, n),

@@ -8,7 +8,6 @@ from pyproj import CRS
 from geogrid.base import progress
 from geogrid.base.arrays import Floats, Ints, Shapes, ranges, take_rows
 from geogrid.base.errors import InputError
-from geogrid.base.summary import Summary
 from geogrid.base.units import amount_text, count_text
 from geogrid.dataset.inputs import Source
 from geogrid.earth.clock import MINUTE
@@ -57,6 +56,8 @@ def find_trips(source: Source, options: TrackOptions) -> gpd.GeoDataFrame:
     """
     movement = Movement.read(source, options)
     movement.window.refuse_lone_timezone()
+    if movement.stays.points.about.columns.get("end_lon") == "geometry":
+        raise InputError("The input is lines with a start and an end, which are trips already.")
     if options.legs and movement.lines is None:
         raise InputError("needs the fixes of a trace, not stays or rides.", about="legs")
     place = place_ids(movement.stays, movement.window, options.place_radius)
@@ -74,7 +75,7 @@ def trips_of(movement: Movement, place: Ints, *, legs: bool = False) -> gpd.GeoD
     table = table.assign(minutes=journeys.minutes, length_m=journeys.length, mode=journeys.mode)
     table = table.assign(from_place=place[stay], to_place=place[stay + 1])
     table["route_id"], table["route_trips"] = _routes(table, stays.person[stay], lines, line)
-    _summarise(table, journeys, movement.summary)
+    _summarise(table, journeys, movement)
     # A trip with no line of its own is drawn from stay to stay, whose positions follow the lines'.
     own = lines.paths.xyz if lines else stays.xyz[:0]
     first, last = len(own) + stay, len(own) + stay + 1
@@ -137,20 +138,20 @@ def _shapes(xyz: Floats, first: Ints, last: Ints, crs: CRS) -> Shapes:
     return lines_through(np.column_stack(geodetic(take_rows(xyz, first[row] + step))), row, crs)
 
 
-def _summarise(trips: pd.DataFrame, journeys: Journeys, summary: Summary) -> None:
-    km = np.nansum(journeys.by_mode, axis=0) / 1000
-    by_mode = ", ".join(f"{amount_text(own)} {mode}" for mode, own in zip(MODES, km) if own)
-    usual = trips.route_id[trips.route_trips > 1]
-    summary.say(
-        f"Found {count_text(len(trips), 'trip')} of {count_text(trips[USER].nunique(), 'person')},"
-        f" with {amount_text(trips.length_m.sum() / 1000)} km{by_mode and f': {by_mode}'}.",
-        trips=len(trips),
+def _summarise(trips: pd.DataFrame, journeys: Journeys, movement: Movement) -> None:
+    summary, km = movement.summary, np.nansum(journeys.by_mode, axis=0) / 1000
+    found = (
+        f"Found {count_text(len(trips), 'trip')} of {amount_text(journeys.length.sum() / 1000)} km"
     )
-    if len(usual):
+    by_mode = ", ".join(f"{amount_text(own)} {mode}" for mode, own in zip(MODES, km) if own)
+    summary.say(f"{found}{by_mode and f': {by_mode}'}.", trips=len(trips))
+    if len(usual := trips.route_id[trips.route_trips > 1]):
         routes = count_text(usual.nunique(), "route")
         summary.say(f"{len(usual):,} trips follow {routes} that someone took more than once.")
     if n := int(np.sum(journeys.mode < 0)):
-        note = "too few fixes to show a mode or a route; the true length may be more"
-        summary.say(f"For {count_text(n, 'trip')}, there are {note}.", trips_without_mode=n)
+        why = "only their ends" if movement.are_rides else "too few fixes"
+        note = f"No mode or route for {count_text(n, 'trip')} with {why}, whose way may be longer."
+        summary.say(note, trips_without_mode=n)
     if n := int(trips.minutes.isna().sum()):
-        summary.say(f"For {count_text(n, 'trip')}, the times do not show how long the travel took.")
+        why = "no end after their start" if movement.are_rides else "a rest of unknown length"
+        summary.say(f"No minutes for {count_text(n, 'trip')} with {why}.")

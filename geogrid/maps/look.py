@@ -83,10 +83,11 @@ def line_widths(scene: Scene) -> Floats:
 
 
 def is_faint(scene: Scene) -> Mask:
-    """Places that were visited once, and routes that were taken once, stay in the background."""
+    """Places that were visited once, and routes that were seldom taken, stay in the background."""
     if scene.kind is TRIPS:
         trips = scene.table["route_trips"].to_numpy()
-        return np.asarray(trips < min(trips.max(initial=0), 2))
+        most = trips.max(initial=0)
+        return np.asarray(trips < min(most, max(2, most / 10)))
     once = np.asarray(scene.table.get("visits", 2) == 1) & (scene.table.get("role", "") == "other")
     return np.broadcast_to(once, len(scene.table))
 

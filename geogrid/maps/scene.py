@@ -218,7 +218,7 @@ def first_view(
     boxes = shapely.bounds(shapes)
     drawn = np.isfinite(boxes).all(axis=1)
     boxes = boxes[drawn]
-    if kind is TRIPS and len(boxes):  # One long journey must not shrink the usual routes.
+    if kind is TRIPS and len(boxes) > 3:  # One long journey must not shrink the usual routes.
         boxes = _core(boxes, weight[drawn] ** 2, 4 * _TAIL)[None]
     elif kind.scattered and weight[drawn].sum() > 0:
         boxes = boxes[_is_near(boxes, _core(boxes, weight[drawn], _TAIL))]

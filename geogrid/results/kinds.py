@@ -254,7 +254,7 @@ TRIPS = Kind(
     colouring=palette.by_mode,
     geometry="line",
     scattered=True,
-    noun="route",
+    noun="line",
 )
 KINDS = (FLOWS, TRIPS, ZONES, COVERAGE, UNSERVED, REGIONS, PLACES, CELLS, STATIONS, STAYS)
 

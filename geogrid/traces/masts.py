@@ -8,13 +8,13 @@ from geogrid.earth.clock import DAY, MINUTE
 from geogrid.earth.crs import ground_distance
 from geogrid.traces.tracks import Tracks
 
-# In metres, the farthest that two masts which serve one spot are taken to be apart.
-_NEIGHBOURS = 35_000.0
 # Rows this soon after each other are mostly from one spot, unless the person is on the way.
 _SOON = 45 * MINUTE
-# Of a mast's quick steps, this share goes to and fro between it and a busier one; or it has this
-# many such steps a day, which nobody travels.
-_MIXED, _DAILY, _FEWEST = 0.35, 10, 4
+# A mast takes turns with busier ones if this share of its quick steps goes to and fro between them,
+# within the metres that a mast can reach. So it does with this many a day, at a town's spacing.
+_MIXED, _REACH = 0.35, 35_000.0
+_DAILY, _IN_TOWN = 5, 1_500.0
+_FEWEST = 4
 
 
 def without_switches(tracks: Tracks, radius: float) -> tuple[Tracks, int]:
@@ -42,18 +42,20 @@ def _main_masts(mast: Ints, at: Floats, person: Ints, began: Ints) -> Ints:
     """For each mast of each person, the one that stands for it."""
     n, step = len(at), np.flatnonzero(np.diff(person) == 0)
     rank = np.argsort(np.argsort(np.bincount(mast), kind="stable"))
-    is_soon = np.diff(began) <= _SOON
-    quick = sum(np.bincount(mast[step + end], is_soon[step], n) for end in (0, 1))
+    is_soon, a, b = np.diff(began)[step] <= _SOON, mast[step], mast[step + 1]
+    quick = np.bincount(np.where(rank[a] < rank[b], a, b), is_soon * (1 + (a == b)), n)
     days = np.bincount(pd.unique(began // DAY * n + mast) % n, minlength=n)
-    # A switch is undone by the next one, or undoes the last. Masts along a road are passed once.
-    step = step[mast[step] != mast[step + 1]]
-    a, b = mast[step], mast[step + 1]
-    is_undone = np.append(a[:-1] == b[1:], False)[: len(a)]
-    is_switch = (is_undone | np.roll(is_undone, 1)) & is_soon[step]
-    is_switch &= ground_distance(at[a], at[b]) <= _NEIGHBOURS
+    step, is_soon, a, b = (column[a != b] for column in (step, is_soon, a, b))
+    # A switch is undone by the next. Masts along a road are passed again only after a long stay.
+    is_brief = np.diff(began[step], append=0) <= 2 * _SOON
+    is_undone = (a == np.roll(b, -1)) & (is_brief | (rank[b] < rank[a]))
+    metres = ground_distance(at[a], at[b])
+    is_switch = (is_undone | np.roll(is_undone, 1)) & is_soon & (metres <= _REACH)
     lesser, busier = np.where(rank[a] < rank[b], [a, b], [b, a])[:, is_switch]
-    least = np.maximum(np.minimum(_MIXED * quick, _DAILY * days), _FEWEST)
-    takes_turns = np.bincount(lesser, minlength=n) >= least
+    is_mixed = np.bincount(lesser, minlength=n) >= np.maximum(_MIXED * quick, _FEWEST)
+    takes_turns = is_mixed | (
+        np.bincount(lesser, metres[is_switch] <= _IN_TOWN, n) >= _DAILY * days
+    )
     # Pairs are in rising order of their counts, so the commonest is written last.
     pairs, counts = np.unique([lesser, busier], axis=1, return_counts=True)
     lesser, busier = pairs[:, np.argsort(counts, kind="stable")]

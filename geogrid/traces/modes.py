@@ -10,7 +10,7 @@ WALK, BIKE, MOTOR = range(3)
 # In metres per second. A mode's speed is mostly within a factor of its usual one, except for the
 # share of the time that it stands. From one step to the next, it changes by about the last.
 _USUAL, _FACTOR = (1.3, 4.0, 9.0), (1.5, 1.45, 2.5)
-_STANDING, _CHANGE = (0.3, 0.15, 0.3), (0.4, 0.6, 1.5)
+_STANDING, _CHANGE = (0.3, 0.15, 0.28), (0.4, 0.6, 1.5)
 # In metres per second: the steps of the table, its end, and how fast a standing fix seems to move.
 _BIN, _FASTEST, _DRIFT = 0.1, 40.0, 0.8
 # No step makes a mode less than this likely beside the best, since any step may be an error.

@@ -6,16 +6,19 @@ from typing import NamedTuple
 import numpy as np
 
 from geogrid.base.arrays import Floats, Ints, Mask, inner_kernel, kernel
+from geogrid.earth.crs import EARTH_RADIUS
 from geogrid.traces.stops import SPIKE
 from geogrid.traces.tracks import Tracks
 
 # A jump is this many metres or more, at this many times the speed before it, or at least 3 m/s.
 _JUMP, _JUMP_FACTOR, _BRISK = 50.0, 3.0, 3.0
-_MOST_SPIKE_FIXES = 20
+_MOST_SPIKE_FIXES = 150
 # In metres per second. A first or last fix that would need more is one that the receiver had kept.
 _STALE = 50.0
 # Fixes are averaged within this many times their mean error, between two limits in metres.
-_ERRORS, _FINEST, _COARSEST = 2.6, 10.0, 60.0
+_ERRORS, _FINEST, _COARSEST = 4.5, 10.0, 150.0
+# Errors last for seconds, so a fix is compared with those that are this many seconds from it.
+_LAG = 5.0
 
 
 class Paths(NamedTuple):
@@ -68,23 +71,30 @@ def _smooth(first: Ints, last: Ints, began: Ints, xyz: Floats, kept: Ints, paths
     for run in range(len(first)):
         fixes = kept[: _drop_spikes(first[run], last[run], began, xyz, kept)]
         within, i = min(max(_ERRORS * _mean_error(fixes, began, xyz), _FINEST), _COARSEST), 0
+        is_instant = began[fixes[0]] == began[fixes[-1]]
         while i < len(fixes):
             count, since = 0, 0
             for axis in range(3):
                 at[n, axis] = xyz[fixes[i], axis]
-            for fix in fixes[i : len(fixes) - 1 if 0 < i < len(fixes) - 1 else i + 1]:
+            for fix in fixes[i:]:
                 # One fix alone that lies a little farther is noise too.
                 away, following = (
                     between(xyz, fix, at, n),
                     fixes[min(i + count + 1, len(fixes) - 1)],
                 )
-                if away > 2 * within or min(away, between(xyz, following, at, n)) > within:
+                is_far = away > 2 * within or min(away, between(xyz, following, at, n)) > within
+                # Fixes with one time, as where seconds were cut off, have no order.
+                is_later = count > 0 and (began[fix] > began[fixes[i + count - 1]] or is_instant)
+                if is_later and (is_far or i == 0 or began[fix] == began[fixes[-1]]):
                     break
                 count, since = count + 1, since + began[fix] - began[fixes[i]]
                 for axis in range(3):
                     at[n, axis] += (xyz[fix, axis] - at[n, axis]) / count
             time[n] = began[fixes[i]] + since // count
-            along[n] = along[n - 1] + between(at, n - 1, at, n) if i else 0.0
+            half_chord = between(at, n - (i > 0), at, n) / (2 * EARTH_RADIUS)
+            along[n] = (
+                along[n - 1] + 2 * EARTH_RADIUS * np.arcsin(min(half_chord, 1.0)) if i else 0.0
+            )
             i, n = i + count, n + 1
         starts[run + 1] = n
 
@@ -121,21 +131,26 @@ def _drop_spikes(first: int, last: int, began: Ints, xyz: Floats, kept: Ints) ->
 
 @inner_kernel
 def _mean_error(fixes: Ints, began: Ints, xyz: Floats) -> float:
-    """How far a fix lies from where its two neighbours put it. Corners count for little."""
-    total = 0.0
-    for i in range(1, len(fixes) - 1):
-        a, b, c = fixes[i - 1], fixes[i], fixes[i + 1]
-        share, square = (began[b] - began[a]) / max(began[c] - began[a], 1), 0.0
-        for axis in range(3):
-            square += (xyz[a, axis] + share * (xyz[c, axis] - xyz[a, axis]) - xyz[b, axis]) ** 2
-        total += min(np.sqrt(square), _COARSEST)
-    return total / max(len(fixes) - 2, 1)
+    """How far a fix lies to the side of the line through its neighbours. Corners count little."""
+    total, n, a, b = 0.0, 0, fixes[0], fixes[0]
+    for c in fixes:
+        if began[c] - began[b] >= _LAG * 1e6:
+            ab, bc, ac = between(xyz, a, xyz, b), between(xyz, b, xyz, c), between(xyz, a, xyz, c)
+            ahead = (ab * ab - bc * bc + ac * ac) / max(2 * ac, 1e-9)
+            total += min(np.sqrt(max(ab * ab - ahead * ahead, 0.0)), _COARSEST / 2)
+            n, a, b = n + 1, b, c
+    return total / max(n, 1)
+
+
+@inner_kernel
+def speed_between(first: int, last: int, began: Ints, xyz: Floats) -> float:
+    """The metres per second from one fix to another. Times may be rounded to the second."""
+    return between(xyz, first, xyz, last) / max((began[last] - began[first]) / 1e6, 1.0)
 
 
 @inner_kernel
 def _speed(fix: int, began: Ints, xyz: Floats) -> float:
-    """To the next fix. Times may be rounded to the second."""
-    return between(xyz, fix, xyz, fix + 1) / max((began[fix + 1] - began[fix]) / 1e6, 1.0)
+    return speed_between(fix, fix + 1, began, xyz)
 
 
 @inner_kernel

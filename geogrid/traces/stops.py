@@ -59,15 +59,12 @@ def _scan(
         own, pause = (began[:end], ended[:end], xyz[:end]), silence[person]
         while first < end:
             after, until, silent, count = _extend(first, own, centres[n], pause, radius, max_gap)
-            came, went, is_stay = first, after - 1, until - began[first] >= min_duration * 1e6
-            if is_stay:
-                came, went = _without_travel(came, went, own, centres[n], pause, radius)
+            came, went = first, after - 1
+            if until - began[first] >= min_duration * 1e6:
+                came = _end_of_approach(first, went, own, centres[n], pause, radius)
+                went = _end_of_approach(went, came, own, centres[n], pause, radius)
                 until = until if went == after - 1 else max(began[went], ended[came])
-                # A slow walk round a corner keeps its distance from the centre, but not the corner.
-                a, b = _without_travel(came, went, own, xyz[(came + went) // 2], pause, radius)
-                is_still = (a, b) == (came, went) or ended[b] - began[a] >= min_duration * 1e6 / 2
-                is_stay = is_still and until - began[came] >= min_duration * 1e6
-            if not is_stay:
+            if until - began[came] < min_duration * 1e6:
                 # Too short. Restart from its middle fix, so that the run time stays linear.
                 first += (after - first + 1) // 2
                 continue
@@ -81,19 +78,13 @@ def _scan(
 
 
 @inner_kernel
-def _without_travel(
-    first: int, last: int, fixes: Fixes, centre: Floats, silence: float, radius: float
-) -> tuple[int, int]:
-    """The first and last fix of a stay, less the way in and out. A slow walk leaves nothing."""
-    first = _end_of_approach(first, last, fixes, centre, silence, radius)
-    return first, _end_of_approach(last, first, fixes, centre, silence, radius)
-
-
-@inner_kernel
 def _end_of_approach(
     outer: int, inner: int, fixes: Fixes, centre: Floats, silence: float, radius: float
 ) -> int:
-    """From one end of a stay towards the other: the fix at which the person stops closing in."""
+    """From one end of a stay towards the other: the fix at which the person stops closing in.
+
+    The way in and the way out are travel. Of a slow walk through the circle, nothing is left.
+    """
     began, ended, xyz = fixes
     step, best, least = 1 if inner > outer else -1, outer, np.inf
     for fix in range(outer, inner + step, step):

@@ -11,7 +11,7 @@ from geogrid.earth.crs import ground_distance
 from geogrid.grid import kd_tree
 from geogrid.options.habits import StayRule
 from geogrid.traces.modes import DENSE, MODES, modes_of
-from geogrid.traces.paths import Paths, between
+from geogrid.traces.paths import Paths, between, speed_between
 from geogrid.traces.stops import SILENCE, scan
 from geogrid.traces.tracks import RESUME_RADII, Tracks
 
@@ -19,6 +19,8 @@ from geogrid.traces.tracks import RESUME_RADII, Tracks
 _SHORTEST_TRIP = 200.0
 # Fewer fixes than this do not show a way of their own.
 _FEWEST_FIXES = 4
+# Across a silence, travel keeps up this share of the speed in this many fixes on both its sides.
+_SLOWER, _AROUND = 0.4, 10
 # The seconds that a receiver may take to find itself.
 _COLD_START = 60.0
 
@@ -155,7 +157,15 @@ def _find_runs(
             since = stays[leaves, 2] if leaves >= 0 and fix == first else began[fix]
             gap = began[fix + 1] - since if fix + 1 < end else 1 << 60
             metres = between(xyz, fix, xyz, min(fix + 1, end - 1))
-            if not arrives and idle_seconds(metres, gap) < idle[person]:
+            rest = idle_seconds(metres, gap)
+            if idle[person] < gap / 1e6 and gap > usual[person] * 1e6 and fix + 1 < end:
+                before, after = max(fix - _AROUND, first), min(fix + 1 + _AROUND, end - 1)
+                pace = min(
+                    speed_between(before, fix, began, xyz),
+                    speed_between(fix + 1, after, began, xyz),
+                )
+                rest = max(rest, gap / 1e6 - metres / max(_SLOWER * pace, 1e-9))
+            if not arrives and rest < idle[person]:
                 fix, dense = fix + 1, dense + gap * (gap <= DENSE * 1e6)
                 continue
             is_end = arrives or gap > usual[person] * 1e6

@@ -7,7 +7,7 @@ import pandas as pd
 
 from geogrid.base.arrays import Floats, Ints, Mask, floats, inner_kernel, kernel
 from geogrid.base.units import length_text
-from geogrid.earth.crs import geocentric
+from geogrid.earth.crs import geocentric, ground_distance
 from geogrid.grid import bin_points
 from geogrid.points import ACCURACY, DEVICE, END, TIME, USER, Points
 
@@ -21,6 +21,8 @@ _NO_TIME = np.iinfo(np.int64).min
 # In microseconds: how long a device in use may be silent, and what counts as the same time.
 _SILENT, _BESIDE = 10 * 3_600_000_000, 300_000_000
 _TRAVEL_CELL = 500.0
+# The most fixes that a receiver repeats when it starts; and the m/s that nobody reaches.
+_MOST_STALE, _IMPOSSIBLE = 10, 300.0
 
 
 class Tracks(NamedTuple):
@@ -159,7 +161,28 @@ def usable_tracks(points: Points, radius: float) -> tuple[Tracks, dict[str, int]
         idle = _left_behind(tracks, pd.factorize(rows[DEVICE], sort=True)[0][tracks.rows])
         left_out["from a device that travels less than the person's other one"] = int(idle.sum())
         tracks = tracks.take(~idle)
+    if len(stale := _stale(tracks, radius)):
+        left_out["a position that the receiver had kept through a silence"] = len(stale)
+        tracks = tracks.take(np.isin(np.arange(len(tracks.rows)), stale, invert=True, kind="table"))
     return tracks, left_out
+
+
+def _stale(tracks: Tracks, radius: float) -> Ints:
+    """The first fixes of recordings, if they repeat any last position and then jump for good."""
+    began, xyz, found = tracks.began, tracks.xyz, [np.empty(0, np.int64)]
+    first = np.union1d(np.flatnonzero(np.diff(began) > _BESIDE) + 1, tracks.starts[:-1])
+    first = first[first < len(began)]
+    end = tracks.starts[tracks.starts.searchsorted(first, "right")]
+    spot = first - ~np.isin(first, tracks.starts)
+    for n in range(_MOST_STALE):
+        first, end, spot = np.array([first, end, spot])[:, first + n + 2 < end]
+        away = [ground_distance(xyz[spot], xyz[first + n + later]) for later in range(3)]
+        seconds = np.maximum(began[first + n + 1] - began[first + n], 1e6) / 1e6
+        is_kept = (away[0] <= radius) & (began[first + n] - began[first] < _BURST * 1e6)
+        jumps = np.minimum(away[1], away[2]) > RESUME_RADII * radius + _IMPOSSIBLE * seconds
+        found.append(np.add.outer(first[is_kept & jumps], np.arange(n + 1)).ravel())
+        first, end, spot = first[is_kept], end[is_kept], spot[is_kept]
+    return np.concatenate(found)
 
 
 def _left_behind(tracks: Tracks, device: Ints) -> Mask:

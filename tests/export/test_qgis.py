@@ -23,7 +23,7 @@ SOURCES = {
     "places.geojson": "places",
     "cells.shp": "cells",
     "flows.geojson": "flows",
-    "trips.shp": "trips",
+    "trips.fgb": "trips",
     "plan.gpkg|layername=coverage": "coverage",
 }
 

@@ -26,6 +26,8 @@ HEADERS = [
     "Pickup Centroid Longitude,Pickup Centroid Latitude,Dropoff Centroid Longitude,"
     "Dropoff Centroid Latitude,Trip Start Timestamp,Trip End Timestamp",
     "origin_x,origin_y,dest_x,dest_y,departure_time,arrival_time",
+    "lon,lat,dest_lon,dest_lat,started_on,completed_on",
+    "from_lon,from_lat,to_lon,to_lat,time_start,time_end",
     "FromLon,FromLat,ToLon,ToLat,StartDate,EndDate",
 ]
 
@@ -41,7 +43,7 @@ def counts(flows):
 
 @pytest.mark.parametrize("header", HEADERS)
 def test_rides_are_trips_as_they_stand(tmp_path, header):
-    table = rides(header)
+    table = rides(header).sample(frac=1, random_state=0)
     table[table.columns[::-1]].to_csv(path := tmp_path / "rides.csv", index=False)
     options = {"crs": 4326} if "_x" in header else {}
     flows = gg.flows(path, WARDS, **options)
@@ -108,6 +110,17 @@ def test_a_phone_that_keeps_to_a_mast_for_a_while():
 def test_exact_positions_alone_are_no_switches():
     assert "masts" not in notes(trips := gg.find_trips(calls(0, 20, share=0)))
     assert len(trips) == 40
+
+
+def test_a_shuttle_between_exact_positions_keeps_its_trips():
+    minutes = np.flatnonzero(np.arange(6000) % 30 <= 20)[::3]
+    times = pd.Timestamp("2024-06-03", tz="UTC") + pd.to_timedelta(minutes, "min")
+    assert len(gg.find_trips(at(np.outer(minutes // 30 % 2, [6000, 0]), time=times))) == 199
+
+
+def test_fixes_that_name_their_destination_are_no_rides():
+    trace = calls(0, 20, share=0)
+    assert_same(gg.find_trips(trace), gg.find_trips(trace.assign(dest_lon=30.1, dest_lat=62.0)))
 
 
 def test_published_shapes(real):

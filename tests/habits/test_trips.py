@@ -55,6 +55,9 @@ def test_the_ends_of_recordings_are_places_with_no_hours():
     assert places.usual_departure[0] == "08:00" and places.usual_arrival[1] == "08:08"
     assert pd.isna([places.usual_arrival[0], places.usual_departure[1]]).all()
     assert "10 ends of recordings" in places.evidence[0]
+    assert gg.mobility(stays, places).radius_of_gyration_m[0] == pytest.approx(
+        np.hypot(*WORK) / 2, rel=1e-3
+    )
     found = gg.trips(stays, places)
     assert found[["from_role", "trips", "mode"]].to_numpy().tolist() == [["home", 10, "bike"]]
     assert found.median_minutes[0] == pytest.approx(2500 / 5 / 60)
@@ -84,10 +87,10 @@ def test_an_unrecorded_trip_has_minutes_only_if_travel_fills_them(hours, minutes
     assert trips[["mode", "route_id"]].isna().all(axis=None)
 
 
-@pytest.mark.parametrize("speed", [0.3, 0.5, 0.8])
+@pytest.mark.parametrize(("corners", "speed"), [(EAST[:2], 0.3), (EAST, 0.45), (EAST, 0.8)])
 @pytest.mark.parametrize(("every", "noise"), [(1, 0), (1, 8), (15, 5), (60, 5)])
-def test_slow_walking_is_no_stay(speed, every, noise):
-    trace = way(EAST, speed, every=every, noise=noise)
+def test_slow_walking_is_no_stay(corners, speed, every, noise):
+    trace = way(corners, speed, every=every, noise=noise)
     assert gg.find_stays(trace).hours.sum() == 0
     assert gg.find_trips(trace)["mode"].tolist() == ["walk"]
 
@@ -114,6 +117,61 @@ def test_noise_and_spikes_do_not_lengthen_a_trip(speed, every, noise):
         Geod(ellps="WGS84").geometry_length(trip.geometry), rel=1e-4
     )
     assert trip.mode == {1.4: "walk", 5: "bike", 14: "motor"}[speed]
+
+
+def test_a_long_spike_and_times_cut_to_the_minute():
+    trace = way(EAST, 1.4, every=1, noise=3)
+    trace.loc[600:650, "lat"] += 0.02
+    assert gg.find_trips(trace).length_m.tolist() == pytest.approx([2500], rel=0.02)
+    trace = way([HOME, (9000, 0)], 5, every=1, noise=3)
+    (trip,) = gg.find_trips(trace.assign(time=trace.time.dt.floor("min"))).itertuples()
+    assert (trip.length_m, trip.mode) == (pytest.approx(9000, rel=0.03), "bike")
+
+
+def test_a_flight_is_measured_on_the_ground():
+    trace = joined(rest(HOME, 0, 1), rest((0, -6e6), 9, 1))
+    assert gg.find_trips(trace).length_m.tolist() == pytest.approx([6e6], rel=2e-3)
+
+
+def test_a_rest_within_a_long_gap_is_no_travel():
+    trace = joined(way([HOME, (30_000, 0)], 25), way([(130_000, 0), (160_000, 0)], 25, 3.9))
+    assert gg.find_trips(trace).minutes.tolist() == pytest.approx([20, 20])
+
+
+def test_fixes_that_a_receiver_kept_are_left_out():
+    kept = [rest(WORK, 24 * day - 0.001, 0.001, 1) for day in range(10)]
+    trace = joined(*kept, *(way(EAST, 5, 24 * day) for day in range(10)))
+    with pytest.warns(gg.GeogridWarning, match="40 rows: a position that the receiver had kept"):
+        stays = gg.find_stays(trace)
+    assert stays.hours.sum() == 0 and gg.find_places(stays).role.tolist() == ["home", "work"]
+
+
+def roles_of(trace):
+    places = gg.find_places(gg.find_stays(trace))
+    return places.role[gg.assign(at([HOME, WORK]), places).clip(0)].tolist()
+
+
+def test_night_shifts_and_lunchtime_runs():
+    days = [24 * day for day in range(42) if day % 7 < 4]
+    shifts = [
+        way(one, 5, day + hour) for day in days for one, hour in ((EAST, 10.5), (EAST[::-1], 23))
+    ]
+    assert roles_of(joined(*shifts)) == ["home", "work"]
+    assert (
+        roles_of(joined(*(way([WORK, HOME, (0, 1000), WORK], 3, day + 4) for day in days)))[1]
+        == "work"
+    )
+
+
+def test_saved_trips_are_refused_where_they_would_mislead():
+    trips, legs = (gg.find_trips(way(EAST, 5), legs=on) for on in (False, True))
+    areas = gg.grid_cells(way(EAST, 5), cell_size=500)
+    with pytest.raises(gg.InputError, match="trips already"):
+        gg.find_trips(trips)
+    with pytest.raises(gg.InputError, match="are legs"):
+        gg.flows(legs, areas)
+    with pytest.raises(gg.InputError, match="these are lines"):
+        gg.find_places(trips)
 
 
 def test_a_turn_back_is_no_spike():

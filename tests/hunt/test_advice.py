@@ -111,7 +111,7 @@ NAMED = ROW.assign(id=list("abcd"))
 TIMES = pd.DataFrame({"from_id": list("abcd"), "to_id": list("aadd"), "minutes": 1})
 BY_TIMES = {"sites": NAMED.loc[[0, 3]], "costs": TIMES}
 CASES = [
-    Case(ridden, RIDES.assign(t0=1717400000), {}, {"columns": "time=t0"}, 3),
+    Case(ridden, RIDES.assign(left=CLOCK[0].normalize()), {}, {"columns": "time=left"}, 3),
     Case(ridden, RIDES.assign(started_at=CLOCK[0]), {"min_people": 2}, {"columns": "user=rider"}, 3),
     Case(named, gg.find_stays(SITTING), {"names": ROW.assign(a="x", b="y")}, {"name_column": OFFERED}, ["x"]),
     Case(served, NAMED.rename(columns={"id": "code"}), BY_TIMES, {"id_column": "code"}, 40),

@@ -126,7 +126,12 @@ def assert_trips_agree(stays, source, zone, window):
     for a, b in pairwise(stays.sort_values(["user_id", "started_at"]).itertuples()):
         minutes = (b.started_at - a.finished_at) / MINUTE
         metres = metres_between(a.geometry.x, a.geometry.y, b.geometry.x, b.geometry.y)
-        is_trip = a.user_id == b.user_id and minutes <= 360 and metres >= (200 if minutes else 500)
+        is_trip = minutes <= 360 and metres >= (200 if minutes else 500)
+        is_trip &= "trip_m" not in stays or a.hours * b.hours > 0
+        is_recorded = getattr(a, "trip_m", -1) >= 0
+        is_trip = a.user_id == b.user_id and (is_trip or is_recorded)
+        if not is_recorded and 60 * minutes - min(metres, (2000 * metres) ** 0.5) >= 900:
+            minutes = np.nan
         if is_trip and WINDOWS[window](a.finished_at.tz_convert(zone)):
             expected.append((a.area, b.area, minutes))
     flows = gg.flows(source, areas, **when)
@@ -134,7 +139,7 @@ def assert_trips_agree(stays, source, zone, window):
     assert dict(zip(zip(flows.from_id, flows.to_id), flows.trips)) == between
     if len(places := gg.find_places(stays, **when)):
         trips = gg.trips(stays, places, each=True, **when)
-        assert trips.minutes.tolist() == [minutes for *_, minutes in expected]
+        assert trips.minutes.tolist() == pytest.approx([own for *_, own in expected], nan_ok=True)
 
 
 @given(traces(), st.sampled_from(list(WINDOWS)))

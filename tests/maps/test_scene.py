@@ -85,7 +85,7 @@ def test_tiles(results):
 
 @pytest.mark.parametrize(
     "kind",
-    ["zones", "stations", "regions", "cells", "stays", "places", "coverage", "flows", "trips"],
+    ["zones", "stations", "regions", "cells", "stays", "places", "coverage", "flows"],
 )
 def test_still_pictures_of_results_read_back_from_disk(results, kind, tmp_path):
     for result in (exported(results[kind], ".shp"), results[kind][:0]):
@@ -94,6 +94,14 @@ def test_still_pictures_of_results_read_back_from_disk(results, kind, tmp_path):
         sizes = [(len(drawn.get_paths()), len(drawn.get_offsets())) for drawn in ax.collections]
         assert len(result) in [*np.ravel(sizes), len(ax.patches)] or result.empty
         assert ax.get_legend().get_title().get_text().startswith(f"{len(result)} ")
+
+
+@pytest.mark.parametrize("suffix", [".shp", ".geojson"])
+def test_a_picture_of_trips_has_a_line_for_each_route(results, suffix):
+    trips = results["trips"].dropna(subset="route_id")
+    for result in (exported(trips, suffix), trips[:0]):
+        (lines,) = gg.plot(result, ax=Figure().subplots()).collections
+        assert len(lines.get_paths()) == result.route_id.nunique()
 
 
 def drawn(result, **options):

@@ -77,7 +77,7 @@ def to_points(table: Table, given: Reading, summary: Summary) -> Points:
     if not rows.columns.is_unique:
         raise InputError(f"Two columns are named {rows.columns[rows.columns.duplicated()][0]!r}.")
     rows = with_index_as_columns(rows, reading)
-    roles = ride_roles(list(rows), _roles(rows, table.roles or {}, reading), reading)
+    roles = ride_roles(rows, _roles(rows, table.roles or {}, reading), reading)
     rows = without_codes(rows, roles, reading)
     points = _without_totals(read_coordinates(rows, roles, reading, summary), summary)
     if reading.fallback_crs and points.crs is WGS84 and (np.abs(points.x) > 360).any():

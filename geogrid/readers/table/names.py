@@ -45,7 +45,7 @@ _NAMES = {
     "end": "finishedat finished endtime endtimestamp endtimestampms endedat",
     "user": (
         "userid user useruuid uid username personid person individuallocalidentifier individualid"
-        " individual animalid participantid participant subjectid subscriberid driverid"
+        " individual animalid participantid participant subjectid subscriberid riderid driverid"
         " deviceid device vehicleid taxiid mmsi imei trackerid tagid taglocalidentifier"
     ),
     "device": "devicetag deviceid device",
@@ -76,7 +76,9 @@ _POPULATION = re.compile(
     r"|habitants|poblacion"
 )
 START_WORDS = r"start(ed)?|begin|pick ?up|orig(in)?|from|source|src|depart(ure)?|check ?out|o"
-END_WORDS = r"end(ed)?|stop|finish(ed)?|drop ?(off)?|dest(ination)?|to|dst|arrival|return|d"
+END_WORDS = (
+    r"end(ed)?|stop|finish(ed)?|completed|drop ?(off)?|dest(ination)?|to|dst|arrival|return|d"
+)
 _H3 = re.compile(r"(h3|hex|hexagon)(id|index|cell|address|polyfill|res|r|\d)*|cellid")
 _IDENTIFIER = re.compile(r"(id|code|zip|fips|tract|ref)\d*$")
 
@@ -200,13 +202,14 @@ def coordinate_pairs(
 
 
 def ends_of_rides(columns: Sequence[str]) -> dict[str, str]:
-    """The roles of two positions that are named as a start and an end, if there are such."""
+    """The roles of a start and a position that is named as an end, if there are such."""
     columns = [name for name in columns if isinstance(name, str)]
     for pairs in (coordinate_pairs(columns), coordinate_pairs(columns, (_X, _Y))):
         starts, ends = (
             [pair for pair in pairs if re.search(rf"\b({hint})\b", " ".join(words(pair[0])))]
             for hint in (START_WORDS, END_WORDS)
         )
+        starts = starts or [pair for pair in pairs if pair not in ends]
         if len(starts) == len(ends) == 1 and starts != ends:
             return dict(zip(("lon", "lat", *END_AT), starts[0] + ends[0]))
     return {}

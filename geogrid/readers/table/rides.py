@@ -1,7 +1,6 @@
 """Tables with a row for each ride: the columns of its two ends, and where it ended."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -14,21 +13,28 @@ from geogrid.readers.options import Reading
 from geogrid.readers.table.coordinates import read_coordinates
 from geogrid.readers.table.names import END_WORDS, START_WORDS, ends_of_rides, words
 from geogrid.readers.table.skipping import drop_invalid_positions
+from geogrid.readers.table.time_column import looks_like_time
 
 
-def ride_roles(columns: Sequence[str], roles: dict[str, str], reading: Reading) -> dict[str, str]:
+def ride_roles(rows: pd.DataFrame, roles: dict[str, str], reading: Reading) -> dict[str, str]:
     """The roles, with the end of each ride and its two times if the rows are rides."""
-    ends = {role: name for role, name in ends_of_rides(columns).items() if role in END_AT}
+    ends = {role: name for role, name in ends_of_rides(list(rows)).items() if role in END_AT}
     # Whoever names the end as the position means that end alone.
-    is_unwanted = reading.off & set(END_AT) or roles.get("lon") == ends.get("end_lon")
+    is_unwanted = bool(reading.off & set(END_AT)) or roles.get("lon") == ends.get("end_lon")
+    if ends and not re.search(rf"\b({START_WORDS})\b", " ".join(words(str(roles.get("lon"))))):
+        # A vehicle's fixes can each name its destination, which then seldom changes.
+        head = rows[ends["end_lon"]].head(1000)
+        is_unwanted |= (head == head.shift()).mean() > 0.8
     found = roles if is_unwanted or not reading.rides else ends | roles
     if not (given := found.keys() & set(END_AT)):
         return roles
     if len(given) == 1 or not reading.rides:
         raise InputError("takes end_lon with end_lat, for trips and flows only.", about="columns")
     for role, hint in (("time", START_WORDS), ("end", END_WORDS)):
-        pattern = rf"\b({hint})( at|( \w+)? ?(date ?)?time(stamp)?|( \w+)? date)\b"
-        timed = [name for name in columns if re.search(pattern, " ".join(words(str(name))))]
+        when = r"(date ?)?time(stamp)?|date"
+        pattern = rf"\b({hint})( at| on|( \w+)? ?({when}))\b|^(({when}) )?({hint})$"
+        timed = [name for name in rows if re.search(pattern, " ".join(words(str(name))))]
+        timed = [name for name in timed if len(words(name)) > 1 or looks_like_time(rows[name])]
         if timed and role not in reading.off:
             # A time of day finds its own date.
             found.setdefault(role, min(timed, key=lambda name: "date" in words(str(name))[-1:]))
@@ -54,6 +60,8 @@ def lines_as_rides(points: Points, roles: dict[str, str]) -> tuple[Points, dict[
     rows = points.rows
     if not (VERTEX_SHARE in rows and "started_at" in rows and "end" in roles):
         return points, roles
+    if "leg_id" in rows:
+        raise InputError("The lines are legs, and not whole trips. Find the trips without legs.")
     is_first = np.append(True, rows.index[1:] != rows.index[:-1])
     ends = dict(zip(END_AT, (axis[np.roll(is_first, -1)] for axis in points.lonlat)))
     points = points.take(is_first)
