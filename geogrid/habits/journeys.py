@@ -10,8 +10,9 @@ from geogrid.earth.clock import HOUR, MINUTE
 from geogrid.earth.crs import ground_distance
 from geogrid.habits.stay_arrays import StayArrays
 from geogrid.traces.modes import MODES
+from geogrid.traces.runs import idle_seconds
 from geogrid.traces.stops import SILENCE
-from geogrid.traces.timeline import idle_seconds, is_travel
+from geogrid.traces.timeline import is_travel
 from geogrid.traces.window import Window
 
 _LONGEST_UNRECORDED = 6 * HOUR

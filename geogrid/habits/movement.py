@@ -41,9 +41,9 @@ class Movement(NamedTuple):
         given = Input.of(source, options.given())
         if isinstance(source, pd.DataFrame) and source.empty and END in source:
             return cls(StayArrays.read(source, {}, none := Summary()), None, given.window, none)
-        data, rule = given.for_job(times=True, rides=True), USUAL_RULE
+        data = given.for_job(times=True, rides=True)
         summary, columns = data.summary, data.schema.about.columns
-        rule = options if isinstance(options, StayRule) else rule
+        rule = options if isinstance(options, StayRule) else USUAL_RULE
         are_rides = "end_lon" in columns
         if not are_rides and (columns.get("time") != "started_at" or "end" not in columns):
             stays, lines = timeline_of(data, rule)
@@ -70,14 +70,11 @@ def _rides(points: Points, summary: Summary) -> StayArrays:
     """The start of each ride, and then its end. One person's rides may overlap."""
     if "time" not in points.about.columns:
         raise InputError("The rides have no times.", "Name them with {columns:time=NAME,end=NAME}.")
-    times = points.rows[[name for name in (TIME, END) if name in points.rows]].select_dtypes(
-        ["datetime", "datetimetz"]
-    )
-    for name in times.select_dtypes("datetime"):
+    for name in points.rows.select_dtypes("datetime").columns.intersection([TIME, END]):
         # Publishers of rides give the town's own clock, and a window of time reads it so again.
         summary.say(ZONE_TAKEN.format("local"))
-        times[name] = local_to_utc(times[name], "local", points.lonlat, None, summary).array
-    points = points.changed(rows=points.rows.assign(**{n: times[n].array for n in times}))
+        times = local_to_utc(points.rows[name], "local", points.lonlat, None, summary)
+        points = points.changed(rows=points.rows.assign(**{name: times.array}))
     # Tracks keep this order among rides that start alike.
     points = points.take(np.lexsort([points.rows[name].to_numpy() for name in END_AT]))
     tracks = Tracks.of(points)
@@ -85,18 +82,13 @@ def _rides(points: Points, summary: Summary) -> StayArrays:
     summary.say("Each row is a ride from its start to its end.")
     starts = points.take(tracks.rows)
     lon, lat = (floats(starts.rows[name]) for name in END_AT)
-    x, y = (
-        np.column_stack(pair).ravel()
-        for pair in zip(starts.in_crs(points.crs), from_lonlat(lon, lat, points.crs))
-    )
+    x, y = np.dstack([(starts.x, starts.y), from_lonlat(lon, lat, points.crs)]).reshape(2, -1)
     xyz = np.hstack([tracks.xyz, geocentric(lon, lat)]).reshape(-1, 3)
     time, n = np.column_stack([tracks.began, tracks.ended]).ravel(), len(x)
     onward = np.full((n, len(ONWARD)), np.nan)
-    onward[::2, 0] = (
-        np.where(tracks.ended > tracks.began, tracks.ended - tracks.began, np.nan) / MINUTE
-    )
-    if "minutes" in starts.rows:  # Trips from `find_trips` say where that is not known.
-        onward[::2, 0][starts.rows["minutes"].isna()] = np.nan
+    # Trips from `find_trips` say themselves where the time is not known.
+    is_timed = (tracks.ended > tracks.began) & pd.notna(np.asarray(starts.rows.get("minutes", 0)))
+    onward[::2, 0] = np.where(is_timed, (tracks.ended - tracks.began) / MINUTE, np.nan)
     onward[::2, 1] = ground_distance(xyz[::2], xyz[1::2])
     ends = replace(points, rows=pd.DataFrame(index=range(n)), x=x, y=y)
     own = tracks.person.repeat(2), time, time, xyz, np.zeros(n), np.arange(n), time, time

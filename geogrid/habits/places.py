@@ -142,7 +142,7 @@ def _number_by_hours(stays: StayArrays, place: Ints, centres: Floats) -> tuple[I
 
 def _in_order_of_hours(stays: StayArrays, place: Ints) -> Ints:
     """The places of some stays, person by person: by their hours, and then by their stays."""
-    places, first, place, n = np.unique(place, True, True, True)
+    places, first, place, n = np.unique_all(place)
     hours = sums(place, stays.hours, len(places))
     return np.asarray(places[np.lexsort((first, -n, -hours, stays.person[first]))])
 

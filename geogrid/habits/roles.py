@@ -81,12 +81,10 @@ def _into_silences(stays: StayArrays, place: Ints) -> StayArrays:
     # Where nearly every silence ends at the place where it began, the person spends them there.
     is_open, is_back = np.roll(leaves, 1) & ~known, place == np.roll(place, -1)
     is_spent = sums(place, is_open & is_back, n) >= np.maximum(0.8 * sums(place, is_open, n), 2)
-    whole = np.where(is_open & is_back & is_spent[place] & (gap <= _LONG_WEEKEND), gap, 0)
-    before = np.minimum(np.maximum(more, np.roll(whole, 1)), np.roll(gap, 1) / 2) * leaves
-    after = np.minimum(np.maximum(more, whole), gap / 2) * np.roll(leaves, 1)
-    return stays._replace(
-        began=stays.began - before.astype(np.int64), ended=stays.ended + after.astype(np.int64)
-    )
+    whole = np.where(is_open & is_back & is_spent[place] & (gap <= _LONG_WEEKEND), gap / 2, 0)
+    before = np.clip(more, np.roll(whole, 1), np.roll(gap, 1) / 2).astype(np.int64) * leaves
+    after = np.clip(more, whole, gap / 2).astype(np.int64) * np.roll(leaves, 1)
+    return stays._replace(began=stays.began - before, ended=stays.ended + after)
 
 
 def _with_caveats(role: Role, n_ends: int, inferred: float, hours: float) -> Role:
@@ -95,9 +93,8 @@ def _with_caveats(role: Role, n_ends: int, inferred: float, hours: float) -> Rol
         ends = count_text(n_ends, "end")
         text += f" That counts part of the silence beside {ends} of recordings here."
     if inferred >= 0.5:
-        text += (
-            f" Of its {hours:,.0f} hours, {inferred:,.0f} are inferred from the logger's silence."
-        )
+        silent = f"{inferred:,.0f} are inferred from the logger's silence"
+        text += f" Of its {hours:,.0f} hours, {silent}."
     return role._replace(evidence=text)
 
 
@@ -113,14 +110,13 @@ def _places_silent_at_night(stays: StayArrays, place: Ints, clock: Clock, slots:
     silent = sums(place, np.minimum(stays.inferred_hours, off_hours) * (nights > 0), n_places)
     logged = sums(place, stays.hours - stays.inferred_hours, n_places)
     always_silent = silent >= 0.93 * sums(place, off_hours * (nights > 0), n_places)
-    is_work_phone = (silent > 0) & always_silent & (logged >= 4 * sums(place, nights, n_places))
-    day, hour = np.divmod(hour_of_week(clock.local(stays.began)), 24)
-    at_other_times = sums(place, (day > 4) | (hour < 10) | (hour >= 16), n_places)
+    nights = sums(place, nights, n_places)
+    is_work_phone = (silent > 0) & always_silent & (logged >= 4 * nights)
+    day, since = np.divmod(hour_of_week(clock.local(stays.began)), 24)
     until = clock.local(stays.ended) // HOUR % 24
-    at_other_times += sums(place, (until < 10) | (until >= 16), n_places)
-    return np.asarray(
-        is_work_phone | ((at_other_times == 0) & (logged < 1 + sums(place, nights, n_places)))
-    )
+    is_midday = (day < 5) & (np.minimum(since, until) >= 10) & (np.maximum(since, until) < 16)
+    is_break = (sums(place, ~is_midday, n_places) == 0) & (logged < 1 + nights)
+    return np.asarray(is_work_phone | is_break)
 
 
 def _find_homes(diary: Diary, silent_at_night: Mask) -> tuple[list[Role], str]:

@@ -3,10 +3,9 @@
 import geopandas as gpd
 import numpy as np
 import pandas as pd
-from pyproj import CRS
 
 from geogrid.base import progress
-from geogrid.base.arrays import Floats, Ints, Shapes, ranges, take_rows
+from geogrid.base.arrays import Ints, ranges, take_rows
 from geogrid.base.errors import InputError
 from geogrid.base.units import amount_text, count_text
 from geogrid.dataset.inputs import Source
@@ -84,14 +83,13 @@ def trips_of(movement: Movement, place: Ints, *, legs: bool = False) -> gpd.GeoD
         last[line >= 0] = lines.paths.last[line[line >= 0]]
     if lines and legs:
         table, first, last = _legs(table, lines, first, last)
-    table.insert(
-        len(table.columns) - 5,
-        "speed_kmh",
-        0.06 * table.length_m / table.minutes.replace(0, np.nan),
-    )
+    speed = 0.06 * table.length_m / table.minutes.replace(0, np.nan)
+    table.insert(table.columns.get_loc("mode"), "speed_kmh", speed)
     times = {name: as_utc(table[name].to_numpy()) for name in ("started_at", "finished_at")}
     table = table.assign(**times, mode=mode_names(table["mode"].to_numpy()))
-    shapes = _shapes(np.vstack([own, stays.xyz]), first, last, stays.points.crs)
+    row, step = ranges(last - first + 1)
+    lonlat = geodetic(take_rows(np.vstack([own, stays.xyz]), first[row] + step))
+    shapes = lines_through(np.column_stack(lonlat), row, stays.points.crs)
     trips = gpd.GeoDataFrame(table, geometry=shapes, crs=stays.points.crs)
     require_sound(trips, "length_m", may_be_null=("minutes", "speed_kmh"))
     return trips
@@ -108,7 +106,7 @@ def _routes(
         low, high = np.sort(trips[["from_place", "to_place"]].to_numpy()[rows] + 1).T
         group = pd.factorize(low * (high.max() + 1) + high)[0]
         leader = same_way(lines.paths, line[rows], group)
-        _, first, own, n = np.unique(leader, True, True, True)
+        _, first, own, n = np.unique_all(leader)
         route[rows] = np.argsort(np.lexsort((first, -n, person[rows[first]])))[own]
         count[rows] = n[own]
     return pd.arrays.IntegerArray(route, ~has_way), pd.arrays.IntegerArray(count, ~has_way)
@@ -133,16 +131,10 @@ def _legs(
     return legs, first, last
 
 
-def _shapes(xyz: Floats, first: Ints, last: Ints, crs: CRS) -> Shapes:
-    row, step = ranges(last - first + 1)
-    return lines_through(np.column_stack(geodetic(take_rows(xyz, first[row] + step))), row, crs)
-
-
 def _summarise(trips: pd.DataFrame, journeys: Journeys, movement: Movement) -> None:
     summary, km = movement.summary, np.nansum(journeys.by_mode, axis=0) / 1000
-    found = (
-        f"Found {count_text(len(trips), 'trip')} of {amount_text(journeys.length.sum() / 1000)} km"
-    )
+    total = amount_text(journeys.length.sum() / 1000)
+    found = f"Found {count_text(len(trips), 'trip')} of {total} km"
     by_mode = ", ".join(f"{amount_text(own)} {mode}" for mode, own in zip(MODES, km) if own)
     summary.say(f"{found}{by_mode and f': {by_mode}'}.", trips=len(trips))
     if len(usual := trips.route_id[trips.route_trips > 1]):

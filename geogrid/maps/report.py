@@ -85,12 +85,8 @@ def page_of(
     loader = jinja2.PackageLoader("geogrid.maps", "page")
     environment = jinja2.Environment(loader=loader, autoescape=True)
     environment.filters |= {"amount": amount_text, "counted": count_text, "metres": length_text}
-    context = {
-        "people": people,
-        "n_people": places[USER].nunique(),
-        "colours": ROLES | MODE_COLOURS,
-    }
-    context |= {"title": title, "caption": scene.caption}
+    context = {"people": people, "n_people": places[USER].nunique()}
+    context |= {"title": title, "caption": scene.caption, "colours": ROLES | MODE_COLOURS}
     context["no_stays"] = movement.summary.facts["no_stays"]
     parts = vars(environment.get_template("report.html").make_module(context))
     data = script_safe_json([_for_the_map(person, scene) for person in people])
@@ -107,12 +103,8 @@ def _usual_routes(movement: Movement, matched: Matched) -> gpd.GeoDataFrame:
     """The routes that were taken more than once, the commonest first, in WGS84."""
     place = np.append(matched.places["place_id"], -1)[matched.row]
     trips = trips_of(movement._replace(summary=Summary()), place)
-    routes = as_routes(
-        trips[
-            trips.route_trips.gt(1).fillna(False) & (trips.from_place >= 0) & (trips.to_place >= 0)
-        ]
-    )
-    return routes.to_crs(WGS84)
+    is_usual = trips.route_trips.gt(1) & (np.minimum(trips.from_place, trips.to_place) >= 0)
+    return as_routes(trips[is_usual.fillna(False)]).to_crs(WGS84)
 
 
 def _people(
@@ -129,12 +121,10 @@ def _people(
     rows = {name: rows_by_person(table[USER]) for name, table in tables.items()}
     reasons, people = matched.missing_roles(), []
     for person, own in list(rows["places"].items())[:_MOST_PEOPLE]:
-        found: dict[str, Any] = {
-            n: [*t.iloc[rows[n].get(person, [])].itertuples()] for n, t in tables.items()
-        }
-        inferred = places["inferred_hours"].iloc[own].sum()
-        found["by_id"] = {place.place_id: place for place in found["places"]}
-        people.append(dict(found, id=person, reasons=reasons.get(person, {}), inferred=inferred))
+        found = {n: [*t.iloc[rows[n].get(person, [])].itertuples()] for n, t in tables.items()}
+        about: dict[str, Any] = {"id": person, "reasons": reasons.get(person, {})}
+        about["by_id"] = {place.place_id: place for place in found["places"]}
+        people.append(dict(found | about, inferred=places["inferred_hours"].iloc[own].sum()))
     return people
 
 
@@ -146,14 +136,12 @@ def _for_the_map(person: dict[str, Any], scene: Scene) -> dict[str, Any]:
     rows = rows_by_person(scene.table[USER]).get(person["id"], np.empty(0, np.int64))
     hours = floats(scene.table["hours"])[rows]
     marks = [lonlat[np.isin(own, rows)] for _, own, lonlat in scene.marks]
-    routes = person["routes"][:_MOST_TRIPS]
-    ways = [] if routes else [way for way in person["trips"] if way.from_place != way.to_place]
+    routes, trips = person["routes"][:_MOST_TRIPS], person["trips"][:_MOST_TRIPS]
+    ways = [] if routes else [way for way in trips if way.from_place != way.to_place]
     return {
         "id": str(scene.table[USER].iloc[rows[0]]) if len(rows) else None,
         "bounds": first_view(scene.shapes[rows], hours, scene.kind, marks, None, None).tolist(),
-        "trips": [
-            [str(way.from_place), str(way.to_place), int(way.trips)] for way in ways[:_MOST_TRIPS]
-        ],
+        "trips": [[str(way.from_place), str(way.to_place), int(way.trips)] for way in ways],
         "routes": [_route_for_the_map(route, scene) for route in routes],
     }
 

@@ -13,8 +13,8 @@ from geogrid.traces.tracks import Tracks
 # A jump is this many metres or more, at this many times the speed before it, or at least 3 m/s.
 _JUMP, _JUMP_FACTOR, _BRISK = 50.0, 3.0, 3.0
 _MOST_SPIKE_FIXES = 150
-# In metres per second. A first or last fix that would need more is one that the receiver had kept.
-_STALE = 50.0
+# In metres per second. A first or last fix that would need more is a spike too.
+_ABSURD = 50.0
 # Fixes are averaged within this many times their mean error, between two limits in metres.
 _ERRORS, _FINEST, _COARSEST = 4.5, 10.0, 150.0
 # Errors last for seconds, so a fix is compared with those that are this many seconds from it.
@@ -78,10 +78,8 @@ def _smooth(first: Ints, last: Ints, began: Ints, xyz: Floats, kept: Ints, paths
                 at[n, axis] = xyz[fixes[i], axis]
             for fix in fixes[i:]:
                 # One fix alone that lies a little farther is noise too.
-                away, following = (
-                    between(xyz, fix, at, n),
-                    fixes[min(i + count + 1, len(fixes) - 1)],
-                )
+                away = between(xyz, fix, at, n)
+                following = fixes[min(i + count + 1, len(fixes) - 1)]
                 is_far = away > 2 * within or min(away, between(xyz, following, at, n)) > within
                 # Fixes with one time, as where seconds were cut off, have no order.
                 is_later = count > 0 and (began[fix] > began[fixes[i + count - 1]] or is_instant)
@@ -91,10 +89,8 @@ def _smooth(first: Ints, last: Ints, began: Ints, xyz: Floats, kept: Ints, paths
                 for axis in range(3):
                     at[n, axis] += (xyz[fix, axis] - at[n, axis]) / count
             time[n] = began[fixes[i]] + since // count
-            half_chord = between(at, n - (i > 0), at, n) / (2 * EARTH_RADIUS)
-            along[n] = (
-                along[n - 1] + 2 * EARTH_RADIUS * np.arcsin(min(half_chord, 1.0)) if i else 0.0
-            )
+            angle = np.arcsin(min(between(at, n - (i > 0), at, n) / (2 * EARTH_RADIUS), 1.0))
+            along[n] = along[n - 1] + 2 * EARTH_RADIUS * angle if i else 0.0
             i, n = i + count, n + 1
         starts[run + 1] = n
 
@@ -103,8 +99,8 @@ def _smooth(first: Ints, last: Ints, began: Ints, xyz: Floats, kept: Ints, paths
 def _drop_spikes(first: int, last: int, began: Ints, xyz: Floats, kept: Ints) -> int:
     """List the fixes of a run that are no part of a jump away and back, and return their number."""
     if last - first > 2:
-        first += _speed(first, began, xyz) > _STALE + _JUMP_FACTOR * _speed(first + 1, began, xyz)
-        last -= _speed(last - 1, began, xyz) > _STALE + _JUMP_FACTOR * _speed(last - 2, began, xyz)
+        first += _speed(first, began, xyz) > _ABSURD + _JUMP_FACTOR * _speed(first + 1, began, xyz)
+        last -= _speed(last - 1, began, xyz) > _ABSURD + _JUMP_FACTOR * _speed(last - 2, began, xyz)
     n, fix, pace = 0, first, _BRISK
     while fix < last:
         kept[n], n, following = fix, n + 1, fix + 1
@@ -114,12 +110,9 @@ def _drop_spikes(first: int, last: int, began: Ints, xyz: Floats, kept: Ints) ->
                 if began[back - 1] - began[fix + 1] > SPIKE * 1e6:
                     break
                 # The jump back undoes the jump away, and the track then goes on calmly.
-                detour = away + between(xyz, back - 1, xyz, back)
+                direct, returns = between(xyz, fix, xyz, back), between(xyz, back - 1, xyz, back)
                 calm = max(speed / 3, 2 * pace, 2 * _speed(back, began, xyz) if back < last else 0)
-                if (
-                    detour > 1.5 * between(xyz, fix, xyz, back)
-                    and _speed(back - 1, began, xyz) > calm
-                ):
+                if away + returns > 1.5 * direct and _speed(back - 1, began, xyz) > calm:
                     following = back
                     break
         if following == fix + 1:

@@ -43,9 +43,7 @@ def _mark(
         first, after = found[row, 5], found[row, 6]
         for fix in range(first, after):
             stay[fix] = row
-            is_spike[fix] = (
-                first < fix < after - 1 and distance_to(xyz, fix, centres[row]) > farthest
-            )
+            is_spike[fix] = first < fix < after - 1 and _distance(xyz, fix, centres[row]) > farthest
 
 
 @kernel
@@ -94,7 +92,7 @@ def _end_of_approach(
             break
         if ended[fix] > began[fix]:  # A visit says itself when it began and ended.
             return outer
-        behind = walked + max(distance_to(xyz, fix, centre), _ARRIVED * radius)
+        behind = walked + max(_distance(xyz, fix, centre), _ARRIVED * radius)
         if behind < least:
             best, least = fix, behind
     return best
@@ -121,7 +119,7 @@ def _extend(
         n_visits = int(ended[last] > began[last]) + int(ended[fix] > began[fix])
         if (is_silence and n_visits) or (gap and n_visits == 2):
             break
-        away = distance_to(xyz, fix, centre)
+        away = _distance(xyz, fix, centre)
         if away > radius:
             back = _end_of_spike(fix, fixes, centre, until, silence, radius, until - began[first])
             if back > fix:
@@ -151,7 +149,7 @@ def _end_of_spike(
     if began[fix] < until:  # A visit that is known to last longer overrides it.
         return fix + 1
     for back in range(fix + 1, min(fix + (200 if lasted > 60e6 else 3), len(began))):
-        if distance_to(xyz, back, centre) <= radius:
+        if _distance(xyz, back, centre) <= radius:
             # A distant fix with long gaps before and after it is a real trip, not a spike.
             nearest = min(began[fix] - until, began[back] - began[back - 1])
             return back if nearest <= silence * 1e6 else fix
@@ -161,7 +159,6 @@ def _end_of_spike(
 
 
 @inner_kernel
-def distance_to(xyz: Floats, fix: int, centre: Floats) -> float:
-    """The metres from a fix to a position, for kernels."""
+def _distance(xyz: Floats, fix: int, centre: Floats) -> float:
     dx, dy, dz = xyz[fix, 0] - centre[0], xyz[fix, 1] - centre[1], xyz[fix, 2] - centre[2]
     return float(np.sqrt(dx * dx + dy * dy + dz * dz))

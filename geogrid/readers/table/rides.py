@@ -18,14 +18,15 @@ from geogrid.readers.table.time_column import looks_like_time
 
 def ride_roles(rows: pd.DataFrame, roles: dict[str, str], reading: Reading) -> dict[str, str]:
     """The roles, with the end of each ride and its two times if the rows are rides."""
-    ends = {role: name for role, name in ends_of_rides(list(rows)).items() if role in END_AT}
+    pairs = ends_of_rides(list(rows)) if reading.rides else {}
+    ends = {role: name for role, name in pairs.items() if role in END_AT}
     # Whoever names the end as the position means that end alone.
     is_unwanted = bool(reading.off & set(END_AT)) or roles.get("lon") == ends.get("end_lon")
     if ends and not re.search(rf"\b({START_WORDS})\b", " ".join(words(str(roles.get("lon"))))):
         # A vehicle's fixes can each name its destination, which then seldom changes.
         head = rows[ends["end_lon"]].head(1000)
         is_unwanted |= (head == head.shift()).mean() > 0.8
-    found = roles if is_unwanted or not reading.rides else ends | roles
+    found = roles if is_unwanted else ends | roles
     if not (given := found.keys() & set(END_AT)):
         return roles
     if len(given) == 1 or not reading.rides:
