@@ -115,10 +115,15 @@ def invert_exactly(
     return u, v
 
 
-@kernel
 def geocentric(lon: Floats, lat: Floats) -> Floats:
     """Positions on the ellipsoid as (n, 3) metres, where near distances need no projection."""
     xyz = np.empty((len(lon), 3))
+    in_threads(lambda own: _geocentric(lon[own], lat[own], xyz[own]), row_ranges(len(lon), 100_000))
+    return xyz
+
+
+@kernel
+def _geocentric(lon: Floats, lat: Floats, xyz: Floats) -> None:
     for i in range(len(lon)):
         east, north = np.radians(lon[i]), np.radians(lat[i])
         sine = np.sin(north)
@@ -127,7 +132,6 @@ def geocentric(lon: Floats, lat: Floats) -> Floats:
         xyz[i, 0] = from_axis * np.cos(east)
         xyz[i, 1] = from_axis * np.sin(east)
         xyz[i, 2] = radius * (1 - _ECCENTRICITY2) * sine
-    return xyz
 
 
 def quadrilateral_areas(lon: Floats, lat: Floats) -> Floats:

@@ -75,10 +75,8 @@ def write(
 
 def _write_table(table: pd.DataFrame, path: Path, dst_crs: CRSLike | None) -> None:
     if path.suffix.lower() not in TABLES:
-        problem = (
-            f"The table has no geometry, so {path.name} must end in one of {' '.join(TABLES)}."
-        )
-        raise InputError(problem)
+        formats = " ".join(TABLES)
+        raise InputError(f"The table has no geometry, so {path.name} must end in one of {formats}.")
     if dst_crs is not None:
         raise InputError("has no effect on a table with no geometry.", about="dst_crs")
     checked_target(path, None)

@@ -96,9 +96,7 @@ def _symbol(symbols: Element, name: str, colour: str, kind: Kind, condition: str
     paint, shape = kind.paint, _SYMBOLS[kind.geometry]
     symbol = SubElement(symbols, "symbol", name=name, type=shape, alpha="1")
     if kind is TRIPS:
-        line = _layer(
-            symbol, "SimpleLine", line_color=_rgba(colour), capstyle="round", joinstyle="round"
-        )
+        line = _layer(symbol, "SimpleLine", line_color=_rgba(colour), capstyle="round")
         trips = f'coalesce(try("route_trips"), try("{kind.columns[kind.weight].short}"), 1)'
         _define(line, "outlineWidth", f"min(0.3 * sqrt({trips}), 3)")
         return

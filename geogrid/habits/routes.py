@@ -15,7 +15,7 @@ _LONGER, _SIDE = 1.3, 256
 
 
 def same_way(paths: Paths, line: Ints, group: Ints) -> Ints:
-    """For each of some lines, the first among them of its route. Routes keep within a group.
+    """For each of some lines, the one among them that leads its route. Routes keep within a group.
 
     The line of the most usual length leads a route, takes those that go its way, and so on.
     """
@@ -24,57 +24,46 @@ def same_way(paths: Paths, line: Ints, group: Ints) -> Ints:
     starts = np.flatnonzero(np.diff(group[by_length], prepend=-1, append=-1))
     median = np.repeat(length[by_length[(starts[:-1] + starts[1:]) // 2]], np.diff(starts))
     order = by_length[np.lexsort((np.abs(length[by_length] - median), group[by_length]))]
-    first, last = paths.first[line[order]], paths.last[line[order]]
-    origin = paths.xyz[first]
+    line = line[order]
+    origin = paths.xyz[paths.first[line]]
     east, north, _ = tangent_axes(origin)
-    leader, frames = np.full(len(line), -1), np.stack([origin, east, north], axis=1)
+    frames = np.stack([origin, east, north], axis=1)
     marks, cells = np.full((2, _SIDE, _SIDE), -1), np.empty((2, _SIDE, 2), np.int64)
-    _lead(starts, first, last, paths.xyz, paths.along, frames, marks, cells, leader)
+    _lead(starts, line, paths, frames, marks, cells, leader := np.full(len(line), -1))
     return np.asarray(order[leader][np.argsort(order)])
 
 
 @kernel
 def _lead(
-    starts: Ints,
-    first: Ints,
-    last: Ints,
-    xyz: Floats,
-    along: Floats,
-    frames: Floats,
-    marks: Ints,
-    cells: Ints,
-    leader: Ints,
+    starts: Ints, line: Ints, paths: Paths, frames: Floats, marks: Ints, cells: Ints, leader: Ints
 ) -> None:
     stamp = 0
     for group in range(len(starts) - 1):
         for lead in range(starts[group], starts[group + 1]):
             if leader[lead] >= 0:
                 continue
-            leader[lead], length, n_lead = lead, along[last[lead]], 0
+            first, last = paths.starts[line[lead]], paths.starts[line[lead] + 1] - 1
+            leader[lead], length, frame = lead, paths.along[last], frames[lead]
             # Sparse fixes cut corners, so their cells are a quarter of a step wide.
-            step = length / (last[lead] - first[lead])
-            frame, size = frames[lead], max(_CELL, _CELL_SHARE * length, step / 4)
+            size = max(_CELL, _CELL_SHARE * length, length / (last - first) / 4)
+            own = cells[0, : _cells_along(paths, line[lead], frame, size, cells[0])]
+            _mark(own, marks[0], lead)
             for other in range(lead + 1, starts[group + 1]):
-                if leader[other] >= 0 or not 1 / _LONGER <= along[last[other]] / length <= _LONGER:
-                    continue
-                if not n_lead:
-                    n_lead = _cells_along(
-                        first[lead], last[lead], xyz, along, frame, size, cells[0]
-                    )
-                    _mark(cells[0, :n_lead], marks[0], lead)
-                n = _cells_along(first[other], last[other], xyz, along, frame, size, cells[1])
-                if _are_marked(cells[1, :n], marks[0], lead):
-                    stamp += 1
-                    _mark(cells[1, :n], marks[1], stamp)
-                    leader[other] = lead if _are_marked(cells[0, :n_lead], marks[1], stamp) else -1
+                ratio = paths.along[paths.starts[line[other] + 1] - 1] / length
+                if leader[other] < 0 and 1 / _LONGER <= ratio <= _LONGER:
+                    theirs = cells[1, : _cells_along(paths, line[other], frame, size, cells[1])]
+                    if _are_marked(theirs, marks[0], lead):
+                        stamp += 1
+                        _mark(theirs, marks[1], stamp)
+                        leader[other] = lead if _are_marked(own, marks[1], stamp) else -1
 
 
 @inner_kernel
-def _cells_along(
-    first: int, last: int, xyz: Floats, along: Floats, frame: Floats, size: float, cells: Ints
-) -> int:
-    """List the cells at even distances along a line. The grid repeats beyond its side."""
-    n, vertex = int(along[last] / size) + 1, first
+def _cells_along(paths: Paths, line: int, frame: Floats, size: float, cells: Ints) -> int:
+    """List the cells at even distances along a line, and give their number."""
+    starts, _, xyz, along = paths
+    vertex, last = starts[line], starts[line + 1] - 1
+    n = int(along[last] / size) + 1
     for i in range(n):
         metres = (i + 0.5) * along[last] / n
         while vertex + 1 < last and along[vertex + 1] < metres:
@@ -91,7 +80,7 @@ def _cells_along(
 
 @inner_kernel
 def _mark(cells: Ints, marks: Ints, stamp: int) -> None:
-    """Mark some cells, and their eight neighbours."""
+    """Mark some cells, and their eight neighbours. The grid repeats beyond its side."""
     for i in range(len(cells)):
         for column in range(cells[i, 0] - 1, cells[i, 0] + 2):
             for row in range(cells[i, 1] - 1, cells[i, 1] + 2):

@@ -181,10 +181,8 @@ class Matched(NamedTuple):
         steps = steps.assign(mode=found.mode).query("a >= 0 and b >= 0")
         if not each:
             pairs = steps.groupby(["a", "b"], as_index=False)
-            votes = [
-                sums(pairs.ngroup().to_numpy(), steps["mode"] == m, pairs.ngroups)
-                for m in range(len(MODES))
-            ]
+            pair = pairs.ngroup().to_numpy()
+            votes = [sums(pair, steps["mode"] == own, pairs.ngroups) for own in range(len(MODES))]
             steps = pairs.minutes.agg(trips="size", median_minutes="median")
             centres = _centres(stays, self.row, len(self.places))
             steps["distance_m"] = ground_distance(centres[steps.a], centres[steps.b])
@@ -217,10 +215,7 @@ class Matched(NamedTuple):
         share = visits / sums(visitor, visits, n)[visitor]
         found = Journeys.of(self.stays, self.window)
         traveller = self.stays.person[found.stay]
-        # Where none of a person's trips shows a mode, no mode has 0 metres.
-        by_mode = (
-            pd.DataFrame(found.by_mode, columns=ONWARD[2:]).groupby(traveller).sum(min_count=1)
-        )
+        by_mode = pd.DataFrame(found.by_mode, columns=ONWARD[2:]).groupby(traveller)
         columns = {
             USER: stays.people,
             "hours": sums(person, stays.hours, n),
@@ -231,7 +226,8 @@ class Matched(NamedTuple):
             "trips": np.bincount(traveller, minlength=n),
             "travelled_m": sums(traveller, found.length, n),
         }
-        table = pd.DataFrame(columns).join(by_mode)
+        # Where none of a person's trips shows a mode, the metres of each are unknown and not 0.
+        table = pd.DataFrame(columns).join(by_mode.sum(min_count=1))
         return table[np.bincount(np.append(person, traveller), minlength=n) > 0]
 
     def _latest(self, stays: StayArrays, row: Ints, role: str) -> Floats:

@@ -5,10 +5,10 @@ from typing import Annotated, Any, Literal
 
 from geogrid.base.errors import InputError, positive_number
 from geogrid.base.limits import MAX_CELLS
-from geogrid.options.habits import StayRule
+from geogrid.options.habits import NameOptions, StayRule
 from geogrid.options.kinds import Area, Choice, Count, Crs, Length, Number, Share, Switch, up_to
 from geogrid.options.record import Option, OptionKind
-from geogrid.options.shared import MIN_PEOPLE, NameOptions, WeightedOptions
+from geogrid.options.shared import MIN_PEOPLE, WeightedOptions
 
 _NDGC, _CLASSIC, _GROWING = ("ndgc",), ("ndgc-classic",), ("grid-growing",)
 _zero_or_more = partial(positive_number, or_zero=True)

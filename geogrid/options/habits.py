@@ -1,8 +1,8 @@
 """The options of stays, places, trips and flows."""
 
-from geogrid.options.kinds import AreaColumn, Count, Hours, Length, Minutes, Switch
+from geogrid.options.kinds import AreaColumn, Count, Hours, Length, Minutes, PointFile, Switch, Text
 from geogrid.options.record import Option, Record
-from geogrid.options.shared import AREA_ID, MIN_PEOPLE, InputOptions, NameOptions, WindowOptions
+from geogrid.options.shared import AREA_ID, MIN_PEOPLE, InputOptions, WindowOptions
 
 
 class StayRule(Record):
@@ -27,6 +27,13 @@ class PlaceRule(Record):
     place_radius: Length[float] = Option(
         "Radius of a place", "How far a stay may lie from the busiest spot of its place.", "150m"
     )
+
+
+class NameOptions(Record):
+    """How places and regions get their names."""
+
+    names: PointFile = Option("Points of interest", "Points that name the polygons beside them.")
+    name_column: Text = Option("Field of names", "The column with the names.", needs=("names",))
 
 
 class PlaceOptions(PlaceRule, NameOptions, InputOptions):

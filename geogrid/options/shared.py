@@ -4,18 +4,7 @@ from collections.abc import Sequence
 from datetime import date
 from typing import Literal
 
-from geogrid.options.kinds import (
-    AreaColumn,
-    Box,
-    Choice,
-    Column,
-    Count,
-    Crs,
-    Items,
-    PointFile,
-    Roles,
-    Text,
-)
+from geogrid.options.kinds import AreaColumn, Box, Choice, Column, Count, Crs, Items, Roles, Text
 from geogrid.options.record import Option, Record
 
 AREA_ID: AreaColumn = Option(
@@ -78,20 +67,6 @@ class WindowOptions(Record, is_shared=True):
     timezone: Text = Option(
         "Time zone of local hours",
         "The zone of local hours, such as Europe/Helsinki. By default, that at each position.",
-    )
-
-
-class NameOptions(Record):
-    """How places and regions get their names."""
-
-    names: PointFile = Option(
-        "Points of interest", "Points whose names go to the polygons that they are in or beside."
-    )
-    name_column: Text = Option(
-        "Field with the names",
-        "The column that holds the names.",
-        needs=("names",),
-        metavar="COLUMN",
     )
 
 

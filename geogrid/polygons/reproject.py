@@ -130,9 +130,8 @@ def lines_through(lonlat: Floats, line: Ints, crs: CRS) -> Shapes:
     # GIS programs reject a line of no length, so such a one gets a few millimetres.
     still = np.flatnonzero(shapely.length(lines) == 0)
     start = lonlat[line.searchsorted(still)]
-    lines[still] = shapely.linestrings(
-        np.stack([start, start - [0, 5e-8] * np.copysign(1, start)], axis=1)
-    )
+    end = start - [0, 5e-8] * np.copysign(1, start)
+    lines[still] = shapely.linestrings(np.stack([start, end], axis=1))
     crosses = (np.abs(np.diff(lonlat[:, 0])) > 180) & (np.diff(line) == 0)
     for i in np.unique(line[1:][crosses]) if _ends_at_antimeridian(crs) else ():
         own, parts = shapely.get_coordinates(lines[i]), []

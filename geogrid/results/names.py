@@ -11,7 +11,7 @@ from geogrid.base.errors import InputError
 from geogrid.base.summary import Summary
 from geogrid.base.units import list_text
 from geogrid.earth.crs import METRES_PER_DEGREE, WGS84, geocentric, ground_distance
-from geogrid.options.shared import NameOptions
+from geogrid.options.habits import NameOptions
 from geogrid.points import USER, person_key
 from geogrid.polygons.reproject import to_crs
 from geogrid.readers.options import Reading
@@ -66,9 +66,11 @@ def _name_column(rows: pd.DataFrame, given: str | None) -> str:
     texts = [name for name in rows if is_text(rows[name]) and not is_identifier(name)]
     plain = [name for wanted in _NAMES for name in rows if normalise_name(name) == wanted][:1]
     found = plain or [name for name in texts if "name" in words(str(name))] or texts
-    if len(found) != 1:
-        problem = f"It is not clear which column of the names to use: {list_text(rows.columns)}."
-        raise InputError(problem, "Give {name_column}.", name_column=(found or [*rows, "NAME"])[0])
+    if not found:
+        raise InputError(f"The points of interest have no column of names: {list_text(rows)}.")
+    if len(found) > 1:
+        problem = f"It is not clear which column of the names to use: {list_text(found)}."
+        raise InputError(problem, "Give {name_column}.", name_column=found[0])
     return str(found[0])
 
 

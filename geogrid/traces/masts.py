@@ -53,9 +53,8 @@ def _main_masts(mast: Ints, at: Floats, person: Ints, began: Ints) -> Ints:
     is_switch = (is_undone | np.roll(is_undone, 1)) & is_soon & (metres <= _REACH)
     lesser, busier = np.where(rank[a] < rank[b], [a, b], [b, a])[:, is_switch]
     is_mixed = np.bincount(lesser, minlength=n) >= np.maximum(_MIXED * quick, _FEWEST)
-    takes_turns = is_mixed | (
-        np.bincount(lesser, metres[is_switch] <= _IN_TOWN, n) >= _DAILY * days
-    )
+    n_in_town = np.bincount(lesser, metres[is_switch] <= _IN_TOWN, n)
+    takes_turns = is_mixed | (n_in_town >= _DAILY * days)
     # Pairs are in rising order of their counts, so the commonest is written last.
     pairs, counts = np.unique([lesser, busier], axis=1, return_counts=True)
     lesser, busier = pairs[:, np.argsort(counts, kind="stable")]

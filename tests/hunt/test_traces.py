@@ -137,8 +137,12 @@ def assert_trips_agree(stays, source, zone, window):
     flows = gg.flows(source, areas, **when)
     between = Counter((a, b) for a, b, _ in expected if a != b)
     assert dict(zip(zip(flows.from_id, flows.to_id), flows.trips)) == between
+    lines = gg.find_trips(source, **when)
+    assert lines.minutes.tolist() == pytest.approx([own for *_, own in expected], nan_ok=True)
+    assert lines.is_valid.all()
     if len(places := gg.find_places(stays, **when)):
         trips = gg.trips(stays, places, each=True, **when)
+        assert trips.to_place.tolist() == lines.to_place.tolist()
         assert trips.minutes.tolist() == pytest.approx([own for *_, own in expected], nan_ok=True)
 
 
