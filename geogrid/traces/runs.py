@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from geogrid.base.arrays import Floats, Ints, Mask, inner_kernel, kernel
-from geogrid.earth.clock import MINUTE
 from geogrid.options.habits import StayRule
 from geogrid.traces.modes import DENSE
 from geogrid.traces.paths import between, speed_between
@@ -55,11 +54,6 @@ class Runs(NamedTuple):
     def shows_way(self) -> Mask:
         """Which have enough fixes to show where they went."""
         return self.last - self.first + 1 >= _FEWEST_FIXES
-
-    @property
-    def shows_mode(self) -> Mask:
-        """Which have enough fixes in quick succession to show how."""
-        return self.shows_way & (self.dense >= MINUTE)
 
 
 @kernel

@@ -92,7 +92,9 @@ def build_timeline(tracks: Tracks, rule: StayRule) -> tuple[Stops, Lines]:
     is_trip = _are_trips(runs, paths, start, end)
     runs, paths = Runs._make(column[is_trip] for column in runs), paths.take(is_trip)
     stops, line = _with_ends(stays, runs, paths, rule.radius)
-    return stops, Lines(line, paths, modes_of(paths, runs.shows_mode))
+    duration = paths.time[paths.last] - paths.time[paths.first]
+    is_dense = runs.shows_way & (runs.dense >= np.maximum(MINUTE, duration / 10))
+    return stops, Lines(line, paths, modes_of(paths, is_dense))
 
 
 def _are_trips(runs: Runs, paths: Paths, start: Floats, end: Floats) -> Mask:
