@@ -62,6 +62,7 @@ JOBS = {
     "cells --cell-size 1km": ("people", partial(gg.grid_cells, cell_size="1km")),
     "cells --h3 8": ("people", partial(gg.grid_cells, h3=8)),
     "habits": ("trace", lambda file: gg.find_places(gg.find_stays(file))),
+    "trips": ("trace", gg.find_trips),
     "flows --areas cells.gpkg --presence presence.csv": ("trace", flows_and_presence),
 }
 

@@ -18,6 +18,7 @@ JOBS = [
     "zones data/city.csv --zones 10 --method connected",
     "coverage data/city.csv --range 3km --target 95% --capacity 150000",
     "habits data/joensuu_trace",
+    "trips data/joensuu_trace",
     "cells data/city.csv --cell-size 500m",
 ]
 

@@ -23,6 +23,8 @@ USER = "user_id"
 ACCURACY = "accuracy"
 DEVICE = "device_tag"
 STANDARD_NAMES = {"time": TIME, "end": END, "user": USER, "accuracy": ACCURACY, "device": DEVICE}
+# The length of the recorded trip that leaves a stay. Only the results of `find_stays` have it.
+TRIP_LENGTH = "trip_m"
 # Where a ride ended, in WGS84.
 END_AT = ("end_lon", "end_lat")
 # The part of its row that a vertex of a line or a multipoint stands for.

@@ -19,7 +19,7 @@ from geogrid.earth.clock import HOUR, Clock
 from geogrid.earth.crs import geodetic, ground_distance, invert_exactly, to_lonlat
 from geogrid.options.habits import StayOptions, StayRule
 from geogrid.options.public import takes
-from geogrid.points import TIME, USER, Points, person_key
+from geogrid.points import TIME, TRIP_LENGTH, USER, Points, person_key
 from geogrid.results.verify import require, require_sound
 from geogrid.traces.masts import without_switches
 from geogrid.traces.modes import MODES
@@ -30,7 +30,7 @@ from geogrid.traces.window import Window
 # In metres per second.
 _FASTEST = 300.0
 # The measures of the recorded trip that leaves a stay.
-ONWARD = ["trip_minutes", "trip_m", *(f"{mode}_m" for mode in MODES)]
+ONWARD = ["trip_minutes", TRIP_LENGTH, *(f"{mode}_m" for mode in MODES)]
 
 
 class _Found(NamedTuple):

@@ -61,6 +61,8 @@ def _people(points: Points) -> set[str]:
 def _stays(timing: Timing, rule: StayRule, points: Points) -> Points:
     """The stays of whole people, each weighed by its hours within the window."""
     tracks, _ = usable_tracks(points, rule.radius)
+    if not timing.pace.usual:  # Among visits, one of no length is no fix that a silence follows.
+        tracks = tracks.take(tracks.ended > tracks.began)
     found, centres = scan(without_switches(tracks, rule.radius)[0], rule)
     person, began, ended = found[:, :3].T
     rows = pd.DataFrame({USER: tracks.people[person], TIME: as_utc(began), END: as_utc(ended)})

@@ -12,7 +12,7 @@ import pandas as pd
 from geogrid.base.arrays import Floats, Ints, centroids, ranges, sums, take_rows
 from geogrid.earth.clock import DAY, HOUR, HOURS_OF_WEEK, Clock, Slots
 from geogrid.earth.crs import geodetic, ground_distance
-from geogrid.points import END, TIME, Points
+from geogrid.points import END, TIME, TRIP_LENGTH, Points
 from geogrid.polygons.locate import Locator
 from geogrid.traces.periods import Periods, recordings
 from geogrid.traces.spans import LONGEST_STEP, Pace, Spans
@@ -52,6 +52,7 @@ class Steps(NamedTuple):
         counts["quick"] = int(np.sum(is_step & (gap <= LONGEST_STEP)))
         if END in points.rows:
             counts["with an end"] = int(points.rows[END].notna().to_numpy()[tracks.rows].sum())
+            counts["stays"] = len(person) * (TRIP_LENGTH in points.rows)
         parts = recordings(person, tracks.began, tracks.ended, silence)
         (start, end, row), longest = parts.T, (tracks.ended - tracks.began).max(initial=0)
         is_main = end - start == (end - start).max(initial=0)
@@ -91,8 +92,9 @@ class Steps(NamedTuple):
 
     @property
     def are_visits(self) -> bool:
-        """Whether every row has an end, and some last."""
-        return self.longest > 0 and self.counts["with an end"] == self.counts["tracked"]
+        """Whether every row has an end, and some last or are known to be stays."""
+        n = self.counts
+        return bool(self.longest or n["stays"]) and n["with an end"] == n["tracked"]
 
     @property
     def pace(self) -> Pace:

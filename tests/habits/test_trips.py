@@ -63,6 +63,16 @@ def test_the_ends_of_recordings_are_places_with_no_hours():
     assert found.median_minutes[0] == pytest.approx(2500 / 5 / 60)
 
 
+def test_ends_add_no_hours_to_other_jobs():
+    trace = joined(*(way(EAST, 5, 24 * day) for day in range(10)))
+    with pytest.raises(gg.InputError, match="weight of zero"):
+        gg.grid_cells(gg.find_stays(trace), cell_size=500)
+    stays = gg.find_stays(simulated()[0].query("user_id == 1"))
+    assert gg.grid_cells(stays, cell_size=500).weight.sum() == pytest.approx(stays.hours.sum())
+    every, lasting = (gg.find_regions(own) for own in (stays, stays[stays.hours > 0]))
+    assert every.weight.tolist() == pytest.approx(lasting.weight.tolist())
+
+
 def test_a_silence_beside_a_trip_is_no_part_of_it():
     # The logger is switched off at home, and again on a walk that ends elsewhere.
     trace = joined(rest(HOME, 0, 1), way(EAST, 5, 3), way([(4000, 0), (5000, 0)], 1.25, 6))
