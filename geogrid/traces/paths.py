@@ -12,7 +12,7 @@ from geogrid.traces.tracks import Tracks
 
 # A jump is this many metres or more, at this many times the speed before it, or at least 3 m/s.
 _JUMP, _JUMP_FACTOR, _BRISK = 50.0, 3.0, 3.0
-_MOST_SPIKE_FIXES = 150
+_MOST_SPIKE_FIXES, _AFTER_GAP = 150, 2
 # In metres per second. A first or last fix that would need more is a spike too.
 _ABSURD = 50.0
 # Fixes are averaged within this many times their mean error, between two limits in metres.
@@ -105,13 +105,16 @@ def _drop_spikes(first: int, last: int, began: Ints, xyz: Floats, kept: Ints) ->
     while fix < last:
         kept[n], n, following = fix, n + 1, fix + 1
         speed, away = _speed(fix, began, xyz), between(xyz, fix, xyz, fix + 1)
-        if away > _JUMP and speed > _JUMP_FACTOR * pace:
-            for back in range(fix + 2, min(fix + _MOST_SPIKE_FIXES, last) + 1):
+        if away > _JUMP:
+            # The first fixes after a gap may be far off too, which only their way back shows.
+            most = _MOST_SPIKE_FIXES if speed > _JUMP_FACTOR * pace else _AFTER_GAP
+            for back in range(fix + 2, min(fix + 1 + most, last) + 1):
                 if began[back - 1] - began[fix + 1] > SPIKE * 1e6:
                     break
                 # The jump back undoes the jump away, and the track then goes on calmly.
                 direct, returns = between(xyz, fix, xyz, back), between(xyz, back - 1, xyz, back)
-                calm = max(speed / 3, 2 * pace, 2 * _speed(back, began, xyz) if back < last else 0)
+                then = _speed(back, began, xyz) if back < last else 0.0
+                calm = max(speed / _JUMP_FACTOR, 2 * pace, 2 * then)
                 if away + returns > 1.5 * direct and _speed(back - 1, began, xyz) > calm:
                     following = back
                     break

@@ -138,6 +138,12 @@ def test_a_long_spike_and_times_cut_to_the_minute():
     assert (trip.length_m, trip.mode) == (pytest.approx(9000, rel=0.03), "bike")
 
 
+def test_a_bad_fix_after_a_gap_is_a_spike():
+    trace = way(EAST, 5).drop(range(20, 45))
+    trace.loc[45, "lat"] += 0.008
+    assert gg.find_trips(trace).length_m.tolist() == pytest.approx([2500], rel=0.01)
+
+
 def test_a_flight_is_measured_on_the_ground():
     trace = joined(rest(HOME, 0, 1), rest((0, -6e6), 9, 1))
     assert gg.find_trips(trace).length_m.tolist() == pytest.approx([6e6], rel=2e-3)
