@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
 
@@ -18,6 +19,7 @@ from geogrid.habits.stays import ONWARD, timeline_of
 from geogrid.options.habits import StayRule
 from geogrid.options.shared import InputOptions
 from geogrid.points import END, END_AT, TIME, Points
+from geogrid.readers.table.names import ends_of_rides
 from geogrid.readers.table.times import local_to_utc
 from geogrid.readers.table.traces import ZONE_TAKEN
 from geogrid.traces.stops import USUAL_RULE
@@ -39,22 +41,29 @@ class Movement(NamedTuple):
     def read(cls, source: Source, options: InputOptions) -> "Movement":
         """Read stays or rides as they stand, or find the stays of a trace."""
         given = Input.of(source, options.given())
-        if isinstance(source, pd.DataFrame) and source.empty and END in source:
-            return cls(StayArrays.read(source, {}, none := Summary()), None, given.window, none)
-        data = given.for_job(times=True, rides=True)
-        summary, columns = data.summary, data.schema.about.columns
         rule = options if isinstance(options, StayRule) else USUAL_RULE
-        are_rides = "end_lon" in columns
-        if not are_rides and (columns.get("time") != "started_at" or "end" not in columns):
-            stays, lines = timeline_of(data, rule)
-            return cls(StayArrays.read(stays, {}, Summary()), lines, given.window, summary)
+        if isinstance(source, pd.DataFrame) and _are_stays(source):
+            stays, are_rides = StayArrays.read(source, given.options, summary := Summary()), False
+        else:
+            data = given.for_job(times=True, rides=True)
+            summary, columns = data.summary, data.schema.about.columns
+            if are_rides := "end_lon" in columns:
+                stays = _rides(_all_rows(data), summary)
+            elif columns.get("time") == "started_at" and "end" in columns:
+                stays = StayArrays.of(with_valid_times(_all_rows(data), summary), summary)
+            else:
+                found, lines = timeline_of(data, rule)
+                return cls(StayArrays.read(found, {}, Summary()), lines, given.window, summary)
         for name, value in rule.given(StayRule).items():
             if value != vars(USUAL_RULE)[name]:
                 raise InputError("is only for a trace, not for stays or rides.", about=name)
-        if are_rides:
-            return cls(_rides(_all_rows(data), summary), None, given.window, summary, True)
-        points = with_valid_times(_all_rows(data), summary)
-        return cls(StayArrays.of(points, summary), None, given.window, summary)
+        return cls(stays, None, given.window, summary, are_rides)
+
+
+def _are_stays(rows: pd.DataFrame) -> bool:
+    """Whether a frame has the times of stays, whatever other times a user has added."""
+    has_lines = isinstance(rows, gpd.GeoDataFrame) and "LineString" in {*rows.geom_type}
+    return {"started_at", END} <= set(rows) and not (has_lines or ends_of_rides(list(rows)))
 
 
 def _all_rows(data: Dataset) -> Points:

@@ -296,6 +296,13 @@ def test_every_job_counts_the_same_trips(tmp_path, when, suffix):
     assert gg.flows(saved, areas).attrs["geogrid"]["trips"] == len(trips)
 
 
+def test_other_times_beside_stays_change_nothing():
+    stays = gg.find_stays(simulated()[0].query("user_id == 0"))
+    local = stays.assign(local_time=stays.started_at.dt.tz_localize(None) + pd.Timedelta("3h"))
+    assert_same(gg.find_trips(stays), gg.find_trips(local))
+    assert gg.find_trips(stays[:0]).empty
+
+
 def test_removed_stays_do_not_lend_their_trips_to_others():
     trace = joined(
         rest(HOME, 0, 1),
