@@ -109,8 +109,7 @@ class Job:
 
     def table(self, table: pd.DataFrame, path: Path) -> None:
         """Write a table that has no geometry."""
-        with self.staging.file(path) as staged:
-            export.TABLES[path.suffix.lower()]([table], staged)
+        export.stage_table(table, path, self.staging)
 
     def deliver(self, result: gpd.GeoDataFrame) -> None:
         """Write the result, its labels and its map."""

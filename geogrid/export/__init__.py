@@ -83,9 +83,14 @@ def _write_table(table: pd.DataFrame, path: Path, dst_crs: CRSLike | None) -> No
     # An index with a name, as after a groupby, holds the rows' keys.
     table = table.reset_index() if any(table.index.names) else table
     with closing(Staging()) as staging:
-        with staging.file(path) as staged:
-            TABLES[path.suffix.lower()]([table], staged)
+        stage_table(table, path, staging)
         staging.commit()
+
+
+def stage_table(table: pd.DataFrame, target: Path, staging: Staging) -> None:
+    """Write a table that has no geometry to the staging folder."""
+    with staging.file(target) as path:
+        TABLES[target.suffix.lower()]([table], path)
 
 
 def checked_target(path: Path, dst_crs: CRSLike | None) -> CRS | None:

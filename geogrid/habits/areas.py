@@ -104,24 +104,23 @@ class Located(NamedTuple):
     window: Window
     least: int
     summary: Summary
-    are_rides: bool
 
     @classmethod
     def of(cls, source: Source, areas: Given, options: FlowOptions) -> "Located":
         """Read stays, or find those of a trace, and look up their areas."""
         least, labeller = options.min_people or 0, Labeller(areas, options.id_column)
-        stays, _, window, summary, are_rides = Movement.read(source, options)
-        if least and are_rides and "user" not in stays.points.about.columns:
+        stays, _, window, summary = Movement.read(source, options)
+        if least and _are_anonymous(stays):
             advice = "Name the column that tells people apart, with {columns:user=NAME}."
             raise InputError("needs rides with a person's id.", advice, about="min_people")
         area = labeller(stays.points)
         if len(area) and (area < 0).all():
             raise InputError("No stay is inside the areas.", "Check the extent and CRS of {areas}.")
-        return cls(stays, area, stays.clock(window), labeller, window, least, summary, are_rides)
+        return cls(stays, area, stays.clock(window), labeller, window, least, summary)
 
     def presence(self) -> pd.DataFrame:
         """The result of `presence`."""
-        if self.are_rides:
+        if self.stays.are_rides:
             raise InputError("Rides do not show how long anyone stayed, so they have no presence.")
         table = self.hourly(self.summary)
         ids = self.labeller.named(table.pop("area").to_numpy())
@@ -196,7 +195,7 @@ class Located(NamedTuple):
         table = pairs.agg(
             trips=("who", "size"), n_people=("who", "nunique"), median_minutes=("minutes", "median")
         )
-        if self.are_rides and "user" not in self.stays.points.about.columns:
+        if _are_anonymous(self.stays):
             table["n_people"] = np.nan
         n, outside = int(between.sum()), int(is_outside.sum())
         when = f" that start in {self.window.text}" if self.window.text else ""
@@ -215,6 +214,11 @@ class Located(NamedTuple):
             say_left_out(totals[~kept], "flow", "trips", self.least, self.summary)
             table = table[kept].assign(min_people=self.least)
         return table.sort_values("trips", ascending=False, kind="stable", ignore_index=True)
+
+
+def _are_anonymous(stays: StayArrays) -> bool:
+    """Rides with no ids are anyone's, while a trace with none is one person's."""
+    return stays.are_rides and "user" not in stays.points.about.columns
 
 
 def _anchors(labeller: Labeller, rows: Ints) -> Floats:

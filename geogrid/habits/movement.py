@@ -35,7 +35,6 @@ class Movement(NamedTuple):
     lines: Lines | None
     window: Window
     summary: Summary
-    are_rides: bool = False
 
     @classmethod
     def read(cls, source: Source, options: InputOptions) -> "Movement":
@@ -43,27 +42,26 @@ class Movement(NamedTuple):
         given = Input.of(source, options.given())
         rule = options if isinstance(options, StayRule) else USUAL_RULE
         if isinstance(source, pd.DataFrame) and _are_stays(source):
-            stays, are_rides = StayArrays.read(source, given.options, summary := Summary()), False
+            stays = StayArrays.read(source, given.options, summary := Summary())
         else:
             data = given.for_job(times=True, rides=True)
             summary, columns = data.summary, data.schema.about.columns
-            if are_rides := "end_lon" in columns:
+            if "end_lon" in columns:
                 stays = _rides(_all_rows(data), summary)
             elif columns.get("time") == "started_at" and "end" in columns:
                 stays = StayArrays.of(with_valid_times(_all_rows(data), summary), summary)
             else:
                 found, lines = timeline_of(data, rule)
                 return cls(StayArrays.read(found, {}, Summary()), lines, given.window, summary)
-        for name, value in rule.given(StayRule).items():
-            if value != vars(USUAL_RULE)[name]:
-                raise InputError("is only for a trace, not for stays or rides.", about=name)
-        return cls(stays, None, given.window, summary, are_rides)
+        rule.refuse_changes("is only for a trace, not for stays or rides.")
+        return cls(stays, None, given.window, summary)
 
 
 def _are_stays(rows: pd.DataFrame) -> bool:
     """Whether a frame has the times of stays, whatever other times a user has added."""
-    has_lines = isinstance(rows, gpd.GeoDataFrame) and "LineString" in {*rows.geom_type}
-    return {"started_at", END} <= set(rows) and not (has_lines or ends_of_rides(list(rows)))
+    if not {"started_at", END} <= set(rows) or ends_of_rides(list(rows)):
+        return False
+    return not (isinstance(rows, gpd.GeoDataFrame) and "LineString" in {*rows.geom_type})
 
 
 def _all_rows(data: Dataset) -> Points:

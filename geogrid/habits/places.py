@@ -10,7 +10,7 @@ from geogrid.base import progress
 from geogrid.base.arrays import Floats, Ints, sums
 from geogrid.base.summary import Summary
 from geogrid.base.units import count_text, list_text
-from geogrid.earth.clock import DAY, MINUTE, Clock
+from geogrid.earth.clock import DAY, MINUTE, Clock, Slots
 from geogrid.earth.crs import geodetic
 from geogrid.habits.diary import Role
 from geogrid.habits.grouping import draw_places, group_stays
@@ -94,9 +94,11 @@ def places_of(
     if len(row) == 0:
         return places_of(parts, summary, window, options)
     zones = Clock.at(*geodetic(centres), window.timezone)
-    roles, reasons = homes_and_workplaces(stays, place, zones.take(place))
+    slots = stays.slots(clock := zones.take(place))
+    roles, reasons = homes_and_workplaces(stays, place, clock, slots)
     polygons = from_degrees(draw_places(stays, place, centres, radius), crs)
-    table = _describe(parts, place[row], zones.take(place[row]))
+    clock = clock.take(row)
+    table = _describe(parts, place[row], clock, parts.slots(clock) if window.text else slots)
     table["timezone"] = np.array(zones.names)[zones.zone[table.index]]
     table.update(pd.DataFrame(roles, columns=Role._fields).set_index("place"))
     if window.text:
@@ -147,10 +149,10 @@ def _in_order_of_hours(stays: StayArrays, place: Ints) -> Ints:
     return np.asarray(places[np.lexsort((first, -n, -hours, stays.person[first]))])
 
 
-def _describe(stays: StayArrays, place: Ints, clock: Clock) -> pd.DataFrame:
+def _describe(stays: StayArrays, place: Ints, clock: Clock, slots: Slots) -> pd.DataFrame:
     """A row for each place that has a stay or a part of one, with the place as its index."""
     index, first, place = np.unique(place, return_index=True, return_inverse=True)
-    n, slots = len(index), stays.slots(clock)
+    n = len(index)
     visit = np.unique(stays.number * n + place, return_index=True)[1]
     # A recording shows either an arrival or a departure at each of its ends.
     is_start = stays.is_end & (stays.onward[:, 1] >= 0)

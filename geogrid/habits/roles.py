@@ -33,12 +33,12 @@ _LONG_WEEKEND = 96 * HOUR
 
 
 def homes_and_workplaces(
-    stays: StayArrays, place: Ints, clock: Clock
+    stays: StayArrays, place: Ints, clock: Clock, slots: Slots
 ) -> tuple[list[Role], dict[int, dict[str, str]]]:
     """Give the homes and workplaces, and for each person who lacks either, the reason."""
     roles: list[Role] = []
     reasons: dict[int, dict[str, str]] = {}
-    slots, presumed = stays.slots(clock), _into_silences(stays, place)
+    presumed = _into_silences(stays, place)
     silent_at_night = _places_silent_at_night(stays, place, clock, slots)
     stay_hours = np.array([stays.hours, presumed.hours])
     n_ends = np.bincount(place, presumed.hours > stays.hours).astype(int)

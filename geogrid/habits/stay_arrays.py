@@ -107,6 +107,11 @@ class StayArrays(NamedTuple):
         return StayArrays._make([self.points.take(which), self.people, *columns])
 
     @property
+    def are_rides(self) -> bool:
+        """Whether the stays are the two ends of each row in a table of rides."""
+        return "end_lon" in self.points.about.columns
+
+    @property
     def hours(self) -> Floats:
         """How long each stay lasted."""
         return (self.ended - self.began) / HOUR

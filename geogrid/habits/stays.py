@@ -24,11 +24,9 @@ from geogrid.results.verify import require, require_sound
 from geogrid.traces.masts import without_switches
 from geogrid.traces.modes import MODES
 from geogrid.traces.timeline import Lines, build_timeline
-from geogrid.traces.tracks import Tracks, as_utc, micros, usable_tracks
+from geogrid.traces.tracks import FASTEST, Tracks, as_utc, micros, usable_tracks
 from geogrid.traces.window import Window
 
-# In metres per second.
-_FASTEST = 300.0
 # The measures of the recorded trip that leaves a stay.
 ONWARD = ["trip_minutes", TRIP_LENGTH, *(f"{mode}_m" for mode in MODES)]
 
@@ -151,7 +149,7 @@ def require_zone(times: pd.Series) -> None:
 def _require_one_person(tracks: Tracks) -> None:
     """Several people with no ids would look like one with many spikes."""
     apart = ground_distance(tracks.xyz[1:], tracks.xyz[:-1])
-    impossible = apart > 1000 + _FASTEST * np.diff(tracks.began) / 1e6
+    impossible = apart > 1000 + FASTEST * np.diff(tracks.began) / 1e6
     if impossible.sum() > max(0.2 * len(apart), 5):
         raise InputError(
             "The fixes are often far apart at the same time, so they are not one person's.",

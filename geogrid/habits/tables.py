@@ -257,7 +257,8 @@ class Matched(NamedTuple):
         if not (is_placed := self.row >= 0).any():
             return {}
         stays, row = self.stays.take(is_placed), self.row[is_placed]
-        _, reasons = homes_and_workplaces(stays, row, self.clock(row))
+        clock = self.clock(row)
+        _, reasons = homes_and_workplaces(stays, row, clock, stays.slots(clock))
         return {person_key(stays.people[person]): why for person, why in reasons.items()}
 
 

@@ -141,9 +141,9 @@ def _summarise(trips: pd.DataFrame, journeys: Journeys, movement: Movement) -> N
         routes = count_text(usual.nunique(), "route")
         summary.say(f"{len(usual):,} trips follow {routes} that someone took more than once.")
     if n := int(np.sum(journeys.mode < 0)):
-        why = "only their ends" if movement.are_rides else "too few fixes"
+        why = "only their ends" if movement.stays.are_rides else "too few fixes"
         note = f"No mode or route for {count_text(n, 'trip')} with {why}, whose way may be longer."
         summary.say(note, trips_without_mode=n)
     if n := int(trips.minutes.isna().sum()):
-        why = "no end after their start" if movement.are_rides else "a rest of unknown length"
+        why = "no end after their start" if movement.stays.are_rides else "a rest of unknown length"
         summary.say(f"No minutes for {count_text(n, 'trip')} with {why}.")

@@ -1,5 +1,6 @@
 """The options of stays, places, trips and flows."""
 
+from geogrid.base.errors import InputError
 from geogrid.options.kinds import AreaColumn, Count, Hours, Length, Minutes, PointFile, Switch, Text
 from geogrid.options.record import Option, Record
 from geogrid.options.shared import AREA_ID, MIN_PEOPLE, InputOptions, WindowOptions
@@ -15,6 +16,12 @@ class StayRule(Record):
     )
     min_duration: Minutes = Option("Shortest stay in minutes", "The shortest stay.", "5min")
     max_gap: Hours = Option("Longest silence in hours", "The longest silence in a stay.", "24h")
+
+    def refuse_changes(self, problem: str) -> None:
+        """For an input in which no stays are looked for."""
+        for name, usual in StayRule().given().items():
+            if vars(self)[name] != usual:
+                raise InputError(problem, about=name)
 
 
 class StayOptions(StayRule, InputOptions):

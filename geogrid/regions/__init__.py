@@ -8,13 +8,11 @@ from geogrid.base.errors import InputError
 from geogrid.dataset.inputs import Source, prepare_input
 from geogrid.dataset.outliers import say_outliers
 from geogrid.options.density import RegionOptions
-from geogrid.options.habits import StayRule
 from geogrid.options.public import takes
 from geogrid.regions import adaptive, hot_spots, published
 from geogrid.regions.projected import ProjectedRegions
 from geogrid.regions.table import regions_table
 from geogrid.results.names import with_names
-from geogrid.traces.stops import USUAL_RULE
 
 _PUBLISHED: dict[str, Callable[..., list[ProjectedRegions]]] = {
     "ndgc-classic": published.by_ndgc_classic,
@@ -52,9 +50,8 @@ def find_regions(source: Source, options: RegionOptions) -> gpd.GeoDataFrame:
     1          1     29.78     62.61
     """
     prepared = prepare_input(source, options, timed=True)
-    for name, value in options.given(StayRule).items():
-        if value != vars(USUAL_RULE)[name] and not prepared.timing:
-            raise InputError("is only for a trace that is weighed by its hours.", about=name)
+    if not prepared.timing:
+        options.refuse_changes("is only for a trace that is weighed by its hours.")
     if prepared.data.has_areas and (options.min_points or 1) > 1:
         raise InputError("is for points, not areas.", "Give {min_weight}.", about="min_points")
     if options.method != "ndgc" and not options.min_people:

@@ -63,7 +63,7 @@ def _stays(timing: Timing, rule: StayRule, points: Points) -> Points:
     tracks, _ = usable_tracks(points, rule.radius)
     if not timing.pace.usual:  # Among visits, one of no length is no fix that a silence follows.
         tracks = tracks.take(tracks.ended > tracks.began)
-    found, centres = scan(without_switches(tracks, rule.radius)[0], rule)
+    found, centres = scan(without_switches(tracks, rule.radius)[0], tracks.usual_gaps(), rule)
     person, began, ended = found[:, :3].T
     rows = pd.DataFrame({USER: tracks.people[person], TIME: as_utc(began), END: as_utc(ended)})
     if TIME in points.rows and getattr(points.rows[TIME].dtype, "tz", None) is None:

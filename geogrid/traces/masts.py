@@ -6,6 +6,7 @@ import pandas as pd
 from geogrid.base.arrays import Floats, Ints, kernel
 from geogrid.earth.clock import DAY, MINUTE
 from geogrid.earth.crs import ground_distance
+from geogrid.traces.stops import distance_to
 from geogrid.traces.tracks import Tracks
 
 # Rows this soon after each other are mostly from one spot, unless the person is on the way.
@@ -25,10 +26,10 @@ def without_switches(tracks: Tracks, radius: float) -> tuple[Tracks, int]:
     starts, xyz = tracks.starts, tracks.xyz
     repeats, drifts = np.zeros((2, len(starts) - 1), np.int64)
     _count_steps(starts, xyz, radius, repeats, drifts)
-    is_masts = np.repeat(repeats > 20 * drifts, np.diff(starts))
-    if not is_masts.any():
+    if not (has_masts := repeats > 20 * drifts).any():
         return tracks, 0
-    rows, person = np.flatnonzero(is_masts), tracks.person
+    person = tracks.person
+    rows = np.flatnonzero(has_masts[person])
     where = pd.DataFrame(xyz[rows].round(1)).assign(person=person[rows])
     mast = where.groupby(list(where)).ngroup().to_numpy()
     at = xyz[rows[np.unique(mast, return_index=True)[1]]]
@@ -69,8 +70,6 @@ def _main_masts(mast: Ints, at: Floats, person: Ints, began: Ints) -> Ints:
 def _count_steps(starts: Ints, xyz: Floats, radius: float, repeats: Ints, drifts: Ints) -> None:
     for person in range(len(repeats)):
         for fix in range(starts[person], starts[person + 1] - 1):
-            square = 0.0
-            for axis in range(3):
-                square += (xyz[fix + 1, axis] - xyz[fix, axis]) ** 2
-            repeats[person] += square < 1e-4
-            drifts[person] += 1e-4 <= square <= radius**2
+            metres = distance_to(xyz, fix, xyz[fix + 1])
+            repeats[person] += metres < 0.01
+            drifts[person] += 0.01 <= metres <= radius

@@ -55,10 +55,8 @@ def _best_modes(
             steps[n, -1] = start = vertex
             while vertex < last and time[vertex] - time[start] < _STEP * 1e6:
                 vertex += 1
-            seconds, metres = (
-                max((time[vertex] - time[start]) / 1e6, 1.0),
-                along[vertex] - along[start],
-            )
+            seconds = max((time[vertex] - time[start]) / 1e6, 1.0)
+            metres = along[vertex] - along[start]
             speed, best = metres / seconds, _cheapest(total)
             table = costs[int(seconds > DENSE), min(int(speed / _BIN), costs.shape[1] - 1)]
             # A long step counts for a minute, or for more if it went far.
@@ -68,9 +66,8 @@ def _best_modes(
                 steps[n, own] = own if total[own] <= by_switch else best
                 total[own] = min(total[own], by_switch) + weight * table[own]
                 if n and seconds < _QUICK:
-                    total[own] += (
-                        np.log(_CHANGE[own]) + min(abs(speed - before), 3.0) / _CHANGE[own]
-                    )
+                    change = min(abs(speed - before), 3.0)
+                    total[own] += np.log(_CHANGE[own]) + change / _CHANGE[own]
             n, before = n + 1, speed
         own, after = _cheapest(total), last + 1
         for step in range(n - 1, -1, -1):

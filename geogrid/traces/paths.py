@@ -7,7 +7,7 @@ import numpy as np
 
 from geogrid.base.arrays import Floats, Ints, Mask, inner_kernel, kernel
 from geogrid.earth.crs import EARTH_RADIUS
-from geogrid.traces.stops import SPIKE
+from geogrid.traces.stops import SPIKE, distance_to
 from geogrid.traces.tracks import Tracks
 
 # A jump is this many metres or more, at this many times the speed before it, or at least 3 m/s.
@@ -56,6 +56,11 @@ class Paths(NamedTuple):
         """The last vertex of each line."""
         return self.starts[1:] - 1
 
+    @property
+    def duration(self) -> Ints:
+        """The microseconds that each line takes."""
+        return self.time[self.last] - self.time[self.first]
+
     def take(self, which: Mask) -> "Paths":
         """Some of the lines."""
         sizes = np.diff(self.starts)
@@ -78,9 +83,9 @@ def _smooth(first: Ints, last: Ints, began: Ints, xyz: Floats, kept: Ints, paths
                 at[n, axis] = xyz[fixes[i], axis]
             for fix in fixes[i:]:
                 # One fix alone that lies a little farther is noise too.
-                away = between(xyz, fix, at, n)
+                away = distance_to(xyz, fix, at[n])
                 following = fixes[min(i + count + 1, len(fixes) - 1)]
-                is_far = away > 2 * within or min(away, between(xyz, following, at, n)) > within
+                is_far = away > 2 * within or min(away, distance_to(xyz, following, at[n])) > within
                 # Fixes with one time, as where seconds were cut off, have no order.
                 is_later = count > 0 and (began[fix] > began[fixes[i + count - 1]] or is_instant)
                 if is_later and (is_far or i == 0 or began[fix] == began[fixes[-1]]):
@@ -89,7 +94,7 @@ def _smooth(first: Ints, last: Ints, began: Ints, xyz: Floats, kept: Ints, paths
                 for axis in range(3):
                     at[n, axis] += (xyz[fix, axis] - at[n, axis]) / count
             time[n] = began[fixes[i]] + since // count
-            angle = np.arcsin(min(between(at, n - (i > 0), at, n) / (2 * EARTH_RADIUS), 1.0))
+            angle = np.arcsin(min(distance_to(at, n - (i > 0), at[n]) / (2 * EARTH_RADIUS), 1.0))
             along[n] = along[n - 1] + 2 * EARTH_RADIUS * angle if i else 0.0
             i, n = i + count, n + 1
         starts[run + 1] = n
@@ -104,7 +109,7 @@ def _drop_spikes(first: int, last: int, began: Ints, xyz: Floats, kept: Ints) ->
     n, fix, pace = 0, first, _BRISK
     while fix < last:
         kept[n], n, following = fix, n + 1, fix + 1
-        speed, away = _speed(fix, began, xyz), between(xyz, fix, xyz, fix + 1)
+        speed, away = _speed(fix, began, xyz), distance_to(xyz, fix, xyz[fix + 1])
         if away > _JUMP:
             # The first fixes after a gap may be far off too, which only their way back shows.
             most = _MOST_SPIKE_FIXES if speed > _JUMP_FACTOR * pace else _AFTER_GAP
@@ -112,7 +117,8 @@ def _drop_spikes(first: int, last: int, began: Ints, xyz: Floats, kept: Ints) ->
                 if began[back - 1] - began[fix + 1] > SPIKE * 1e6:
                     break
                 # The jump back undoes the jump away, and the track then goes on calmly.
-                direct, returns = between(xyz, fix, xyz, back), between(xyz, back - 1, xyz, back)
+                direct = distance_to(xyz, fix, xyz[back])
+                returns = distance_to(xyz, back - 1, xyz[back])
                 then = _speed(back, began, xyz) if back < last else 0.0
                 calm = max(speed / _JUMP_FACTOR, 2 * pace, 2 * then)
                 if away + returns > 1.5 * direct and _speed(back - 1, began, xyz) > calm:
@@ -131,7 +137,8 @@ def _mean_error(fixes: Ints, began: Ints, xyz: Floats) -> float:
     total, n, a, b = 0.0, 0, fixes[0], fixes[0]
     for c in fixes:
         if began[c] - began[b] >= _LAG * 1e6:
-            ab, bc, ac = between(xyz, a, xyz, b), between(xyz, b, xyz, c), between(xyz, a, xyz, c)
+            ab, bc = distance_to(xyz, a, xyz[b]), distance_to(xyz, b, xyz[c])
+            ac = distance_to(xyz, a, xyz[c])
             ahead = (ab * ab - bc * bc + ac * ac) / max(2 * ac, 1e-9)
             total += min(np.sqrt(max(ab * ab - ahead * ahead, 0.0)), _COARSEST / 2)
             n, a, b = n + 1, b, c
@@ -141,16 +148,9 @@ def _mean_error(fixes: Ints, began: Ints, xyz: Floats) -> float:
 @inner_kernel
 def speed_between(first: int, last: int, began: Ints, xyz: Floats) -> float:
     """The metres per second from one fix to another. Times may be rounded to the second."""
-    return between(xyz, first, xyz, last) / max((began[last] - began[first]) / 1e6, 1.0)
+    return distance_to(xyz, first, xyz[last]) / max((began[last] - began[first]) / 1e6, 1.0)
 
 
 @inner_kernel
 def _speed(fix: int, began: Ints, xyz: Floats) -> float:
     return speed_between(fix, fix + 1, began, xyz)
-
-
-@inner_kernel
-def between(xyz: Floats, i: int, other: Floats, j: int) -> float:
-    """The metres between two rows of positions, for kernels."""
-    dx, dy, dz = xyz[i, 0] - other[j, 0], xyz[i, 1] - other[j, 1], xyz[i, 2] - other[j, 2]
-    return float(np.sqrt(dx * dx + dy * dy + dz * dz))

@@ -7,8 +7,8 @@ import numpy as np
 from geogrid.base.arrays import Floats, Ints, Mask, inner_kernel, kernel
 from geogrid.options.habits import StayRule
 from geogrid.traces.modes import DENSE
-from geogrid.traces.paths import between, speed_between
-from geogrid.traces.stops import SILENCE
+from geogrid.traces.paths import speed_between
+from geogrid.traces.stops import SILENCE, USUAL_GAPS, distance_to
 from geogrid.traces.tracks import Tracks
 
 # Fewer fixes than this do not show a way of their own.
@@ -41,13 +41,12 @@ class Runs(NamedTuple):
     dense: Ints
 
     @classmethod
-    def of(cls, tracks: Tracks, stays: Ints, rule: StayRule) -> "Runs":
+    def of(cls, tracks: Tracks, usual: Floats, stays: Ints, rule: StayRule) -> "Runs":
         """Find the runs around the rows of `scan`."""
-        # As for stays, a logger's usual interval is no silence.
-        usual = 2.5 * tracks.usual_gaps()
-        idle = np.maximum(np.minimum(usual, SILENCE), rule.min_duration)
+        silence = USUAL_GAPS * usual
+        idle = np.maximum(np.minimum(silence, SILENCE), rule.min_duration)
         runs = np.empty((len(tracks.began) // (_FEWEST_FIXES - 1) + len(stays), 6), np.int64)
-        n = _find_runs(tracks.starts, tracks.began, tracks.xyz, stays, usual, idle, runs)
+        n = _find_runs(tracks.starts, tracks.began, tracks.xyz, stays, silence, idle, runs)
         return cls._make(runs[:n].T.copy())
 
     @property
@@ -58,21 +57,21 @@ class Runs(NamedTuple):
 
 @kernel
 def _find_runs(
-    starts: Ints, began: Ints, xyz: Floats, stays: Ints, usual: Floats, idle: Floats, runs: Ints
+    starts: Ints, began: Ints, xyz: Floats, stays: Ints, silence: Floats, idle: Floats, runs: Ints
 ) -> int:
     """A run ends at a stay, or at a step in which the person must have been idle.
 
     A slow logger has such steps on any trip. They show no end of a recording, so give no run.
     """
     n, stay = 0, 0
-    for person in range(len(usual)):
+    for person in range(len(silence)):
         first, end = starts[person], starts[person + 1]
         fix, leaves, dense, has_start = first, -1, 0, True
         while fix < end:
             arrives = stay < len(stays) and stays[stay, 5] == fix
             since = stays[leaves, 2] if leaves >= 0 and fix == first else began[fix]
             gap = began[fix + 1] - since if fix + 1 < end else 1 << 60
-            is_silence = gap > usual[person] * 1e6
+            is_silence = gap > silence[person] * 1e6
             is_long = gap >= idle[person] * 1e6
             rest = _rest(fix, first, end - 1, gap, is_silence, began, xyz) if is_long else 0.0
             if not arrives and rest < idle[person]:
@@ -96,7 +95,7 @@ def _rest(
 ) -> float:
     """The seconds of the gap after a fix in which the person cannot have been travelling."""
     following = min(fix + 1, last)
-    metres = between(xyz, fix, xyz, following)
+    metres = distance_to(xyz, fix, xyz[following])
     before = speed_between(max(fix - _AROUND, first), fix, began, xyz)
     after = speed_between(following, min(following + _AROUND, last), began, xyz)
     pace = max(_SLOWER * min(before, after) * is_silence, 1e-9)

@@ -53,8 +53,8 @@ class Spans(NamedTuple):
         if not pace.usual:
             spans = cls.without_overlap(tracks, tracks.ended)
             return spans._replace(row=tracks.rows[spans.row])
-        stay, is_spike = fixes_of_stays(tracks, pace.rule)
         usual = tracks.usual_gaps()
+        stay, is_spike = fixes_of_stays(tracks, usual, pace.rule)
         cap = np.clip(3 * np.where(usual > 0, usual, pace.usual), 10, pace.longest) * 1e6
         tracks, stay = tracks.take(~is_spike), stay[~is_spike]
         is_fix, person = tracks.ended == tracks.began, tracks.person

@@ -9,27 +9,28 @@ from geogrid.traces.tracks import RESUME_RADII, Tracks
 USUAL_RULE = StayRule()
 # In seconds: the shortest gap that counts as a silence, and the longest spike.
 SILENCE, SPIKE = 15 * 60.0, 150.0
+# A logger's usual interval, even an hour, is no silence: that takes this many of them.
+USUAL_GAPS = 2.5
 # Whoever nears a spot at this many metres a second is still on the way, until within some radii.
 _SLOWEST_WALK, _ARRIVED = 0.15, 0.15
 # When each fix began and ended, and its geocentric position.
 Fixes = tuple[Ints, Ints, Floats]
 
 
-def scan(tracks: Tracks, rule: StayRule) -> tuple[Ints, Floats]:
-    """A row for each stay, and its centre.
+def scan(tracks: Tracks, usual: Floats, rule: StayRule) -> tuple[Ints, Floats]:
+    """A row for each stay, and its centre, given each person's usual gap.
 
     The columns are: person, start, end, silent time, number of fixes, the first fix, and the fix
     after the last.
     """
-    # A logger's usual interval, even an hour, does not count as a gap in the data.
-    silence = np.clip(2.5 * tracks.usual_gaps(), SILENCE, 10 * SILENCE)
+    silence = np.clip(USUAL_GAPS * usual, SILENCE, 10 * SILENCE)
     fixes = tracks.began, tracks.ended, tracks.xyz
     return _scan(tracks.starts, fixes, silence, rule.radius, rule.min_duration, rule.max_gap)
 
 
-def fixes_of_stays(tracks: Tracks, rule: StayRule) -> tuple[Ints, Mask]:
+def fixes_of_stays(tracks: Tracks, usual: Floats, rule: StayRule) -> tuple[Ints, Mask]:
     """Each fix's stay, or -1; and whether it is a spike within that stay."""
-    found, centres = scan(tracks, rule)
+    found, centres = scan(tracks, usual, rule)
     stay, is_spike = np.full(len(tracks.rows), -1), np.zeros(len(tracks.rows), np.bool_)
     _mark(found, centres, tracks.xyz, RESUME_RADII * rule.radius, stay, is_spike)
     return stay, is_spike & (tracks.ended == tracks.began)
@@ -43,7 +44,8 @@ def _mark(
         first, after = found[row, 5], found[row, 6]
         for fix in range(first, after):
             stay[fix] = row
-            is_spike[fix] = first < fix < after - 1 and _distance(xyz, fix, centres[row]) > farthest
+            is_far = distance_to(xyz, fix, centres[row]) > farthest
+            is_spike[fix] = is_far and first < fix < after - 1
 
 
 @kernel
@@ -92,7 +94,7 @@ def _end_of_approach(
             break
         if ended[fix] > began[fix]:  # A visit says itself when it began and ended.
             return outer
-        behind = walked + max(_distance(xyz, fix, centre), _ARRIVED * radius)
+        behind = walked + max(distance_to(xyz, fix, centre), _ARRIVED * radius)
         if behind < least:
             best, least = fix, behind
     return best
@@ -119,7 +121,7 @@ def _extend(
         n_visits = int(ended[last] > began[last]) + int(ended[fix] > began[fix])
         if (is_silence and n_visits) or (gap and n_visits == 2):
             break
-        away = _distance(xyz, fix, centre)
+        away = distance_to(xyz, fix, centre)
         if away > radius:
             back = _end_of_spike(fix, fixes, centre, until, silence, radius, until - began[first])
             if back > fix:
@@ -149,7 +151,7 @@ def _end_of_spike(
     if began[fix] < until:  # A visit that is known to last longer overrides it.
         return fix + 1
     for back in range(fix + 1, min(fix + (200 if lasted > 60e6 else 3), len(began))):
-        if _distance(xyz, back, centre) <= radius:
+        if distance_to(xyz, back, centre) <= radius:
             # A distant fix with long gaps before and after it is a real trip, not a spike.
             nearest = min(began[fix] - until, began[back] - began[back - 1])
             return back if nearest <= silence * 1e6 else fix
@@ -159,6 +161,7 @@ def _end_of_spike(
 
 
 @inner_kernel
-def _distance(xyz: Floats, fix: int, centre: Floats) -> float:
+def distance_to(xyz: Floats, fix: int, centre: Floats) -> float:
+    """The metres from a fix to a position, for kernels."""
     dx, dy, dz = xyz[fix, 0] - centre[0], xyz[fix, 1] - centre[1], xyz[fix, 2] - centre[2]
     return float(np.sqrt(dx * dx + dy * dy + dz * dz))

@@ -62,7 +62,7 @@ class Lines(NamedTuple):
     def measures(self) -> Floats:
         """For each stop: the minutes of its line, its metres, and those in each mode; or NaN."""
         paths, found = self.paths, np.full((len(self.paths.starts), 2 + len(MODES)), np.nan)
-        found[:-1, 0] = (paths.time[paths.last] - paths.time[paths.first]) / MINUTE
+        found[:-1, 0] = paths.duration / MINUTE
         found[:-1, 1] = paths.along[paths.last]
         line = np.repeat(np.arange(len(paths.first)), np.diff(paths.starts))
         key = np.where(self.mode < 0, -1, line * len(MODES) + self.mode)
@@ -74,10 +74,11 @@ class Lines(NamedTuple):
 
 def build_timeline(tracks: Tracks, rule: StayRule) -> tuple[Stops, Lines]:
     """Find the stays, and then the trips in the fixes between them. The tracks are used up."""
-    found, centres = scan(tracks, rule)
+    usual = tracks.usual_gaps()
+    found, centres = scan(tracks, usual, rule)
     person, began, ended, silent, n_fixes, _, _ = found.T
     stays = Stops(person, began, ended, silent, n_fixes, centres)
-    runs = Runs.of(tracks, found, rule)
+    runs = Runs.of(tracks, usual, found, rule)
     left, came = runs.leaves >= 0, runs.reaches >= 0
     # A stay keeps the last metres of the way to it, so a line goes on to its centre.
     fix = np.append(runs.first[left], runs.last[came])
@@ -92,18 +93,16 @@ def build_timeline(tracks: Tracks, rule: StayRule) -> tuple[Stops, Lines]:
     is_trip = _are_trips(runs, paths, start, end)
     runs, paths = Runs._make(column[is_trip] for column in runs), paths.take(is_trip)
     stops, line = _with_ends(stays, runs, paths, rule.radius)
-    duration = paths.time[paths.last] - paths.time[paths.first]
-    is_dense = runs.shows_way & (runs.dense >= np.maximum(MINUTE, duration / 10))
+    is_dense = runs.shows_way & (runs.dense >= np.maximum(MINUTE, paths.duration / 10))
     return stops, Lines(line, paths, modes_of(paths, is_dense))
 
 
 def _are_trips(runs: Runs, paths: Paths, start: Floats, end: Floats) -> Mask:
     """A trip ends far enough from its start, or else goes well away and back."""
-    duration = paths.time[paths.last] - paths.time[paths.first]
     offsets = paths.xyz - np.repeat(start, np.diff(paths.starts), axis=0)
     farthest = np.sqrt(np.maximum.reduceat(np.einsum("ij,ij->i", offsets, offsets), paths.first))
     is_round = (farthest >= 1.5 * _SHORTEST_TRIP) & runs.shows_way
-    return np.asarray(is_travel(ground_distance(start, end), duration) | is_round)
+    return np.asarray(is_travel(ground_distance(start, end), paths.duration) | is_round)
 
 
 def _with_ends(stays: Stops, runs: Runs, paths: Paths, radius: float) -> tuple[Stops, Ints]:

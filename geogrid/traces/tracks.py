@@ -21,8 +21,10 @@ _NO_TIME = np.iinfo(np.int64).min
 # In microseconds: how long a device in use may be silent, and what counts as the same time.
 _SILENT, _BESIDE = 10 * 3_600_000_000, 300_000_000
 _TRAVEL_CELL = 500.0
-# The most fixes that a receiver repeats when it starts; and the m/s that nobody reaches.
-_MOST_STALE, _IMPOSSIBLE = 10, 300.0
+# The most fixes that a receiver repeats when it starts.
+_MOST_STALE = 10
+# In metres per second: nobody travels faster.
+FASTEST = 300.0
 
 
 class Tracks(NamedTuple):
@@ -179,7 +181,7 @@ def _stale(tracks: Tracks, radius: float) -> Ints:
         away = [ground_distance(xyz[spot], xyz[first + n + later]) for later in range(3)]
         seconds = np.maximum(began[first + n + 1] - began[first + n], 1e6) / 1e6
         is_kept = (away[0] <= radius) & (began[first + n] - began[first] < _BURST * 1e6)
-        jumps = np.minimum(away[1], away[2]) > RESUME_RADII * radius + _IMPOSSIBLE * seconds
+        jumps = np.minimum(away[1], away[2]) > RESUME_RADII * radius + FASTEST * seconds
         found.append(np.add.outer(first[is_kept & jumps], np.arange(n + 1)).ravel())
         first, end, spot = first[is_kept], end[is_kept], spot[is_kept]
     return np.concatenate(found)
